@@ -1,0 +1,139 @@
+"""Remove rows that are readable but cannot be true. docs/input.md explains the thresholds."""
+
+from mobility_core.checkins.ledger import Ledger
+from mobility_core.space.sphere import EARTH_RADIUS_KM
+
+CITY_RADIUS_KM = 200
+STRAY_KM = 3_000
+
+NOISE_KM = 2
+GROUND_KMH = 300
+AIR_KMH = 1_200
+SHORTEST_FLIGHT_HOURS = 0.25
+FLIGHT_SLACK_HOURS = 1  # People check in at the gate after take-off, and before they land.
+
+BAD_ID_SHARE = 0.4
+BAD_ID_JUMPS = 10
+NEIGHBOURS = 3
+JUMP_ROUNDS = 3
+
+DUPLICATE = "exact duplicate"
+
+
+def define_steps(ledger: Ledger) -> None:
+    """Define `steps(table)`, which compares each fix with the same person's previous one."""
+    # Times rounded to the minute, hour or day understate a gap by up to that much.
+    (tick_s,) = ledger.one("""
+        SELECT min(CASE 0 WHEN s % 86400 THEN 86400 WHEN s % 3600 THEN 3600 WHEN s % 60 THEN 60
+                   ELSE 1 END)
+        FROM (SELECT epoch_ms(time) // 1000 + 60 * utc_offset_min::INT AS s FROM fixes)
+    """)
+    ledger.db.execute(f"""
+        CREATE MACRO distance_km(lat1, lon1, lat2, lon2) AS {2 * EARTH_RADIUS_KM} * asin(sqrt(
+            least(1, sin(radians(lat2 - lat1) / 2) ** 2
+                     + cos(radians(lat1)) * cos(radians(lat2)) * sin(radians(lon2 - lon1) / 2) ** 2)
+        ));
+        CREATE MACRO steps(source) AS TABLE
+        WITH paired AS (
+            SELECT *, lag(lat) OVER w AS lat0, lag(lon) OVER w AS lon0, lag(line) OVER w AS line0,
+                   lag(time) OVER w AS time0, lag(occupied) OVER w AS occupied0
+            FROM query_table(source) WINDOW w AS (PARTITION BY user ORDER BY time, line)
+        ), measured AS (
+            SELECT *, if(line0 IS NULL, 0, distance_km(lat0, lon0, lat, lon)) AS km,
+                   coalesce(epoch(time) - epoch(time0), 0) / 3600 AS hours,
+                   hours + {tick_s} / 3600 AS longest,
+                   longest >= {SHORTEST_FLIGHT_HOURS} AS could_fly
+            FROM paired
+        )
+        SELECT *, km > {NOISE_KM} + {GROUND_KMH} * longest AS too_fast_to_drive,
+               km > {NOISE_KM} + {AIR_KMH} * (longest + if(could_fly, {FLIGHT_SLACK_HOURS}, 0))
+                   AS impossible
+        FROM measured
+    """)
+
+
+def clean(ledger: Ledger) -> None:
+    ledger.drop("position at (0, 0)", "lat = 0 AND lon = 0")
+    ledger.drop(
+        DUPLICATE,
+        "line NOT IN (SELECT min(line) FROM fixes GROUP BY user, time, lat, lon, category, occupied)",
+    )
+    _drop_strays(ledger)
+    ledger.db.execute(f"""
+        CREATE TABLE jumpers AS
+        SELECT user, count_if(impossible OR too_fast_to_drive AND NOT could_fly) AS jumps,
+               jumps >= {BAD_ID_JUMPS} AND jumps > {BAD_ID_SHARE} * count(line0) AS dominated,
+               bool_or(impossible) AS has_impossible
+        FROM steps(fixes) GROUP BY user HAVING dominated OR has_impossible
+    """)
+    _drop_jumping_ids(ledger)
+    _drop_jumps(ledger)
+
+
+def _drop_strays(ledger: Ledger) -> None:
+    """Drop far-off points, but only from a file that is otherwise about a single city."""
+    ledger.db.execute(f"""
+        CREATE TABLE outside AS
+        SELECT line, distance_km(lat, lon, centre_lat, centre_lon) AS km
+        FROM fixes, (
+            SELECT arg_min(lat, line) AS centre_lat, arg_min(lon, line) AS centre_lon FROM fixes
+            GROUP BY floor(lat), floor(lon) ORDER BY count(*) DESC, min(line) LIMIT 1
+        )
+        WHERE km > {CITY_RADIUS_KM}
+    """)
+    outside, rows = ledger.one("SELECT count(*), (SELECT count(*) FROM fixes) FROM outside")
+    if 0 < outside <= max(0.01 * rows, min(5, 0.1 * rows)):
+        ledger.drop(
+            "stray point far from the city",
+            f"line IN (SELECT line FROM outside WHERE km > {STRAY_KM})",
+        )
+
+
+def _drop_jumping_ids(ledger: Ledger) -> None:
+    (ids,) = ledger.one("SELECT count(*) FROM jumpers WHERE dominated")
+    if ids:
+        ledger.drop(
+            "id dominated by impossible jumps", "user IN (SELECT user FROM jumpers WHERE dominated)"
+        )
+        ledger.notes.append(
+            f"Ids dropped because they keep jumping, as when vehicles share an id: {ids:,}."
+        )
+
+
+def _drop_jumps(ledger: Ledger) -> None:
+    """Of the two ends of each impossible step, drop the one that is out of place.
+
+    That is the end with another impossible step or, failing that, the end further from the fixes
+    around them. A run of bad fixes loses its ends in each round.
+    """
+    db = ledger.db
+    db.execute("""
+        CREATE TABLE suspects AS FROM fixes WHERE user IN (SELECT user FROM jumpers);
+        CREATE TABLE blamed (line BIGINT)
+    """)
+    for _ in range(JUMP_ROUNDS):
+        if ledger.one("SELECT count(*) FROM suspects") == (0,):
+            break
+        db.execute(f"""
+            CREATE OR REPLACE TABLE walk AS
+            SELECT row_number() OVER (ORDER BY user, time, line) AS i,
+                   line, user, lat, lon, impossible
+            FROM steps(suspects);
+
+            INSERT INTO blamed
+            WITH ends AS (
+                SELECT jump, walk.*, count(*) OVER (PARTITION BY i) AS jumps
+                FROM (SELECT i AS jump, unnest([i - 1, i]) AS i FROM walk WHERE impossible)
+                JOIN walk USING (i)
+            ), scored AS (
+                SELECT jump, e.line, e.i, jumps, round(sum(distance_km(e.lat, e.lon, n.lat, n.lon)), 3) AS km
+                FROM (SELECT *, jump + unnest(range(-1 - {NEIGHBOURS}, {NEIGHBOURS} + 1)) AS j FROM ends) e
+                JOIN walk n ON n.i = j AND n.user = e.user
+                GROUP BY ALL
+            )
+            SELECT DISTINCT arg_max(line, (jumps, km, i)) FROM scored GROUP BY jump;
+
+            DELETE FROM suspects
+            WHERE line IN (FROM blamed) OR user NOT IN (SELECT user FROM walk WHERE impossible)
+        """)
+    ledger.drop("impossible jump", "line IN (FROM blamed)")

@@ -1,0 +1,141 @@
+"""Delimited text. DuckDB parses it; finding the table inside the file is done here.
+
+DuckDB's own sniffer takes a file with one short row for a single column, and a padded title for
+the header. Knowing that a check-in has a time and two coordinates makes both easy.
+"""
+
+import csv
+import re
+from collections import Counter
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from mobility_core.checkins.ledger import Ledger
+from mobility_core.checkins.names import count_roles
+from mobility_core.checkins.sources.text import copy_as_utf8
+from mobility_core.errors import InputError
+
+SEPARATORS = ",;\t| "
+HEAD_LINES = 200
+NUMBER_OR_TIME = re.compile(r"[-+−]?\d+([.,]\d+)?([eE][-+]?\d+)?|\d+[-/.:]\d+[-/.:]\d[\w :.+-]*")
+
+Rows = list[list[str]]
+
+
+class Layout(NamedTuple):
+    separator: str
+    header: list[str]
+    title_lines: int
+    skip_lines: int
+
+
+def load_delimited(ledger: Ledger, source: Path, folder: Path) -> list[str]:
+    # The copy also has a name that DuckDB cannot mistake for a glob.
+    path = folder / "source.txt"
+    encoding = copy_as_utf8(source, path)
+    layout = _find_layout(path, source.name)
+    if encoding not in ("ascii", "utf_8"):
+        ledger.notes.append(f"The text was decoded as {encoding}.")
+    if layout.title_lines:
+        ledger.notes.append(f"The table starts on line {layout.title_lines + 1}.")
+
+    fields = [f"c{i}" for i in range(len(layout.header))]
+    ledger.db.execute(
+        """CREATE TABLE records AS FROM read_csv(
+               ?, delim = ?, skip = ?, columns = ?, header = false, auto_detect = false,
+               quote = '"', escape = '"', new_line = '\\n', store_rejects = true)""",
+        [str(path), layout.separator, layout.skip_lines, dict.fromkeys(fields, "VARCHAR")],
+    )
+    _refuse_open_quote(ledger)
+    # A record's line is its rank, plus the lines skipped and rejected before it.
+    ledger.db.execute(f"""
+        CREATE TABLE rejects AS
+        SELECT line::BIGINT AS line, any_value(csv_line) AS text FROM reject_errors GROUP BY 1;
+        CREATE VIEW raw AS
+        SELECT rank + coalesce(passed, 0) AS line, {", ".join(fields)}
+        FROM (SELECT rowid + {layout.skip_lines + 1} AS rank, * FROM records)
+        ASOF LEFT JOIN (
+            SELECT line - passed + 1 AS next_rank, max(passed) AS passed
+            FROM (SELECT line, row_number() OVER (ORDER BY line) AS passed FROM rejects)
+            GROUP BY 1
+        ) ON rank >= next_rank
+        WHERE regexp_matches(concat({", ".join(fields)}), '\\S')
+    """)
+    ledger.record("malformed row", r"""FROM rejects WHERE regexp_matches(text, '[^\s,;|"]')""")
+    return layout.header
+
+
+def _refuse_open_quote(ledger: Ledger) -> None:
+    """An unclosed quote swallows the rows after it, which could then not be accounted for."""
+    (line,) = ledger.one(
+        r"""SELECT min(line) FROM reject_errors
+            WHERE error_type = 'UNQUOTED VALUE' AND regexp_matches(csv_line, '\S.*\n\s*\S')"""
+    )
+    if line:
+        raise InputError(f"Line {line} opens a quotation mark that is not closed. Correct it.")
+
+
+def _find_layout(path: Path, name: str) -> Layout:
+    with path.open(encoding="utf-8") as file:
+        lines = [line[:10_000] for line in islice(file, HEAD_LINES)]
+    opening = "".join(lines).lstrip()
+    if not opening:
+        raise InputError(f"{name} is empty. It needs a row per check-in.")
+    if opening.startswith(("<", "{", "[{")) and not any(map(_is_data, _split(lines, ","))):
+        raise InputError(f"{name} holds XML or JSON, not a table. Export it as CSV.")
+
+    splits = {separator: _split(lines, separator) for separator in SEPARATORS}
+    separator = max(splits, key=lambda s: _sense(splits[s], s))
+    rows = splits[separator]
+    data = [i for i, row in enumerate(rows) if _is_data(row)]
+    header_at = _find_header(rows, data[0] if data else len(rows))
+    if header_at is None and not data:
+        raise InputError(
+            f"No table of times and coordinates was found in {name}. Save it as CSV, with a row "
+            "per check-in and columns for user, time, latitude and longitude."
+        )
+    if header_at is None:
+        return Layout(separator, [""] * _usual_width([rows[i] for i in data]), data[0], data[0])
+    header = rows[header_at]
+    width = _usual_width([header, *(rows[i] for i in data if i > header_at)])
+    return Layout(separator, (header + [""] * width)[:width], header_at, header_at + 1)
+
+
+def _split(lines: list[str], separator: str) -> Rows:
+    try:
+        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        return [[cell.strip() for cell in row] for row in rows]
+    except csv.Error:  # A stray quote ran past the field size limit.
+        return [line.split(separator) for line in lines]
+
+
+def _values(row: list[str]) -> int:
+    return sum(bool(NUMBER_OR_TIME.fullmatch(cell)) for cell in row)
+
+
+def _is_data(row: list[str]) -> bool:
+    return _values(row) >= 2
+
+
+def _sense(rows: Rows, separator: str) -> float:
+    """How many numbers, times and known names a split lays bare."""
+    found = sum(_values(row) for row in rows if _is_data(row)) + max(map(count_roles, rows[:30]))
+    return found / 3 if separator == " " else found  # Spaces also cut times and titles to bits.
+
+
+def _find_header(rows: Rows, first_data: int) -> int | None:
+    """The row with the most known names or, failing that, a full row just above the data."""
+    named = max(range(len(rows)), key=lambda i: count_roles(rows[i]))
+    if count_roles(rows[named]) >= 2 and not _is_data(rows[named]):
+        return named
+    above = [i for i in range(first_data) if any(rows[i])]
+    if above and first_data < len(rows):
+        words = sum(bool(cell) for cell in rows[above[-1]])
+        if words >= max(3, len(rows[first_data]) - 1) and not _values(rows[above[-1]]):
+            return above[-1]
+    return None
+
+
+def _usual_width(rows: Rows) -> int:
+    return Counter(map(len, rows)).most_common(1)[0][0]

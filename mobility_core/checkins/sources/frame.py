@@ -1,0 +1,26 @@
+"""A pandas DataFrame. Its rows are numbered from 1, whatever the index says."""
+
+import numpy as np
+import pandas as pd
+
+from mobility_core.checkins.ledger import Ledger
+from mobility_core.errors import InputError
+
+
+def load_frame(ledger: Ledger, frame: pd.DataFrame) -> list[str]:
+    if frame.empty:
+        raise InputError("The table is empty. It needs a row per check-in.")
+    if any(frame.index.names) or isinstance(frame.index, pd.DatetimeIndex):
+        frame = frame.reset_index(allow_duplicates=True)
+    fields = {f"c{i}": _scannable(column) for i, (_, column) in enumerate(frame.items())}
+    ledger.db.register("frame", pd.DataFrame({"line": np.arange(len(frame)) + 1, **fields}))
+    ledger.db.execute("CREATE TABLE raw AS SELECT line, COLUMNS(* EXCLUDE line)::TEXT FROM frame")
+    return ["" if isinstance(name, int) else str(name) for name in frame.columns]
+
+
+def _scannable(column: pd.Series) -> pd.Series:
+    """DuckDB spells numbers and times much faster than pandas, but guesses at other objects."""
+    column = column.reset_index(drop=True)
+    if column.dtype.kind == "f":
+        return column.convert_dtypes()  # One missing id turns the id 7 into 7.0.
+    return column if column.dtype.kind in "iubM" else column.astype("str")

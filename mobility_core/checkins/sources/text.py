@@ -1,0 +1,56 @@
+"""Bytes to text: a plain or gzipped file, in any encoding, to UTF-8 with Unix line ends."""
+
+import gzip
+import re
+import shutil
+import zlib
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from mobility_core.errors import InputError
+
+BLOCK = 1 << 20
+GZIP_MAGIC = b"\x1f\x8b"
+EMPTY_LINE = re.compile("\n(?=\n)")
+
+
+def copy_as_utf8(source: Path, target: Path) -> str:
+    """Write the text of `source` to `target`, and return the encoding that it had."""
+    plain = _unpacked(source, target.with_suffix(".unpacked"))
+    match = from_bytes(_telling_lines(plain)).best()
+    if match is None:
+        raise InputError(f"{source.name} is not a text file. Save the table as CSV and try again.")
+    with (
+        plain.open(encoding=match.encoding, errors="backslashreplace") as text,
+        target.open("w", encoding="utf-8", newline="") as out,
+    ):
+        while block := text.read(BLOCK) + text.readline():
+            # DuckDB passes over empty lines without counting them, which would shift line numbers.
+            out.write(EMPTY_LINE.sub("\n ", "\n" + block.lstrip("\ufeff"))[1:].replace("\0", ""))
+    return match.encoding
+
+
+def _unpacked(source: Path, target: Path) -> Path:
+    with source.open("rb") as file:
+        if file.read(2) != GZIP_MAGIC:
+            return source
+    try:
+        with gzip.open(source) as packed, target.open("wb") as out:
+            shutil.copyfileobj(packed, out, BLOCK)
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise InputError(
+            f"{source.name} is a damaged or incomplete gzip file. Download or compress it again."
+        ) from error
+    return target
+
+
+def _telling_lines(path: Path) -> bytes:
+    """The first lines that are not plain ASCII: in a table they may be few, and come late."""
+    with path.open("rb") as file:
+        while block := file.read(BLOCK) + file.readline():
+            if b"\0" in block:  # Two bytes a character: lines cannot be picked out.
+                return block[: len(block) // 2 * 2]
+            if not block.isascii():
+                return b"\n".join(line for line in block.splitlines() if not line.isascii())
+    return b""

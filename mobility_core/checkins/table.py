@@ -1,0 +1,171 @@
+"""The validated table: one Parquet file that carries its own description."""
+
+import hashlib
+import json
+import os
+import shutil
+from dataclasses import asdict, dataclass, field, fields, replace
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow.parquet as pq
+
+from mobility_core.checkins.ledger import Dropped, Ledger
+from mobility_core.errors import InputError
+from mobility_core.space.sphere import Bounds
+from mobility_core.storage import Scratch, atomic_write
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT_VERSION = 1
+METADATA_KEY = b"mobility.checkins"
+COLUMNS = ["user", "time", "lat", "lon", "utc_offset_min", "category", "linked"]
+BATCH_ROWS = 250_000
+
+
+@dataclass(frozen=True)
+class CheckIns:
+    """Check-ins sorted by user and then time, with an account of how they were read.
+
+    The file at `path` has the columns `user`, `time` (UTC), `lat`, `lon`, `utc_offset_min`,
+    `category` and `linked`, which is true where a row and the one before it form a transition.
+    `rows_read` equals `n_checkins` plus the rows in `dropped`.
+    """
+
+    path: Path
+    fingerprint: str
+    rows_read: int
+    n_checkins: int
+    n_users: int
+    start: datetime
+    end: datetime
+    bounds: Bounds
+    columns: dict[str, str]
+    notes: list[str]
+    dropped: list[Dropped]
+    _scratch: Scratch | None = field(default=None, repr=False, compare=False)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "CheckIns":
+        """Open a file written by `save`, without reading its rows."""
+        path = Path(path).absolute()
+        try:
+            with path.open("rb") as file:
+                facts = json.loads(pq.read_metadata(file).metadata[METADATA_KEY])
+        except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+            raise InputError(f"Cannot open {path}: {error.strerror}. Check the path.") from error
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise InputError(
+                f"{path.name} is not a check-in table saved by this program, or is cut short. "
+                "Read the original file again, or export the table as CSV."
+            ) from error
+        if facts.pop("format_version", None) != FORMAT_VERSION:
+            raise InputError(
+                f"{path.name} was saved by another version of this program. "
+                "Read the original file again."
+            )
+        facts["start"] = datetime.fromisoformat(facts["start"])
+        facts["end"] = datetime.fromisoformat(facts["end"])
+        facts["bounds"] = Bounds(*facts["bounds"])
+        facts["dropped"] = [Dropped(**entry) for entry in facts["dropped"]]
+        return cls(path, **facts)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Copy the table to `path`, which is replaced in one step or not at all."""
+        try:
+            with atomic_write(Path(path)) as partial:
+                shutil.copyfile(self.path, partial)
+        except OSError as error:
+            raise InputError(
+                f"Cannot write {path}: {error.strerror}. Choose another place."
+            ) from error
+
+    def to_frame(self) -> "pd.DataFrame":
+        """All rows, in memory."""
+        with self.path.open("rb") as file:
+            return pq.ParquetFile(file).read().to_pandas()
+
+    def summary(self) -> dict[str, Any]:
+        """The main facts, ready for JSON."""
+        return {
+            "checkins": self.n_checkins,
+            "users": self.n_users,
+            "start": self.start.isoformat(),
+            "end": self.end.isoformat(),
+            "bounds": list(self.bounds),
+            "dropped": {entry.reason: entry.rows for entry in self.dropped},
+            "rows_read": self.rows_read,
+            "columns": dict(self.columns),
+            "notes": list(self.notes),
+        }
+
+
+def private_copy(checkins: CheckIns) -> CheckIns:
+    """The same table, safe from whatever happens to the file it was loaded from."""
+    scratch = Scratch()
+    path = scratch.path / "checkins.parquet"
+    checkins.save(path)
+    return replace(checkins, path=path, _scratch=scratch)
+
+
+def write_table(ledger: Ledger, columns: dict[str, str], rows_read: int) -> CheckIns:
+    """Store the table `checkins`, which is already in order."""
+    n_checkins, n_users, *span_us = ledger.one(
+        "SELECT count(*), count(DISTINCT user), epoch_us(min(time)), epoch_us(max(time)) "
+        "FROM checkins"
+    )
+    start, end = (datetime.fromtimestamp(0, UTC) + timedelta(microseconds=us) for us in span_us)
+    scratch = Scratch()
+    table = CheckIns(
+        path=scratch.path / "checkins.parquet",
+        fingerprint=_fingerprint(ledger),
+        rows_read=rows_read,
+        n_checkins=n_checkins,
+        n_users=n_users,
+        start=start,
+        end=end,
+        bounds=_bounds(ledger),
+        columns=columns,
+        notes=ledger.notes,
+        dropped=ledger.dropped,
+        _scratch=scratch,
+    )
+    ledger.db.execute(
+        f"COPY (SELECT {', '.join(COLUMNS)} FROM checkins) TO $path "
+        f"(FORMAT parquet, KV_METADATA {{'{METADATA_KEY.decode()}': $facts}})",
+        {"path": str(table.path), "facts": _to_json(table)},
+    )
+    return table
+
+
+def _to_json(table: CheckIns) -> str:
+    facts = {f.name: getattr(table, f.name) for f in fields(table) if f.compare}
+    del facts["path"]
+    facts |= {"format_version": FORMAT_VERSION, "dropped": [asdict(d) for d in table.dropped]}
+    return json.dumps(facts, default=datetime.isoformat)
+
+
+def _bounds(ledger: Ledger) -> Bounds:
+    # The extremes of each degree of longitude give the same box as all the points do.
+    strips = ledger.db.execute(
+        "SELECT min(lat), max(lat), min(lon), max(lon) FROM checkins GROUP BY floor(lon)"
+    ).fetchall()
+    extremes = np.array(strips)
+    return Bounds.around(extremes[:, :2].ravel(), extremes[:, 2:].ravel())
+
+
+def _fingerprint(ledger: Ledger) -> str:
+    """A digest of the values alone: Parquet's bytes and DuckDB's hash() vary between versions."""
+    batches = ledger.db.sql(
+        """SELECT md5_number_lower(user), epoch_us(time), lat, lon, utc_offset_min,
+                  if(category IS NULL, 0, md5_number_lower(category)), linked::TINYINT
+           FROM checkins"""
+    ).to_arrow_reader(BATCH_ROWS)
+    digests = [hashlib.sha256() for _ in COLUMNS]
+    for batch in batches:
+        for digest, column in zip(digests, batch.columns, strict=True):
+            digest.update(np.from_dlpack(column).data)
+    return hashlib.sha256(b"".join(digest.digest() for digest in digests)).hexdigest()

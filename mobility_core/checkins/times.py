@@ -1,0 +1,156 @@
+"""Times as people and programs write them, to a clock reading and the offset that it states."""
+
+import numpy as np
+
+from mobility_core.checkins.errors import DateOrderError
+from mobility_core.checkins.ledger import Ledger
+from mobility_core.checkins.sample import Column
+
+# These patterns are read both by Python and by DuckDB.
+_CLOCK = (
+    r"(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?)?)?\s*(?:([ap])\.?m\b\.?)?"
+    r"\s*(z|utc|gmt)?(?:([+-])(\d\d?):?(\d\d)?\b)?"
+)
+_CLOCK_PARTS = ["before", "h", "m", "s", "half", "utc", "sign", "zone_h", "zone_m", "after"]
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DATE = rf"(\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}|\d\w*[ -]{_MONTH}[ ,-]+\d+|{_MONTH}\.? +\d[\w, ]*)"
+_COMPACT = r"((?:19|20)\d\d)([01]\d)([0-3]\d)[t ]?([0-2]\d)([0-5]\d)([0-5]\d)?(z|[+-]\d+)?"
+_ISO = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|\+00(:00)?)?"
+_MIDNIGHT = r"[ T]00:00:00$"
+
+CLOCK_ONLY = _CLOCK
+DATE_ONLY = rf"([a-z]+,? )?{_DATE}({_MIDNIGHT})?|(19|20)\d\d[01]\d[0-3]\d"
+DATE_AND_CLOCK = rf".*{_DATE}.*\d:\d\d.*|{_COMPACT}"
+
+# What a bare number counts, and how many of them make a second.
+EPOCH_UNITS = {"seconds": 1, "milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
+COMMON_UNITS = ("seconds", "milliseconds")
+SPREADSHEET_DAYS = "spreadsheet days"
+
+# Separators are spaces by now. `%y` goes before `%Y`, which would take 12 for the year 12.
+_PLAIN_DATES = ["%d %b %y", "%d %b %Y", "%b %d %y", "%b %d %Y", "%Y %b %d"]
+
+
+def count_unit(column: Column) -> str | None:
+    """The unit in which nearly all of a column's numbers are plausible dates, if there is one."""
+    numbers = column.numbers[column.numbers > 0]
+    if 2 * len(numbers) < max(len(column.values), 1) or column.looks_like(_COMPACT):
+        return None
+    ranges = {
+        unit: (1e8 * per_second, 4e9 * per_second) for unit, per_second in EPOCH_UNITS.items()
+    }
+    for unit, (low, high) in (ranges | {SPREADSHEET_DAYS: (30_000, 60_000)}).items():
+        if np.mean((low < numbers) & (numbers < high)) >= 0.75:
+            return unit
+    return None
+
+
+def parse_times(ledger: Ledger, date: Column | None, time: Column, day_first: bool | None) -> None:
+    """Define `timed`: the table `raw` with `clock`, and `stated_offset` in minutes or NULL."""
+    unit = count_unit(time)
+    if unit is None:
+        text = time.sql
+        if date:
+            text = f"regexp_replace(trim({date.sql}), '{_MIDNIGHT}', '') || ' ' || trim({text})"
+        _parse_text(ledger, text, day_first)
+        return
+    if unit == SPREADSHEET_DAYS:
+        # Day 25,569 is 1 January 1970. A fraction of a day seldom lands exactly on its second.
+        seconds, offset = f"round((number({time.sql}) - 25569) * 86400)", "NULL"
+        ledger.notes.append("Times were read as a spreadsheet's day numbers.")
+    else:
+        seconds, offset = f"nullif(number({time.sql}), 0) / {EPOCH_UNITS[unit]}", "0"
+        ledger.notes.append(f"Times were read as {unit} since 1970, in UTC.")
+    ledger.db.execute(f"""
+        CREATE VIEW timed AS
+        SELECT *, try(make_timestamp(({seconds} * 1e6)::BIGINT)) AS clock,
+               {offset}::INTEGER AS stated_offset
+        FROM raw
+    """)
+
+
+def _parse_text(ledger: Ledger, text: str, day_first: bool | None) -> None:
+    """Cut the clock out of each time, so that what is left is parsed once per distinct date.
+
+    Only the commonest ISO forms go to DuckDB's cast, which would ignore a "PM" or an offset.
+    """
+    ledger.db.execute(rf"""
+        CREATE TABLE spelled AS
+        WITH texts AS (
+            SELECT line, regexp_replace(lower(trim({text})), '^{_COMPACT}$', '\1-\2-\3 \4:\5:\6\7')
+                   AS text
+            FROM raw WHERE NOT regexp_full_match({text}, '{_ISO}')
+        ), parts AS (
+            SELECT line, text,
+                   unnest(regexp_extract(text, '^(.*?)t?{_CLOCK}(.*)$', {_CLOCK_PARTS}))
+            FROM texts
+        )
+        SELECT line,
+               if(h = '', text, before || ' ' || after) AS date_text,
+               if(h = '', TIME '00:00', try(make_time(
+                   if(half = '', h::INT, h::INT % 12 + if(half = 'p', 12, 0)),
+                   m::INT, coalesce(number(s), 0)
+               ))) AS time_of_day,
+               CASE WHEN sign != '' THEN
+                        (sign || '1')::INT * (zone_h::INT * 60 + ('0' || zone_m)::INT)
+                    WHEN utc != '' THEN 0 END AS stated_offset
+        FROM parts;
+
+        CREATE TABLE dates AS
+        WITH tidy AS (
+            SELECT date_text, trim(regexp_replace(regexp_replace(regexp_replace(regexp_replace(
+                       date_text, '\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|\bat\b', '', 'g'),
+                       '{_MONTH}', '\1'), '(\d)(st|nd|rd|th)\b', '\1'), '[-/.,\s]+', ' ', 'g')
+                   ) AS text
+            FROM (SELECT DISTINCT date_text FROM spelled)
+        )
+        SELECT date_text,
+               CASE WHEN regexp_full_match(text, '\d{{8}}') THEN try_strptime(text, '%Y%m%d')
+                    WHEN regexp_full_match(text, '\d{{4}} [\d ]+')
+                        THEN try_strptime(text, '%Y %m %d')
+                    ELSE try_strptime(text, {_PLAIN_DATES}) END::DATE AS certain,
+               try_strptime(text, ['%d %m %y', '%d %m %Y'])::DATE AS day_first,
+               try_strptime(text, ['%m %d %y', '%m %d %Y'])::DATE AS month_first
+        FROM tidy
+    """)
+    order = "day_first" if _settle_order(ledger, day_first) else "month_first"
+    ledger.db.execute(f"""
+        CREATE VIEW timed AS
+        SELECT raw.*,
+               if(spelled.line IS NULL, try_cast({text} AS TIMESTAMP),
+                  coalesce(certain, {order}) + time_of_day) AS clock,
+               if(spelled.line IS NULL, if(suffix({text}, 'Z') OR '+' IN {text}, 0, NULL),
+                  stated_offset) AS stated_offset
+        FROM raw LEFT JOIN (spelled JOIN dates USING (date_text)) ON raw.line = spelled.line
+    """)
+
+
+def _settle_order(ledger: Ledger, day_first: bool | None) -> bool:
+    """Whether the day comes first: as the user says, or as a day above 12 proves."""
+    only_day, only_month, either, short_year = ledger.one(r"""
+        SELECT trim(min(date_text) FILTER (day_first IS NOT NULL AND month_first IS NULL)),
+               trim(min(date_text) FILTER (month_first IS NOT NULL AND day_first IS NULL)),
+               trim(min(date_text) FILTER (day_first != month_first)),
+               bool_or(NOT regexp_matches(date_text, '\d{4}'))
+        FROM dates WHERE coalesce(day_first, month_first) IS NOT NULL
+    """)
+    if not (only_day or only_month or either):
+        return True
+    if day_first is None:
+        if only_day and only_month:
+            raise DateOrderError(
+                f"The dates mix day-first ({only_day}) and month-first ({only_month}). Write them "
+                "one way, or choose day-first or month-first to drop those that do not fit."
+            )
+        if not (only_day or only_month):
+            raise DateOrderError(
+                f"Dates such as {either} could have the day or the month first, and no day above "
+                "12 settles it. Choose day-first or month-first."
+            )
+        day_first = bool(only_day)
+    order, other = ("day-first", "month-first") if day_first else ("month-first", "day-first")
+    fitting, clashing = (only_day, only_month) if day_first else (only_month, only_day)
+    if clashing and not fitting:
+        raise DateOrderError(f"The date {clashing} cannot be {order}. Choose {other}.")
+    ledger.notes.append(f"Dates were read {order}{', with the year last' * short_year}.")
+    return day_first
