@@ -1,6 +1,6 @@
 """Remove rows that are readable but cannot be true. docs/input.md explains the thresholds."""
 
-from mobility_core.checkins.ledger import Ledger
+from mobility_core.checkins.ledger import DUPLICATE, Ledger
 from mobility_core.space.sphere import EARTH_RADIUS_KM
 
 CITY_RADIUS_KM = 200
@@ -12,12 +12,10 @@ AIR_KMH = 1_200
 SHORTEST_FLIGHT_HOURS = 0.25
 FLIGHT_SLACK_HOURS = 1  # People check in at the gate after take-off, and before they land.
 
-BAD_ID_SHARE = 0.4
-BAD_ID_JUMPS = 10
+# The more jumps an id makes, the smaller the share of its steps that condemns it.
+DOMINATED = "jumps >= 10 AND share > 1 / 2 OR jumps >= 100 AND share > 1 / 3"
 NEIGHBOURS = 3
 JUMP_ROUNDS = 3
-
-DUPLICATE = "exact duplicate"
 
 
 def define_steps(ledger: Ledger) -> None:
@@ -28,6 +26,8 @@ def define_steps(ledger: Ledger) -> None:
                    ELSE 1 END)
         FROM (SELECT epoch_ms(time) // 1000 + 60 * utc_offset_min::INT AS s FROM fixes)
     """)
+    if tick_s == 86400:
+        ledger.notes.append("The times are dates only: no time of day was read.")
     ledger.db.execute(f"""
         CREATE MACRO distance_km(lat1, lon1, lat2, lon2) AS {2 * EARTH_RADIUS_KM} * asin(sqrt(
             least(1, sin(radians(lat2 - lat1) / 2) ** 2
@@ -54,20 +54,30 @@ def define_steps(ledger: Ledger) -> None:
 
 def clean(ledger: Ledger) -> None:
     ledger.drop("position at (0, 0)", "lat = 0 AND lon = 0")
-    ledger.drop(
-        DUPLICATE,
-        "line NOT IN (SELECT min(line) FROM fixes GROUP BY user, time, lat, lon, category, occupied)",
-    )
+    _drop_duplicates(ledger)
     _drop_strays(ledger)
     ledger.db.execute(f"""
         CREATE TABLE jumpers AS
         SELECT user, count_if(impossible OR too_fast_to_drive AND NOT could_fly) AS jumps,
-               jumps >= {BAD_ID_JUMPS} AND jumps > {BAD_ID_SHARE} * count(line0) AS dominated,
+               jumps / count(line0) AS share, {DOMINATED} AS dominated,
                bool_or(impossible) AS has_impossible
         FROM steps(fixes) GROUP BY user HAVING dominated OR has_impossible
     """)
     _drop_jumping_ids(ledger)
     _drop_jumps(ledger)
+
+
+def _drop_duplicates(ledger: Ledger) -> None:
+    # Comparing one hash first spares nearly all rows the full comparison.
+    ledger.drop(
+        DUPLICATE,
+        """line IN (
+            SELECT line FROM fixes
+            WHERE hash(user, time) IN (
+                SELECT hash(user, time) FROM fixes GROUP BY 1 HAVING count(*) > 1)
+            QUALIFY line > min(line) OVER (PARTITION BY user, time, lat, lon, category, occupied)
+        )""",
+    )
 
 
 def _drop_strays(ledger: Ledger) -> None:
@@ -126,9 +136,10 @@ def _drop_jumps(ledger: Ledger) -> None:
                 FROM (SELECT i AS jump, unnest([i - 1, i]) AS i FROM walk WHERE impossible)
                 JOIN walk USING (i)
             ), scored AS (
-                SELECT jump, e.line, e.i, jumps, round(sum(distance_km(e.lat, e.lon, n.lat, n.lon)), 3) AS km
-                FROM (SELECT *, jump + unnest(range(-1 - {NEIGHBOURS}, {NEIGHBOURS} + 1)) AS j FROM ends) e
-                JOIN walk n ON n.i = j AND n.user = e.user
+                SELECT jump, e.line, e.i, jumps,
+                       round(sum(distance_km(e.lat, e.lon, n.lat, n.lon)), 3) AS km
+                FROM ends e CROSS JOIN range(-1 - {NEIGHBOURS}, {NEIGHBOURS} + 1) AS around(shift)
+                JOIN walk n ON n.i = jump + shift AND n.user = e.user
                 GROUP BY ALL
             )
             SELECT DISTINCT arg_max(line, (jumps, km, i)) FROM scored GROUP BY jump;

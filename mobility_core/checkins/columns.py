@@ -161,10 +161,15 @@ def _position_from_values(
     first, second = lat or pool.take(found[0]), lon or pool.take(found[-1])
     if needed == 1:
         return first, second
-    for a, b in ((first, second), (second, first)):
-        if b.mostly(lambda value: abs(to_number(value)) > 90) or _fits_better(a, b):
-            return a, b
-    pool.refuse(f"The latitude could be in {_either(found)}. Choose the latitude column.")
+    if _is_order(second, first):
+        return second, first
+    if not _is_order(first, second):
+        pool.refuse(f"The latitude could be in {_either(found)}. Choose the latitude column.")
+    return first, second
+
+
+def _is_order(lat: Column, lon: Column) -> bool:
+    return lon.mostly(lambda value: abs(to_number(value)) > 90) or _fits_better(lat, lon)
 
 
 def _time(pool: _Pool) -> tuple[Column | None, Column]:

@@ -7,6 +7,11 @@ from duckdb import DuckDBPyConnection
 
 EXAMPLES = 5
 
+# The reasons that a later stage asks about.
+MALFORMED = "malformed row"
+NO_USER = "missing user"
+DUPLICATE = "exact duplicate"
+
 
 @dataclass(frozen=True)
 class Dropped:

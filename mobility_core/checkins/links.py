@@ -1,7 +1,6 @@
 """Put the fixes in order, and decide which pairs of neighbours are transitions."""
 
-from mobility_core.checkins.cleaning import DUPLICATE
-from mobility_core.checkins.ledger import Ledger
+from mobility_core.checkins.ledger import DUPLICATE, MALFORMED, NO_USER, Ledger
 from mobility_core.checkins.options import Legs, ReadOptions
 
 DENSE_GAP_S = 120
@@ -69,7 +68,7 @@ def _keep_legs(ledger: Ledger, legs: Legs) -> None:
                FROM unusable u WHERE u.user = checkins.user
                AND u.line BETWEEN least(line0, checkins.line) AND greatest(line0, checkins.line))
            OR least(line0, line) + 1 IN (
-               SELECT line FROM dropped WHERE reason IN ('malformed row', 'missing user'))
+               SELECT line FROM dropped WHERE reason IN ('{MALFORMED}', '{NO_USER}'))
     """)
     (count,) = ledger.one("SELECT count_if(linked) FROM checkins")
     ledger.notes.append(f"Rows are pick-ups and drop-offs. {note} as transitions: {count:,}.")

@@ -3,7 +3,7 @@
 from mobility_core.checkins import names, zones
 from mobility_core.checkins.columns import Roles
 from mobility_core.checkins.errors import ColumnError
-from mobility_core.checkins.ledger import Ledger
+from mobility_core.checkins.ledger import NO_USER, Ledger
 from mobility_core.checkins.options import ReadOptions
 from mobility_core.checkins.times import parse_times
 
@@ -42,7 +42,7 @@ def parse(ledger: Ledger, roles: Roles, options: ReadOptions, found: list[str]) 
                                AND abs(coalesce(stated_offset, 0)) <= {zones.MAX_OFFSET_MIN}""",
         "unreadable position": "isfinite(lat) AND isfinite(lon)",
         "position out of range": "abs(lat) <= 90 AND abs(lon) <= 180",
-        "missing user": "user IS NOT NULL",
+        NO_USER: "user IS NOT NULL",
     }
     usable = " AND ".join(checks.values())
     ledger.db.execute(

@@ -160,12 +160,12 @@ def _bounds(ledger: Ledger) -> Bounds:
 def _fingerprint(ledger: Ledger) -> str:
     """A digest of the values alone: Parquet's bytes and DuckDB's hash() vary between versions."""
     batches = ledger.db.sql(
-        """SELECT md5_number_lower(user), epoch_us(time), lat, lon, utc_offset_min,
-                  if(category IS NULL, 0, md5_number_lower(category)), linked::TINYINT
+        """SELECT user || chr(0), epoch_us(time), lat, lon, utc_offset_min,
+                  concat(category, chr(0)), linked::TINYINT
            FROM checkins"""
     ).to_arrow_reader(BATCH_ROWS)
     digests = [hashlib.sha256() for _ in COLUMNS]
     for batch in batches:
         for digest, column in zip(digests, batch.columns, strict=True):
-            digest.update(np.from_dlpack(column).data)
+            digest.update(column.buffers()[-1])  # The values, end to end.
     return hashlib.sha256(b"".join(digest.digest() for digest in digests)).hexdigest()

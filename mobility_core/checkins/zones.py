@@ -42,7 +42,7 @@ def minutes_per_unit(offset: Column, lon: Column) -> float | None:
 
 
 def check_zone(ledger: Ledger, name: str) -> str:
-    """ "local", or the proper spelling of a zone's name."""
+    """The proper spelling of a zone's name, or of "local"."""
     if name.lower() == "local":
         return "local"
     (zone,) = ledger.one("SELECT min(name) FROM pg_timezone_names() WHERE name ILIKE ?", name)

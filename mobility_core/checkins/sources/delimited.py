@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from mobility_core.checkins.ledger import Ledger
+from mobility_core.checkins.ledger import MALFORMED, Ledger
 from mobility_core.checkins.names import count_roles
 from mobility_core.checkins.sources.text import copy_as_utf8
 from mobility_core.errors import InputError
@@ -48,22 +48,29 @@ def load_delimited(ledger: Ledger, source: Path, folder: Path) -> list[str]:
         [str(path), layout.separator, layout.skip_lines, dict.fromkeys(fields, "VARCHAR")],
     )
     _refuse_open_quote(ledger)
-    # A record's line is its rank, plus the lines skipped and rejected before it.
-    ledger.db.execute(f"""
-        CREATE TABLE rejects AS
-        SELECT line::BIGINT AS line, any_value(csv_line) AS text FROM reject_errors GROUP BY 1;
-        CREATE VIEW raw AS
-        SELECT rank + coalesce(passed, 0) AS line, {", ".join(fields)}
-        FROM (SELECT rowid + {layout.skip_lines + 1} AS rank, * FROM records)
-        ASOF LEFT JOIN (
-            SELECT line - passed + 1 AS next_rank, max(passed) AS passed
-            FROM (SELECT line, row_number() OVER (ORDER BY line) AS passed FROM rejects)
-            GROUP BY 1
-        ) ON rank >= next_rank
-        WHERE regexp_matches(concat({", ".join(fields)}), '\\S')
-    """)
-    ledger.record("malformed row", r"""FROM rejects WHERE regexp_matches(text, '[^\s,;|"]')""")
+    ledger.db.execute("CREATE TABLE rejects AS SELECT DISTINCT ON (line) * FROM reject_errors")
+    ledger.record(MALFORMED, r"""FROM rejects WHERE regexp_matches(csv_line, '[^\s,;|"]')""")
+    _number_lines(ledger, fields, layout.skip_lines)
     return layout.header
+
+
+def _number_lines(ledger: Ledger, fields: list[str], skipped: int) -> None:
+    """Define `raw`. A record's line is its rank, plus the lines skipped and rejected before it."""
+    filled = " OR ".join(f"trim({field}) != ''" for field in fields)
+    ranked = f"SELECT rowid + {skipped + 1} AS line, * FROM records WHERE {filled}"
+    if ledger.one("SELECT count(*) FROM rejects") == (0,):
+        ledger.db.execute(f"CREATE VIEW raw AS {ranked}")
+        return
+    ledger.db.execute(f"""
+        CREATE TABLE raw AS
+        SELECT line + coalesce(passed, 0) AS line, {", ".join(fields)}
+        FROM ({ranked}) ASOF LEFT JOIN (
+            SELECT line - passed + 1 AS next_rank, max(passed) AS passed
+            FROM (SELECT line::BIGINT AS line, rank() OVER (ORDER BY line) AS passed FROM rejects)
+            GROUP BY 1
+        ) ON line >= next_rank;
+        DROP TABLE records
+    """)
 
 
 def _refuse_open_quote(ledger: Ledger) -> None:

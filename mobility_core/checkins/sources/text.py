@@ -1,16 +1,22 @@
 """Bytes to text: a plain or gzipped file, in any encoding, to UTF-8 with Unix line ends."""
 
 import gzip
+import math
 import re
 import shutil
 import zlib
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
 from mobility_core.errors import InputError
 
 BLOCK = 1 << 20
+# What spreadsheets write, commonest first. A few place names cannot tell rarer ones from these.
+ENCODINGS = [
+    *("ascii", "utf_8", "utf_16", "cp1252", "cp1250", "cp1251"),
+    *("gb18030", "cp932", "cp949", "utf_16_le", "utf_16_be"),
+]
 GZIP_MAGIC = b"\x1f\x8b"
 EMPTY_LINE = re.compile("\n(?=\n)")
 
@@ -18,17 +24,25 @@ EMPTY_LINE = re.compile("\n(?=\n)")
 def copy_as_utf8(source: Path, target: Path) -> str:
     """Write the text of `source` to `target`, and return the encoding that it had."""
     plain = _unpacked(source, target.with_suffix(".unpacked"))
-    match = from_bytes(_telling_lines(plain)).best()
+    matches = from_bytes(_telling_lines(plain), cp_isolation=ENCODINGS, threshold=math.inf)
+    match = min(matches, key=_unlikeliness, default=None)
     if match is None:
         raise InputError(f"{source.name} is not a text file. Save the table as CSV and try again.")
+    encoding = min(match.could_be_from_charset, key=ENCODINGS.index)
     with (
-        plain.open(encoding=match.encoding, errors="backslashreplace") as text,
+        plain.open(encoding=encoding, errors="backslashreplace") as text,
         target.open("w", encoding="utf-8", newline="") as out,
     ):
         while block := text.read(BLOCK) + text.readline():
             # DuckDB passes over empty lines without counting them, which would shift line numbers.
             out.write(EMPTY_LINE.sub("\n ", "\n" + block.lstrip("\ufeff"))[1:].replace("\0", ""))
-    return match.encoding
+    return encoding
+
+
+def _unlikeliness(match: CharsetMatch) -> tuple[bool, float, int]:
+    """Valid UTF-8 is no accident, however odd its names and emoji look to the detector."""
+    order = min(map(ENCODINGS.index, match.could_be_from_charset))
+    return order > ENCODINGS.index("utf_8"), match.chaos, order
 
 
 def _unpacked(source: Path, target: Path) -> Path:
