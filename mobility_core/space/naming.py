@@ -13,6 +13,8 @@ from mobility_core.space.sphere import bearing_degrees, distance_km, unit_vector
 
 COMPASS = np.array("N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW".split())  # noqa: SIM905
 CITY_PEOPLE_PER_KM2 = 10_000
+# GeoNames credits these small places with the population of a whole city or county.
+OVERCOUNTED = ("Budta", "Malingao", "Meads", "New South Memphis", "Rasapūdipalem")
 _NONE = -1
 
 
@@ -45,11 +47,12 @@ def _biggest_inside(tiling: Tiling, keys: Ints, cell_km: float) -> Ints:
     places = gazetteer()
     # A metropolis that spreads over many cells leaves the naming to its districts.
     spread_in_cells = places["population"] / CITY_PEOPLE_PER_KM2 / cell_km**2
-    too_wide = (places["has_districts"] & (spread_in_cells > 12)).to_numpy()
+    too_wide = places["has_districts"] & (spread_in_cells > 12)
+    eligible = ~(too_wide | places["name"].isin(OVERCOUNTED)).to_numpy()
     cell = pd.Index(keys).get_indexer(
         tiling.locate(places["lat"].to_numpy(), places["lon"].to_numpy())
     )
-    inside = np.flatnonzero((cell >= 0) & ~too_wide)
+    inside = np.flatnonzero((cell >= 0) & eligible)
     named, first = np.unique(cell[inside], return_index=True)  # places come biggest first
     rows = np.full(len(keys), _NONE)
     rows[named] = inside[first]
