@@ -1,0 +1,26 @@
+"""Write the sample files: `python -m sample_data.generate`."""
+
+import gzip
+
+import pandas as pd
+
+from sample_data import SAMPLES, city, world
+
+SIMULATIONS = dict(zip(SAMPLES.values(), [world.simulate, city.simulate], strict=True))
+
+
+def to_csv(checkins: pd.DataFrame) -> bytes:
+    time = checkins["time"].dt.tz_convert(None).to_numpy().astype("datetime64[s]").astype(str)
+    table = checkins.assign(time=time + "Z")
+    return table.to_csv(index=False, float_format="%.5f", lineterminator="\n").encode()
+
+
+def main() -> None:
+    for path, simulate in SIMULATIONS.items():
+        checkins = simulate()
+        path.write_bytes(gzip.compress(to_csv(checkins), mtime=0))
+        print(f"{path.name}: {len(checkins):,} check-ins by {checkins['user'].nunique():,} people")
+
+
+if __name__ == "__main__":
+    main()
