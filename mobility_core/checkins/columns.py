@@ -197,6 +197,12 @@ def _time(pool: _Pool) -> tuple[Column | None, Column]:
             return time, pool.take_only("time", pool.best_named("time", clocks) or clocks)
     elif time.looks_like(times.CLOCK_ONLY) and dates:
         return pool.take((pool.best_named("time", dates) or dates)[0]), time
+    unread = clocks or [c for c in pool.free if names.plain(c.name) in ("time", "hour")]
+    if unread and "time" not in pool.chosen and time.looks_like(rf"{times.DATE_ONLY}|\d{{5}}"):
+        pool.refuse(
+            f"The dates in '{time.name}' cannot be joined with the times in {_either(unread)}. "
+            "Write them like 2012-04-03 and 18:00, or choose the dates alone as the time column."
+        )
     return None, time
 
 

@@ -15,6 +15,7 @@ _CLOCK_PARTS = ["before", "h", "m", "s", "half", "utc", "sign", "zone_h", "zone_
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = rf"(\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}|\d\w*[ -]{_MONTH}[ ,-]+\d+|{_MONTH}\.? +\d[\w, ]*)"
 _COMPACT = r"((?:19|20)\d\d)([01]\d)([0-3]\d)[t ]?([0-2]\d)([0-5]\d)([0-5]\d)?(z|[+-]\d+)?"
+_NOT_A_COUNT = rf"{_COMPACT}|20[0-2]\d[01]\d[0-3]\d[0-2]\d"  # 2012041318 is not in 2033.
 _ISO = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|\+00(:00)?)?"
 _MIDNIGHT = r"[ T]00:00:00$"
 
@@ -34,7 +35,7 @@ _PLAIN_DATES = ["%d %b %y", "%d %b %Y", "%b %d %y", "%b %d %Y", "%Y %b %d"]
 def count_unit(column: Column) -> str | None:
     """The unit in which nearly all of a column's numbers are plausible dates, if there is one."""
     numbers = column.numbers[column.numbers > 0]
-    if 2 * len(numbers) < max(len(column.values), 1) or column.looks_like(_COMPACT):
+    if 2 * len(numbers) < max(len(column.values), 1) or column.looks_like(_NOT_A_COUNT):
         return None
     ranges = {
         unit: (1e8 * per_second, 4e9 * per_second) for unit, per_second in EPOCH_UNITS.items()
@@ -145,7 +146,8 @@ def _settle_order(ledger: Ledger, day_first: bool | None) -> bool:
         if not (only_day or only_month):
             raise DateOrderError(
                 f"Dates such as {either} could have the day or the month first, and no day above "
-                "12 settles it. Choose day-first or month-first."
+                "12 settles it. Choose day-first or month-first. (A year that comes first must "
+                "be written with four digits.)"
             )
         day_first = bool(only_day)
     order, other = ("day-first", "month-first") if day_first else ("month-first", "day-first")

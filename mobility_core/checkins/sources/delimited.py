@@ -105,7 +105,9 @@ def _find_layout(path: Path, name: str) -> Layout:
     if header_at is None:
         return Layout(separator, [""] * _usual_width([rows[i] for i in data]), data[0], data[0])
     header = rows[header_at]
-    width = _usual_width([header, *(rows[i] for i in data if i > header_at)])
+    body = [rows[i] for i in data if i > header_at]
+    # Rows may end in a spare separator. Values beyond the header mean that fields have shifted.
+    width = _usual_width([header, *(row for row in body if not any(row[len(header) :]))])
     return Layout(separator, (header + [""] * width)[:width], header_at, header_at + 1)
 
 
