@@ -56,15 +56,16 @@ def load_delimited(ledger: Ledger, source: Path, folder: Path) -> list[str]:
 
 def _number_lines(ledger: Ledger, fields: list[str], skipped: int) -> None:
     """Define `raw`. A record's line is its rank, plus the lines skipped and rejected before it."""
-    filled = " OR ".join(f"trim({field}) != ''" for field in fields)
-    ranked = f"SELECT rowid + {skipped + 1} AS line, * FROM records WHERE {filled}"
-    if ledger.one("SELECT count(*) FROM rejects") == (0,):
+    blank = " AND ".join(f"coalesce(trim({field}), '') = ''" for field in fields)
+    ranked = f"SELECT rowid + {skipped + 1} AS line, * FROM records"
+    (untidy,) = ledger.one(f"SELECT EXISTS (FROM rejects) OR EXISTS (FROM records WHERE {blank})")
+    if not untidy:  # The usual case needs no copy.
         ledger.db.execute(f"CREATE VIEW raw AS {ranked}")
         return
     ledger.db.execute(f"""
         CREATE TABLE raw AS
         SELECT line + coalesce(passed, 0) AS line, {", ".join(fields)}
-        FROM ({ranked}) ASOF LEFT JOIN (
+        FROM ({ranked} WHERE NOT ({blank})) ASOF LEFT JOIN (
             SELECT line - passed + 1 AS next_rank, max(passed) AS passed
             FROM (SELECT line::BIGINT AS line, rank() OVER (ORDER BY line) AS passed FROM rejects)
             GROUP BY 1
