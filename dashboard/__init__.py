@@ -1,0 +1,1 @@
+"""The Streamlit dashboard: a thin caller of `mobility_core`."""

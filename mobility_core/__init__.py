@@ -1,0 +1,29 @@
+"""Models of human travel, fitted from check-ins: who was where, and when."""
+
+from mobility_core import analysis
+from mobility_core.analysis import predict
+from mobility_core.api import compare, fit
+from mobility_core.checkins import CheckIns, ReadOptions, read_checkins
+from mobility_core.dataset import Dataset, Queries, Sequences
+from mobility_core.errors import InputError
+from mobility_core.evaluation import evaluate
+from mobility_core.models import MODELS, Model, load_model, save_model
+
+__all__ = [
+    "MODELS",
+    "CheckIns",
+    "Dataset",
+    "InputError",
+    "Model",
+    "Queries",
+    "ReadOptions",
+    "Sequences",
+    "analysis",
+    "compare",
+    "evaluate",
+    "fit",
+    "load_model",
+    "predict",
+    "read_checkins",
+    "save_model",
+]

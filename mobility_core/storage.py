@@ -1,5 +1,6 @@
 """How the engine touches the disk: private scratch space, atomic writes and DuckDB."""
 
+import json
 import os
 import shutil
 import tempfile
@@ -43,3 +44,8 @@ def connect(scratch: Scratch) -> duckdb.DuckDBPyConnection:
     )
     connection.execute("SET GLOBAL TimeZone = 'UTC'; SET enable_progress_bar = false")
     return connection
+
+
+def write_json(path: Path, content: object) -> None:
+    with atomic_write(path) as partial:
+        partial.write_text(json.dumps(content))

@@ -1,0 +1,7 @@
+"""One interface and one registry for every model. Nothing here imports torch."""
+
+from mobility_core.models.base import Model
+from mobility_core.models.files import load_model, save_model
+from mobility_core.models.registry import MODELS, Entry, entry_of, lookup
+
+__all__ = ["MODELS", "Entry", "Model", "entry_of", "load_model", "lookup", "save_model"]

@@ -1,0 +1,1 @@
+"""Cells, distances and place names."""

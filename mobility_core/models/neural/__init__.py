@@ -1,0 +1,1 @@
+"""Sequence networks: the only part of the engine that imports torch."""

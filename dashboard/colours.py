@@ -1,0 +1,89 @@
+"""Colour scales, all safe for colour-blind readers, and their legends."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mobility_core.arrays import Floats, Ints
+
+# Viridis, ColorBrewer's PuOr, and Okabe and Ito's palette.
+VIRIDIS = ("#fde725", "#90d743", "#35b779", "#21918c", "#31688e", "#443983", "#440154")
+PURPLE_ORANGE = ("#542788", "#998ec3", "#d8daeb", "#f0f0f0", "#fee0b6", "#f1a340", "#b35806")
+CATEGORIES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999999")
+ACCENT, PINK, GREEN, SLATE = (213, 94, 0), (235, 50, 160), (0, 158, 115), (35, 40, 52)
+NO_VALUE = (150, 150, 150, 45)
+
+
+def percent(share: float) -> str:
+    """Two significant digits, and never a certainty that is not one."""
+    if share < 1e-6:
+        return "<0.0001%" if share > 0 else "0%"
+    if 0.995 <= share < 1:
+        return ">99%"
+    return f"{np.format_float_positional(100 * share, 2, fractional=False, trim='-')}%"
+
+
+def times(ratio: float) -> str:
+    return f"×{np.format_float_positional(ratio, 2, fractional=False, trim='-')}"
+
+
+def count(number: float) -> str:
+    return f"{number:,.0f}"
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Logarithmic, from `low` to `high`. Values beyond take the colour of the nearer end."""
+
+    title: str
+    low: float
+    high: float
+    spell: Callable[[float], str]
+    diverging: bool = False
+
+    @classmethod
+    def spanning(
+        cls, title: str, values: ArrayLike, spell: Callable[[float], str], decades: float = 4
+    ) -> Self:
+        """From the largest value down, over at most so many powers of ten."""
+        positive = np.asarray(values, float)[np.greater(values, 0)]
+        high = positive.max() if len(positive) else 1.0
+        low = max(positive.min(initial=high), high / 10**decades)
+        return cls(title, min(low, high / 2), high, spell)
+
+    @classmethod
+    def around_one(cls, title: str, ratios: ArrayLike) -> Self:
+        """Centred on no change, and wide enough for all but the most extreme ratios."""
+        reach = np.abs(np.log2(ratios))
+        doublings = np.quantile(np.r_[reach[np.isfinite(reach)], 0], 0.98)
+        high = 2 ** np.clip(np.ceil(doublings), 1, 6)
+        return cls(title, 1 / high, high, times, diverging=True)
+
+    def colours(self, values: Floats, dark: bool, faded: ArrayLike = False) -> Ints:
+        """RGBA, (values, 4). Zero and NaN are a faint grey."""
+        known = values > 0
+        place = np.log(np.where(known, values, 1) / self.low) / np.log(self.high / self.low)
+        stops = np.array([list(bytes.fromhex(stop[1:])) for stop in self._stops(dark)])
+        rgb = [np.interp(place, np.linspace(0, 1, len(stops)), channel) for channel in stops.T]
+        rgba = np.column_stack([*rgb, np.where(faded, 60, np.full(len(values), 215))])
+        return np.where(known[:, None], rgba, NO_VALUE).astype(int)
+
+    def legend(self, dark: bool) -> str:
+        """HTML, made of this module's own text and the title alone."""
+        ticks = "".join(
+            f"<span>{self.spell(tick).replace('<', '&lt;')}</span>"
+            for tick in np.geomspace(self.low, self.high, 5 if self.high > 8 * self.low else 3)
+        )
+        ramp = f"linear-gradient(to right, {', '.join(self._stops(dark))})"
+        return (
+            f'<div style="font-size: 0.85rem; max-width: 30rem">{self.title} (log scale)'
+            f'<div style="height: 0.7rem; border-radius: 2px; background: {ramp}"></div>'
+            f'<div style="display: flex; justify-content: space-between">{ticks}</div></div>'
+        )
+
+    def _stops(self, dark: bool) -> tuple[str, ...]:
+        # The high end must be the one that stands out from the background.
+        return PURPLE_ORANGE if self.diverging else VIRIDIS[::-1] if dark else VIRIDIS

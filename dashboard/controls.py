@@ -1,0 +1,75 @@
+"""Headings and controls that several pages share."""
+
+import re
+
+import numpy as np
+import streamlit as st
+
+from dashboard import session
+from dashboard.session import Study
+from mobility_core import MODELS, InputError, analysis
+
+
+def heading(title: str, explanation: str) -> None:
+    st.title(title, anchor=False)
+    st.markdown(explanation)
+
+
+def plain(text: str) -> str:
+    """Text that Markdown will show as it is."""
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", text)
+
+
+def place(study: Study, label: str) -> int:
+    """A search box for the chosen cell, which clicks on maps also set."""
+
+    def search() -> None:
+        if text := st.session_state["search"].strip():
+            try:
+                session.choose_cell(study, analysis.find_cell(study.data.cells, text))
+            except InputError as error:
+                st.session_state["not-found"] = str(error)
+
+    cell = session.chosen_cell(study)
+    st.text_input(
+        label,
+        key="search",
+        placeholder=f"{study.cells['place'][cell]} (search, or click the map)",
+        icon=":material/search:",
+        on_change=search,
+    )
+    if problem := st.session_state.pop("not-found", None):
+        st.text(problem)
+    return cell
+
+
+def interval(study: Study, *, disabled: bool = False, optional: bool = True) -> int | None:
+    """The time until the next check-in, as one of the data's intervals; None for any."""
+    intervals = study.data.domain.intervals
+    options = [-1] * optional + list(range(len(intervals)))
+    chosen = st.selectbox(
+        "Time until the next check-in",
+        options,
+        index=0 if optional else typical_intervals(study, [0.75])[0],
+        format_func=lambda index: "any" if index < 0 else intervals.labels[index],
+        key=f"interval-{optional}-{disabled}-{study.key}",
+        persist_state="session",
+        disabled=disabled,
+        help="This model does not use it." if disabled else "The gap between two check-ins.",
+    )
+    return None if chosen < 0 else chosen
+
+
+def elapsed_s(study: Study, interval: int | None) -> float:
+    return np.nan if interval is None else float(study.data.domain.intervals.starts_s[interval])
+
+
+def typical_intervals(study: Study, quantiles: list[float]) -> list[int]:
+    shares = study.data.domain.intervals.shares
+    return np.unique(np.searchsorted(np.cumsum(shares), quantiles)).tolist()
+
+
+def model(label: str, names: list[str], default: str, key: str) -> str:
+    name = st.selectbox(label, names, names.index(default), key=key, persist_state="session")
+    st.caption(MODELS[name].summary)
+    return name

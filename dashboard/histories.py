@@ -1,0 +1,70 @@
+"""Choosing a person's history to predict from."""
+
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from dashboard import session
+from dashboard.session import Study
+from mobility_core import Dataset, InputError, Queries, Sequences
+from mobility_core.arrays import Ints
+from mobility_core.dataset import Part
+from mobility_core.evaluation import held_out_queries
+
+MOST_PEOPLE = 1000
+
+
+def require_held_out(data: Dataset) -> None:
+    """End the page if the protocol leaves nothing to learn from or to test on."""
+    try:
+        _people(data)
+    except InputError as error:
+        session.show_error(error)
+        st.stop()
+
+
+def held_out_step(study: Study, data: Dataset) -> tuple[Queries, int]:
+    """Pick a person and one of their held-out check-ins: the query before it, and its cell."""
+    people, key = _people(data), f"{data.protocol}-{study.key}"
+    left, right = st.columns([1, 2])
+    person = left.selectbox(
+        "Person",
+        list(people),
+        format_func=lambda each: f"{data.users[each]} ({len(people[each])} unseen)",
+        key=f"person-{key}",
+        persist_state="session",
+        help=f"Those who move most come first. At most {MOST_PEOPLE:,} are listed.",
+    )
+    targets = people[person]
+    step = right.number_input(
+        f"Unseen check-in, of {len(targets)}",
+        1,
+        len(targets),
+        key=f"step-{person}-{key}",
+        width=220,
+    )
+    target = targets[step - 1]
+    history = data.sequences[data.sequences.first[target] : target]
+    return Queries.after(history, len(history) - 1), int(data.sequences.cell[target])
+
+
+def describe(study: Study, history: Sequences) -> pd.DataFrame:
+    """A row per check-in: its `place` and local `time`."""
+    local_s = history.time_s + 60.0 * history.utc_offset_min
+    places = study.cells["place"].to_numpy()[history.cell]
+    return pd.DataFrame({"place": places, "time": pd.to_datetime(local_s, unit="s")})
+
+
+@lru_cache(maxsize=4)
+def _people(data: Dataset) -> dict[int, Ints]:
+    """The held-out rows of each person."""
+    targets = held_out_queries(data, Part.TEST).rows + 1
+    data.domain  # noqa: B018 - raises if nothing is left to learn from
+    person, cell = data.sequences.person[targets], data.sequences.cell
+    people, starts = np.unique(person, return_index=True)
+    moves = np.add.reduceat(cell[targets] != cell[targets - 1], starts, dtype=int)
+    ends = np.r_[starts[1:], len(targets)]
+    most_moving = np.argsort(-moves, kind="stable")[:MOST_PEOPLE]
+    return {int(people[each]): targets[starts[each] : ends[each]] for each in most_moving}

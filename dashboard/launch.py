@@ -1,0 +1,42 @@
+"""Start the dashboard from any folder, with the project's own settings."""
+
+import os
+import tomllib
+from pathlib import Path
+
+from mobility_core.workspace import Upload, default_home
+
+START_VARIABLE = "MOBILITY_START"  # the id of the upload to open first
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
+HERE = Path(__file__).parent
+
+
+def launch(file: Path | None, port: int | None, address: str) -> None:
+    from streamlit import net_util
+    from streamlit.web import cli
+
+    if file:
+        upload = Upload.store(default_home(), file.name, file.read_bytes())
+        os.environ[START_VARIABLE] = upload.id
+    # Streamlit asks a public service for this machine's address, and has no option not to.
+    net_util.get_external_ip = lambda: None  # type: ignore[assignment]
+    cli.main(["run", str(HERE / "app.py"), *streamlit_flags(port, address)], prog_name="mobility")
+
+
+def streamlit_flags(port: int | None, address: str) -> list[str]:
+    """The config file as flags, which outrank any config in the user's own folders."""
+    # A wheel carries the file inside this package; a clone has it at the top.
+    path = next(p for d in (HERE, HERE.parent) if (p := d / ".streamlit/config.toml").exists())
+    config = tomllib.loads(path.read_text())
+    config["server"] |= {"address": address} | ({"port": port} if port else {})
+    if address not in LOOPBACK:
+        del config["server"]["allowedHosts"]  # visitors may know the server by any name
+    return _flags(config)
+
+
+def _flags(value: object, name: str = "") -> list[str]:
+    if isinstance(value, dict):
+        return [flag for key, each in value.items() for flag in _flags(each, f"{name}.{key}")]
+    if isinstance(value, list):
+        return [flag for each in value for flag in _flags(each, name)]
+    return [f"--{name[1:]}={value}"]

@@ -1,0 +1,145 @@
+"""Map layers and decks, as pure functions. Coordinates turn into (lon, lat) here and only here."""
+
+import json
+from base64 import b64encode
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+import numpy as np
+import pydeck as pdk
+from pydeck.bindings.json_tools import serialize
+
+from dashboard import basemap
+from dashboard.colours import ACCENT
+from mobility_core.arrays import Floats, Ints
+from mobility_core.space.cells import Cells
+from mobility_core.space.sphere import Bounds
+
+CELLS_ID = "cells"
+
+Colour = Sequence[int]
+
+
+class Deck(pdk.Deck):  # type: ignore[misc]
+    def to_json(self) -> str:
+        return serialize(self, compact=True)
+
+
+def deck(
+    layers: list[pdk.Layer], bounds: Bounds, size_px: tuple[int, int], dark: bool, streets: bool
+) -> Deck:
+    """`layers` over a base map, with the camera on `bounds`. The first lies under the labels."""
+    provider: dict[str, str | None]
+    if streets:
+        provider = {"map_provider": "carto", "map_style": "dark" if dark else "light"}
+    else:
+        provider = {"map_provider": None}  # naming a style, even None, would fetch it
+        labels = basemap.label_layer(bounds, dark, size_px)
+        layers = [*basemap.base_layers(bounds, dark), layers[0], labels, *layers[1:]]
+    zoom = np.log2(0.92 * basemap.pixels_per_degree(bounds, size_px) * 360 / 512)
+    heights = np.arcsinh(np.tan(np.radians(np.clip([bounds.south, bounds.north], -85, 85))))
+    camera = pdk.ViewState(
+        latitude=float(np.degrees(np.arctan(np.sinh(heights.mean())))),
+        longitude=bounds.centre[1],
+        zoom=float(min(zoom, 14)),
+    )
+    view = pdk.View("MapView", controller={"dragRotate": False}, repeat=True)
+    return Deck(layers, [view], initial_view_state=camera, tooltip={"text": "{t}"}, **provider)
+
+
+def cell_layer(cells: Cells, colours: Ints, notes: Iterable[str]) -> pdk.Layer:
+    """Every cell, clickable. Its tooltip is its name, and its note on a second line."""
+    rows = ",".join(
+        f'{start}\\n{json.dumps(note)[1:]},"c":[{r},{g},{b},{a}]}}'
+        for start, note, (r, g, b, a) in zip(
+            _row_starts(cells), notes, colours.tolist(), strict=True
+        )
+    )
+    return pdk.Layer(
+        "PolygonLayer",
+        # Streamlit would compile any inline text that starts with @@, but not text behind a URL.
+        "data:application/json;base64," + b64encode(f"[{rows}]".encode()).decode(),
+        id=CELLS_ID,
+        pickable=True,
+        stroked=False,
+        get_polygon="g",
+        get_fill_color=[0, 0, 0, 0],
+        _sub_layer_props={"fill": {"getFillColor": "@@=c"}},
+    )
+
+
+def outline_layer(name: str, cells: Cells, cell: int, colour: Colour = ACCENT) -> pdk.Layer:
+    ring = cells.outlines[cell, :, ::-1]
+    return _paths(name, [np.vstack([ring, ring[:1]])], [3], colour)
+
+
+def arc_layer(
+    name: str, cells: Cells, origins: Ints, destinations: Ints, widths_px: Floats, colour: Colour
+) -> pdk.Layer:
+    """Gentle curves that take the short way round the globe."""
+    start = cells.lon[origins] + 1j * cells.lat[origins]
+    east = (cells.lon[destinations] - cells.lon[origins] + 180) % 360 - 180
+    step = east + 1j * (cells.lat[destinations] - cells.lat[origins])
+    along = np.linspace(0, 1, 17)
+    curves = start[:, None] + step[:, None] * (along + 0.5j * along * (1 - along))
+    paths = np.stack([curves.real, curves.imag.clip(-85, 85)], axis=-1)
+    return _paths(name, paths, widths_px.tolist(), colour)
+
+
+def badge_layer(
+    name: str, cells: Cells, which: Ints, texts: Iterable[object], colour: Colour
+) -> pdk.Layer:
+    """Short marks of our own, such as ranks, on some cells. Earlier ones are drawn on top."""
+    rows = [
+        {"p": [cells.lon[c], cells.lat[c]], "t": str(t)} for c, t in zip(which, texts, strict=True)
+    ]
+    return pdk.Layer(
+        "TextLayer",
+        rows[::-1],
+        id=name,
+        pickable=False,
+        get_position="p",
+        get_text="t",
+        get_size=11,
+        font_family="'system-ui, sans-serif'",
+        font_weight=700,
+        background=True,
+        background_padding=[3, 1],
+        background_border_radius=6,
+        _sub_layer_props={
+            "characters": {"getColor": [255, 255, 255]},
+            "background": {"getFillColor": list(colour)},
+        },
+    )
+
+
+def _paths(name: str, paths: Iterable[Floats], widths_px: list[float], colour: Colour) -> pdk.Layer:
+    features = [
+        {
+            "type": "Feature",
+            "geometry": {"type": "LineString", "coordinates": path.round(5).tolist()},
+            "properties": {"w": round(width, 1)},
+        }
+        for path, width in zip(paths, widths_px, strict=True)
+    ]
+    # A GeoJsonLayer, because only a composite layer can keep its colour through a selection.
+    return pdk.Layer(
+        "GeoJsonLayer",
+        features,
+        id=name,
+        pickable=False,
+        get_line_width="properties.w",
+        line_width_units="'pixels'",
+        line_cap_rounded=True,
+        _sub_layer_props={"linestrings": {"getColor": list(colour)}},
+    )
+
+
+@lru_cache(maxsize=8)
+def _row_starts(cells: Cells) -> list[str]:
+    """The part of each cell's JSON that no click changes, up to the middle of its tooltip."""
+    corners = cells.outlines[..., ::-1].clip([-540, -85], [540, 85]).round(5).tolist()
+    return [
+        json.dumps({"g": ring, "t": place}, separators=(",", ":"))[:-2]
+        for ring, place in zip(corners, cells.to_frame()["place"], strict=True)
+    ]

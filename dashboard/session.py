@@ -1,0 +1,131 @@
+"""What this visitor is looking at: a file, how it is read and divided, and a chosen cell."""
+
+import os
+import secrets
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from dashboard.launch import LOOPBACK, START_VARIABLE
+from mobility_core import Dataset, InputError, ReadOptions, analysis
+from mobility_core.space.sphere import Bounds
+from mobility_core.workspace import Upload, default_home
+from sample_data import SAMPLES
+
+WORLD = Bounds(-45, -165, 65, 180)
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """A data set, with what every page derives from it. Shared between visitors: read only."""
+
+    data: Dataset
+
+    @cached_property
+    def key(self) -> str:
+        """Widgets that only make sense for this data set have this in their keys."""
+        return f"{self.data.checkins.fingerprint[:12]}-{self.data.cells.size_km:.3f}"
+
+    @cached_property
+    def cells(self) -> pd.DataFrame:
+        return analysis.popularity(self.data)
+
+    @cached_property
+    def bounds(self) -> Bounds:
+        """Where the camera starts: around the cells that hold nearly all of the visitors."""
+        ranked = self.cells.sort_values("people", ascending=False)
+        people = ranked["people"].to_numpy()
+        bulk = ranked.index[np.cumsum(people) - people < 0.9 * people.sum()]
+        lat, lon = self.data.cells.outlines[bulk].reshape(-1, 2).T
+        around = Bounds.around(lat, (lon + 180) % 360 - 180)
+        return WORLD if around.lon_span > 180 else around
+
+    def held_out(self, protocol: str) -> Dataset:
+        if protocol not in self._splits:
+            self._splits[protocol] = replace(self.data, protocol=protocol)
+        return self._splits[protocol]
+
+    @cached_property
+    def _splits(self) -> dict[str, Dataset]:
+        return {self.data.protocol: self.data}
+
+
+def is_private() -> bool:
+    """Whether only this computer can reach the dashboard."""
+    return st.get_option("server.address") in LOOPBACK
+
+
+def home() -> Path:
+    """The workspace. Served beyond this computer, each visitor has one of their own."""
+    if is_private():
+        return default_home()
+    return (
+        default_home() / "visitors" / st.session_state.setdefault("visitor", secrets.token_hex(16))
+    )
+
+
+def files() -> dict[str, Upload]:
+    """The samples, then the visitor's own files, by id."""
+    return {each.id: each for each in [*_samples(home()), *Upload.all_in(home())]}
+
+
+def current_file() -> Upload:
+    available = files()
+    wishes = [st.session_state.get("file"), st.query_params.get("data"), os.getenv(START_VARIABLE)]
+    chosen = next(wish for wish in [*wishes, *available] if wish in available)
+    st.session_state["file"] = st.query_params["data"] = chosen  # the address survives a reload
+    return available[chosen]
+
+
+def is_simulated(file: Upload) -> bool:
+    return file in _samples(home())
+
+
+def open_study(file: Upload) -> Study:
+    """Raises InputError if the file cannot be used as the visitor has set it up."""
+    return _study(file.folder, file.options, file.cell_km)
+
+
+def study() -> Study:
+    """The current study. Without one, the page ends here with the way to get one."""
+    try:
+        current = open_study(current_file())
+        current.data.domain  # noqa: B018 - raises if there is nothing to model
+    except InputError as error:
+        show_error(error)
+        st.page_link("views/data.py", label="Fix it on the Data page", icon=":material/build:")
+        st.stop()
+    return current
+
+
+def chosen_cell(study: Study) -> int:
+    """The cell that the pages share; at first, the one that the most people visit."""
+    return st.session_state.setdefault(f"cell-{study.key}", int(study.cells["people"].idxmax()))
+
+
+def choose_cell(study: Study, cell: int) -> None:
+    st.session_state[f"cell-{study.key}"] = cell
+    st.session_state["search"] = ""
+
+
+def show_error(error: Exception | str) -> None:
+    """Messages quote users' text, which Markdown would bring to life."""
+    with st.container(border=True):
+        st.markdown(":red[:material/error: **This cannot be used as it is.**]")
+        st.text(str(error))
+
+
+@st.cache_resource(show_spinner=False)
+def _samples(home: Path) -> list[Upload]:
+    return [Upload.store(home, title, path.read_bytes()) for title, path in SAMPLES.items()]
+
+
+@st.cache_resource(max_entries=6, show_spinner="Reading the check-ins…", show_time=True)
+def _study(folder: Path, options: ReadOptions, cell_km: float | None) -> Study:
+    opened = Study(Dataset(Upload(folder).read(options), cell_km))
+    opened.cells  # noqa: B018 - the slow part, done under the spinner
+    return opened

@@ -1,0 +1,107 @@
+"""Two models, asked the same question and scored on the same held-out check-ins."""
+
+from functools import partial
+
+import numpy as np
+import streamlit as st
+
+from dashboard import controls, fitting, histories, layers, session
+from dashboard.colours import GREEN, PINK, Scale, percent
+from dashboard.maps import HALF_PX, show_map
+from dashboard.tables import show_table
+from mobility_core import MODELS, Queries, analysis
+from mobility_core.api import scores
+from mobility_core.dataset import PROTOCOLS
+from mobility_core.evaluation import PROBABILITY_FLOOR
+
+controls.heading(
+    "Compare models",
+    "Two models answer the same question, and are scored on check-ins that neither has seen.",
+)
+study = session.study()
+
+first, second, third = st.columns(3)
+with first:
+    name_a = controls.model("Model A", list(MODELS), "latent", key="model-a")
+with second:
+    name_b = controls.model("Model B", list(MODELS), "regularized-histogram", key="model-b")
+protocol = third.selectbox(
+    "Hold out", ["future", "people"], key="protocol", persist_state="session"
+)
+third.caption(PROTOCOLS[protocol].summary)
+data = study.held_out(protocol)
+histories.require_held_out(data)
+models = fitting.fitted(data, name_a, name_b)
+
+truth = None
+first, rest = st.columns([1, 2])
+if (
+    first.segmented_control("Start from", ["A place", "A person"], default="A place", required=True)
+    == "A place"
+):
+    left, right = rest.columns(2)
+    with left:
+        cell = controls.place(study, "From")
+    with right:
+        timed = MODELS[name_a].uses_elapsed or MODELS[name_b].uses_elapsed
+        interval = controls.interval(study, disabled=not timed)
+    query = Queries.from_cells(cell, data.domain.end_s, controls.elapsed_s(study, interval))
+else:
+    with rest:
+        query, truth = histories.held_out_step(study, data)
+
+[source] = query.sources
+a, b = (analysis.where_next(model, query) for model in models)
+marks = [layers.outline_layer("source", data.cells, source, GREEN)]
+if truth is not None:
+    marks.append(layers.outline_layer("truth", data.cells, truth, PINK))
+draw = partial(
+    show_map,
+    study,
+    over=marks,
+    on_click=partial(session.choose_cell, study) if truth is None else None,
+    size_px=HALF_PX,
+)
+
+scale = Scale.spanning(
+    "Chance of going there, given a move", [a["if_moving"], b["if_moving"]], percent
+)
+for column, side, name, table in zip(st.columns(2), "AB", [name_a, name_b], [a, b], strict=True):
+    with column:
+        st.subheader(f"{side}: {name}", anchor=False)
+        text = f"Chance of staying: **{percent(table['probability'][source])}**."
+        if truth is not None:
+            text += (
+                f" Of where they really went (pink): **{percent(table['probability'][truth])}**."
+            )
+        st.markdown(text)
+        draw(f"compare-{side}", table["if_moving"], scale)
+
+left, right = st.columns(2)
+with left:
+    st.subheader("The difference", anchor=False)
+    ratio = np.maximum(a["if_moving"], PROBABILITY_FLOOR) / np.maximum(
+        b["if_moving"], PROBABILITY_FLOOR
+    )
+    unlikely = np.maximum(a["if_moving"], b["if_moving"]) < 10 * scale.low
+    draw(
+        "compare-ratio",
+        ratio,
+        Scale.around_one("A's chance as a multiple of B's", ratio),
+        faded=unlikely,
+    )
+with right:
+    st.subheader("Where they disagree most", anchor=False)
+    both = a.assign(a=a["if_moving"], b=b["if_moving"], gap=(a["if_moving"] - b["if_moving"]).abs())
+    show_table(both.dropna(subset="gap").nlargest(10, "gap"), ["place", "a", "b"])
+    st.caption("Orange: A expects more than B does. Faded: both think the cell unlikely.")
+
+st.subheader("Held-out scores", anchor=False)
+jobs = [fitting.job_for(name, data) for name in MODELS]
+table = scores(job.fit for job in jobs if job.fit.is_done).sort_values("nll").reset_index()
+show_table(table, list(table.columns.drop("epoch_seconds", errors="ignore")))
+st.caption(
+    f"Every model fitted so far, on {data.summary()['test_targets']:,} check-ins. NLL is the "
+    "surprise at the true place (lower is better). Recall@K is how often that place is in the "
+    "top K, and NDCG@K also rewards ranking it higher."
+)

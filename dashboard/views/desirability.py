@@ -1,0 +1,52 @@
+"""How strongly each place draws people, beside how busy it is."""
+
+from functools import partial
+
+import streamlit as st
+
+from dashboard import controls, fitting, layers, session
+from dashboard.colours import Scale, count, times
+from dashboard.maps import HALF_PX, show_map
+from dashboard.tables import show_table
+from mobility_core import analysis
+
+controls.heading(
+    "Desirability",
+    "How strongly a place draws people once distance is allowed for. A place can be busy just "
+    "because it is near everything; a desirable one is worth a journey.",
+)
+study = session.study()
+[model] = fitting.fitted(study.data, "latent")
+
+table = analysis.desirability(model, study.data)
+thin = table["people"] < analysis.WELL_OBSERVED
+marker = layers.outline_layer("chosen", study.data.cells, session.chosen_cell(study))
+panels = [
+    ("Learned desirability", "desirability", "Pull, as a multiple of the median cell's", times),
+    ("Raw popularity", "checkins", "Check-ins", count),
+]
+for column, (title, measure, legend, spell) in zip(st.columns(2), panels, strict=True):
+    with column:
+        st.subheader(title, anchor=False)
+        show_map(
+            study,
+            measure,
+            table[measure],
+            Scale.spanning(legend, table[measure], spell, decades=3),
+            faded=thin,
+            over=[marker],
+            on_click=partial(session.choose_cell, study),
+            size_px=HALF_PX,
+        )
+        ranked = table if thin.all() else table[~thin]
+        show_table(
+            ranked.nlargest(10, measure),
+            ["place", "desirability", "checkins", "people"],
+            ranked=True,
+        )
+
+st.caption(
+    f"Cells with fewer than {analysis.WELL_OBSERVED} visitors are faded, and ranked only if there "
+    "are no others. In desirability, nobody counts for more than a cell's third most frequent "
+    "visitor, so one person's home cannot top the list."
+)

@@ -1,0 +1,47 @@
+"""How distance deters, for short and long gaps between check-ins."""
+
+import streamlit as st
+
+from dashboard import charts, controls, fitting, session
+from dashboard.colours import percent
+from mobility_core import analysis
+
+controls.heading(
+    "Distance cost",
+    "How much distance puts people off, for a given time until their next check-in. The more "
+    "time they have, the flatter the curve.",
+)
+study = session.study()
+labels = study.data.domain.intervals.labels
+chosen = st.multiselect(
+    "Time until the next check-in",
+    range(len(labels)),
+    default=controls.typical_intervals(study, [0.15, 0.5, 0.8, 0.97]),
+    format_func=labels.__getitem__,
+    key=f"intervals-{study.key}",
+    persist_state="session",
+)
+[model] = fitting.fitted(study.data, "latent")
+if not chosen:
+    st.info("Choose one interval or more to see their curves.")
+    st.stop()
+
+costs = analysis.distance_cost(model, study.data)
+curves = {labels[each]: costs[costs["interval"] == each] for each in sorted(chosen)}
+
+left, right = st.columns(2)
+with left:
+    st.subheader("The cost of distance", anchor=False)
+    st.plotly_chart(charts.cost_curves(curves))
+    st.caption(
+        "ρ compares one cell at that distance with staying put, were both equally desirable. Each "
+        "step down of 2.3 makes it ten times less likely. Dots mark distances that were travelled."
+    )
+with right:
+    st.subheader("The trip lengths that follow", anchor=False)
+    st.plotly_chart(charts.length_curves(curves, observed=True))
+    stays = [f"{percent(rows['implied'].iloc[0])} ({label})" for label, rows in curves.items()]
+    st.caption(
+        "Lines are the model and dots are the data. There are more places far away than near, so "
+        f"these curves differ from the cost. The rest stay in their cell: {', '.join(stays)}."
+    )

@@ -1,0 +1,118 @@
+"""The latent factors as tables, in units that a reader can use."""
+
+import numpy as np
+import pandas as pd
+
+from mobility_core.analysis.observed import WELL_OBSERVED, observed_moves, popularity
+from mobility_core.dataset import Dataset
+from mobility_core.errors import InputError
+from mobility_core.models import Model, entry_of
+from mobility_core.models.latent.cluster import Cluster
+from mobility_core.models.latent.factors import Factors
+from mobility_core.models.latent.latent import Latent
+from mobility_core.models.latent.normaliser import Normaliser
+
+
+def desirability(model: Model, data: Dataset) -> pd.DataFrame:
+    """The cells, with `checkins`, `people`, the fitted `alpha`, and `desirability`.
+
+    `desirability` is exp(alpha) as a multiple of the median cell's, made to resist prolific
+    people: nobody counts for more arrivals at a cell than its third most frequent visitor made
+    (one arrival, if it has fewer visitors). exp(alpha) is close to proportional to a cell's
+    arrivals, so it is scaled by the share of them that remains.
+    """
+    kept = data.query(
+        """WITH own AS (SELECT cell, count(*) AS n FROM visits WHERE linked GROUP BY cell, person),
+                caps AS (SELECT cell, coalesce(max(n, 3)[3], 1) AS cap FROM own GROUP BY cell)
+           SELECT cell, sum(least(n, cap)) / sum(n) AS share
+           FROM own JOIN caps USING (cell) GROUP BY cell"""
+    ).df()
+    alpha = _factors(model).alpha
+    pull = np.exp(alpha)
+    pull[kept["cell"]] *= kept["share"]
+    return popularity(data).assign(alpha=alpha, desirability=pull / np.median(pull))
+
+
+def distance_cost(model: Model, data: Dataset) -> pd.DataFrame:
+    """A row per traveller `type`, `interval` and distance `ring`, with its `distance_km`.
+
+    rho       the fitted cost, relative to staying put (ring 0)
+    implied   the share of transitions that would end in the ring, were the data's all of this type
+    observed  the share that did, over all types
+    support   the number of transitions behind `observed`
+    """
+    factors, rings, moves = _factors(model), model.domain.rings, data.transitions()
+    n_types, n_intervals, _ = factors.rho.shape
+    sources, source = np.unique(moves.origin, return_inverse=True)
+    departures = np.zeros((len(sources), n_intervals))
+    np.add.at(departures, (source, moves.interval), moves.count)
+    support = np.zeros((n_intervals, len(rings)))
+    np.add.at(
+        support, (moves.interval, rings.between(moves.origin, moves.destination)), moves.count
+    )
+
+    pull, cost = Normaliser(rings, sources).pull(factors).by_ring, np.exp(factors.rho)
+    per_z = departures[:, None] / np.tensordot(pull, cost, (1, 2))
+    expected = np.tensordot(per_z, pull, (0, 0)) * cost
+    total = np.maximum(support.sum(axis=1, keepdims=True), 1)
+
+    kind, interval, ring = np.indices(factors.rho.shape).reshape(3, -1)
+    table = {
+        "type": kind + 1,
+        "interval": interval,
+        "elapsed": np.array(model.domain.intervals.labels)[interval],
+        "ring": ring,
+        "distance_km": rings.middles_km[ring],
+        "rho": factors.rho.ravel(),
+        "implied": (expected / total).ravel(),
+        "observed": np.tile((support / total).ravel(), n_types),
+        "support": np.tile(support.ravel(), n_types),
+    }
+    # On a regular grid, some of the inner rings hold no cell at all.
+    return pd.DataFrame(table)[rings.sizes(sources).sum(axis=0)[ring] > 0].reset_index(drop=True)
+
+
+def traveller_types(model: Model, data: Dataset) -> pd.DataFrame:
+    """A row per `type`: its `share` of people and, from the data's sources and intervals, its
+    chance of `staying` and its `median_move_km`."""
+    if not isinstance(model, Cluster):
+        raise InputError(f"{entry_of(model).name} has no traveller types. Fit cluster.")
+    costs = distance_cost(model, data)
+    weight = costs["implied"] * model.domain.intervals.shares[costs["interval"]]
+    lengths = weight.groupby([costs["type"], costs["distance_km"]]).sum().unstack()
+    moving = lengths.to_numpy()[:, 1:].cumsum(axis=1)
+    median = 1 + np.count_nonzero(moving < moving[:, -1:] / 2, axis=1)
+    table = {
+        "type": lengths.index,
+        "share": model.shares_,
+        "staying": lengths.to_numpy()[:, 0],
+        "median_move_km": lengths.columns.to_numpy().take(median, mode="clip"),
+    }
+    return pd.DataFrame(table)
+
+
+def affinities(model: Model, cell: int) -> pd.DataFrame:
+    """The cells, with each one's affinity `to` the chosen cell and `from` it, as u . v.
+
+    0 is what distance and desirability alone would give; 0.7 is about twice that.
+    """
+    _, _, u, v = _factors(model)
+    return model.domain.cells.to_frame().assign(**{"to": u @ v[cell], "from": v @ u[cell]})
+
+
+def affinity_pairs(model: Model, data: Dataset, min_people: int = WELL_OBSERVED) -> pd.DataFrame:
+    """Pairs of cells with 10 transitions or more, by `min_people` or more, strongest first."""
+    _, _, u, v = _factors(model)
+    pairs = observed_moves(data)
+    pairs = pairs[(pairs["transitions"] >= 10) & (pairs["people"] >= min_people)]
+    cells = data.cells.to_frame()
+    for end in ("origin", "destination"):
+        pairs = pairs.join(cells[["place", "country"]].add_prefix(f"{end}_"), on=end)
+    affinity = (u[pairs["origin"]] * v[pairs["destination"]]).sum(axis=1)
+    return pairs.assign(affinity=affinity).sort_values("affinity", ascending=False)
+
+
+def _factors(model: Model) -> Factors:
+    if not isinstance(model, Latent):
+        raise InputError(f"{entry_of(model).name} has no latent factors. Fit latent or affinity.")
+    return model.factors

@@ -1,0 +1,89 @@
+"""Where next, from a place or from a person's history."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+
+from mobility_core.arrays import Floats
+from mobility_core.checkins import CheckIns
+from mobility_core.dataset import Queries, Sequences
+from mobility_core.durations import parse_duration
+from mobility_core.errors import InputError
+from mobility_core.models import Model, entry_of
+from mobility_core.space.cells import Cells
+from mobility_core.space.grids import OUTSIDE
+from mobility_core.space.sphere import distance_km
+
+
+def where_next(model: Model, query: Queries) -> pd.DataFrame:
+    """The cells, with their `distance_km` and `probability`, for a single query.
+
+    `if_moving` is the probability given that the person leaves their cell (NaN for that cell).
+    """
+    [source] = query.sources
+    cells = model.domain.cells
+    probability = np.exp(model.log_probabilities(query)[0], dtype=float)
+    return cells.to_frame().assign(
+        distance_km=cells.distance_km(source),
+        probability=probability,
+        if_moving=if_moving(probability, source),
+    )
+
+
+def if_moving(weights: Floats, source: int) -> Floats:
+    """Each other cell's share of what does not stay at `source`."""
+    away = np.where(np.arange(len(weights)) == source, np.nan, weights)
+    return away / (np.nansum(away) or 1)
+
+
+def predict(
+    model: Model, history: CheckIns, top: int = 10, after: str | None = None
+) -> pd.DataFrame:
+    """Each person's likeliest next cells: `user, rank, cell, lat, lon, place, probability`.
+
+    `after` is the time until that check-in, such as "2h", if it is known.
+    """
+    if top < 1:
+        raise InputError(f"Ask for at least one prediction, not {top}.")
+    elapsed_s = np.nan if after is None else parse_duration(after)
+    if after is not None and not (entry := entry_of(model)).uses_elapsed:
+        warnings.warn(f"{entry.name} does not use the time until the next check-in.", stacklevel=2)
+
+    cells = model.domain.cells
+    sequences = _on_cells(history, cells)
+    latest = np.flatnonzero(np.diff(sequences.person, append=-1))
+    top = min(top, len(cells))
+    best, log_p = np.empty((len(latest), top), int), np.empty((len(latest), top))
+    for run, block in model.blocks(Queries.after(sequences, latest, elapsed_s)):
+        best[run] = np.argpartition(-block, top - 1, axis=1)[:, :top]
+        log_p[run] = np.take_along_axis(block, best[run], axis=1)
+    order = np.lexsort((best, -log_p))
+    table = cells.to_frame().iloc[np.take_along_axis(best, order, axis=1).ravel()]
+    return table.assign(
+        user=np.repeat(sequences.users, top),
+        rank=np.tile(np.arange(top) + 1, len(latest)),
+        probability=np.exp(np.take_along_axis(log_p, order, axis=1)).ravel(),
+    ).reset_index(drop=True)[["user", "rank", "cell", "lat", "lon", "place", "probability"]]
+
+
+def _on_cells(history: CheckIns, cells: Cells) -> Sequences:
+    rows = history.to_frame()
+    lat, lon = rows["lat"].to_numpy(), rows["lon"].to_numpy()
+    cell = cells.snap(lat, lon)
+    if (outside := cells.locate(lat, lon) == OUTSIDE).any():
+        moved_km = distance_km(lat, lon, cells.lat[cell], cells.lon[cell])[outside]
+        warnings.warn(
+            f"{outside.sum():,} of {len(rows):,} check-ins lie outside the model's cells, and "
+            f"were moved to the nearest one, at most {moved_km.max():,.1f} km away.",
+            stacklevel=3,
+        )
+    person, users = pd.factorize(rows["user"])
+    return Sequences(
+        users=np.array(users, str),
+        person=person,
+        cell=cell,
+        time_s=rows["time"].dt.as_unit("us").astype("int64").to_numpy() / 1e6,
+        utc_offset_min=rows["utc_offset_min"].to_numpy(),
+        linked=rows["linked"].to_numpy(),
+    )

@@ -1,0 +1,149 @@
+"""Check-ins, laid on cells and split by a protocol."""
+
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import Any
+
+import duckdb
+import numpy as np
+import pandas as pd
+
+from mobility_core.arrays import Ints, Texts
+from mobility_core.checkins import CheckIns
+from mobility_core.dataset import sizing, tables
+from mobility_core.dataset.domain import Domain
+from mobility_core.dataset.intervals import Intervals
+from mobility_core.dataset.protocols import PROTOCOLS, Part
+from mobility_core.dataset.views import Sequences, Transitions
+from mobility_core.errors import InputError
+from mobility_core.space.cells import Cells
+from mobility_core.space.grids import BoxGrid, Tiling
+from mobility_core.space.rings import Rings
+from mobility_core.storage import Scratch, connect
+
+LEARNED = (Part.TRAIN, Part.VALIDATION)
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """What models are fitted and scored on. Nothing is computed until it is needed.
+
+    Cells are squares of `cell_km`, or `grid` (rows, columns) over `bounds` (south, west, north,
+    east; by default the data's own). With neither, a size is chosen from the data. `seed` decides
+    who is held out, and seeds the models fitted here.
+    """
+
+    checkins: CheckIns
+    cell_km: float | None = None
+    grid: tuple[int, int] | None = None
+    bounds: tuple[float, float, float, float] | None = None
+    time_bins: int | None = None
+    protocol: str = "all"
+    seed: int = 0
+    _scratch: Scratch = field(default_factory=Scratch, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.cell_km is not None and self.grid is not None:
+            raise InputError("Give a cell size or a grid, not both.")
+        if self.bounds is not None and self.grid is None:
+            raise InputError("Bounds need a grid to go with them, such as 100x100.")
+        if self.protocol not in PROTOCOLS:
+            raise InputError(f"No protocol is called '{self.protocol}'. Use one of: {_NAMES}.")
+        if self.time_bins is not None and not 1 <= self.time_bins <= 100:
+            raise InputError(f"Choose from 1 to 100 time bins, not {self.time_bins}.")
+        if self.seed < 0:
+            raise InputError(f"The seed must be 0 or more, not {self.seed}.")
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The arguments that rebuild this data set from its check-ins."""
+        return {each.name: getattr(self, each.name) for each in fields(self)[1:] if each.init}
+
+    @cached_property
+    def tiling(self) -> Tiling:
+        if self.cell_km is None and (grid := self.grid or PROTOCOLS[self.protocol].grid):
+            return BoxGrid(*grid, *map(float, self.bounds or self.checkins.bounds))
+        cell_km = sizing.suggest_cell_km(self.checkins) if self.cell_km is None else self.cell_km
+        return sizing.equal_area_grid(self.checkins, float(cell_km))
+
+    @cached_property
+    def cells(self) -> Cells:
+        """The candidates: every cell that is occupied, in held-out rows too."""
+        keys = self.query("SELECT key FROM cells ORDER BY cell").fetchnumpy()["key"]
+        if len(keys) > sizing.MOST_CELLS:
+            raise InputError(
+                f"These cells are too small: {len(keys):,} are occupied, and the limit is "
+                f"{sizing.MOST_CELLS:,}. Try {sizing.suggest_cell_km(self.checkins):g} km."
+            )
+        return Cells(self.tiling, np.asarray(keys))
+
+    @cached_property
+    def domain(self) -> Domain:
+        learned = f"FROM visits WHERE part < {Part.TEST}"
+        gaps = self.query(f"SELECT gap_s, count(*) AS n {learned} AND linked GROUP BY ALL").df()
+        if gaps.empty:
+            raise InputError(
+                "There are no transitions to learn from. Some person needs two check-ins or "
+                "more that are not held out; check which column was taken as the person."
+            )
+        intervals = Intervals.fit(gaps["gap_s"].to_numpy(), gaps["n"].to_numpy(), self.time_bins)
+        [(start_s, end_s)] = self.query(f"SELECT min(time_s), max(time_s) {learned}").fetchall()
+        return Domain(Rings.over(self.cells), intervals, start_s, end_s)
+
+    @cached_property
+    def users(self) -> Texts:
+        """The id of each person."""
+        return np.array(self.query("SELECT user FROM people ORDER BY person").df()["user"], str)
+
+    def transitions(self, *parts: Part, by_person: bool = False) -> Transitions:
+        """Counted moves in `parts`; by default, in all that a model may learn from."""
+        columns = self.query(
+            f"""SELECT origin, cell AS destination, interval, count(*)::DOUBLE AS count,
+                       {"person" if by_person else "0"} AS person
+                FROM visits ASOF JOIN
+                     (SELECT unnest($starts) AS start_s, unnest(range(len($starts))) AS interval)
+                     ON gap_s >= start_s
+                WHERE linked AND collective_part IN $parts GROUP BY ALL ORDER BY ALL""",
+            starts=self.domain.intervals.starts_s.tolist(),
+            parts=[int(part) for part in parts or LEARNED],
+        ).fetchnumpy()
+        return Transitions(**{name: np.asarray(values) for name, values in columns.items()})
+
+    @cached_property
+    def sequences(self) -> Sequences:
+        """Every row, held out or not. `parts` tells them apart."""
+        columns = self.query(
+            "SELECT person, cell, time_s, utc_offset_min, linked FROM visits ORDER BY row"
+        ).fetchnumpy()
+        return Sequences(self.users, **{name: np.asarray(each) for name, each in columns.items()})
+
+    @cached_property
+    def parts(self) -> Ints:
+        return np.asarray(self.query("SELECT part FROM visits ORDER BY row").fetchnumpy()["part"])
+
+    def targets(self, *parts: Part) -> Ints:
+        """The rows of `sequences` that are to be predicted in `parts`."""
+        return np.flatnonzero(self.sequences.linked & np.isin(self.parts, parts))
+
+    def summary(self) -> dict[str, int]:
+        counts: pd.DataFrame = self.query(
+            f"""SELECT count(*) AS checkins, count(DISTINCT person) AS users,
+                       count(DISTINCT cell) AS cells, count_if(NOT linked) AS trajectories,
+                       count_if(linked) AS transitions,
+                       count_if(linked AND part = {Part.TEST}) AS test_targets
+                FROM visits"""
+        ).df()
+        return {name: int(count) for name, count in counts.iloc[0].items()}
+
+    def query(self, sql: str, **parameters: Any) -> duckdb.DuckDBPyConnection:
+        """Run SQL over the tables that `tables.build` describes. Safe from any thread."""
+        return self._database.cursor().execute(sql, parameters)
+
+    @cached_property
+    def _database(self) -> duckdb.DuckDBPyConnection:
+        database = connect(self._scratch)
+        tables.build(database, self.checkins, self.tiling, PROTOCOLS[self.protocol], self.seed)
+        return database
+
+
+_NAMES = ", ".join(PROTOCOLS)

@@ -1,0 +1,96 @@
+"""Which rows take part, and which of them are held out.
+
+A protocol is written in SQL. `rows` selects from the table `located`, and numbers each person's
+units (check-ins or trajectories) as `position` out of `length`. The other conditions may also use
+`draw`, the person's seeded place in [0, 1), and `n_people`.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+
+class Part(IntEnum):
+    """A transition belongs to the part of the check-in at which it arrives."""
+
+    TRAIN = 0
+    VALIDATION = 1
+    TEST = 2
+
+
+@dataclass(frozen=True)
+class Protocol:
+    summary: str
+    rows: str
+    test: str
+    validation: str
+    collective_validation: str | None = None  # for the transitions view, where it differs
+    elapsed_known: bool = False
+    cleaned: bool = True  # whether files are read with duplicates and impossible jumps removed
+    grid: tuple[int, int] | None = None  # unless cells are chosen otherwise
+
+
+# A link survives only if the row that it comes from lies inside the grid too.
+_EVERY_ROW = """
+    SELECT * REPLACE (linked AND coalesce(lag(row) OVER person_rows = row - 1, false) AS linked),
+           row_number() OVER person_rows - 1 AS position,
+           count(*) OVER (PARTITION BY person) AS length
+    FROM located WINDOW person_rows AS (PARTITION BY person ORDER BY row)
+"""
+
+# The MSSRM paper's filters, with the steps that it omits recovered from its Table 1.
+_MSSRM_TRAJECTORIES = """
+    WITH active AS (FROM located QUALIFY count(*) OVER (PARTITION BY person) >= 50),
+    frequented AS (
+        FROM active
+        QUALIFY count(*) OVER (PARTITION BY key) > 10
+             OR count(*) OVER (PARTITION BY key, person) > 1
+    ),
+    spaced AS (
+        FROM frequented WINDOW earlier AS (PARTITION BY person ORDER BY row)
+        QUALIFY coalesce(time_s - lag(time_s) OVER earlier > 600, true)
+    ),
+    cut AS (
+        SELECT * REPLACE (coalesce(time_s - lag(time_s) OVER earlier <= 36000, false) AS linked)
+        FROM spaced WINDOW earlier AS (PARTITION BY person ORDER BY row)
+    ),
+    numbered AS (
+        SELECT *, count_if(NOT linked) OVER (PARTITION BY person ORDER BY row) AS trajectory
+        FROM cut
+    ),
+    long_enough AS (FROM numbered QUALIFY count(*) OVER (PARTITION BY person, trajectory) >= 5)
+    SELECT *, dense_rank() OVER (PARTITION BY person ORDER BY trajectory) - 1 AS position,
+           count_if(NOT linked) OVER (PARTITION BY person) AS length
+    FROM long_enough QUALIFY length >= 3
+"""
+
+PROTOCOLS = {
+    "all": Protocol(
+        summary="Nothing is held out for testing.",
+        rows=_EVERY_ROW,
+        test="false",
+        validation="position >= ceil(length * 0.9)",
+        # Maps should hold for people in general, so their priors are chosen on other people.
+        collective_validation="if(n_people >= 20, draw >= 0.8, position >= ceil(length * 0.8))",
+    ),
+    "future": Protocol(
+        summary="The last 20% of each person's check-ins are held out.",
+        rows=_EVERY_ROW,
+        test="position >= length * 8 // 10",
+        validation="position >= length * 72 // 100",
+    ),
+    "people": Protocol(
+        summary="20% of the people are held out.",
+        rows=_EVERY_ROW,
+        test="draw >= 0.8",
+        validation="draw >= 0.64",
+        elapsed_known=True,
+    ),
+    "mssrm-paper": Protocol(
+        summary="Active people's last 20% of trajectories are held out, as in the MSSRM paper.",
+        rows=_MSSRM_TRAJECTORIES,
+        test="position >= length * 8 // 10",
+        validation="position >= length * 72 // 100",
+        cleaned=False,
+        grid=(100, 100),
+    ),
+}

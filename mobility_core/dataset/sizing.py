@@ -1,0 +1,56 @@
+"""Choosing a grid for a set of check-ins."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow.parquet as pq
+
+from mobility_core.arrays import Floats
+from mobility_core.checkins import CheckIns
+from mobility_core.space.grids import EqualAreaGrid
+from mobility_core.space.sphere import Bounds
+
+CELL_SIZES_KM = (0.05, 0.1, 0.25, 0.5, 1.0, 2.0, 5.0, 10.0, 25.0, 50.0, 100.0, 200.0, 400.0)
+COMFORTABLE_CELLS = 5_000
+MOST_CELLS = 25_000
+
+
+def equal_area_grid(checkins: CheckIns, cell_km: float) -> EqualAreaGrid:
+    """Cells line up in columns where that changes no cell's width by more than a tenth."""
+    bounds = checkins.bounds
+    # A whole degree, so that files of the same city share their cells.
+    middle = float(round(bounds.centre[0]))
+    widths = np.cos(np.radians([bounds.south, bounds.north])) / np.cos(np.radians(middle))
+    return EqualAreaGrid(cell_km, middle if np.abs(widths - 1).max() < 0.1 else None)
+
+
+def suggest_cell_km(checkins: CheckIns) -> float:
+    """About 100 cells across the bulk of the data, or fewer if they would be too thinly filled."""
+    lat, lon = next(_points(checkins, sample=200_000))
+    # Measured from the median meridian, so that the 180th cannot split the bulk.
+    turn = (lon - np.median(lon) + 180) % 360 - 180
+    (south, north), (west, east) = np.quantile([lat, turn], [0.005, 0.995], axis=1).T
+    finest_km = Bounds(south, west, north, east).extent_km / 100
+    most = np.clip(checkins.n_checkins // 10, 100, COMFORTABLE_CELLS)
+    sizes = (km for km in CELL_SIZES_KM if km >= finest_km and count_cells(checkins, km) <= most)
+    return next(sizes, CELL_SIZES_KM[-1])
+
+
+def count_cells(checkins: CheckIns, cell_km: float) -> int:
+    grid = equal_area_grid(checkins, cell_km)
+    keys = [np.unique(grid.locate(lat, lon)) for lat, lon in _points(checkins)]
+    return len(np.unique(np.concatenate(keys)))
+
+
+def _points(checkins: CheckIns, sample: int | None = None) -> Iterator[Floats]:
+    """Batches of (lat, lon); with `sample`, a single one of about that many, evenly spaced."""
+    with pq.ParquetFile(checkins.path) as file:
+        batches = (
+            np.array([batch["lat"], batch["lon"]])
+            for batch in file.iter_batches(1_000_000, columns=["lat", "lon"])
+        )
+        if sample is None:
+            yield from batches
+        else:
+            step = checkins.n_checkins // sample + 1
+            yield np.hstack([batch[:, ::step].copy() for batch in batches])

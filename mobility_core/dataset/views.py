@@ -1,0 +1,119 @@
+"""The two forms in which models see data, and the questions that they are asked."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mobility_core.arrays import Bools, Floats, Ints, Texts
+
+STRANGER = ""  # the reader keeps no empty id, so no model has seen this person
+
+
+@dataclass(frozen=True, eq=False)
+class Transitions:
+    """Counted moves between consecutive check-ins. Every array is (rows,)."""
+
+    origin: Ints
+    destination: Ints
+    interval: Ints
+    count: Floats
+    person: Ints  # all zero unless counted by person
+
+    def __len__(self) -> int:
+        return len(self.count)
+
+
+@dataclass(frozen=True, eq=False)
+class Sequences:
+    """Check-ins in order of person, then time. Every array but `users` is (rows,)."""
+
+    users: Texts  # the id of each person
+    person: Ints  # position in `users`
+    cell: Ints
+    time_s: Floats  # since 1970, UTC
+    utc_offset_min: Ints
+    linked: Bools  # whether the row before leads to this one as a transition
+
+    @classmethod
+    def of_one(
+        cls, cells: ArrayLike, times_s: ArrayLike, user: str = STRANGER, utc_offset_min: int = 0
+    ) -> Self:
+        """One person's history, from its cells and times in order."""
+        cell = np.asarray(cells, np.int64)
+        return cls(
+            users=np.array([user]),
+            person=np.zeros_like(cell),
+            cell=cell,
+            time_s=np.asarray(times_s, float),
+            utc_offset_min=np.full_like(cell, utc_offset_min),
+            linked=np.arange(len(cell)) > 0,
+        )
+
+    def __len__(self) -> int:
+        return len(self.cell)
+
+    def __getitem__(self, rows: Ints | Bools | slice) -> "Sequences":
+        """Some of the rows. A row stays linked only if the row before it is kept too."""
+        rows = np.arange(len(self))[rows]
+        return Sequences(
+            self.users,
+            self.person[rows],
+            self.cell[rows],
+            self.time_s[rows],
+            self.utc_offset_min[rows],
+            self.linked[rows] & (np.diff(rows, prepend=-2) == 1),
+        )
+
+    @cached_property
+    def first(self) -> Ints:
+        """The row at which each row's person starts."""
+        return np.searchsorted(self.person, self.person)
+
+    @cached_property
+    def gap_s(self) -> Floats:
+        """Time since the person's previous check-in; 0 at their first."""
+        return np.diff(self.time_s, prepend=0) * (self.first < np.arange(len(self)))
+
+    def people_among(self, users: Texts) -> Ints:
+        """Each row's person as a position in the sorted `users`, or -1 if not among them."""
+        position = np.searchsorted(users, self.users)
+        return np.where(np.isin(self.users, users), position, -1)[self.person]
+
+
+@dataclass(frozen=True, eq=False)
+class Queries:
+    """Where is the next check-in, after each of `rows`? An answer may use no later row."""
+
+    sequences: Sequences
+    rows: Ints  # ascending, (queries,)
+    elapsed_s: Floats  # until the next check-in, or NaN if unknown, (queries,)
+
+    @classmethod
+    def after(cls, sequences: Sequences, rows: ArrayLike, elapsed_s: ArrayLike = np.nan) -> Self:
+        rows = np.atleast_1d(rows)
+        return cls(sequences, rows, np.broadcast_to(np.asarray(elapsed_s, float), rows.shape))
+
+    @classmethod
+    def from_cells(cls, cells: ArrayLike, time_s: float, elapsed_s: ArrayLike = np.nan) -> Self:
+        """Bare sources: at each stands a stranger, on their first check-in."""
+        cell = np.atleast_1d(cells)
+        person = np.arange(len(cell))
+        strangers = Sequences(
+            users=np.full(len(cell), STRANGER),
+            person=person,
+            cell=cell,
+            time_s=np.full(len(cell), time_s),
+            utc_offset_min=np.zeros_like(cell),
+            linked=np.zeros(len(cell), bool),
+        )
+        return cls.after(strangers, person, elapsed_s)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def sources(self) -> Ints:
+        return self.sequences.cell[self.rows]

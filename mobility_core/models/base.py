@@ -1,0 +1,58 @@
+"""The interface that every model offers."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from mobility_core.arrays import Floats
+from mobility_core.dataset import Dataset, Domain, Queries
+from mobility_core.progress import Progress, silent
+
+BLOCK_ENTRIES = 1 << 19  # queries x cells held at once
+
+# Log-probabilities for a run of the queries that it was made for: (queries in the run, cells).
+Scorer = Callable[[slice], Floats]
+
+
+@dataclass(eq=False)
+class Model(ABC):
+    """A distribution over the next cell.
+
+    A model is a dataclass whose fields are its settings. What it learns goes in attributes that
+    end in an underscore: numbers, arrays, or dicts of arrays. Those are what gets saved.
+    """
+
+    def fit(self, data: Dataset, progress: Progress = silent) -> Self:
+        """Learn from every row that the protocol does not hold out for testing."""
+        self.domain: Domain = data.domain
+        started = time.perf_counter()
+        self._fit(data, progress)
+        self.fit_seconds_ = time.perf_counter() - started
+        return self
+
+    def blocks(self, queries: Queries) -> Iterator[tuple[slice, Floats]]:
+        """Runs of the queries with their log-probabilities, so that memory stays flat."""
+        scorer = self._scorer(queries)
+        size = max(BLOCK_ENTRIES // len(self.domain.cells), 1)
+        for start in range(0, len(queries), size):
+            run = slice(start, min(start + size, len(queries)))
+            yield run, scorer(run)
+
+    def log_probabilities(self, queries: Queries) -> Floats:
+        """(queries, cells), all at once."""
+        return np.concatenate([block for _, block in self.blocks(queries)])
+
+    @property
+    @abstractmethod
+    def n_parameters(self) -> int: ...
+
+    @abstractmethod
+    def _fit(self, data: Dataset, progress: Progress) -> None: ...
+
+    @abstractmethod
+    def _scorer(self, queries: Queries) -> Scorer:
+        """Do the work that the queries share, once, and return what scores a run of them."""

@@ -1,0 +1,64 @@
+"""A first-order Markov chain: the floor that any sequence model should clear."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from scipy.sparse import csr_array
+
+from mobility_core.arrays import Floats, Ints
+from mobility_core.dataset import Dataset, Part, Queries, Transitions
+from mobility_core.models.base import Model, Scorer
+from mobility_core.models.counts.tables import best_weight, count_table, log
+from mobility_core.progress import Progress
+
+
+@dataclass(eq=False)
+class Markov(Model):
+    """One table for everyone: P(j | i) = (N_ij + w q_j) / (N_i + w).
+
+    q is each cell's share of arrivals, and w is chosen on validation data.
+    """
+
+    def _fit(self, data: Dataset, progress: Progress) -> None:
+        self.weight_ = 10.0
+        if len(held_out := data.transitions(Part.VALIDATION)):
+            table = self._count(data.transitions(Part.TRAIN))
+            self.weight_ = best_weight(
+                seen=table[held_out.origin, held_out.destination],
+                seen_total=table.sum(axis=1)[held_out.origin],
+                prior=popularity(table)[held_out.destination],
+                prior_total=1.0,
+                count=held_out.count,
+            )
+        table = self._count(data.transitions()).tocoo()
+        self.origin_: Ints = table.row
+        self.destination_: Ints = table.col
+        self.count_: Floats = table.data
+
+    def _count(self, moves: Transitions) -> csr_array:
+        n_cells = len(self.domain.cells)
+        return count_table(moves.origin, moves.destination, moves.count, (n_cells, n_cells))
+
+    @cached_property
+    def _table(self) -> csr_array:
+        n_cells = len(self.domain.cells)
+        return count_table(self.origin_, self.destination_, self.count_, (n_cells, n_cells))
+
+    def _scorer(self, queries: Queries) -> Scorer:
+        prior = self.weight_ * popularity(self._table)
+
+        def score(run: slice) -> Floats:
+            smoothed = self._table[queries.sources[run]].toarray() + prior
+            return log(smoothed / smoothed.sum(axis=1, keepdims=True))
+
+        return score
+
+    @property
+    def n_parameters(self) -> int:
+        return len(self.domain.cells) ** 2
+
+
+def popularity(table: csr_array) -> Floats:
+    """Each cell's share of the arrivals, with half an arrival added so that none is ruled out."""
+    arrivals = table.sum(axis=0) + 0.5
+    return arrivals / arrivals.sum()

@@ -1,0 +1,34 @@
+"""Sparse count tables, and the smoothing of them."""
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.sparse import csr_array
+
+from mobility_core.arrays import Floats, Ints
+
+
+def count_table(rows: Ints, columns: Ints, counts: Floats, shape: tuple[int, int]) -> csr_array:
+    """Counts that fall on the same row and column add up."""
+    return csr_array((counts, (rows, columns)), shape=shape)
+
+
+def best_weight(
+    seen: Floats, seen_total: Floats, prior: Floats, prior_total: Floats | float, count: Floats
+) -> float:
+    """The w that makes held-out moves likeliest under (seen + w prior) / (their row totals).
+
+    Each argument has an entry per held-out move, which occurred `count` times.
+    """
+
+    def loss(power: float) -> float:
+        weight = 10**power
+        chance = (seen + weight * prior) / (seen_total + weight * prior_total)
+        return -float(count @ np.log(chance))
+
+    return float(10 ** minimize_scalar(loss, bounds=(-4, 5), options={"xatol": 0.01}).x)
+
+
+def log(probabilities: Floats) -> Floats:
+    """An impossible cell gets -inf, without a warning."""
+    with np.errstate(divide="ignore"):
+        return np.log(probabilities, dtype=np.float32)

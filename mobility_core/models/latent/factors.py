@@ -1,0 +1,38 @@
+"""The parameters of the latent-factor models."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mobility_core.arrays import Floats
+
+
+class Factors(NamedTuple):
+    """log P(j | i, interval, type) = rho[type, interval, ring] + alpha[j] + u[i] . v[j] - log Z.
+
+    Gradients and counts that have one entry per parameter come in this form too.
+    """
+
+    rho: Floats  # distance cost, (types, intervals, rings)
+    alpha: Floats  # desirability, (cells,)
+    u: Floats  # affinity as a source, (cells, rank)
+    v: Floats  # affinity as a destination, (cells, rank)
+
+    def flat(self) -> Floats:
+        return np.concatenate([part.ravel() for part in self])
+
+    def shaped(self, flat: Floats) -> "Factors":
+        """Undo `flat`, taking the shapes from these factors."""
+        pieces = np.split(flat, np.cumsum([part.size for part in self])[:-1])
+        return Factors(*(new.reshape(old.shape) for new, old in zip(pieces, self, strict=True)))
+
+    def centred(self) -> "Factors":
+        """The same probabilities, in a form that does not depend on where the fit started.
+
+        Affinities average zero from and to every cell, what all sources share is moved into
+        alpha, alpha averages zero, and staying put costs nothing.
+        """
+        v = self.v - self.v.mean(axis=0)
+        alpha = self.alpha + v @ self.u.mean(axis=0)
+        u = self.u - self.u.mean(axis=0)
+        return Factors(self.rho - self.rho[..., :1], alpha - alpha.mean(), u, v)

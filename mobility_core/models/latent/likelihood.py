@@ -1,0 +1,65 @@
+"""The negative log-likelihood of counted transitions (Eq. 8), and its gradient."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from mobility_core.arrays import Floats, Ints
+from mobility_core.dataset import Domain, Transitions
+from mobility_core.models.latent.factors import Factors
+from mobility_core.models.latent.normaliser import Normaliser, Pull
+
+
+class Tally(NamedTuple):
+    """Transitions, shared out among the traveller types."""
+
+    departures: Floats  # (sources, types, intervals)
+    lengths: Floats  # (types, intervals, rings)
+
+
+class Likelihood:
+    """Holds the few sums of the data on which the likelihood depends."""
+
+    def __init__(self, domain: Domain, moves: Transitions) -> None:
+        n_cells, self._n_intervals = len(domain.cells), len(domain.intervals)
+        sources, source = np.unique(moves.origin, return_inverse=True)
+        _, person = np.unique(moves.person, return_inverse=True)
+        ring = domain.rings.between(moves.origin, moves.destination)
+
+        def by_person(column: Ints, width: int) -> csr_array:
+            return csr_array((moves.count, (person, column)), shape=(person.max() + 1, width))
+
+        self.normaliser = Normaliser(domain.rings, sources)
+        self.pairs = csr_array((moves.count, (moves.origin, moves.destination)), (n_cells,) * 2)
+        self.arrivals: Floats = self.pairs.sum(axis=0)
+        self._departures = by_person(
+            source * self._n_intervals + moves.interval, len(sources) * self._n_intervals
+        )
+        self._lengths = by_person(
+            moves.interval * len(domain.rings) + ring, self._n_intervals * len(domain.rings)
+        )
+        self.n_people = self._lengths.shape[0]
+
+    def tally(self, membership: Floats | None = None) -> Tally:
+        """Share each person's transitions by `membership`, (people, types); by default one type."""
+        if membership is None:
+            membership = np.ones((self.n_people, 1))
+        n_types = membership.shape[1]
+        departures = (self._departures.T @ membership).reshape(-1, self._n_intervals, n_types)
+        lengths = (self._lengths.T @ membership).T.reshape(n_types, self._n_intervals, -1)
+        return Tally(np.ascontiguousarray(departures.transpose(0, 2, 1)), lengths)
+
+    def loss(self, factors: Factors, tally: Tally) -> tuple[float, Factors]:
+        log_z, expected = self.normaliser.total(factors, tally.departures)
+        seen = Factors(
+            tally.lengths, self.arrivals, self.pairs @ factors.v, self.pairs.T @ factors.u
+        )
+        # Summing u . seen.u counts every affinity once, so v is left out.
+        score = sum(np.vdot(*both) for both in zip(factors[:3], seen[:3], strict=True))
+        return log_z - score, factors.shaped(expected.flat() - seen.flat())
+
+    def by_type(self, rho: Floats, pull: Pull) -> Floats:
+        """log P(a person's transitions | type), less what all types share: (people, types)."""
+        log_z = pull.log_z(rho).transpose(0, 2, 1).reshape(-1, len(rho))
+        return self._lengths @ rho.reshape(len(rho), -1).T - self._departures @ log_z

@@ -1,0 +1,89 @@
+"""How a network meets the model interface."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+
+from mobility_core.arrays import Floats, Ints, Texts
+from mobility_core.dataset import Dataset, Part, Queries, Sequences
+from mobility_core.models.base import Model, Scorer
+from mobility_core.models.neural.training import Network, Schedule, Trainer
+from mobility_core.models.neural.windows import Windows
+from mobility_core.progress import Progress, stage
+
+MOST_PERSONAL_WEIGHTS = 50_000_000  # people x cells; the least active beyond it are strangers
+
+
+@dataclass(eq=False)
+class NetworkModel(Schedule, Model):
+    """A subclass builds its `Network`. Weights are kept as NumPy arrays, so they load anywhere."""
+
+    @abstractmethod
+    def _build(self) -> Network:
+        """An untrained network for `self.domain` and `self.users_`."""
+
+    def _pretrain(self, network: Network, data: Dataset, progress: Progress) -> None:
+        """Set any weights that are learned before training starts."""
+
+    def _fit(self, data: Dataset, progress: Progress) -> None:
+        train, validation = data.targets(Part.TRAIN), data.targets(Part.VALIDATION)
+        if not len(train):
+            train, validation = validation, train
+        self.users_: Texts = self._regulars(data)
+        with torch.random.fork_rng():
+            torch.manual_seed(data.seed)
+            network = self._build().to(device())
+            self._pretrain(network, data, stage(progress, 0, 0.03))
+            trainer = Trainer(
+                network, self, data.sequences, self._person(data.sequences), data.seed
+            )
+            trainer.run(train, validation, stage(progress, 0.03, 1))
+        self.epoch_seconds_ = trainer.epoch_seconds
+        self.validation_losses_ = np.array(trainer.validation_losses)
+        self.weights_ = {name: each.cpu().numpy() for name, each in network.state_dict().items()}
+        self._network = network.eval()
+
+    def _regulars(self, data: Dataset) -> Texts:
+        """The people who get weights of their own, sorted."""
+        learned = data.sequences.person[data.targets(Part.TRAIN, Part.VALIDATION)]
+        people, n_targets = np.unique(learned, return_counts=True)
+        most = MOST_PERSONAL_WEIGHTS // len(self.domain.cells)
+        return np.sort(data.users[people[np.argsort(-n_targets, kind="stable")[:most]]])
+
+    def _person(self, sequences: Sequences) -> Ints:
+        return sequences.people_among(self.users_) + 1
+
+    @cached_property
+    def _network(self) -> Network:
+        with torch.device("meta"):
+            network = self._build()
+        weights = {name: torch.from_numpy(each) for name, each in self.weights_.items()}
+        network.load_state_dict(weights, assign=True)
+        return network.to(device()).eval()
+
+    @torch.no_grad()
+    def _scorer(self, queries: Queries) -> Scorer:
+        windows = Windows.for_scoring(queries.sequences, queries.rows, self.window)
+        person = self._person(queries.sequences)
+        groups = windows.groups(4096)
+        batches = (windows.batch(group, queries.sequences, person, device()) for group in groups)
+        states = torch.cat([self._network.read(batch) for batch in batches])
+        state = np.concatenate(groups).argsort()
+
+        @torch.no_grad()
+        def score(run: slice) -> Floats:
+            people = torch.as_tensor(person[queries.rows[run]], device=device())
+            return self._network.logits(states[state[run]], people).log_softmax(1).cpu().numpy()
+
+        return score
+
+    @property
+    def n_parameters(self) -> int:
+        return sum(weights.size for weights in self.weights_.values())
+
+
+def device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")

@@ -1,0 +1,126 @@
+"""MSSRM: Node2Vec and Time2Vec, an LSTM, self-attention, and a term per person (Eq. 7 to 29)."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array
+from torch import Tensor, nn
+
+from mobility_core.arrays import Floats
+from mobility_core.dataset import Dataset, Part, Sequences
+from mobility_core.durations import HOUR
+from mobility_core.models.neural import node2vec
+from mobility_core.models.neural.base import NetworkModel, device
+from mobility_core.models.neural.training import Network
+from mobility_core.models.neural.windows import Batch, Windows
+from mobility_core.progress import Progress
+
+STARTING_PERIODS_HOURS = (24, 24, 12, 12, 8, 168, 168, 84, 6)
+
+
+@dataclass(eq=False)
+class Mssrm(NetworkModel):
+    """The defaults are the paper's sizes.
+
+    Where the paper is silent: attention is causal, and is added to the LSTM's state rather than
+    replacing it; a window runs back into the person's earlier trajectories; and a stranger's own
+    term is zero.
+    """
+
+    cell_size: int = 500
+    time_size: int = 10
+    hidden_size: int = 512
+    heads: int = 8
+    dropout: float = 0.5
+    walk_return: float = 0.25  # p
+    walk_in_out: float = 0.25  # q
+    walk_length: int = 80
+
+    @torch.no_grad()
+    def attention(self, history: Sequences, row: int) -> Floats:
+        """The weight, averaged over heads, of each row of the window that ends at `row`."""
+        network = self._network
+        assert isinstance(network, MssrmNetwork)
+        windows = Windows.for_scoring(history, np.array([row]), self.window)
+        states = network.recur(
+            windows.batch(np.array([0]), history, self._person(history), device())
+        )
+        return network.attention(states[:, -1:], states, states)[1][0, 0].cpu().numpy()
+
+    def _build(self) -> Network:
+        return MssrmNetwork(self)
+
+    def _pretrain(self, network: Network, data: Dataset, progress: Progress) -> None:
+        assert isinstance(network, MssrmNetwork)
+        arrived, n_cells = data.targets(Part.TRAIN), len(self.domain.cells)
+        if not len(arrived):
+            return
+        edges = data.sequences.cell[arrived - 1], data.sequences.cell[arrived]
+        graph = csr_array((np.ones(len(arrived)), edges), shape=(n_cells, n_cells))
+        random = np.random.default_rng(data.seed)
+        path = node2vec.walks(graph, self.walk_return, self.walk_in_out, self.walk_length, random)
+        steps = min(30 + n_cells // 40, 150)
+        vectors = node2vec.embed(path, 0.02 * network.cells.weight.data, steps, random, progress)
+        network.cells.weight.data = vectors / vectors.std() * SCALE
+
+        popularity = np.log(graph.sum(axis=0) + 0.5)
+        network.output.bias.data.copy_(torch.as_tensor(popularity - popularity.mean()))
+
+
+SCALE = 1.0
+
+
+class MssrmNetwork(Network):
+    def __init__(self, model: Mssrm) -> None:
+        super().__init__()
+        n_cells, size = len(model.domain.cells), model.hidden_size
+        self.cells = nn.Embedding(n_cells, model.cell_size)
+        self.time = Time2Vec(model.time_size, model.domain.start_s, model.domain.end_s)
+        self.lstm = nn.LSTM(model.cell_size + model.time_size, size, batch_first=True)
+        self.attention = nn.MultiheadAttention(size, model.heads, bias=False, batch_first=True)
+        self.output = nn.Linear(size, n_cells)
+        self.personal = nn.Embedding(len(model.users_) + 1, n_cells, padding_idx=0, sparse=True)
+        self.dropout = nn.Dropout(model.dropout)
+        nn.init.zeros_(self.personal.weight)
+
+    def recur(self, batch: Batch) -> Tensor:
+        """Eq. 19 and 20: (windows, steps, hidden)."""
+        steps = torch.cat([self.cells(batch.cell), self.time(batch.local_hours)], dim=-1)
+        return self.lstm(self.dropout(steps))[0]
+
+    def read(self, batch: Batch) -> Tensor:
+        states = self.recur(batch)
+        later = nn.Transformer.generate_square_subsequent_mask(states.shape[1], states.device)
+        context, _ = self.attention(  # Eq. 21 to 26
+            states, states, states, attn_mask=later, is_causal=True, need_weights=False
+        )
+        return (states + context)[batch.window, batch.step]
+
+    def logits(self, states: Tensor, person: Tensor) -> Tensor:
+        people, whose = person.unique(return_inverse=True)  # keeps the sparse gradient small
+        return self.output(self.dropout(states)) + self.personal(people)[whose]  # Eq. 27 and 28
+
+
+class Time2Vec(nn.Module):
+    """Eq. 16, on whole hours: one linear term, and sines of learned frequency and phase.
+
+    Time is measured in spans of the training data, so that a step of Adam shifts a phase only a
+    little. The linear term stops at the ends of that span, as it would otherwise grow without
+    limit for a history from another year.
+    """
+
+    def __init__(self, size: int, start_s: float, end_s: float) -> None:
+        super().__init__()
+        self.start_hours, self.span_hours = int(start_s // HOUR), max((end_s - start_s) / HOUR, 24)
+        self.periods = np.resize(STARTING_PERIODS_HOURS, size - 1).tolist()
+        self.frequency = nn.Parameter(torch.zeros(size))  # beyond the starting frequency
+        self.phase = nn.Parameter(torch.arange(size) * math.pi / 2)
+
+    def forward(self, local_hours: Tensor) -> Tensor:
+        hours = (local_hours - self.start_hours).unsqueeze(-1)
+        periods = hours.new_tensor(self.periods)
+        drift = self.frequency * (hours / self.span_hours).clamp(0, 1) + self.phase
+        waves = torch.sin(2 * math.pi * (hours % periods) / periods + drift[..., 1:])
+        return torch.cat([drift[..., :1], waves], dim=-1)

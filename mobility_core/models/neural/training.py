@@ -1,0 +1,166 @@
+"""The training loop of every network."""
+
+import copy
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from mobility_core.arrays import Ints
+from mobility_core.dataset import Sequences
+from mobility_core.models.neural.windows import Batch, Windows
+from mobility_core.progress import Progress
+
+CHECK_EVERY = 200  # steps, where an epoch is longer than that
+MOST_VALIDATION_TARGETS = 6000
+
+
+class Network(nn.Module, ABC):
+    """Reading is apart from scoring, so that queries x cells is never held whole."""
+
+    @abstractmethod
+    def read(self, batch: Batch) -> Tensor:
+        """The state at each wanted step, from that step and earlier ones only: (outputs, size)."""
+
+    @abstractmethod
+    def logits(self, states: Tensor, person: Tensor) -> Tensor:
+        """(outputs, cells)."""
+
+
+@dataclass(eq=False)
+class Schedule:
+    """Training settings. Those that the MSSRM paper states have its values."""
+
+    learning_rate: float = 1e-3
+    personal_learning_rate: float = 0.1  # a person's row is seen a few times an epoch
+    weight_decay: float = 1e-6
+    gradient_clip: float = 5.0
+    window: int = 64  # check-ins read at once
+    batch_size: int = 512  # check-ins per step
+    stranger_share: float = 0.1  # of windows trained without their person, to serve new people
+    max_steps: int = 1500
+
+
+class Trainer:
+    """Adam, until validation stops improving or the budget of steps is spent.
+
+    At the first plateau, training returns to its best weights and goes on at a tenth of the
+    rate. That also happens for the last fifth of the budget, so a cut-off run still settles.
+    """
+
+    def __init__(
+        self, network: Network, schedule: Schedule, sequences: Sequences, person: Ints, seed: int
+    ) -> None:
+        self.network, self.schedule = network, schedule
+        self.sequences, self.person = sequences, person
+        self.random = np.random.default_rng(seed)
+        self.device = next(network.parameters()).device
+        self.validation_losses: list[float] = []
+        self.epoch_seconds = 0.0
+
+        personal = [m.weight for m in network.modules() if isinstance(m, nn.Embedding) and m.sparse]
+        self.shared = [p for p in network.parameters() if all(p is not q for q in personal)]
+        self.optimisers: list[torch.optim.Optimizer] = [
+            torch.optim.Adam(
+                self.shared, schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
+            )
+        ]
+        if personal:
+            self.optimisers.append(
+                torch.optim.SparseAdam(personal, schedule.personal_learning_rate)
+            )
+
+    def run(self, train: Ints, validation: Ints, progress: Progress) -> None:
+        """Both arguments are rows of the sequences that are to be predicted."""
+        budget = self.schedule.max_steps
+        epoch_steps = len(self._epoch(train)[1])
+        budget = min(budget, 30 * epoch_steps)
+        check_every = min(max(epoch_steps, 10), CHECK_EVERY)
+        watched = self._sample(validation)
+        batches = self._endless(train)
+        best, lowest, slowed, stale = self._weights(), np.inf, False, 0
+        steps, seconds = 0, 0.0
+
+        while steps < budget:
+            started, stop = time.perf_counter(), budget if slowed else int(budget * 0.8)
+            for batch, target in islice(batches, max(min(check_every, stop - steps), 1)):
+                progress(0.95 * steps / budget, f"Training, epoch {steps // epoch_steps + 1}")
+                self._step(batch, target)
+                steps += 1
+            seconds += time.perf_counter() - started
+
+            loss = self._loss(watched) if len(watched) else -steps
+            self.validation_losses.append(loss)
+            stale = 0 if loss < lowest - 0.003 else stale + 1
+            if loss < lowest:
+                best, lowest = self._weights(), loss
+            if slowed and stale:
+                break
+            if not slowed and (stale >= 2 or steps >= stop):
+                self.network.load_state_dict(best)
+                self._slow_down()
+                slowed = True
+
+        self.network.load_state_dict(best)
+        self.epoch_seconds = seconds / steps * epoch_steps
+        # The validation rows have served their purpose, and are each person's latest news.
+        if len(validation):
+            last = min(len(self._epoch(validation)[1]), budget // 10 + 1)
+            for step, (batch, target) in enumerate(islice(self._endless(validation), last)):
+                progress(0.95 + 0.05 * step / last, "Learning from the validation rows")
+                self._step(batch, target)
+
+    def _step(self, batch: Batch, target: Tensor) -> None:
+        self.network.train()
+        stranger = torch.rand(len(batch.person), device=self.device) < self.schedule.stranger_share
+        batch = batch._replace(person=batch.person.masked_fill(stranger, 0))
+        self.network.zero_grad()
+        self._cross_entropy(batch, target).mean().backward()
+        nn.utils.clip_grad_norm_(self.shared, self.schedule.gradient_clip)
+        for optimiser in self.optimisers:
+            optimiser.step()
+
+    @torch.no_grad()
+    def _loss(self, targets: Ints) -> float:
+        self.network.eval()
+        windows = Windows.for_scoring(self.sequences, targets - 1, self.schedule.window)
+        losses = [self._cross_entropy(*self._batch(windows, each)) for each in windows.groups(4096)]
+        return torch.cat(losses).mean().item()
+
+    def _cross_entropy(self, batch: Batch, target: Tensor) -> Tensor:
+        logits = self.network.logits(self.network.read(batch), batch.person[batch.window])
+        return nn.functional.cross_entropy(logits, target, reduction="none")
+
+    def _epoch(self, targets: Ints) -> tuple[Windows, list[Ints]]:
+        windows = Windows.for_training(
+            self.sequences, targets - 1, self.schedule.window, self.random
+        )
+        return windows, windows.groups(self.schedule.batch_size, self.random)
+
+    def _endless(self, targets: Ints) -> Iterator[tuple[Batch, Tensor]]:
+        while True:
+            windows, groups = self._epoch(targets)
+            yield from (self._batch(windows, group) for group in groups)
+
+    def _batch(self, windows: Windows, group: Ints) -> tuple[Batch, Tensor]:
+        target = self.sequences.cell[windows.rows[group] + 1].astype(np.int64)
+        batch = windows.batch(group, self.sequences, self.person, self.device)
+        return batch, torch.as_tensor(target, device=self.device)
+
+    def _sample(self, targets: Ints) -> Ints:
+        """Few enough to check often, in runs that share their windows."""
+        run = np.arange(len(targets)) // (self.schedule.window // 2)
+        return targets[run % (len(targets) // MOST_VALIDATION_TARGETS + 1) == 0]
+
+    def _slow_down(self) -> None:
+        for optimiser in self.optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] *= 0.1
+
+    def _weights(self) -> dict[str, Tensor]:
+        return copy.deepcopy(self.network.state_dict())

@@ -1,0 +1,99 @@
+"""Every model, by name. A model's own module is imported only when it is created."""
+
+from dataclasses import dataclass, fields
+from pkgutil import resolve_name
+from typing import Any, Literal
+
+from mobility_core.errors import InputError
+from mobility_core.models.base import Model
+
+Family = Literal["counts", "latent", "network"]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What can be known of a model without importing it."""
+
+    name: str
+    where: str  # module:class, within this package
+    family: Family
+    summary: str
+    needs: Literal["transitions", "sequences"] = "transitions"
+    uses_elapsed: bool = True  # the time until the next check-in
+    uses_history: bool = False  # anything of the person but the current cell
+    version: int = 1  # raise it when a change alters what a fit gives, to retire cached fits
+
+    def create(self, **settings: Any) -> Model:
+        kind = resolve_name(f"{__package__}.{self.where}")
+        known = [field.name for field in fields(kind)]
+        if unknown := sorted(settings.keys() - known):
+            raise InputError(
+                f"{self.name} has no setting '{unknown[0]}'. It has: {', '.join(known) or 'none'}."
+            )
+        return kind(**settings)
+
+
+MODELS = {
+    entry.name: entry
+    for entry in [
+        Entry(
+            "markov",
+            "counts.markov:Markov",
+            "counts",
+            "Where everyone went from the same place, smoothed towards popular places.",
+            uses_elapsed=False,
+        ),
+        Entry(
+            "histogram",
+            "counts.histogram:Histogram",
+            "counts",
+            "The raw counts for each place and elapsed time.",
+        ),
+        Entry(
+            "regularized-histogram",
+            "counts.histogram:RegularizedHistogram",
+            "counts",
+            "The counts, smoothed towards the usual trip lengths.",
+        ),
+        Entry(
+            "latent",
+            "latent.latent:Latent",
+            "latent",
+            "The cost of distance and the pull of each place.",
+        ),
+        Entry(
+            "affinity",
+            "latent.latent:Affinity",
+            "latent",
+            "Distance, the pull of each place, and special ties between places.",
+        ),
+        Entry(
+            "cluster",
+            "latent.cluster:Cluster",
+            "latent",
+            "Distance, pull and ties, for several types of traveller.",
+            needs="sequences",
+            uses_history=True,
+        ),
+        Entry(
+            "mssrm",
+            "neural.mssrm:Mssrm",
+            "network",
+            "A neural network that reads the person's recent check-ins.",
+            needs="sequences",
+            uses_elapsed=False,
+            uses_history=True,
+        ),
+    ]
+}
+
+
+def lookup(name: str) -> Entry:
+    if name not in MODELS:
+        raise InputError(f"No model is called '{name}'. Use one of: {', '.join(MODELS)}.")
+    return MODELS[name]
+
+
+def entry_of(model: Model) -> Entry:
+    where = f"{type(model).__module__}:{type(model).__name__}".removeprefix(f"{__package__}.")
+    return next(entry for entry in MODELS.values() if entry.where == where)

@@ -1,0 +1,69 @@
+"""Distance bins: the cells around a source, sorted into rings."""
+
+from typing import Self
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from mobility_core.arrays import Floats, Ints
+from mobility_core.space import sphere
+from mobility_core.space.cells import Cells
+
+GROWTH = 1.3
+MOST_RINGS = 32
+
+
+class Rings:
+    """Ring 0 is the source itself. Ring b reaches from `edges_km[b - 1]` to `edges_km[b]`."""
+
+    def __init__(self, cells: Cells, edges_km: Floats) -> None:
+        self.cells = cells
+        self.edges_km = edges_km
+        # Rows are filled on demand, and the system lends no memory to the untouched ones.
+        self._ring = np.empty((len(cells), len(cells)), np.uint8)
+        self._filled = np.zeros(len(cells), bool)
+
+    @classmethod
+    def over(cls, cells: Cells) -> Self:
+        """Ring 1 holds the adjacent cells, and later rings widen geometrically."""
+        first_km = 1.2 * cells.size_km
+        outermost = int(cells.distance_km(0).argmax())
+        last_km = max(float(cells.distance_km(outermost).max()), first_km)
+        count = min(int(np.ceil(np.log(last_km / first_km) / np.log(GROWTH))) + 1, MOST_RINGS - 1)
+        return cls(cells, np.r_[0, np.geomspace(first_km, last_km, count)])
+
+    def __len__(self) -> int:
+        return len(self.edges_km)
+
+    @property
+    def middles_km(self) -> Floats:
+        """A typical distance for each ring."""
+        return np.r_[0, self.edges_km[1] / 1.2, np.sqrt(self.edges_km[1:-1] * self.edges_km[2:])]
+
+    def around(self, sources: Ints) -> Ints:
+        """The ring of every cell, seen from each source: (sources, cells)."""
+        self._fill(sources)
+        return self._ring[sources]
+
+    def between(self, origins: Ints, destinations: Ints) -> Ints:
+        self._fill(origins)
+        return self._ring[origins, destinations].astype(np.int64)
+
+    def sizes(self, sources: Ints) -> Ints:
+        """How many cells each ring holds: (sources, rings)."""
+        self._fill(sources)
+        return np.array([np.bincount(self._ring[each], minlength=len(self)) for each in sources])
+
+    def spread(self, values: Floats, sources: Ints) -> Floats:
+        """Give each cell the value of its ring: (sources, rings) -> (sources, cells)."""
+        offsets = np.arange(len(sources))[:, None] * len(self)
+        return values.take(self.around(sources) + offsets, mode="wrap")
+
+    def _fill(self, sources: Ints) -> None:
+        missing = np.unique(sources[~self._filled[sources]])
+        edges = sphere.km_to_chord(self.edges_km[:-1]) ** 2  # the last ring is open-ended
+        for start in range(0, len(missing), 64):
+            rows = missing[start : start + 64]
+            chords = cdist(self.cells.vectors[rows], self.cells.vectors, "sqeuclidean")
+            self._ring[rows] = np.searchsorted(edges, chords)
+        self._filled[missing] = True

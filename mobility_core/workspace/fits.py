@@ -1,0 +1,80 @@
+"""The model cache."""
+
+import contextlib
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from filelock import FileLock
+
+from mobility_core.dataset import Dataset
+from mobility_core.errors import InputError
+from mobility_core.evaluation import evaluate, held_out_queries
+from mobility_core.models import Model, load_model, lookup, save_model
+from mobility_core.progress import Progress, silent, stage
+from mobility_core.storage import atomic_write
+from mobility_core.workspace.home import default_home, digest, private_folder
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """One model on one data set: its place in the cache, whether or not it has been fitted."""
+
+    name: str
+    data: Dataset
+    settings: dict[str, Any] = field(default_factory=dict)
+    home: Path = field(default_factory=default_home)
+
+    @cached_property
+    def folder(self) -> Path:
+        data = self.data
+        # The tiling stands for the cell options, so a chosen size and a typed one share a fit.
+        laid_out = [repr(data.tiling), data.time_bins, data.protocol, data.seed]
+        key = digest([laid_out, lookup(self.name).version, self.settings])
+        fingerprint = data.checkins.fingerprint[:20]
+        return private_folder(self.home, "fits", fingerprint, f"{self.name}-{key}")
+
+    @property
+    def is_done(self) -> bool:
+        """Whether `model` and, if rows are held out, `results` have nothing left to compute."""
+        return self._model_path.exists() and (not self._is_tested or self._results_path.exists())
+
+    def model(self, progress: Progress = silent) -> Model:
+        # A second process that wants the same fit waits here, and then finds it done.
+        with FileLock(self.folder / "lock"):
+            with contextlib.suppress(InputError):  # absent or damaged
+                return load_model(self._model_path)
+            self._results_path.unlink(missing_ok=True)
+            model = lookup(self.name).create(**self.settings).fit(self.data, progress)
+            save_model(model, self._model_path)
+            return model
+
+    def results(self, progress: Progress = silent) -> pd.DataFrame:
+        """How the model fared on each held-out target, as `evaluate` describes."""
+        if not self.is_done or not self._is_tested:
+            held_out_queries(self.data)  # refuse before the fit, not after it
+            model = self.model(stage(progress, 0, 0.9))
+            results = evaluate(model, self.data, stage(progress, 0.9, 1))
+            with atomic_write(self._results_path) as partial:
+                results.to_parquet(partial)
+        return pd.read_parquet(self._results_path)
+
+    def complete(self, progress: Progress = silent) -> None:
+        if self._is_tested:
+            self.results(progress)
+        else:
+            self.model(progress)
+
+    @property
+    def _is_tested(self) -> bool:
+        return self.data.protocol != "all"
+
+    @property
+    def _model_path(self) -> Path:
+        return self.folder / "model.npz"
+
+    @property
+    def _results_path(self) -> Path:
+        return self.folder / "results.parquet"

@@ -1,0 +1,27 @@
+"""The folder in which uploads and fitted models are kept."""
+
+import hashlib
+import json
+import os
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+
+def default_home() -> Path:
+    return Path(os.environ.get("MOBILITY_HOME") or user_data_path("mobility", appauthor=False))
+
+
+def private_folder(home: Path, *names: str) -> Path:
+    """Create a folder within `home`, each level of it closed to other users."""
+    folder = home.expanduser().absolute()
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for name in names:
+        folder /= name
+        folder.mkdir(mode=0o700, exist_ok=True)
+    return folder
+
+
+def digest(description: object) -> str:
+    """A short, stable name for anything that JSON can describe."""
+    return hashlib.sha256(json.dumps(description, sort_keys=True).encode()).hexdigest()[:20]

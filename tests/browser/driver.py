@@ -1,0 +1,112 @@
+"""A real dashboard on loopback, and a browser that may reach nothing else."""
+
+import io
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+from PIL import Image
+from playwright.sync_api import expect, sync_playwright
+
+expect.set_options(timeout=90_000)
+
+
+@contextmanager
+def served(home, *arguments):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = "from mobility_core.cli import main; main()"
+    server = subprocess.Popen(
+        [sys.executable, "-c", command, "app", "--port", str(port), *arguments],
+        env={**os.environ, "MOBILITY_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true"},
+        cwd=home,
+    )
+    try:
+        for _ in range(600):
+            with socket.socket() as client:
+                if client.connect_ex(("127.0.0.1", port)) == 0:
+                    break
+            time.sleep(0.1)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        server.terminate()
+        server.wait()
+
+
+@contextmanager
+def visiting(url, width=1280, height=900, theme="light"):
+    names = ("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=next(filter(None, map(shutil.which, names)), None),
+            args=["--use-angle=swiftshader", "--enable-unsafe-swiftshader"],
+        )
+        context = browser.new_context(
+            viewport={"width": width, "height": height}, color_scheme=theme
+        )
+        visit = Visit(context.new_page())
+        context.route(lambda address: urlsplit(address).hostname != "127.0.0.1", visit.block)
+        visit.page.goto(url)
+        yield visit
+        browser.close()
+
+
+class Visit:
+    def __init__(self, page):
+        self.page = page
+        self.outside = []
+        page.set_default_timeout(90_000)
+
+    def block(self, route):
+        self.outside.append(route.request.url)
+        route.abort()
+
+    def open(self, title):
+        self.page.get_by_test_id("stSidebarNav").get_by_text(title, exact=True).click()
+        expect(self.page.get_by_role("heading", name=title, level=1)).to_be_visible()
+        self.settle()
+
+    def upload(self, path):
+        self.open("Data")
+        self.page.locator("input[type=file]").set_input_files(path)
+        expect(self.page.get_by_test_id("stSidebar")).to_contain_text(path.name)
+        self.settle()
+
+    def choose(self, label, option):
+        self.page.get_by_role("combobox", name=label).click()
+        self.page.get_by_role("option", name=option, exact=True).click()
+        self.settle()
+
+    def settle(self, timeout_s=90):
+        """Wait until the page has no script running and no fit to wait for."""
+        main, app = self.page.get_by_test_id("stMain"), self.page.get_by_test_id("stApp")
+        for _ in range(2):
+            self.page.wait_for_timeout(250)
+            expect(main.get_by_test_id("stProgress")).to_have_count(0, timeout=timeout_s * 1000)
+            expect(app).to_have_attribute("data-test-script-state", "notRunning")
+        assert self.page.get_by_test_id("stException").all_inner_texts() == []
+
+    @property
+    def map(self):
+        return self.page.get_by_test_id("stDeckGlJsonChart").first
+
+    def picture(self):
+        return Image.open(io.BytesIO(self.map.screenshot())).convert("RGB")
+
+    def point_at(self, x, y):
+        """Move to a pixel offset from the middle of the map."""
+        box = self.map.bounding_box()
+        self.page.mouse.move(box["x"] + box["width"] / 2 + x, box["y"] + box["height"] / 2 + y)
+        self.page.wait_for_timeout(500)
+
+    def click_map(self, x, y):
+        self.point_at(x, y)
+        self.page.mouse.down()
+        self.page.mouse.up()
+        self.page.wait_for_timeout(500)
+        self.settle()
