@@ -4,8 +4,15 @@ import streamlit as st
 
 from dashboard import sidebar
 
-st.set_page_config("Mobility Explorer", ":material/route:", layout="wide")
-st.html("<style>.stMainBlockContainer { padding: 3rem 2.5rem 2rem }</style>")
+# An emoji, because a Material icon in the browser's tab would be fetched from Google.
+st.set_page_config("Mobility Explorer", "🧭", layout="wide", initial_sidebar_state=230)
+st.html(
+    """<style>
+    .stMainBlockContainer { padding: 2.5rem 2.5rem 2rem }
+    .stMainBlockContainer h1 { font-size: 1.9rem; padding-bottom: 0 }
+    .stMainBlockContainer h3 { font-size: 1.2rem; padding: 0.25rem 0 0.5rem }
+    </style>"""
+)
 
 page = st.navigation(
     {

@@ -5,7 +5,7 @@ given through `_sub_layer_props`, because Streamlit fades the ordinary ones on a
 """
 
 import math
-from functools import lru_cache
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +16,6 @@ from numpy.typing import ArrayLike
 
 from mobility_core.arrays import Floats
 from mobility_core.space.naming import OVERCOUNTED
-from mobility_core.space.places import gazetteer
 from mobility_core.space.sphere import KM_PER_DEGREE, Bounds
 
 CREDIT = "Map: Natural Earth. Place names: GeoNames (CC BY 4.0)."
@@ -62,17 +61,20 @@ def base_layers(bounds: Bounds, dark: bool) -> list[pdk.Layer]:
     return layers
 
 
-def label_layer(bounds: Bounds, dark: bool, size_px: tuple[int, int] = (900, 520)) -> pdk.Layer:
-    """Place names to draw over the data, spaced for a map of `size_px` fitted to the bounds."""
+def label_layer(
+    labels: Iterable[Label], bounds: Bounds, size_px: tuple[int, int], dark: bool
+) -> pdk.Layer:
+    """Names to draw over the data, each just above its place so that the place stays in sight."""
     palette = DARK if dark else LIGHT
     scale = pixels_per_degree(bounds, size_px)
     return pdk.Layer(
         "TextLayer",
-        [{"t": name, "p": [lon, lat]} for name, lat, lon in choose_labels(bounds, size_px)],
+        [{"t": name, "p": [lon, lat]} for name, lat, lon in labels],
         id="basemap-labels",
         pickable=False,
         get_text="t",
         get_position="p",
+        get_pixel_offset=[0, -LABEL_PX],
         get_size=LABEL_PX / (LABEL_SLACK * scale) * 512 / 360,  # the world is 512 common units wide
         size_units="'common'",
         size_max_pixels=LABEL_PX,
@@ -96,17 +98,17 @@ def pixels_per_degree(bounds: Bounds, size_px: tuple[int, int]) -> float:
     return min(size_px[0] / max(bounds.lon_span, 0.02), size_px[1] / max(height, 0.02))
 
 
-@lru_cache(maxsize=64)
-def choose_labels(bounds: Bounds, size_px: tuple[int, int]) -> tuple[Label, ...]:
-    """The biggest places, in the view and a little around it, whose names do not collide."""
-    places, scale = gazetteer(), pixels_per_degree(bounds, size_px)
+def choose_labels(places: pd.DataFrame, bounds: Bounds, size_px: tuple[int, int]) -> list[Label]:
+    """The biggest of `places`, in the view and a little around it, whose names do not collide.
+
+    `places` has a `name`, `lat`, `lon` and `population`, biggest first.
+    """
+    scale = pixels_per_degree(bounds, size_px)
     x = ((places["lon"].to_numpy() - bounds.centre[1] + 180) % 360 - 180) * scale
     y = (_mercator(places["lat"]) - _mercator([bounds.south, bounds.north]).mean()) * scale
-    # Without a floor, a world map would fill its deserts with villages.
     population = places["population"].to_numpy()
-    big_enough = population >= int(100 * (KM_PER_DEGREE / scale) ** 2)
     in_view = (abs(x) < 0.75 * size_px[0]) & (abs(y) < 0.75 * size_px[1])
-    rows = np.flatnonzero(in_view & big_enough & ~places["name"].isin(OVERCOUNTED))
+    rows = np.flatnonzero(in_view & ~places["name"].isin(OVERCOUNTED))
     em_px = LABEL_PX / LABEL_SLACK
     # One candidate per patch, or a suburb with a short name stands in for a city that did not fit.
     patches = pd.DataFrame({"x": x[rows], "y": y[rows]}) // (2 * em_px)
@@ -120,7 +122,7 @@ def choose_labels(bounds: Bounds, size_px: tuple[int, int]) -> tuple[Label, ...]
         gap_px = np.where(population[rows] > population[biggest] / 4, 1.4, 2.8) * em_px
         beside = abs(x[rows] - x[biggest]) > half_width_px[rows] + half_width_px[biggest]
         rows = rows[beside | (abs(y[rows] - y[biggest]) > gap_px)]
-    return tuple(map(Label._make, places.iloc[chosen][["name", "lat", "lon"]].to_numpy().tolist()))
+    return list(map(Label._make, places.iloc[chosen][["name", "lat", "lon"]].to_numpy().tolist()))
 
 
 def _tiles_around(bounds: Bounds) -> dict[str, Bounds]:

@@ -57,7 +57,7 @@ class Scale:
     @classmethod
     def around_one(cls, title: str, ratios: ArrayLike) -> Self:
         """Centred on no change, and wide enough for all but the most extreme ratios."""
-        reach = np.abs(np.log2(ratios))
+        reach = np.abs(np.log2(np.asarray(ratios)))
         doublings = np.quantile(np.r_[reach[np.isfinite(reach)], 0], 0.98)
         high = 2 ** np.clip(np.ceil(doublings), 1, 6)
         return cls(title, 1 / high, high, times, diverging=True)

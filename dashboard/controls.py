@@ -50,7 +50,7 @@ def interval(study: Study, *, disabled: bool = False, optional: bool = True) -> 
     chosen = st.selectbox(
         "Time until the next check-in",
         options,
-        index=0 if optional else typical_intervals(study, [0.75])[0],
+        index=0 if optional else typical_intervals(study, [0.5])[0],
         format_func=lambda index: "any" if index < 0 else intervals.labels[index],
         key=f"interval-{optional}-{disabled}-{study.key}",
         persist_state="session",
@@ -65,11 +65,20 @@ def elapsed_s(study: Study, interval: int | None) -> float:
 
 
 def typical_intervals(study: Study, quantiles: list[float]) -> list[int]:
-    shares = study.data.domain.intervals.shares
-    return np.unique(np.searchsorted(np.cumsum(shares), quantiles)).tolist()
+    """The intervals at those quantiles of the moves. Stays would pick gaps too short to travel."""
+    moves = study.data.transitions()
+    weights = moves.count * (moves.origin != moves.destination) + 1e-9
+    return np.unique(
+        np.quantile(moves.interval, quantiles, weights=weights, method="inverted_cdf")
+    ).tolist()
 
 
 def model(label: str, names: list[str], default: str, key: str) -> str:
-    name = st.selectbox(label, names, names.index(default), key=key, persist_state="session")
-    st.caption(MODELS[name].summary)
-    return name
+    return st.selectbox(
+        label,
+        names,
+        names.index(default),
+        format_func=lambda name: f"{name}: {MODELS[name].summary}",
+        key=key,
+        persist_state="session",
+    )

@@ -39,4 +39,4 @@ def _flags(value: object, name: str = "") -> list[str]:
         return [flag for key, each in value.items() for flag in _flags(each, f"{name}.{key}")]
     if isinstance(value, list):
         return [flag for each in value for flag in _flags(each, name)]
-    return [f"--{name[1:]}={value}"]
+    return [f"--{name[1:]}={str(value).lower() if isinstance(value, bool) else value}"]

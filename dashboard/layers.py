@@ -3,6 +3,7 @@
 import json
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -25,18 +26,26 @@ class Deck(pdk.Deck):  # type: ignore[misc]
         return serialize(self, compact=True)
 
 
-def deck(
-    layers: list[pdk.Layer], bounds: Bounds, size_px: tuple[int, int], dark: bool, streets: bool
-) -> Deck:
-    """`layers` over a base map, with the camera on `bounds`. The first lies under the labels."""
+@dataclass(frozen=True)
+class Frame:
+    """What a map of `size_px` shows at first."""
+
+    bounds: Bounds
+    size_px: tuple[int, int]
+    labels: list[basemap.Label]
+
+
+def deck(layers: list[pdk.Layer], frame: Frame, dark: bool, streets: bool) -> Deck:
+    """`layers` over a base map. The first of them lies under the labels."""
+    bounds, size_px = frame.bounds, frame.size_px
     provider: dict[str, str | None]
     if streets:
         provider = {"map_provider": "carto", "map_style": "dark" if dark else "light"}
     else:
         provider = {"map_provider": None}  # naming a style, even None, would fetch it
-        labels = basemap.label_layer(bounds, dark, size_px)
+        labels = basemap.label_layer(frame.labels, bounds, size_px, dark)
         layers = [*basemap.base_layers(bounds, dark), layers[0], labels, *layers[1:]]
-    zoom = np.log2(0.92 * basemap.pixels_per_degree(bounds, size_px) * 360 / 512)
+    zoom = np.log2(0.97 * basemap.pixels_per_degree(bounds, size_px) * 360 / 512)
     heights = np.arcsinh(np.tan(np.radians(np.clip([bounds.south, bounds.north], -85, 85))))
     camera = pdk.ViewState(
         latitude=float(np.degrees(np.arctan(np.sinh(heights.mean())))),

@@ -1,20 +1,23 @@
 """Putting a coloured, clickable map on a page."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import numpy as np
 import pydeck as pdk
 import streamlit as st
 from numpy.typing import ArrayLike
+from streamlit.delta_generator import DeltaGenerator
 
-from dashboard import layers
+from dashboard import basemap, layers
 from dashboard.colours import Scale
-from dashboard.session import Study
-from mobility_core.space.sphere import Bounds
+from dashboard.session import WORLD, Study
+from mobility_core.space.places import gazetteer
 
-# Streamlit does not tell how wide a map will be, so the camera assumes a laptop's screen.
-WIDE_PX = (660, 500)
-HALF_PX = (490, 420)
+
+def map_and_panel(study: Study) -> Sequence[DeltaGenerator]:
+    """Room for a map and what goes with it. The world needs the page's whole width."""
+    return [st.container(), st.container()] if study.bounds == WORLD else st.columns([3, 2])
 
 
 def show_map(
@@ -26,15 +29,15 @@ def show_map(
     faded: ArrayLike = False,
     over: Sequence[pdk.Layer] = (),
     on_click: Callable[[int], None] | None = None,
-    size_px: tuple[int, int] = WIDE_PX,
-    bounds: Bounds | None = None,
+    paired: bool = False,
 ) -> None:
-    """Colour each cell by its value. The camera stays put for as long as `bounds` does."""
+    """Colour each cell by its value. `paired` says that the map has half of the page's width."""
     dark, values = is_dark(), np.asarray(values, float)
     notes = ["" if np.isnan(value) else scale.spell(value) for value in values.tolist()]
     cells = layers.cell_layer(study.data.cells, scale.colours(values, dark, faded), notes)
     streets = st.session_state.get("streets", False)
-    deck = layers.deck([cells, *over], bounds or study.bounds, size_px, dark, streets)
+    frame = _frame(study, paired)
+    deck = layers.deck([cells, *over], frame, dark, streets)
 
     key = f"map-{name}-{study.key}"
 
@@ -50,7 +53,7 @@ def show_map(
     st.pydeck_chart(
         deck,
         key=key,
-        height=size_px[1],
+        height=frame.size_px[1],
         selection_mode="multi-object",
         on_select=clicked,
         alt=f"Map: {scale.title}",
@@ -61,3 +64,18 @@ def show_map(
 
 def is_dark() -> bool:
     return st.context.theme.type == "dark"
+
+
+@lru_cache(maxsize=12)
+def _frame(study: Study, paired: bool) -> layers.Frame:
+    # Streamlit does not tell how wide a map will be, so the camera assumes a laptop's screen.
+    if study.bounds == WORLD:
+        size_px = (480, 300) if paired else (970, 440)
+    else:
+        size_px = (480, 420) if paired else (570, 520)
+    places = gazetteer()
+    if study.data.cells.size_km > 20:  # cells are whole cities: name those that matter here
+        visited = study.cells[study.cells["people"] >= study.cells["people"].median()]
+        places = visited.rename(columns={"place": "name", "people": "population"})
+        places = places.sort_values("population", ascending=False)
+    return layers.Frame(study.bounds, size_px, basemap.choose_labels(places, study.bounds, size_px))

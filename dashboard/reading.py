@@ -45,7 +45,9 @@ def file_picker() -> Upload:
 def cell_size(file: Upload, study: Study | None) -> None:
     if study is None and file.cell_km is None:
         return
-    automatic = f" ({study.data.cells.size_km:.3g} km)" if study and not file.cell_km else ""
+    automatic = (
+        f" ({float(f'{study.data.cells.size_km:.2g}'):g} km)" if study and not file.cell_km else ""
+    )
     sizes = [0.0, *CELL_SIZES_KM]
     key = f"cell-km-{file.id}"
     st.selectbox(

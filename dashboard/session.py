@@ -16,7 +16,7 @@ from mobility_core.space.sphere import Bounds
 from mobility_core.workspace import Upload, default_home
 from sample_data import SAMPLES
 
-WORLD = Bounds(-45, -165, 65, 180)
+WORLD = Bounds(-42, -170, 64, 180)
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,7 +23,7 @@ COLUMNS: dict[str, Any] = {
     "type": st.column_config.NumberColumn("Type"),
     "share": st.column_config.NumberColumn("Share of people (prior)", format="%.0f%%"),
     "staying": st.column_config.NumberColumn("Stays in the same cell", format="%.0f%%"),
-    "median_move_km": st.column_config.NumberColumn("Typical move (km)", format="%,.1f"),
+    "median_move_km": st.column_config.NumberColumn("Typical move (km)", format="%,.2f"),
     "model": st.column_config.TextColumn("Model"),
     "nll": st.column_config.NumberColumn("NLL", format="%.3f", help="Nats; lower is better"),
     "parameters": st.column_config.NumberColumn("Parameters", format="compact"),

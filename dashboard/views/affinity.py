@@ -7,7 +7,7 @@ import streamlit as st
 
 from dashboard import controls, fitting, layers, session
 from dashboard.colours import GREEN, Scale
-from dashboard.maps import HALF_PX, show_map
+from dashboard.maps import show_map
 from dashboard.tables import show_table
 from mobility_core import analysis
 
@@ -47,7 +47,7 @@ for column, direction in zip(st.columns(2), ratios, strict=True):
             faded=thin,
             over=[layers.outline_layer("chosen", study.data.cells, cell, GREEN)],
             on_click=partial(session.choose_cell, study),
-            size_px=HALF_PX,
+            paired=True,
         )
 st.caption(
     "×1 is a log-affinity of zero. "

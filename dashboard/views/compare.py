@@ -7,7 +7,7 @@ import streamlit as st
 
 from dashboard import controls, fitting, histories, layers, session
 from dashboard.colours import GREEN, PINK, Scale, percent
-from dashboard.maps import HALF_PX, show_map
+from dashboard.maps import show_map
 from dashboard.tables import show_table
 from mobility_core import MODELS, Queries, analysis
 from mobility_core.api import scores
@@ -26,9 +26,15 @@ with first:
 with second:
     name_b = controls.model("Model B", list(MODELS), "regularized-histogram", key="model-b")
 protocol = third.selectbox(
-    "Hold out", ["future", "people"], key="protocol", persist_state="session"
+    "Hold out",
+    ["future", "people"],
+    format_func={
+        "future": "Everyone's latest check-ins",
+        "people": "Some of the people",
+    }.__getitem__,
+    key="protocol",
+    persist_state="session",
 )
-third.caption(PROTOCOLS[protocol].summary)
 data = study.held_out(protocol)
 histories.require_held_out(data)
 models = fitting.fitted(data, name_a, name_b)
@@ -60,7 +66,7 @@ draw = partial(
     study,
     over=marks,
     on_click=partial(session.choose_cell, study) if truth is None else None,
-    size_px=HALF_PX,
+    paired=True,
 )
 
 scale = Scale.spanning(
@@ -101,7 +107,8 @@ jobs = [fitting.job_for(name, data) for name in MODELS]
 table = scores(job.fit for job in jobs if job.fit.is_done).sort_values("nll").reset_index()
 show_table(table, list(table.columns.drop("epoch_seconds", errors="ignore")))
 st.caption(
-    f"Every model fitted so far, on {data.summary()['test_targets']:,} check-ins. NLL is the "
+    f"{PROTOCOLS[protocol].summary} "
+    f"Every model fitted so far is scored on {data.summary()['test_targets']:,} check-ins. NLL is the "
     "surprise at the true place (lower is better). Recall@K is how often that place is in the "
     "top K, and NDCG@K also rewards ranking it higher."
 )

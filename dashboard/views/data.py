@@ -5,7 +5,7 @@ import streamlit as st
 
 from dashboard import controls, reading, session
 from dashboard.colours import Scale, count
-from dashboard.maps import show_map
+from dashboard.maps import map_and_panel, show_map
 from mobility_core import InputError
 
 controls.heading(
@@ -36,7 +36,7 @@ with st.container(horizontal=True):
     st.metric("To (UTC)", f"{checkins.end:%d %b %Y}")
     st.metric("Occupied cells", f"{len(study.cells):,}")
 
-left, right = st.columns([8, 5])
+left, right = map_and_panel(study)
 with left:
     visits = study.cells["checkins"]
     show_map(study, "data", visits, Scale.spanning("Check-ins per cell", visits, count))

@@ -6,7 +6,7 @@ import streamlit as st
 
 from dashboard import controls, fitting, layers, session
 from dashboard.colours import Scale, count, times
-from dashboard.maps import HALF_PX, show_map
+from dashboard.maps import show_map
 from dashboard.tables import show_table
 from mobility_core import analysis
 
@@ -36,7 +36,7 @@ for column, (title, measure, legend, spell) in zip(st.columns(2), panels, strict
             faded=thin,
             over=[marker],
             on_click=partial(session.choose_cell, study),
-            size_px=HALF_PX,
+            paired=True,
         )
         ranked = table if thin.all() else table[~thin]
         show_table(

@@ -8,15 +8,15 @@ from mobility_core import analysis
 
 controls.heading(
     "Distance cost",
-    "How much distance puts people off, for a given time until their next check-in. The more "
-    "time they have, the flatter the curve.",
+    "How much distance puts people off, for a given time until their next check-in. The "
+    "steeper the curve, the more that nearness matters.",
 )
 study = session.study()
 labels = study.data.domain.intervals.labels
 chosen = st.multiselect(
     "Time until the next check-in",
     range(len(labels)),
-    default=controls.typical_intervals(study, [0.15, 0.5, 0.8, 0.97]),
+    default=controls.typical_intervals(study, [0.03, 0.2, 0.5, 0.9]),
     format_func=labels.__getitem__,
     key=f"intervals-{study.key}",
     persist_state="session",

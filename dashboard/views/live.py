@@ -6,7 +6,7 @@ import streamlit as st
 from dashboard import charts, controls, fitting, histories, layers, session
 from dashboard.colours import ACCENT, PINK, SLATE, Scale, percent
 from dashboard.journey import Journey
-from dashboard.maps import show_map
+from dashboard.maps import map_and_panel, show_map
 from dashboard.tables import show_table
 from mobility_core import MODELS, Queries, analysis
 
@@ -52,7 +52,7 @@ marks = [
     layers.badge_layer("ranks", cells, top.index.to_numpy(), range(1, len(top) + 1), SLATE),
 ]
 
-left, right = st.columns([8, 5])
+left, right = map_and_panel(study)
 with left:
     show_map(
         study,

@@ -7,7 +7,7 @@ import streamlit as st
 
 from dashboard import controls, fitting, layers, session
 from dashboard.colours import ACCENT, Scale, percent
-from dashboard.maps import show_map
+from dashboard.maps import map_and_panel, show_map
 from dashboard.tables import show_table
 from mobility_core import MODELS, Queries, analysis
 
@@ -24,7 +24,7 @@ with third:
     names = [name for name, entry in MODELS.items() if entry.family != "network"]
     name = controls.model("Model", names, "latent", key="where-next-model")
 with first:
-    source = controls.place(study, "From")
+    source = controls.place(study, "Place")
 with second:
     interval = controls.interval(study, disabled=not MODELS[name].uses_elapsed)
 
@@ -35,24 +35,27 @@ table["predicted"] = table["if_moving"]
 table["observed"] = analysis.if_moving(table["transitions"].to_numpy(), source)
 seen, stayed = table["transitions"].sum(), table["transitions"][source]
 
-left, right = st.columns([8, 5])
-with right:
-    st.subheader(f"From {controls.plain(table['place'][source])}", anchor=False)
-    predicted, observed = st.columns(2)
-    predicted.metric("Chance of staying in this cell", percent(table["probability"][source]))
-    observed.metric(f"Observed, in {seen:,} transitions", percent(stayed / seen) if seen else "–")
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    st.metric("From", controls.plain(table["place"][source]), width="content")
+    st.space("stretch")
+    st.metric("Chance of staying", percent(table["probability"][source]), width="content")
+    observed = percent(stayed / seen) if seen else "–"
+    st.metric(f"Observed, in {seen:,} transitions", observed, width="content")
     shown = st.segmented_control(
-        "Of those who move, where to",
+        "Where those who move go",
         ["predicted", "observed"],
         default="predicted",
         required=True,
         format_func=str.capitalize,
     )
+
+left, right = map_and_panel(study)
+with right:
     top = table[table[shown] > 0].nlargest(TOP, shown)
     show_table(top, ["place", "predicted", "observed", "transitions"], ranked=True)
 
 with left:
-    ends, widths = top.index.to_numpy(), 1 + 4 * (top[shown] / top[shown].max()).to_numpy()
+    ends, widths = top.index.to_numpy(), 1 + 2.5 * (top[shown] / top[shown].max()).to_numpy()
     show_map(
         study,
         "where-next",

@@ -53,13 +53,15 @@ class Fit:
 
     def results(self, progress: Progress = silent) -> pd.DataFrame:
         """How the model fared on each held-out target, as `evaluate` describes."""
-        if not self.is_done or not self._is_tested:
-            held_out_queries(self.data)  # refuse before the fit, not after it
-            model = self.model(stage(progress, 0, 0.9))
-            results = evaluate(model, self.data, stage(progress, 0.9, 1))
-            with atomic_write(self._results_path) as partial:
-                results.to_parquet(partial)
-        return pd.read_parquet(self._results_path)
+        with contextlib.suppress(OSError, ValueError):  # absent or damaged
+            if self.is_done:
+                return pd.read_parquet(self._results_path)
+        held_out_queries(self.data)  # refuse before the fit, not after it
+        model = self.model(stage(progress, 0, 0.9))
+        results = evaluate(model, self.data, stage(progress, 0.9, 1))
+        with atomic_write(self._results_path) as partial:
+            results.to_parquet(partial)
+        return results
 
     def complete(self, progress: Progress = silent) -> None:
         if self._is_tested:

@@ -114,7 +114,7 @@ class Job:
         queue = self._queue
         with _starting:
             if (worker := _workers.get(queue)) and worker.poll() is None:
-                return None
+                return
             if _workers.pop(queue, None) and worker and worker.returncode > 0:
                 message = f"The fitting process could not run. See {queue / 'log'}."
                 self._ticket.close(Status("failed", message))
@@ -124,7 +124,7 @@ class Job:
                 with worker_lock(queue, timeout_s=0):
                     pass
             except Timeout:
-                return None
+                return
             with (queue / "log").open("wb") as log:
                 _workers[queue] = subprocess.Popen(
                     # -P: a user's folder of scripts must not shadow the engine's imports.

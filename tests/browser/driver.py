@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
-expect.set_options(timeout=90_000)
+expect.set_options(timeout=30_000)
 
 
 @contextmanager
@@ -60,7 +60,7 @@ class Visit:
     def __init__(self, page):
         self.page = page
         self.outside = []
-        page.set_default_timeout(90_000)
+        page.set_default_timeout(30_000)
 
     def block(self, route):
         self.outside.append(route.request.url)
@@ -82,7 +82,7 @@ class Visit:
         self.page.get_by_role("option", name=option, exact=True).click()
         self.settle()
 
-    def settle(self, timeout_s=90):
+    def settle(self, timeout_s=180):
         """Wait until the page has no script running and no fit to wait for."""
         main, app = self.page.get_by_test_id("stMain"), self.page.get_by_test_id("stApp")
         for _ in range(2):

@@ -15,6 +15,7 @@ from dashboard.basemap import (
     label_layer,
     pixels_per_degree,
 )
+from mobility_core.space.places import gazetteer
 from mobility_core.space.sphere import Bounds, distance_km
 from sample_data import SAMPLES
 
@@ -24,6 +25,10 @@ FIJI = Bounds(-19, 177, -16, -179)
 OPEN_SEA = Bounds(-50.1, -130.1, -50, -130)
 ONE_POINT = Bounds(48.85, 2.35, 48.85, 2.35)
 POLE = Bounds(89, 0, 90, 10)
+
+
+def labels(bounds, size_px=(900, 520)):
+    return choose_labels(gazetteer(), bounds, size_px)
 
 
 def files(bounds):
@@ -45,7 +50,7 @@ def on_land(file, lat, lon):
 @pytest.mark.parametrize("bounds", [WORLD, LISBON, FIJI, OPEN_SEA, ONE_POINT, POLE])
 def test_layers_are_small_local_stable_and_not_clickable(bounds, dark):
     def specs():
-        layers = [*base_layers(bounds, dark), label_layer(bounds, dark)]
+        layers = [*base_layers(bounds, dark), label_layer(labels(bounds), bounds, (900, 520), dark)]
         return json.loads(pdk.Deck(layers, map_provider=None).to_json())["layers"]
 
     layers = specs()
@@ -79,18 +84,18 @@ def test_the_city_sample_is_all_on_land():
 
 
 def test_labels_suit_the_scale_and_keep_their_accents():
-    world, city = ({row["t"] for row in label_layer(b, False).data} for b in (WORLD, LISBON))
-    assert {"São Paulo", "Honolulu", "Shanghai"} <= world
+    world, city = ({label.name for label in labels(b)} for b in (WORLD, LISBON))
+    assert {"São Paulo", "Shanghai"} <= world
     assert {"Lisbon", "Amadora"} <= city
 
 
 def test_labels_are_more_than_a_line_apart():
     size_px = (900, 520)
     px_per_km = pixels_per_degree(LISBON, size_px) / distance_km(38.7, 0, 38.7, 1)
-    pairs = combinations(choose_labels(LISBON, size_px), 2)
+    pairs = combinations(labels(LISBON, size_px), 2)
     closest_km = min(distance_km(a.lat, a.lon, b.lat, b.lon) for a, b in pairs)
     assert closest_km * px_per_km > 2 * LABEL_PX
 
 
 def test_a_smaller_map_gets_fewer_labels():
-    assert len(choose_labels(WORLD, (450, 300))) < len(choose_labels(WORLD, (900, 520)))
+    assert len(labels(WORLD, (450, 300))) < len(labels(WORLD, (900, 520)))

@@ -62,14 +62,13 @@ class Mssrm(NetworkModel):
         random = np.random.default_rng(data.seed)
         path = node2vec.walks(graph, self.walk_return, self.walk_in_out, self.walk_length, random)
         steps = min(30 + n_cells // 40, 150)
-        vectors = node2vec.embed(path, 0.02 * network.cells.weight.data, steps, random, progress)
-        network.cells.weight.data = vectors / vectors.std() * SCALE
+        noise = network.cells.weight.data
+        vectors = node2vec.embed(path, 0.02 * noise, steps, random, progress)
+        # Some noise stays, or cells with the same neighbours would start as the same vector.
+        network.cells.weight.data = 0.3 * vectors / vectors.std() + 0.1 * noise
 
         popularity = np.log(graph.sum(axis=0) + 0.5)
         network.output.bias.data.copy_(torch.as_tensor(popularity - popularity.mean()))
-
-
-SCALE = 1.0
 
 
 class MssrmNetwork(Network):

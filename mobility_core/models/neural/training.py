@@ -16,6 +16,7 @@ from mobility_core.dataset import Sequences
 from mobility_core.models.neural.windows import Batch, Windows
 from mobility_core.progress import Progress
 
+MOST_EPOCHS = 30
 CHECK_EVERY = 200  # steps, where an epoch is longer than that
 MOST_VALIDATION_TARGETS = 6000
 
@@ -37,7 +38,7 @@ class Schedule:
     """Training settings. Those that the MSSRM paper states have its values."""
 
     learning_rate: float = 1e-3
-    personal_learning_rate: float = 0.1  # a person's row is seen a few times an epoch
+    personal_learning_rate: float = 0.03  # a person's row is seen a few times an epoch
     weight_decay: float = 1e-6
     gradient_clip: float = 5.0
     window: int = 64  # check-ins read at once
@@ -77,10 +78,11 @@ class Trainer:
 
     def run(self, train: Ints, validation: Ints, progress: Progress) -> None:
         """Both arguments are rows of the sequences that are to be predicted."""
-        budget = self.schedule.max_steps
+        # A small file gets small batches, or an epoch would be too few steps to learn from.
+        self.batch_size = min(self.schedule.batch_size, max(len(train) // 30, 32))
         epoch_steps = len(self._epoch(train)[1])
-        budget = min(budget, 30 * epoch_steps)
-        check_every = min(max(epoch_steps, 10), CHECK_EVERY)
+        budget = min(self.schedule.max_steps, MOST_EPOCHS * epoch_steps)
+        check_every = min(max(epoch_steps, 25), CHECK_EVERY)
         watched = self._sample(validation)
         batches = self._endless(train)
         best, lowest, slowed, stale = self._weights(), np.inf, False, 0
@@ -140,7 +142,7 @@ class Trainer:
         windows = Windows.for_training(
             self.sequences, targets - 1, self.schedule.window, self.random
         )
-        return windows, windows.groups(self.schedule.batch_size, self.random)
+        return windows, windows.groups(self.batch_size, self.random)
 
     def _endless(self, targets: Ints) -> Iterator[tuple[Batch, Tensor]]:
         while True:

@@ -1,0 +1,16 @@
+"""Open the dashboard."""
+
+import argparse
+from pathlib import Path
+from pkgutil import resolve_name
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", nargs="?", type=Path, help="check-ins to start with")
+    parser.add_argument("--port", type=int, metavar="N", help="default: the first free from 8501")
+    parser.add_argument("--address", default="127.0.0.1", metavar="A", help="default: %(default)s")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    launch = resolve_name("dashboard.launch:launch")  # the engine itself never imports Streamlit
+    launch(arguments.file, arguments.port, arguments.address)

@@ -1,0 +1,34 @@
+import pandas as pd
+import pytest
+
+import mobility_core as mc
+from sample_data import SAMPLES
+
+WORLD_FILE, CITY_FILE = SAMPLES.values()
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test touches the real workspace."""
+    monkeypatch.setenv("MOBILITY_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def town_file(tmp_path_factory):
+    """Thirty people's first forty check-ins, from the simulated city."""
+    rows = pd.read_csv(CITY_FILE)
+    rows = rows[rows["user"].isin(rows["user"].unique()[:30])].groupby("user").head(40)
+    path = tmp_path_factory.mktemp("files") / "town.csv"
+    rows.to_csv(path, index=False)
+    return path
+
+
+@pytest.fixture(scope="session")
+def town(town_file):
+    return mc.Dataset(mc.read_checkins(town_file), cell_km=1, protocol="future")
+
+
+@pytest.fixture(scope="session")
+def world():
+    return mc.Dataset(mc.read_checkins(WORLD_FILE))

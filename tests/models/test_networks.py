@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+import torch
+from scipy.sparse import block_diag, csr_array
+
+import mobility_core as mc
+from mobility_core.evaluation import summarise
+from mobility_core.models.neural import node2vec
+from mobility_core.models.neural.windows import Windows
+from mobility_core.progress import silent
+from tests.making import SMALL_NETWORK, checkins, hourly, quick_fit
+
+
+def test_walks_follow_the_second_order_bias(monkeypatch):
+    # From 1, having come from 0: back to 0, on to 0's neighbour 2, or out to 3.
+    graph = csr_array([[0, 1, 1, 0], [1, 0, 2, 3], [1, 0, 0, 0], [0, 1, 0, 0]], dtype=float)
+    monkeypatch.setattr(node2vec, "WALKS_PER_CELL", 500)
+    path = node2vec.walks(graph, p=0.25, q=0.5, length=80, random=np.random.default_rng(0))
+    then = path[:, 2:][(path[:, :-2] == 0) & (path[:, 1:-1] == 1)]
+    assert np.bincount(then) / len(then) == pytest.approx(np.array([4, 0, 2, 6]) / 12, abs=0.015)
+
+
+def test_a_walk_ends_at_a_dead_end():
+    graph = csr_array([[0, 1.0, 0], [0, 0, 1], [0, 0, 0]])
+    path = node2vec.walks(graph, 0.25, 0.25, 5, np.random.default_rng(0))
+    assert set(map(tuple, path)) == {(0, 1, 2, -1, -1), (1, 2, -1, -1, -1)}
+
+
+def test_connected_cells_get_similar_vectors():
+    random, graph = np.random.default_rng(0), csr_array(block_diag([np.ones((5, 5))] * 2))
+    start = 0.02 * torch.randn(10, 32, generator=torch.Generator().manual_seed(0))
+    vectors = node2vec.embed(
+        node2vec.walks(graph, 0.25, 0.25, 80, random), start, 30, random, silent
+    )
+    similarity = vectors @ vectors.T
+    assert similarity[:5, :5].min() > similarity[:5, 5:].max()
+
+
+def test_training_windows_cover_each_row_once_and_stay_within_a_person(town):
+    random, rows = np.random.default_rng(0), town.targets(0) - 1
+    windows = Windows.for_training(town.sequences, rows, 8, random)
+    assert sorted(np.concatenate(windows.groups(50, random))) == list(range(len(rows)))
+    assert (windows.starts >= town.sequences.first[rows]).all()
+    assert set(rows - windows.starts) == set(range(8))
+
+
+def test_mssrm_learns_what_a_markov_chain_cannot():
+    """After place 1 comes 0 or 2, depending on the place before."""
+    people = {f"p{n}": hourly(*([0, 1, 2, 1] * 12)[n % 4 :]) for n in range(12)}
+    data = mc.Dataset(checkins(**people), cell_km=1, protocol="future")
+    settings = SMALL_NETWORK | {"max_steps": 300, "dropout": 0, "learning_rate": 0.01}
+    network, markov = mc.fit("mssrm", data, **settings), mc.fit("markov", data)
+    assert summarise(network, mc.evaluate(network, data))["recall@1"] > 0.95
+    assert summarise(markov, mc.evaluate(markov, data))["recall@1"] < 0.85
+
+
+def test_attention_is_a_distribution_over_the_window(town):
+    model = quick_fit("mssrm", town)
+    assert model.attention(town.sequences, 0) == pytest.approx([1])
+    weights = model.attention(town.sequences, 22)
+    assert len(weights) == 7
+    assert weights.sum() == pytest.approx(1)

@@ -1,0 +1,78 @@
+"""Parameters planted in simulated transitions come back out."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import softmax
+
+import mobility_core as mc
+from mobility_core.models.latent.factors import Factors
+from tests.making import START, quick_fit
+
+SIDE, PEOPLE, STEPS = 7, 600, 60
+GAPS_S = np.array([1500, 20_000])
+SLOPES = np.array([[3.0, 2.0], [1.2, 0.3]])  # by type and gap
+SHARES = [0.7, 0.3]
+
+
+@pytest.fixture(scope="module")
+def planted():
+    random, n_cells = np.random.default_rng(1), SIDE**2
+    lat, lon = (np.indices((SIDE, SIDE)).reshape(2, -1) + 0.5) * 0.01
+    rho = -SLOPES[:, :, None, None] * np.log1p(
+        np.hypot(lat - lat[:, None], lon - lon[:, None]) * 100
+    )
+    u, v = random.normal(0, 0.6, (2, n_cells, 2))
+    truth = Factors(rho[:, :, 0], random.normal(0, 0.7, n_cells), u, v)
+    cumulative = softmax(rho + truth.alpha + u @ v.T, axis=-1).cumsum(axis=-1)
+
+    kind = random.choice(2, PEOPLE, p=SHARES)
+    gap = random.integers(2, size=(STEPS, PEOPLE))
+    path = [random.integers(n_cells, size=PEOPLE)]
+    for step in range(1, STEPS):
+        path.append(
+            (cumulative[kind, gap[step], path[-1]] < random.random((PEOPLE, 1))).sum(axis=1)
+        )
+    table = {
+        "user": np.tile([f"{person:03}" for person in range(PEOPLE)], STEPS),
+        "time": START + pd.to_timedelta(GAPS_S[gap].cumsum(axis=0).ravel(), "s"),
+        "lat": 40 + lat[np.ravel(path)],
+        "lon": lon[np.ravel(path)] * 1.3,
+    }
+    box = (40, 0, 40 + SIDE / 100, SIDE * 0.013)
+    data = mc.Dataset(
+        mc.read_checkins(pd.DataFrame(table)), grid=(SIDE, SIDE), bounds=box, time_bins=2
+    )
+    return data, truth.centred(), kind
+
+
+@pytest.fixture(scope="module")
+def model(planted):
+    return mc.MODELS["cluster"].create(n_types=2).fit(planted[0])
+
+
+def correlation(first, second):
+    return np.corrcoef(np.ravel(first), np.ravel(second))[0, 1]
+
+
+def test_desirability_is_recovered(planted, model):
+    truth = planted[1]
+    assert np.abs(model.factors.alpha - truth.alpha).mean() < 0.1
+    assert correlation(quick_fit("latent", planted[0]).factors.alpha, truth.alpha) > 0.9
+
+
+def test_affinities_are_recovered(planted, model):
+    truth, fitted = planted[1], model.factors
+    assert correlation(fitted.u @ fitted.v.T, truth.u @ truth.v.T) > 0.9
+
+
+def test_each_types_distance_cost_is_recovered(planted, model):
+    ring = planted[0].domain.rings.around(np.array([0]))[0]
+    assert np.abs(model.factors.rho[:, :, ring] - planted[1].rho).mean() < 0.2
+
+
+def test_types_and_their_shares_are_recovered(planted, model):
+    data, _, kind = planted
+    everyone = mc.Queries.after(data.sequences, np.arange(STEPS - 1, PEOPLE * STEPS, STEPS))
+    assert np.mean(model.membership(everyone).argmax(axis=1) == kind) > 0.98
+    assert model.shares_ == pytest.approx(np.bincount(kind) / PEOPLE, abs=0.02)

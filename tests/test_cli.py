@@ -1,0 +1,85 @@
+import json
+
+import pandas as pd
+import pytest
+
+from mobility_core.cli import main
+from mobility_core.durations import parse_duration
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*arguments):
+        assert main([*map(str, arguments), "--json"]) == 0
+        return json.loads(capsys.readouterr().out)
+
+    return run
+
+
+def test_inspect_describes_a_file_and_saves_it_clean(run, town_file, tmp_path):
+    summary = run("inspect", town_file, "--out", tmp_path / "clean.parquet")
+    assert (summary["checkins"], summary["users"], summary["dropped"]) == (1200, 30, {})
+    assert run("inspect", tmp_path / "clean.parquet") == summary
+
+
+def test_compare_agrees_with_its_own_predictions(run, town_file, tmp_path):
+    out = tmp_path / "out.parquet"
+    report = run("compare", town_file, "--models", "markov,latent", "--predictions", out)
+    rows = pd.read_parquet(out)
+    assert list(rows) == ["model", "user", "time", "cell", "rank", "log_probability"]
+    assert len(rows) == 2 * report["data"]["test_targets"] == 2 * 240
+    for name, log_p in rows.groupby("model")["log_probability"].mean().items():
+        assert report["models"][name]["nll"] == pytest.approx(-log_p)
+
+
+def test_a_fitted_model_predicts_from_a_history(run, town_file, tmp_path):
+    grid = ["--grid", "20x20", "--bounds", "-1,-10,39,-9"]
+    run("fit", town_file, "--model", "cluster", "--out", tmp_path / "model", *grid)
+    rows = run("predict", tmp_path / "model", town_file, "--top", 2, "--after", "2h")["predictions"]
+    assert len(rows) == 60
+    assert list(rows[0]) == ["user", "rank", "cell", "lat", "lon", "place", "probability"]
+    assert rows[0]["probability"] >= rows[1]["probability"]
+
+
+@pytest.mark.parametrize("command", ["inspect", "compare"])
+def test_plain_output_is_readable(command, town_file, capsys):
+    assert main([command, str(town_file), "--cell-km", "2"]) == 0
+    assert "1,200" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("inspect missing.csv", "missing.csv"),
+        ("app missing.csv", "missing.csv"),
+        ("inspect names.csv", "latitude and longitude"),
+        ("inspect good.csv --out good.csv", "is the input file"),
+        ("compare good.csv --models magic", "Use one of"),
+        ("compare good.csv --protocol people", "at least five people"),
+        ("fit good.csv --model latent --out nowhere/model", "folder that exists"),
+        ("predict good.csv good.csv", "not a saved model"),
+    ],
+)
+def test_bad_input_exits_with_its_cause(command, message, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "names.csv").write_text("name,age\nAda,36\n")
+    (tmp_path / "good.csv").write_text(
+        "user,time,lat,lon\na,2024-01-01T10:00Z,48.85,2.35\na,2024-01-01T12:00Z,48.86,2.36\n"
+    )
+    assert main(command.split()) == 2
+    out, err = capsys.readouterr()
+    assert out == ""
+    assert message in err
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds"), [("2h", 7200), ("1H 30 min", 5400), ("1.5 days", 129600)]
+)
+def test_durations_are_read_as_typed(text, seconds):
+    assert parse_duration(text) == seconds
+
+
+@pytest.mark.parametrize("text", ["2", "-2h", "2 months", ""])
+def test_an_unclear_duration_is_refused(text):
+    with pytest.raises(ValueError, match="not a duration"):
+        parse_duration(text)

@@ -1,0 +1,54 @@
+import stat
+import sys
+from dataclasses import replace
+
+import pytest
+
+import mobility_core as mc
+from mobility_core.workspace import Fit, Upload
+from tests.making import checkins, hourly
+
+
+def must_not_train(share, doing):
+    raise AssertionError(doing)
+
+
+def test_a_second_run_trains_nothing(town_file):
+    first = mc.fit("latent", mc.Dataset(mc.read_checkins(town_file)))
+    again = mc.fit("latent", mc.Dataset(mc.read_checkins(town_file)), must_not_train)
+    assert again.fit_seconds_ == first.fit_seconds_
+
+
+def test_every_difference_gets_a_fit_of_its_own(town, monkeypatch):
+    changes = [{}, {"cell_km": 2}, {"time_bins": 3}, {"protocol": "people"}, {"seed": 1}]
+    changes.append({"checkins": checkins(a=hourly(0, 1))})
+    folders = [Fit("cluster", replace(town, **change)).folder for change in changes]
+    folders += [Fit("cluster", town, {"rank": 2}).folder, Fit("affinity", town).folder]
+    monkeypatch.setitem(mc.MODELS, "cluster", replace(mc.MODELS["cluster"], version=99))
+    folders.append(Fit("cluster", town).folder)
+    assert len(set(folders)) == len(folders)
+
+
+@pytest.mark.parametrize("name", ["model.npz", "results.parquet"])
+def test_a_damaged_cache_is_rebuilt(town, name):
+    before = mc.compare(["markov"], town)
+    (Fit("markov", town).folder / name).write_bytes(b"PK")
+    assert mc.compare(["markov"], town)["nll"].equals(before["nll"])
+
+
+def test_uploads_are_told_apart_by_content_and_remember_their_choices(home, town_file):
+    first = Upload.store(home, "same.csv", town_file.read_bytes())
+    second = Upload.store(home, "same.csv", b"".join(town_file.read_bytes().splitlines(True)[:9]))
+    first.remember(mc.ReadOptions(timezone="UTC"), cell_km=2)
+    assert second.read(second.options).n_checkins == 8
+    assert {(each.cell_km, each.options.timezone) for each in Upload.all_in(home)} == {
+        (2, "UTC"),
+        (None, None),
+    }
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="POSIX permissions")
+def test_the_workspace_is_closed_to_other_users(home, town):
+    mc.compare(["markov"], town)
+    kept = [home, *(path for path in home.rglob("*") if path.name != "lock")]
+    assert {stat.S_IMODE(path.stat().st_mode) & 0o077 for path in kept} == {0}

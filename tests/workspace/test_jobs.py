@@ -1,0 +1,67 @@
+import time
+from dataclasses import replace
+
+import pytest
+
+import mobility_core as mc
+from mobility_core.workspace import Fit, Job, jobs
+
+ENDLESS = {"max_steps": 10**6, "batch_size": 8}
+
+
+@pytest.fixture(autouse=True)
+def stop_workers():
+    yield
+    while jobs._workers:
+        _, worker = jobs._workers.popitem()
+        worker.kill()
+        worker.wait()
+
+
+def wait_for(job, condition):
+    deadline = time.monotonic() + 120
+    while not condition(status := job.status()):
+        assert time.monotonic() < deadline, status
+        time.sleep(0.05)
+    return status
+
+
+def finish(job):
+    job.submit()
+    return wait_for(job, lambda status: not status.is_live)
+
+
+def test_a_job_leaves_its_fit_in_the_cache_and_a_failure_says_why(town):
+    job = Job(Fit("latent", town))
+    assert job.status().state == "idle"
+    assert finish(job).state == "done"
+    assert Fit("latent", replace(town)).is_done
+
+    failed = finish(Job(Fit("cluster", town, {"n_types": 0})))
+    assert failed.state == "failed"
+    assert "at least one traveller type" in failed.message
+
+
+def test_a_network_shows_progress_lets_quick_fits_by_and_can_be_cancelled(town):
+    running, waiting = Job(Fit("mssrm", town, ENDLESS)), Job(Fit("mssrm", town))
+    running.submit()
+    wait_for(running, lambda status: status.share > 0)
+    waiting.submit()
+    assert finish(Job(Fit("markov", town))).state == "done"
+    assert (running.status().state, waiting.status().state) == ("running", "queued")
+
+    waiting.cancel()
+    running.cancel()
+    assert wait_for(running, lambda status: not status.is_live).state == "cancelled"
+    assert waiting.status().state == "cancelled"
+    assert not running.fit.is_done
+
+
+def test_a_killed_worker_ends_in_a_message_and_the_fit_can_be_tried_again(town):
+    job = Job(Fit("mssrm", mc.Dataset(town.checkins, cell_km=5), {"max_steps": 2}))
+    job.submit()
+    wait_for(job, lambda status: status.state == "running")
+    [worker] = jobs._workers.values()
+    worker.kill()
+    assert "ended part-way" in wait_for(job, lambda status: not status.is_live).message
+    assert finish(job).state == "done"
