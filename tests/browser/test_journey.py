@@ -51,6 +51,8 @@ def click_a_cell(visit, avoiding):
         tooltip = visit.page.locator(".deck-tooltip")
         if tooltip.is_visible() and (name := tooltip.inner_text().splitlines()[0]) != avoiding:
             visit.click_map(x, y)
+            visit.point_at(x + 0.1, y)
+            expect(tooltip).to_contain_text(name)  # the camera has stayed put
             return name
     raise AssertionError("The map shows no cell.")
 
@@ -77,7 +79,7 @@ def test_from_upload_to_a_live_prediction(visit, town_file):
     expect(source).to_have_text(clicked)
     expect(ranking).not_to_have_text(table)
     after = painted(visit)
-    assert 0.005 < np.any(np.asarray(before) != np.asarray(after), axis=-1).mean() < 0.5
+    assert np.any(np.asarray(before) != np.asarray(after), axis=-1).mean() > 0.05
     assert len(cell_pixels(after)) > len(cell_pixels(before)) / 4  # a selection dims nothing
 
     visit.open("Affinity")
