@@ -6,12 +6,20 @@ import pandas as pd
 from mobility_core.dataset import Dataset
 
 WELL_OBSERVED = 5  # people; with fewer, a figure describes them rather than the place
+_COUNT = "ceil(round(sum(weight), 6))::BIGINT"  # a fraction of a trip still shows as one
+
+
+def _people(data: Dataset, where: str = "true") -> str:
+    """SQL for a number of people. Without ids, each trip is taken to be another person's."""
+    if data.checkins.has_people:
+        return f"count(DISTINCT person) FILTER ({where})"
+    return f"ceil(round(coalesce(sum(weight) FILTER ({where}), 0), 6))::BIGINT"
 
 
 def popularity(data: Dataset) -> pd.DataFrame:
     """The cells, with their `checkins`, and the `people` who made them."""
     counts = data.query(
-        "SELECT count(*) AS checkins, count(DISTINCT person) AS people "
+        f"SELECT {_COUNT} AS checkins, {_people(data)} AS people "
         "FROM visits GROUP BY cell ORDER BY cell"
     ).df()
     return data.cells.to_frame().join(counts)
@@ -22,7 +30,7 @@ def observed_from(data: Dataset, source: int, interval: int | None = None) -> pd
     edges_s = np.r_[0, data.domain.intervals.edges_s, np.inf]
     shortest_s, longest_s = (0, np.inf) if interval is None else edges_s[interval : interval + 2]
     counts = data.query(
-        """SELECT cell, count(*) AS transitions, count(DISTINCT person) AS people FROM visits
+        f"""SELECT cell, {_COUNT} AS transitions, {_people(data)} AS people FROM visits
            WHERE linked AND origin = $source AND gap_s >= $shortest AND gap_s < $longest
            GROUP BY cell""",
         source=int(source),
@@ -35,8 +43,7 @@ def observed_from(data: Dataset, source: int, interval: int | None = None) -> pd
 def observed_moves(data: Dataset) -> pd.DataFrame:
     """Each pair of different cells that was travelled, with its `transitions` and `people`."""
     return data.query(
-        """SELECT origin, cell AS destination, count(*) AS transitions,
-                  count(DISTINCT person) AS people
+        f"""SELECT origin, cell AS destination, {_COUNT} AS transitions, {_people(data)} AS people
            FROM visits WHERE linked AND origin != cell GROUP BY ALL ORDER BY ALL"""
     ).df()
 
@@ -44,8 +51,7 @@ def observed_moves(data: Dataset) -> pd.DataFrame:
 def travellers(data: Dataset, cell: int) -> tuple[int, int]:
     """How many people came to `cell` from another, and how many left it for another."""
     [(arriving, leaving)] = data.query(
-        """SELECT count(DISTINCT person) FILTER (cell = $cell),
-                  count(DISTINCT person) FILTER (origin = $cell)
+        f"""SELECT {_people(data, "cell = $cell")}, {_people(data, "origin = $cell")}
            FROM visits WHERE linked AND origin != cell""",
         cell=int(cell),
     ).fetchall()

@@ -7,7 +7,7 @@ import shutil
 from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -24,6 +24,8 @@ FORMAT_VERSION = 1
 METADATA_KEY = b"mobility.checkins"
 COLUMNS = ["user", "time", "lat", "lon", "utc_offset_min", "category", "linked"]
 BATCH_ROWS = 250_000
+
+Shape = Literal["check-ins", "trace", "taxi", "trips", "counts"]
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,8 @@ class CheckIns:
     columns: dict[str, str]
     notes: list[str]
     dropped: list[Dropped]
+    shape: Shape = "check-ins"
+    has_people: bool = True
     _scratch: Scratch | None = field(default=None, repr=False, compare=False)
 
     @classmethod

@@ -13,7 +13,7 @@ from mobility_core.checkins import CheckIns
 from mobility_core.dataset import sizing, tables
 from mobility_core.dataset.domain import Domain
 from mobility_core.dataset.intervals import Intervals
-from mobility_core.dataset.protocols import PROTOCOLS, Part
+from mobility_core.dataset.protocols import PROTOCOLS, Part, Protocol
 from mobility_core.dataset.views import Sequences, Transitions
 from mobility_core.errors import InputError
 from mobility_core.space.cells import Cells
@@ -22,6 +22,7 @@ from mobility_core.space.rings import Rings
 from mobility_core.storage import Scratch, connect
 
 LEARNED = (Part.TRAIN, Part.VALIDATION)
+MOST_COUNTED_TARGETS = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +54,22 @@ class Dataset:
             raise InputError(f"Choose from 1 to 100 time bins, not {self.time_bins}.")
         if self.seed < 0:
             raise InputError(f"The seed must be 0 or more, not {self.seed}.")
+        if PROTOCOLS[self.protocol].filters and (reason := self.lacks("sequences")):
+            raise InputError(f"The protocol '{self.protocol}' cannot be used. {reason}")
+
+    def lacks(self, view: str) -> str | None:
+        """Why this data cannot give "transitions" or "sequences", or None if it can."""
+        if view == "transitions" or self.checkins.has_people:
+            return None
+        if self.checkins.shape == "counts":
+            return "It needs each person's history, and this file has only counts between places."
+        return "It needs each person's history, and these trips lack a person's id or a time."
+
+    @property
+    def split(self) -> Protocol:
+        """The protocol, as it applies to this data."""
+        protocol = PROTOCOLS[self.protocol]
+        return protocol if self.checkins.has_people else protocol.without_people()
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -64,7 +81,10 @@ class Dataset:
         if self.cell_km is None and (grid := self.grid or PROTOCOLS[self.protocol].grid):
             return BoxGrid(*grid, *map(float, self.bounds or self.checkins.bounds))
         cell_km = sizing.suggest_cell_km(self.checkins) if self.cell_km is None else self.cell_km
-        return sizing.equal_area_grid(self.checkins, float(cell_km))
+        try:
+            return sizing.equal_area_grid(self.checkins, float(cell_km))
+        except InputError as error:
+            raise InputError(f"{error} Try {sizing.suggest_cell_km(self.checkins):g} km.") from None
 
     @cached_property
     def cells(self) -> Cells:
@@ -80,13 +100,14 @@ class Dataset:
     @cached_property
     def domain(self) -> Domain:
         learned = f"FROM visits WHERE part < {Part.TEST}"
-        gaps = self.query(f"SELECT gap_s, count(*) AS n {learned} AND linked GROUP BY ALL").df()
+        gaps = self.query(f"SELECT gap_s, sum(weight) AS n {learned} AND linked GROUP BY ALL").df()
         if gaps.empty:
             raise InputError(
                 "There are no transitions to learn from. Some person needs two check-ins or "
                 "more that are not held out; check which column was taken as the person."
             )
-        intervals = Intervals.fit(gaps["gap_s"].to_numpy(), gaps["n"].to_numpy(), self.time_bins)
+        time_bins = self.time_bins if len(gaps) > 1 else 1
+        intervals = Intervals.fit(gaps["gap_s"].to_numpy(), gaps["n"].to_numpy(), time_bins)
         [(start_s, end_s)] = self.query(f"SELECT min(time_s), max(time_s) {learned}").fetchall()
         return Domain(Rings.over(self.cells), intervals, start_s, end_s)
 
@@ -98,7 +119,7 @@ class Dataset:
     def transitions(self, *parts: Part, by_person: bool = False) -> Transitions:
         """Counted moves in `parts`; by default, in all that a model may learn from."""
         columns = self.query(
-            f"""SELECT origin, cell AS destination, interval, count(*)::DOUBLE AS count,
+            f"""SELECT origin, cell AS destination, interval, sum(weight) AS count,
                        {"person" if by_person else "0"} AS person
                 FROM visits ASOF JOIN
                      (SELECT unnest($starts) AS start_s, unnest(range(len($starts))) AS interval)
@@ -122,18 +143,36 @@ class Dataset:
         return np.asarray(self.query("SELECT part FROM visits ORDER BY row").fetchnumpy()["part"])
 
     def targets(self, *parts: Part) -> Ints:
-        """The rows of `sequences` that are to be predicted in `parts`."""
-        return np.flatnonzero(self.sequences.linked & np.isin(self.parts, parts))
+        """The rows of `sequences` that are to be predicted in `parts`.
+
+        A counted pair comes once per trip, or in proportion if there are too many trips to score.
+        """
+        rows = np.flatnonzero(self.sequences.linked & np.isin(self.parts, parts))
+        if self.checkins.shape != "counts" or not len(rows):
+            return rows
+        weights = self.query("SELECT weight FROM visits ORDER BY row").fetchnumpy()["weight"]
+        trips = np.cumsum(weights[rows])
+        n = min(round(trips[-1]), MOST_COUNTED_TARGETS)
+        return rows[np.searchsorted(trips, (np.arange(n) + 0.5) / n * trips[-1])]
+
+    def removed(self) -> dict[str, int]:
+        """The check-ins that the bounds, and then each of the protocol's filters, left out."""
+        return dict(self.query("FROM removed WHERE rows > 0").fetchall())
 
     def summary(self) -> dict[str, int]:
         counts: pd.DataFrame = self.query(
-            f"""SELECT count(*) AS checkins, count(DISTINCT person) AS users,
-                       count(DISTINCT cell) AS cells, count_if(NOT linked) AS trajectories,
-                       count_if(linked) AS transitions,
-                       count_if(linked AND part = {Part.TEST}) AS test_targets
+            f"""SELECT sum(weight) AS checkins,
+                       count(DISTINCT person) FILTER ({self.checkins.has_people}) AS users,
+                       count(DISTINCT cell) AS cells,
+                       sum(if(linked, 0, weight)) AS trajectories,
+                       sum(if(linked, weight, 0)) AS transitions,
+                       sum(if(linked AND part = {Part.TEST}, weight, 0)) AS test_targets
                 FROM visits"""
         ).df()
-        return {name: int(count) for name, count in counts.iloc[0].items()}
+        summary = {name: round(count) for name, count in counts.iloc[0].items()}
+        if self.checkins.shape == "counts":
+            summary["test_targets"] = min(summary["test_targets"], MOST_COUNTED_TARGETS)
+        return summary
 
     def query(self, sql: str, **parameters: Any) -> duckdb.DuckDBPyConnection:
         """Run SQL over the tables that `tables.build` describes. Safe from any thread."""
@@ -142,7 +181,7 @@ class Dataset:
     @cached_property
     def _database(self) -> duckdb.DuckDBPyConnection:
         database = connect(self._scratch)
-        tables.build(database, self.checkins, self.tiling, PROTOCOLS[self.protocol], self.seed)
+        tables.build(database, self.checkins, self.tiling, self.split, self.seed)
         return database
 
 

@@ -1,11 +1,11 @@
 """Which rows take part, and which of them are held out.
 
-A protocol is written in SQL. `rows` selects from the table `located`, and numbers each person's
-units (check-ins or trajectories) as `position` out of `length`. The other conditions may also use
-`draw`, the person's seeded place in [0, 1), and `n_people`.
+A protocol is written in SQL. `filters` and then `rows` select from the table `located`, and `rows`
+numbers each person's units (check-ins or trajectories) as `position` out of `length`. The other
+conditions may also use `draw`, the person's seeded place in [0, 1), and `n_people`.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 
@@ -23,11 +23,23 @@ class Protocol:
     rows: str
     test: str
     validation: str
+    filters: tuple[tuple[str, str], ...] = ()  # what each step removes, and the query for the rest
     collective_validation: str | None = None  # for the transitions view, where it differs
     elapsed_known: bool = False
     cleaned: bool = True  # whether files are read with duplicates and impossible jumps removed
     grid: tuple[int, int] | None = None  # unless cells are chosen otherwise
 
+    def without_people(self) -> "Protocol":
+        """Trips that belong to nobody are held out at random. See `TRIP_DRAWS`."""
+        if self.test == "false":
+            return replace(self, validation="draw >= 0.8", collective_validation=None)
+        summary = "A random 20% of the trips are held out."
+        return replace(self, summary=summary, test="draw >= 0.8", validation="draw >= 0.64")
+
+
+# Without people, the trips of each row are dealt among these draws, each of which stands for the
+# stretch up to the next. Holding out a counted pair whole would test only pairs never seen.
+TRIP_DRAWS = (0, 0.64, 0.8)
 
 # A link survives only if the row that it comes from lies inside the grid too.
 _EVERY_ROW = """
@@ -38,29 +50,42 @@ _EVERY_ROW = """
 """
 
 # The MSSRM paper's filters, with the steps that it omits recovered from its Table 1.
+_MSSRM_FILTERS = (
+    (
+        "person with under 50 check-ins",
+        "FROM located QUALIFY count(*) OVER (PARTITION BY person) >= 50",
+    ),
+    (
+        "rarely visited cell",
+        """FROM located QUALIFY count(*) OVER (PARTITION BY key) > 10
+                             OR count(*) OVER (PARTITION BY key, person) > 1""",
+    ),
+    (
+        "within 10 minutes of the check-in before",
+        """FROM located WINDOW earlier AS (PARTITION BY person ORDER BY row)
+           QUALIFY coalesce(time_s - lag(time_s) OVER earlier > 600, true)""",
+    ),
+    (
+        "trajectory of under 5 check-ins",
+        """WITH cut AS (
+               SELECT * REPLACE (
+                   coalesce(time_s - lag(time_s) OVER earlier <= 36000, false) AS linked)
+               FROM located WINDOW earlier AS (PARTITION BY person ORDER BY row)
+           ), numbered AS (
+               SELECT *, count_if(NOT linked) OVER (PARTITION BY person ORDER BY row) AS trajectory
+               FROM cut
+           )
+           FROM numbered QUALIFY count(*) OVER (PARTITION BY person, trajectory) >= 5""",
+    ),
+    (
+        "person with under 3 trajectories",
+        "FROM located QUALIFY count_if(NOT linked) OVER (PARTITION BY person) >= 3",
+    ),
+)
 _MSSRM_TRAJECTORIES = """
-    WITH active AS (FROM located QUALIFY count(*) OVER (PARTITION BY person) >= 50),
-    frequented AS (
-        FROM active
-        QUALIFY count(*) OVER (PARTITION BY key) > 10
-             OR count(*) OVER (PARTITION BY key, person) > 1
-    ),
-    spaced AS (
-        FROM frequented WINDOW earlier AS (PARTITION BY person ORDER BY row)
-        QUALIFY coalesce(time_s - lag(time_s) OVER earlier > 600, true)
-    ),
-    cut AS (
-        SELECT * REPLACE (coalesce(time_s - lag(time_s) OVER earlier <= 36000, false) AS linked)
-        FROM spaced WINDOW earlier AS (PARTITION BY person ORDER BY row)
-    ),
-    numbered AS (
-        SELECT *, count_if(NOT linked) OVER (PARTITION BY person ORDER BY row) AS trajectory
-        FROM cut
-    ),
-    long_enough AS (FROM numbered QUALIFY count(*) OVER (PARTITION BY person, trajectory) >= 5)
     SELECT *, dense_rank() OVER (PARTITION BY person ORDER BY trajectory) - 1 AS position,
            count_if(NOT linked) OVER (PARTITION BY person) AS length
-    FROM long_enough QUALIFY length >= 3
+    FROM located
 """
 
 PROTOCOLS = {
@@ -87,6 +112,7 @@ PROTOCOLS = {
     ),
     "mssrm-paper": Protocol(
         summary="Active people's last 20% of trajectories are held out, as in the MSSRM paper.",
+        filters=_MSSRM_FILTERS,
         rows=_MSSRM_TRAJECTORIES,
         test="position >= length * 8 // 10",
         validation="position >= length * 72 // 100",

@@ -74,8 +74,13 @@ class Sequences:
 
     @cached_property
     def gap_s(self) -> Floats:
-        """Time since the person's previous check-in; 0 at their first."""
-        return np.diff(self.time_s, prepend=0) * (self.first < np.arange(len(self)))
+        """Time since the person's previous check-in; 0 at their first, and if trips overlap."""
+        return np.diff(self.time_s, prepend=0).clip(0) * (self.first < np.arange(len(self)))
+
+    @cached_property
+    def local_s(self) -> Floats:
+        """The time on the clock where each check-in was made."""
+        return self.time_s + 60.0 * self.utc_offset_min
 
     def people_among(self, users: Texts) -> Ints:
         """Each row's person as a position in the sorted `users`, or -1 if not among them."""

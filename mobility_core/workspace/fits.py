@@ -41,7 +41,15 @@ class Fit:
         """Whether `model` and, if rows are held out, `results` have nothing left to compute."""
         return self._model_path.exists() and (not self._is_tested or self._results_path.exists())
 
+    @property
+    def obstacle(self) -> str | None:
+        """Why the model cannot be fitted on this data, or None if it can."""
+        reason = self.data.lacks(lookup(self.name).needs)
+        return reason and f"The model {self.name} is unavailable. {reason}"
+
     def model(self, progress: Progress = silent) -> Model:
+        if self.obstacle:
+            raise InputError(self.obstacle)
         # A second process that wants the same fit waits here, and then finds it done.
         with FileLock(self.folder / "lock"):
             with contextlib.suppress(InputError):  # absent or damaged
