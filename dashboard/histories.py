@@ -52,9 +52,8 @@ def held_out_step(study: Study, data: Dataset) -> tuple[Queries, int]:
 
 def describe(study: Study, history: Sequences) -> pd.DataFrame:
     """A row per check-in: its `place` and local `time`."""
-    local_s = history.time_s + 60.0 * history.utc_offset_min
     places = study.cells["place"].to_numpy()[history.cell]
-    return pd.DataFrame({"place": places, "time": pd.to_datetime(local_s, unit="s")})
+    return pd.DataFrame({"place": places, "time": pd.to_datetime(history.local_s, unit="s")})
 
 
 @lru_cache(maxsize=4)

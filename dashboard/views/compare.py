@@ -108,7 +108,7 @@ table = scores(job.fit for job in jobs if job.fit.is_done).sort_values("nll").re
 show_table(table, list(table.columns.drop("epoch_seconds", errors="ignore")))
 st.caption(
     f"{PROTOCOLS[protocol].summary} "
-    f"Every model fitted so far is scored on {data.summary()['test_targets']:,} check-ins. NLL is the "
+    f"Scores are on {data.summary()['test_targets']:,} check-ins. NLL is the "
     "surprise at the true place (lower is better). Recall@K is how often that place is in the "
     "top K, and NDCG@K also rewards ranking it higher."
 )

@@ -1,6 +1,16 @@
 """The only place where a metric is computed."""
 
-from mobility_core.evaluation.metrics import PROBABILITY_FLOOR
+from mobility_core.evaluation.metrics import PROBABILITY_FLOOR, reliability
+from mobility_core.evaluation.ranking import breakdown, leaderboard, paired_difference
 from mobility_core.evaluation.scoring import evaluate, held_out_queries, summarise
 
-__all__ = ["PROBABILITY_FLOOR", "evaluate", "held_out_queries", "summarise"]
+__all__ = [
+    "PROBABILITY_FLOOR",
+    "breakdown",
+    "evaluate",
+    "held_out_queries",
+    "leaderboard",
+    "paired_difference",
+    "reliability",
+    "summarise",
+]

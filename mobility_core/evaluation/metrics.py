@@ -4,36 +4,67 @@ import numpy as np
 import pandas as pd
 
 from mobility_core.arrays import Floats, Ints
+from mobility_core.space.cells import Cells
 
 # A model that rules out what then happens would score an infinite loss.
 PROBABILITY_FLOOR = 1e-9
 CUTOFFS = (1, 5, 10, 15)
+CONFIDENCE_BINS = 10
+LOWER_IS_BETTER = frozenset({"nll", "error_km", "calibration_error"})
 
 
-def outcomes(log_probabilities: Floats, truth: Ints) -> pd.DataFrame:
+def outcomes(log_probabilities: Floats, truth: Ints, cells: Cells) -> dict[str, Floats | Ints]:
     """How each true cell fared in its row of (targets, cells).
 
-    `ahead` counts the cells ranked above it, and `tied` those level with it, itself included.
+    ahead, tied  the cells ranked above it, and level with it (itself included)
+    confidence   the probability of the first choice
+    error_km     from the first choice to the true cell, averaged if several come first
     """
     given = log_probabilities[np.arange(len(truth)), truth]
-    return pd.DataFrame(
-        {
-            "log_probability": np.maximum(given, np.log(PROBABILITY_FLOOR), dtype=float),
-            "ahead": np.count_nonzero(log_probabilities > given[:, None], axis=1),
-            "tied": np.count_nonzero(log_probabilities == given[:, None], axis=1),
-        }
-    )
+    best = log_probabilities.max(axis=1)
+    target, first = np.divmod(np.flatnonzero(log_probabilities == best[:, None]), len(cells))
+    missed_km = cells.distance_km(first, truth[target])
+    return {
+        "log_probability": np.maximum(given, np.log(PROBABILITY_FLOOR), dtype=float),
+        "ahead": np.count_nonzero(log_probabilities > given[:, None], axis=1),
+        "tied": np.count_nonzero(log_probabilities == given[:, None], axis=1),
+        "confidence": np.exp(best, dtype=float),
+        "error_km": np.bincount(target, missed_km) / np.bincount(target),
+    }
 
 
-def target_scores(outcomes: pd.DataFrame) -> pd.DataFrame:
+def target_scores(results: pd.DataFrame) -> pd.DataFrame:
     """A column per metric and a row per target. A tie gets its mean over the ranks it spans."""
-    ahead, tied = outcomes["ahead"].to_numpy(), outcomes["tied"].to_numpy()
+    ahead, tied = results["ahead"].to_numpy(), results["tied"].to_numpy()
 
     def expected(gain_by_rank: Floats) -> Floats:
         total = np.r_[0, np.cumsum(gain_by_rank)]
         return (total.take(ahead + tied, mode="clip") - total.take(ahead, mode="clip")) / tied
 
-    scores = {"nll": -outcomes["log_probability"].to_numpy()}
+    scores = {"nll": -results["log_probability"].to_numpy()}
     scores |= {f"recall@{k}": expected(np.ones(k)) for k in CUTOFFS}
-    scores |= {f"ndcg@{k}": expected(1 / np.log2(np.arange(k) + 2)) for k in CUTOFFS[1:]}
-    return pd.DataFrame(scores, index=outcomes.index)
+    scores |= {f"ndcg@{k}": expected(1 / np.log2(np.arange(k) + 2)) for k in CUTOFFS}
+    scores["mrr"] = expected(1 / (np.arange((ahead + tied).max()) + 1))
+    scores["error_km"] = results["error_km"].to_numpy()
+    return pd.DataFrame(scores, index=results.index)
+
+
+def reliability(results: pd.DataFrame) -> pd.DataFrame:
+    """By tenths of `confidence` in the first choice: its `accuracy`, and the `targets` there."""
+    confidence = results["confidence"]
+    tenth = np.minimum(confidence * CONFIDENCE_BINS // 1, CONFIDENCE_BINS - 1)
+    groups = results.assign(hit=target_scores(results)["recall@1"]).groupby(tenth.to_numpy())
+    return groups.agg(
+        confidence=("confidence", "mean"), accuracy=("hit", "mean"), targets=("hit", "size")
+    )
+
+
+def overall_scores(results: pd.DataFrame) -> dict[str, float]:
+    """The metrics that belong to the whole set of targets, and so have no per-person form."""
+    bins = reliability(results)
+    gap = (bins["confidence"] - bins["accuracy"]).abs()
+    return {
+        # Predicted and observed flows have the same total, so CPC is the share that overlaps.
+        "cpc": float(results["flow_overlap"].mean()),
+        "calibration_error": float(np.average(gap, weights=bins["targets"])),
+    }

@@ -2,54 +2,104 @@
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
-from mobility_core.dataset import PROTOCOLS, Dataset, Part, Queries
+from mobility_core.arrays import Floats, Ints
+from mobility_core.dataset import PROTOCOLS, Dataset, Part, Queries, Sequences
 from mobility_core.errors import InputError
-from mobility_core.evaluation.metrics import outcomes, target_scores
+from mobility_core.evaluation.metrics import outcomes, overall_scores, target_scores
 from mobility_core.models import Model
 from mobility_core.progress import Progress, silent
 
+KINDS = ("stay", "return", "new place")
 
-def held_out_queries(data: Dataset, part: Part = Part.TEST) -> Queries:
-    """One query for each target, with the elapsed time if the protocol reveals it."""
+
+def held_out_queries(
+    data: Dataset, part: Part = Part.TEST, elapsed_known: bool | None = None
+) -> Queries:
+    """One query for each target. By default, the protocol says if the elapsed time is known."""
     targets = data.targets(part)
     if not len(targets):
         raise InputError(
             f"The protocol '{data.protocol}' leaves nothing to test on. 'future' needs a person "
             "with several check-ins, and 'people' needs at least five people who move."
         )
-    known = PROTOCOLS[data.protocol].elapsed_known
-    elapsed_s = data.sequences.gap_s[targets] if known else np.nan
+    if elapsed_known is None:
+        elapsed_known = PROTOCOLS[data.protocol].elapsed_known
+    elapsed_s = data.sequences.gap_s[targets] if elapsed_known else np.nan
     return Queries.after(data.sequences, targets - 1, elapsed_s)
 
 
 def evaluate(
-    model: Model, data: Dataset, progress: Progress = silent, part: Part = Part.TEST
+    model: Model,
+    data: Dataset,
+    progress: Progress = silent,
+    part: Part = Part.TEST,
+    elapsed_known: bool | None = None,
 ) -> pd.DataFrame:
-    """A row per target: `user`, `time`, `cell`, `rank`, `log_probability`, `ahead` and `tied`.
+    """A row per target, for a model that was fitted on `data`.
 
-    `model` must have been fitted on `data`. Where cells tie, `rank` is their mean rank.
+    user, time, cell  the target
+    kind              whether it is a stay, a return to one of the person's cells, or a new place
+    history           how many check-ins the person made before it
+    rank              its place in the model's ranking; the mean place, if it ties
+    flow_overlap      predicted over observed test flow between its two cells, at most 1
+    and the columns of `metrics.outcomes`.
     """
-    queries = held_out_queries(data, part)
-    targets = data.sequences[queries.rows + 1]
+    queries = held_out_queries(data, part, elapsed_known)
+    sequences, rows = data.sequences, queries.rows + 1
+    truth = sequences.cell[rows]
+    flows = _Flows(queries.sources, truth, len(data.cells))
     blocks = []
     for run, log_probabilities in model.blocks(queries):
         progress(run.start / len(queries), "Scoring the held-out check-ins")
-        blocks.append(outcomes(log_probabilities, targets.cell[run]))
-    results = pd.concat(blocks, ignore_index=True)
-    who_when_where = {
-        "user": targets.users[targets.person],
-        "time": pd.to_datetime(np.rint(targets.time_s * 1e6), unit="us", utc=True),
-        "cell": data.cells.ids[targets.cell],
-        "rank": results["ahead"] + (results["tied"] + 1) / 2,
+        blocks.append(outcomes(log_probabilities, truth[run], data.cells))
+        flows.add(queries.sources[run], log_probabilities)
+    scored = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+    targets = {
+        "user": sequences.users[sequences.person[rows]],
+        "time": pd.to_datetime(np.rint(sequences.time_s[rows] * 1e6), unit="us", utc=True),
+        "cell": data.cells.ids[truth],
+        "kind": pd.Categorical.from_codes(_kinds(sequences, rows), KINDS),
+        "history": rows - sequences.first[rows],
+        "rank": scored["ahead"] + (scored["tied"] + 1) / 2,
+        "flow_overlap": flows.overlap(),
     }
-    return pd.DataFrame(who_when_where).join(results)
+    return pd.DataFrame(targets | scored)
 
 
 def summarise(model: Model, results: pd.DataFrame) -> dict[str, float]:
     """The metrics pooled over targets, with the model's size and fitting time."""
-    summary = target_scores(results).mean().to_dict()
+    summary = target_scores(results).mean().to_dict() | overall_scores(results)
     summary |= {"parameters": model.n_parameters, "fit_seconds": model.fit_seconds_}
     if hasattr(model, "epoch_seconds_"):
         summary["epoch_seconds"] = model.epoch_seconds_
     return summary
+
+
+def _kinds(sequences: Sequences, rows: Ints) -> Ints:
+    visit = sequences.person.astype(np.int64) * (sequences.cell.max() + 1) + sequences.cell
+    is_new = np.isin(rows, np.unique(visit, return_index=True)[1])
+    return np.select([sequences.cell[rows] == sequences.cell[rows - 1], is_new], [0, 2], 1)
+
+
+class _Flows:
+    """Predicted flows, summed only for the pairs of cells that were really travelled."""
+
+    def __init__(self, origins: Ints, destinations: Ints, n_cells: int) -> None:
+        pairs, self._pair, self._observed = np.unique(
+            origins.astype(np.int64) * n_cells + destinations,
+            return_inverse=True,
+            return_counts=True,
+        )
+        numbers = np.arange(len(pairs)) + 1
+        self._numbered = csr_array((numbers, np.divmod(pairs, n_cells)), (n_cells, n_cells))
+        self._predicted = np.zeros(len(pairs))
+
+    def add(self, sources: Ints, log_probabilities: Floats) -> None:
+        pairs = self._numbered[sources].tocoo()
+        chances = np.exp(log_probabilities[pairs.row, pairs.col], dtype=float)
+        np.add.at(self._predicted, pairs.data - 1, chances)
+
+    def overlap(self) -> Floats:
+        return np.minimum(self._predicted / self._observed, 1)[self._pair]

@@ -37,14 +37,15 @@ class Model(ABC):
     def blocks(self, queries: Queries) -> Iterator[tuple[slice, Floats]]:
         """Runs of the queries with their log-probabilities, so that memory stays flat."""
         scorer = self._scorer(queries)
-        size = max(BLOCK_ENTRIES // len(self.domain.cells), 1)
-        for start in range(0, len(queries), size):
-            run = slice(start, min(start + size, len(queries)))
-            yield run, scorer(run)
+        return ((run, scorer(run)) for run in self._runs(queries))
 
     def log_probabilities(self, queries: Queries) -> Floats:
         """(queries, cells), all at once."""
         return np.concatenate([block for _, block in self.blocks(queries)])
+
+    def _runs(self, queries: Queries) -> list[slice]:
+        size = max(BLOCK_ENTRIES // max(len(self.domain.cells), 128), 1)
+        return [slice(n, min(n + size, len(queries))) for n in range(0, len(queries), size)]
 
     @property
     @abstractmethod

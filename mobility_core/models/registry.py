@@ -1,6 +1,7 @@
 """Every model, by name. A model's own module is imported only when it is created."""
 
 from dataclasses import dataclass, fields
+from functools import partial
 from pkgutil import resolve_name
 from typing import Any, Literal
 
@@ -16,8 +17,8 @@ class Entry:
 
     name: str
     where: str  # module:class, within this package
-    family: Family
     summary: str
+    family: Family
     needs: Literal["transitions", "sequences"] = "transitions"
     uses_elapsed: bool = True  # the time until the next check-in
     uses_history: bool = False  # anything of the person but the current cell
@@ -33,59 +34,39 @@ class Entry:
         return kind(**settings)
 
 
-MODELS = {
-    entry.name: entry
-    for entry in [
-        Entry(
-            "markov",
-            "counts.markov:Markov",
-            "counts",
-            "everyone's past moves",
-            uses_elapsed=False,
-        ),
-        Entry(
-            "histogram",
-            "counts.histogram:Histogram",
-            "counts",
-            "raw counts",
-        ),
-        Entry(
-            "regularized-histogram",
-            "counts.histogram:RegularizedHistogram",
-            "counts",
-            "smoothed counts",
-        ),
-        Entry(
-            "latent",
-            "latent.latent:Latent",
-            "latent",
-            "distance and desirability",
-        ),
-        Entry(
-            "affinity",
-            "latent.latent:Affinity",
-            "latent",
-            "latent, with ties between places",
-        ),
-        Entry(
-            "cluster",
-            "latent.cluster:Cluster",
-            "latent",
-            "affinity, with traveller types",
-            needs="sequences",
-            uses_history=True,
-        ),
-        Entry(
-            "mssrm",
-            "neural.mssrm:Mssrm",
-            "network",
-            "a network that reads the history",
-            needs="sequences",
-            uses_elapsed=False,
-            uses_history=True,
-        ),
-    ]
-}
+_counts = partial(Entry, family="counts", uses_elapsed=False)
+_personal = partial(_counts, needs="sequences", uses_history=True)
+_histogram = partial(Entry, family="counts")
+_latent = partial(Entry, family="latent")
+_typed = partial(_latent, needs="sequences")
+_network = partial(_personal, family="network")
+
+_ENTRIES = [
+    _counts("stay", "counts.spatial:Stay", "stays put, or goes anywhere"),
+    _counts("popularity", "counts.popularity:Popularity", "the busiest places"),
+    _counts("markov", "counts.markov:Markov", "everyone's past moves"),
+    _personal("markov-paper", "counts.personal:PersonalMarkov", "the person's past moves"),
+    _personal("personal-mix", "counts.personal:PersonalMix", "own and everyone's counts"),
+    _counts("levy", "counts.spatial:Levy", "distance alone"),
+    _counts("gravity", "counts.spatial:Gravity", "size and distance"),
+    _counts("radiation", "counts.spatial:Radiation", "size and nearer rivals"),
+    _histogram("histogram", "counts.histogram:Histogram", "raw counts"),
+    _histogram("regularized-histogram", "counts.histogram:RegularizedHistogram", "smoothed counts"),
+    _latent("latent", "latent.latent:Latent", "distance and desirability"),
+    _latent("symmetric-affinity", "latent.latent:SymmetricAffinity", "latent, with mutual ties"),
+    _latent("affinity", "latent.latent:Affinity", "latent, with ties between places"),
+    _typed("cluster", "latent.cluster:Cluster", "affinity, by traveller type", uses_history=True),
+    _typed("cluster-independent", "latent.cluster:IndependentCluster", "cluster, with no history"),
+    _network("lstm", "neural.lstm:Lstm", "a plain recurrent network"),
+    _network("deepmove", "neural.deepmove:DeepMove", "recalls earlier trajectories"),
+    _network("stgn", "neural.gated:Stgn", "gates for time and distance"),
+    _network("sasrm", "neural.gated:Sasrm", "a reconstruction of SASRM"),
+    _network("lstpm", "neural.lstpm:Lstpm", "long- and short-term preferences"),
+    _network("mssrm-a", "neural.mssrm:MssrmA", "mssrm without attention or person"),
+    _network("mssrm-u", "neural.mssrm:MssrmU", "mssrm without the person"),
+    _network("mssrm", "neural.mssrm:Mssrm", "a network that reads the history"),
+]
+MODELS = {entry.name: entry for entry in _ENTRIES}
 
 
 def lookup(name: str) -> Entry:

@@ -62,7 +62,7 @@ def test_a_query_gets_the_same_answer_alone_and_in_any_batch(model, queries, mon
         history = sequences[sequences.first[row] : row + 1]
         alone = Queries.after(history, len(history) - 1, queries.elapsed_s[index])
         assert_same(chances(model, alone)[0], together[index])
-    monkeypatch.setattr(base, "BLOCK_ENTRIES", 7 * together.shape[1])
+    monkeypatch.setattr(base, "BLOCK_ENTRIES", 1000)
     assert_same(chances(model, queries), together)
 
 

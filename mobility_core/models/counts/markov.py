@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from mobility_core.arrays import Floats, Ints
 from mobility_core.dataset import Dataset, Part, Queries, Transitions
 from mobility_core.models.base import Model, Scorer
-from mobility_core.models.counts.tables import best_weight, count_table, log
+from mobility_core.models.counts.tables import best_weight, count_table, log, shares
 from mobility_core.progress import Progress
 
 
@@ -26,14 +26,17 @@ class Markov(Model):
             self.weight_ = best_weight(
                 seen=table[held_out.origin, held_out.destination],
                 seen_total=table.sum(axis=1)[held_out.origin],
-                prior=popularity(table)[held_out.destination],
+                prior=shares(table.sum(axis=0))[held_out.destination],
                 prior_total=1.0,
                 count=held_out.count,
             )
-        table = self._count(data.transitions()).tocoo()
-        self.origin_: Ints = table.row
-        self.destination_: Ints = table.col
-        self.count_: Floats = table.data
+        self._keep(self._count(data.transitions()))
+
+    def _keep(self, table: csr_array) -> None:
+        entries = table.tocoo()
+        self.origin_: Ints = entries.row
+        self.destination_: Ints = entries.col
+        self.count_: Floats = entries.data
 
     def _count(self, moves: Transitions) -> csr_array:
         n_cells = len(self.domain.cells)
@@ -45,7 +48,7 @@ class Markov(Model):
         return count_table(self.origin_, self.destination_, self.count_, (n_cells, n_cells))
 
     def _scorer(self, queries: Queries) -> Scorer:
-        prior = self.weight_ * popularity(self._table)
+        prior = self.weight_ * shares(self._table.sum(axis=0))
 
         def score(run: slice) -> Floats:
             smoothed = self._table[queries.sources[run]].toarray() + prior
@@ -56,9 +59,3 @@ class Markov(Model):
     @property
     def n_parameters(self) -> int:
         return len(self.domain.cells) ** 2
-
-
-def popularity(table: csr_array) -> Floats:
-    """Each cell's share of the arrivals, with half an arrival added so that none is ruled out."""
-    arrivals = table.sum(axis=0) + 0.5
-    return arrivals / arrivals.sum()

@@ -1,4 +1,4 @@
-"""Traveller types, each with its own distance cost (Eq. 11 to 14)."""
+"""Traveller types, each with its own distance cost (Eq. 11 to 15)."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from mobility_core.arrays import Floats
 from mobility_core.dataset import Dataset, Queries, Transitions
 from mobility_core.errors import InputError
 from mobility_core.models.latent.factors import Factors
-from mobility_core.models.latent.fitting import Priors, fit_factors, fit_rho
+from mobility_core.models.latent.fitting import fit_factors, fit_rho
 from mobility_core.models.latent.latent import Affinity
 from mobility_core.models.latent.likelihood import Likelihood
 from mobility_core.models.latent.normaliser import Normaliser
@@ -60,7 +60,7 @@ class Cluster(Affinity):
         likelihood = Likelihood(self.domain, moves)
         membership = self._first_guess(moves, np.random.default_rng(data.seed))
         factors = factors._replace(rho=np.repeat(factors.rho, self.n_types, axis=0))
-        priors = Priors(affinity=self.prior_)
+        priors = self._priors(self.prior_)
 
         for index in range(ROUNDS):
             tell = stage(stage(progress, 0.7, 1), index / ROUNDS, (index + 1) / ROUNDS)
@@ -93,6 +93,14 @@ class Cluster(Affinity):
         rank = np.lexsort((random.random(len(reach)), reach)).argsort()
         group = np.eye(self.n_types)[rank * self.n_types // len(reach)]
         return 0.7 * group + 0.3 * random.dirichlet(np.ones(self.n_types), len(reach))
+
+
+@dataclass(eq=False)
+class IndependentCluster(Cluster):
+    """The same fit, asked about each transition as if it were the person's first (Eq. 15)."""
+
+    def membership(self, queries: Queries) -> Floats:
+        return np.tile(self.shares_, (len(queries), 1))
 
 
 def _shares(membership: Floats) -> Floats:

@@ -23,6 +23,7 @@ class Priors:
     desirability: float = 0.5
     smoothness: float = 2.0  # of rho, across neighbouring rings and intervals
     likeness: float = 0.3  # of each type's rho to the mean of all types
+    symmetric: bool = False  # whether u and v are one and the same
 
     def rho_gradient(self, rho: Floats) -> Floats:
         roughness = (_roughness(*rho.shape[1:]) @ rho.reshape(len(rho), -1).T).T.reshape(rho.shape)
@@ -33,6 +34,11 @@ class Priors:
         share = tally.lengths / (tally.lengths.sum(axis=2, keepdims=True) + 1)
         roughness = _roughness(*share.shape[1:]).diagonal().reshape(share.shape[1:])
         return tally.lengths * (1 - share) + self.smoothness * roughness + self.likeness
+
+    def tied(self, factors: Factors) -> Factors:
+        """Under symmetry, u and v are given the same start, gradient and scale, so never part."""
+        both = (factors.u + factors.v) / 2
+        return factors._replace(u=both, v=both) if self.symmetric else factors
 
     def gradient(self, factors: Factors) -> Factors:
         """The penalty is quadratic, so it equals half of this times the factors."""
@@ -56,7 +62,7 @@ def fit_factors(
         factors = start.shaped(flat)
         loss, gradient = likelihood.loss(factors, tally)
         pull_back = priors.gradient(factors).flat()
-        return loss + float(flat @ pull_back) / 2, gradient.flat() + pull_back
+        return loss + float(flat @ pull_back) / 2, priors.tied(gradient).flat() + pull_back
 
     # A stay that was nearly certain says little about its cell.
     stays = likelihood.pairs.diagonal()
@@ -70,6 +76,7 @@ def fit_factors(
         ones * (0.3 * departures[:, None] + priors.affinity),
         ones * (0.3 * arrivals[:, None] + priors.affinity),
     )
+    start, curvature = priors.tied(start), priors.tied(curvature)
     return start.shaped(_minimise(objective, start.flat(), curvature.flat(), steps, progress))
 
 

@@ -1,4 +1,4 @@
-"""Distance cost and desirability (Eq. 7), and affinity (Eq. 10)."""
+"""Distance cost and desirability (Eq. 7), and affinity (Eq. 9 and 10)."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -107,10 +107,13 @@ class Affinity(Latent):
             factors,
             everything,
             everything.tally(),
-            Priors(affinity=self.prior_),
+            self._priors(self.prior_),
             steps=40,
             progress=stage(progress, 0.75, 1),
         )
+
+    def _priors(self, affinity: float) -> Priors:
+        return Priors(affinity)
 
     def _choose_prior(
         self,
@@ -128,7 +131,7 @@ class Affinity(Latent):
                 _shaken(factors, random),
                 training,
                 training.tally(),
-                Priors(affinity=prior),
+                self._priors(prior),
                 steps=25,
                 progress=stage(progress, *bounds[index : index + 2]),
             )
@@ -138,6 +141,18 @@ class Affinity(Latent):
             if loss < lowest:
                 best, lowest, self.prior_ = factors, loss, prior
         return best
+
+
+@dataclass(eq=False)
+class SymmetricAffinity(Affinity):
+    """One vector per cell, so that i is tied to j as j is to i (Eq. 9)."""
+
+    def _priors(self, affinity: float) -> Priors:
+        return Priors(affinity, symmetric=True)
+
+    @property
+    def n_parameters(self) -> int:
+        return super().n_parameters - self.factors.v.size
 
 
 def _fit_latent(likelihood: Likelihood, progress: Progress) -> Factors:

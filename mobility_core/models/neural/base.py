@@ -36,11 +36,16 @@ class NetworkModel(Schedule, Model):
         with torch.random.fork_rng():
             torch.manual_seed(data.seed)
             network = self._build().to(device())
+            # Starting from popularity saves the many steps that it takes to learn it.
+            arrivals = np.bincount(data.sequences.cell[train], minlength=len(self.domain.cells))
+            log_shares = np.log(arrivals + 0.5)
+            network.output.bias.data.copy_(torch.as_tensor(log_shares - log_shares.mean()))
             self._pretrain(network, data, stage(progress, 0, 0.03))
             trainer = Trainer(
                 network, self, data.sequences, self._person(data.sequences), data.seed
             )
             trainer.run(train, validation, stage(progress, 0.03, 1))
+        self.size_ = sum(weights.numel() for weights in network.parameters())
         self.epoch_seconds_ = trainer.epoch_seconds
         self.validation_losses_ = np.array(trainer.validation_losses)
         self.weights_ = {name: each.cpu().numpy() for name, each in network.state_dict().items()}
@@ -82,7 +87,7 @@ class NetworkModel(Schedule, Model):
 
     @property
     def n_parameters(self) -> int:
-        return sum(weights.size for weights in self.weights_.values())
+        return self.size_
 
 
 def device() -> torch.device:

@@ -21,39 +21,21 @@ STARTING_PERIODS_HOURS = (24, 24, 12, 12, 8, 168, 168, 84, 6)
 
 
 @dataclass(eq=False)
-class Mssrm(NetworkModel):
-    """The defaults are the paper's sizes.
-
-    Where the paper is silent: attention is causal, and is added to the LSTM's state rather than
-    replacing it; a window runs back into the person's earlier trajectories; and a stranger's own
-    term is zero.
-    """
+class MssrmA(NetworkModel):
+    """The paper's first ablation: its two embeddings and the LSTM. Defaults are its sizes."""
 
     cell_size: int = 500
     time_size: int = 10
     hidden_size: int = 512
-    heads: int = 8
-    dropout: float = 0.5
     walk_return: float = 0.25  # p
     walk_in_out: float = 0.25  # q
     walk_length: int = 80
 
-    @torch.no_grad()
-    def attention(self, history: Sequences, row: int) -> Floats:
-        """The weight, averaged over heads, of each row of the window that ends at `row`."""
-        network = self._network
-        assert isinstance(network, MssrmNetwork)
-        windows = Windows.for_scoring(history, np.array([row]), self.window)
-        states = network.recur(
-            windows.batch(np.array([0]), history, self._person(history), device())
-        )
-        return network.attention(states[:, -1:], states, states)[1][0, 0].cpu().numpy()
-
     def _build(self) -> Network:
-        return MssrmNetwork(self)
+        return Recurrent(self)
 
     def _pretrain(self, network: Network, data: Dataset, progress: Progress) -> None:
-        assert isinstance(network, MssrmNetwork)
+        assert isinstance(network, Recurrent)
         arrived, n_cells = data.targets(Part.TRAIN), len(self.domain.cells)
         if not len(arrived):
             return
@@ -67,39 +49,89 @@ class Mssrm(NetworkModel):
         # Some noise stays, or cells with the same neighbours would start as the same vector.
         network.cells.weight.data = 0.3 * vectors / vectors.std() + 0.1 * noise
 
-        popularity = np.log(graph.sum(axis=0) + 0.5)
-        network.output.bias.data.copy_(torch.as_tensor(popularity - popularity.mean()))
+
+@dataclass(eq=False)
+class MssrmU(MssrmA):
+    """The second ablation: with self-attention, but no term per person."""
+
+    heads: int = 8
+
+    @torch.no_grad()
+    def attention(self, history: Sequences, row: int) -> Floats:
+        """The weight, averaged over heads, of each row of the window that ends at `row`."""
+        network = self._network
+        assert isinstance(network, Attentive)
+        windows = Windows.for_scoring(history, np.array([row]), self.window)
+        batch = windows.batch(np.array([0]), history, self._person(history), device())
+        return network.last_weights(batch)[0].cpu().numpy()
+
+    def _build(self) -> Network:
+        return Attentive(self)
 
 
-class MssrmNetwork(Network):
-    def __init__(self, model: Mssrm) -> None:
-        super().__init__()
+@dataclass(eq=False)
+class Mssrm(MssrmU):
+    """The whole model.
+
+    Where the paper is silent: attention is causal, and is added to the LSTM's state rather than
+    replacing it; a window runs back into the person's earlier trajectories; and a stranger's own
+    term is zero.
+    """
+
+    def _build(self) -> Network:
+        return Personal(self)
+
+
+class Recurrent(Network):
+    """Eq. 19, 20 and 27."""
+
+    def __init__(self, model: MssrmA) -> None:
         n_cells, size = len(model.domain.cells), model.hidden_size
+        super().__init__(size, n_cells, model.dropout)
         self.cells = nn.Embedding(n_cells, model.cell_size)
         self.time = Time2Vec(model.time_size, model.domain.start_s, model.domain.end_s)
         self.lstm = nn.LSTM(model.cell_size + model.time_size, size, batch_first=True)
-        self.attention = nn.MultiheadAttention(size, model.heads, bias=False, batch_first=True)
-        self.output = nn.Linear(size, n_cells)
-        self.personal = nn.Embedding(len(model.users_) + 1, n_cells, padding_idx=0, sparse=True)
-        self.dropout = nn.Dropout(model.dropout)
-        nn.init.zeros_(self.personal.weight)
 
-    def recur(self, batch: Batch) -> Tensor:
-        """Eq. 19 and 20: (windows, steps, hidden)."""
+    def forward(self, batch: Batch) -> Tensor:
         steps = torch.cat([self.cells(batch.cell), self.time(batch.local_hours)], dim=-1)
         return self.lstm(self.dropout(steps))[0]
 
-    def read(self, batch: Batch) -> Tensor:
-        states = self.recur(batch)
+
+class Attentive(Recurrent):
+    """Eq. 21 to 26."""
+
+    def __init__(self, model: MssrmU) -> None:
+        super().__init__(model)
+        self.attention = nn.MultiheadAttention(
+            model.hidden_size, model.heads, bias=False, batch_first=True
+        )
+
+    def forward(self, batch: Batch) -> Tensor:
+        states = super().forward(batch)
         later = nn.Transformer.generate_square_subsequent_mask(states.shape[1], states.device)
-        context, _ = self.attention(  # Eq. 21 to 26
+        context, _ = self.attention(
             states, states, states, attn_mask=later, is_causal=True, need_weights=False
         )
-        return (states + context)[batch.window, batch.step]
+        return states + context
+
+    def last_weights(self, batch: Batch) -> Tensor:
+        """What the last step attends to: (windows, steps)."""
+        states = super().forward(batch)
+        return self.attention(states[:, -1:], states, states)[1][:, 0]
+
+
+class Personal(Attentive):
+    """Eq. 28."""
+
+    def __init__(self, model: Mssrm) -> None:
+        super().__init__(model)
+        n_rows, n_cells = len(model.users_) + 1, len(model.domain.cells)
+        self.personal = nn.Embedding(n_rows, n_cells, padding_idx=0, sparse=True)
+        nn.init.zeros_(self.personal.weight)
 
     def logits(self, states: Tensor, person: Tensor) -> Tensor:
         people, whose = person.unique(return_inverse=True)  # keeps the sparse gradient small
-        return self.output(self.dropout(states)) + self.personal(people)[whose]  # Eq. 27 and 28
+        return super().logits(states, person) + self.personal(people)[whose]
 
 
 class Time2Vec(nn.Module):

@@ -24,13 +24,22 @@ MOST_VALIDATION_TARGETS = 6000
 class Network(nn.Module, ABC):
     """Reading is apart from scoring, so that queries x cells is never held whole."""
 
-    @abstractmethod
-    def read(self, batch: Batch) -> Tensor:
-        """The state at each wanted step, from that step and earlier ones only: (outputs, size)."""
+    def __init__(self, state_size: int, n_cells: int, dropout: float) -> None:
+        super().__init__()
+        self.dropout = nn.Dropout(dropout)
+        self.output = nn.Linear(state_size, n_cells)
 
     @abstractmethod
+    def forward(self, batch: Batch) -> Tensor:
+        """The state at each step, from that step and earlier ones only: (windows, steps, size)."""
+
+    def read(self, batch: Batch) -> Tensor:
+        """The states from which a prediction is wanted: (outputs, size)."""
+        return self(batch)[batch.window, batch.step]
+
     def logits(self, states: Tensor, person: Tensor) -> Tensor:
         """(outputs, cells)."""
+        return self.output(self.dropout(states))
 
 
 @dataclass(eq=False)
@@ -40,6 +49,7 @@ class Schedule:
     learning_rate: float = 1e-3
     personal_learning_rate: float = 0.03  # a person's row is seen a few times an epoch
     weight_decay: float = 1e-6
+    dropout: float = 0.5
     gradient_clip: float = 5.0
     window: int = 64  # check-ins read at once
     batch_size: int = 512  # check-ins per step

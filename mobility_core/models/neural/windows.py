@@ -7,16 +7,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mobility_core.arrays import Ints
+from mobility_core.arrays import Floats, Ints
 from mobility_core.dataset import Sequences
 from mobility_core.durations import HOUR
 
 
 class Batch(NamedTuple):
-    """Windows side by side, padded at the end. Causal networks never read the padding."""
+    """Windows side by side, each padded with copies of its last check-in."""
 
     cell: Tensor  # (windows, steps)
     local_hours: Tensor  # since 1970, (windows, steps)
+    gap_hours: Tensor  # since the person's previous check-in, (windows, steps)
     person: Tensor  # the network's row for the person, or 0 for a stranger, (windows,)
     window: Tensor  # where a prediction is wanted: in which window, (outputs,)
     step: Tensor  # and after which step of it, (outputs,)
@@ -64,7 +65,20 @@ class Windows:
     def batch(self, group: Ints, sequences: Sequences, person: Ints, device: torch.device) -> Batch:
         starts, window = np.unique(self.starts[group], return_inverse=True)
         step = self.rows[group] - self.starts[group]
-        rows = np.minimum(starts[:, None] + np.arange(step.max() + 1), len(sequences) - 1)
-        hours = (sequences.time_s[rows] + 60.0 * sequences.utc_offset_min[rows]) // HOUR
-        arrays = (sequences.cell[rows], hours, person[starts], window, step)
-        return Batch(*(torch.as_tensor(each.astype(np.int64), device=device) for each in arrays))
+        last = np.zeros_like(starts)
+        np.maximum.at(last, window, step)
+        rows = starts[:, None] + np.minimum(np.arange(step.max() + 1), last[:, None])
+
+        def whole(numbers: Ints | Floats) -> Tensor:
+            return torch.as_tensor(numbers.astype(np.int64), device=device)
+
+        return Batch(
+            cell=whole(sequences.cell[rows]),
+            local_hours=whole(sequences.local_s[rows] // HOUR),
+            gap_hours=torch.tensor(
+                sequences.gap_s[rows] / HOUR, dtype=torch.float32, device=device
+            ),
+            person=whole(person[starts]),
+            window=whole(window),
+            step=whole(step),
+        )

@@ -1,0 +1,69 @@
+"""The latent-factor paper's tables, with people held out."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+import mobility_core as mc
+from mobility_core.dataset import Part
+from mobility_core.evaluation import paired_difference
+from mobility_core.workspace import Fit
+
+SEEDS = (0, 1, 2)
+BASELINE = "regularized-histogram"
+MODELS = (
+    "histogram",
+    BASELINE,
+    "latent",
+    "symmetric-affinity",
+    "affinity",
+    "cluster",
+    "cluster-independent",
+)
+# Total test NLL. The paper gives no counts of transitions, so only ratios can be compared.
+FLICKR = dict(zip(MODELS, [5.27e5, 2.40e5, 2.23e5, None, 2.13e5, 2.08e5, 2.15e5], strict=True))
+SHANGHAI = dict(zip(MODELS, [5.21e5, 2.84e5, None, None, 2.75e5, 2.36e5, 2.76e5], strict=True))
+
+
+def nll_table(data: mc.Dataset, published: dict[str, float | None]) -> pd.DataFrame:
+    splits = [replace(data, protocol="people", seed=seed) for seed in SEEDS]
+    fits = {name: [Fit(name, split) for split in splits] for name in MODELS}
+    results = {name: [fit.results() for fit in each] for name, each in fits.items()}
+    test = {name: _mean_nll(each) for name, each in results.items()}
+    rows = []
+    for name, each in fits.items():
+        train = _mean_nll([mc.evaluate(fit.model(), fit.data, part=Part.TRAIN) for fit in each])
+        against = paired_difference(pd.concat(results[name]), pd.concat(results["latent"]))
+        theirs, their_baseline = published[name], published[BASELINE]
+        rows.append(
+            {
+                "Model": f"`{name}`",
+                "Parameters": f"{each[0].model().n_parameters:,}",
+                "Train NLL": f"{train:.3f}",
+                "Test NLL": f"{test[name]:.3f}",
+                "Less `latent` (95%)": f"{against.low:+.3f} to {against.high:+.3f}",
+                "Ratio": f"{test[name] / test[BASELINE]:.3f}",
+                "Published ratio": theirs and their_baseline and f"{theirs / their_baseline:.3f}",
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def same_country_table(data: mc.Dataset) -> pd.DataFrame:
+    """Of the 100 strongest and weakest affinities with 10 transitions, how many are domestic."""
+    pairs = mc.analysis.affinity_pairs(mc.fit("affinity", data), data, min_people=1)
+    domestic = (pairs["origin_country"] == pairs["destination_country"]).to_numpy()
+    n = min(100, len(pairs) // 2)
+    shares = [domestic[:n].mean(), domestic[-n:].mean(), domestic.mean()]
+    return pd.DataFrame(
+        {
+            "Pairs": [f"The {n} strongest", f"The {n} weakest", f"All {len(pairs)}"],
+            "In one country": [f"{share:.0%}" for share in shares],
+            "Published (Flickr)": ["91%", "14%", None],
+        }
+    )
+
+
+def _mean_nll(results: list[pd.DataFrame]) -> float:
+    return float(np.mean([-each["log_probability"].mean() for each in results]))

@@ -1,0 +1,113 @@
+"""Counts of each person's own moves."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.sparse import csr_array
+from scipy.special import softmax
+
+from mobility_core.arrays import Floats, Ints, Texts
+from mobility_core.dataset import Dataset, Part, Queries
+from mobility_core.models.base import Model, Scorer
+from mobility_core.models.counts.markov import Markov
+from mobility_core.models.counts.tables import count_table, log, shares
+from mobility_core.progress import Progress
+
+MEMORY = 1000  # check-ins
+MOST_VALIDATION_TARGETS = 10_000
+
+
+@dataclass(eq=False)
+class PersonalMarkov(Model):
+    """The MSSRM paper's Markov baseline: each person's raw table, from training rows only.
+
+    From a cell that the person never left, all cells are equally likely.
+    """
+
+    def _fit(self, data: Dataset, progress: Progress) -> None:
+        moves = data.transitions(by_person=True)
+        self.users_: Texts = data.users
+        self.situation_: Ints = self._situation(moves.person, moves.origin)
+        self.destination_: Ints = moves.destination
+        self.count_: Floats = moves.count
+
+    def _situation(self, person: Ints, cell: Ints) -> Ints:
+        return person.astype(np.int64) * len(self.domain.cells) + cell
+
+    def _scorer(self, queries: Queries) -> Scorer:
+        person = queries.sequences.people_among(self.users_)[queries.rows]
+        both = np.r_[self._situation(person, queries.sources), self.situation_]
+        situations, row = np.unique(both, return_inverse=True)
+        shape = (len(situations), len(self.domain.cells))
+        table = count_table(row[len(queries) :], self.destination_, self.count_, shape)
+
+        def score(run: slice) -> Floats:
+            counts = table[row[: len(queries)][run]].toarray()
+            counts[~counts.any(axis=1)] = 1
+            return log(counts / counts.sum(axis=1, keepdims=True))
+
+        return score
+
+    @property
+    def n_parameters(self) -> int:
+        return len(np.unique(np.c_[self.situation_, self.destination_], axis=0))
+
+
+@dataclass(eq=False)
+class PersonalMix(Markov):
+    """A blend of the person's moves from here, their visits, everyone's moves, and popularity.
+
+    The person's counts come from the history in the query, so strangers are served too. Sources
+    with no counts drop out of the blend, whose weights are chosen on validation data.
+    """
+
+    def _fit(self, data: Dataset, progress: Progress) -> None:
+        self.blend_: Floats = np.full(4, 0.25)
+        targets = data.targets(Part.VALIDATION)
+        if len(targets := targets[:: len(targets) // MOST_VALIDATION_TARGETS + 1]):
+            queries = Queries.after(data.sequences, targets - 1)
+            experts = self._experts(queries, self._count(data.transitions(Part.TRAIN)))
+            right, present = np.empty((2, 4, len(targets)))
+            for run in self._runs(queries):
+                progress(run.start / len(targets), "Choosing the blend")
+                opinions, truth = experts(run), data.sequences.cell[targets[run]]
+                right[:, run] = opinions[:, np.arange(len(truth)), truth]
+                present[:, run] = opinions.sum(axis=2)
+
+            def loss(logits: Floats) -> float:
+                blend = softmax(logits)
+                return -np.log(blend @ right / (blend @ present)).sum() + 0.1 * logits @ logits
+
+            self.blend_ = softmax(minimize(loss, np.zeros(4)).x)
+        self._keep(self._count(data.transitions()))
+
+    def _scorer(self, queries: Queries) -> Scorer:
+        experts = self._experts(queries, self._table)
+
+        def score(run: slice) -> Floats:
+            blended = sum(
+                weight * each for weight, each in zip(self.blend_, experts(run), strict=True)
+            )
+            return log(blended / np.sum(blended, axis=1, keepdims=True))
+
+        return score
+
+    def _experts(self, queries: Queries, table: csr_array) -> Callable[[slice], Floats]:
+        """For a run, the four distributions, or zeros where one has no counts: (4, run, cells)."""
+        history, popularity = queries.sequences, shares(table.sum(axis=0))
+
+        def experts(run: slice) -> Floats:
+            rows, sources = queries.rows[run], queries.sources[run]
+            known = np.minimum(rows - history.first[rows] + 1, MEMORY)
+            query, ago = np.nonzero(np.arange(known.max()) < known[:, None])
+            past = rows[query] - ago
+            from_here = history.linked[past] & (history.cell[past - 1] == sources[query])
+            counts = np.zeros((4, len(rows), len(popularity)), np.float32)
+            np.add.at(counts[0], (query[from_here], history.cell[past[from_here]]), 1)
+            np.add.at(counts[1], (query, history.cell[past]), 1)
+            counts[2], counts[3] = table[sources].toarray(), popularity
+            return counts / np.maximum(counts.sum(axis=2, keepdims=True), 1e-9)
+
+        return experts

@@ -1,0 +1,105 @@
+"""LSTPM (Sun et al., AAAI 2020): long-term and short-term preferences, modelled apart."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import selu
+
+from mobility_core.dataset import Dataset, Part
+from mobility_core.durations import HOUR
+from mobility_core.models.neural import layers
+from mobility_core.models.neural.base import NetworkModel
+from mobility_core.models.neural.training import Network
+from mobility_core.models.neural.windows import Batch
+from mobility_core.progress import Progress
+
+
+@dataclass(eq=False)
+class Lstpm(NetworkModel):
+    """As its authors released it, but for two leaks and a bound.
+
+    The query is the mean of the trajectory so far, never of all of it; the likeness of time slots
+    comes from training rows only; and the history is bounded by the window.
+    """
+
+    cell_size: int = 500
+    hidden_size: int = 500
+    window: int = 128
+
+    def _build(self) -> Network:
+        return LstpmNetwork(self)
+
+    def _pretrain(self, network: Network, data: Dataset, progress: Progress) -> None:
+        """The Jaccard index of the cells visited in each two time slots."""
+        assert isinstance(network, LstpmNetwork)
+        rows = data.sequences[data.parts == Part.TRAIN]
+        visited = torch.zeros(layers.N_SLOTS, len(self.domain.cells))
+        slot = layers.slots(torch.as_tensor(rows.local_s // HOUR).long())
+        visited[slot, rows.cell.astype(np.int64)] = 1
+        both, each = visited @ visited.T, visited.sum(dim=1)
+        network.slot_likeness.copy_(both / (each + each.unsqueeze(1) - both).clamp(min=1))
+
+
+class LstpmNetwork(Network):
+    def __init__(self, model: Lstpm) -> None:
+        n_cells, size = len(model.domain.cells), model.hidden_size
+        super().__init__(2 * size, n_cells, model.dropout)
+        self.cells = nn.Embedding(n_cells, model.cell_size)
+        self.distances = layers.Distances(model.domain.cells)
+        self.slot_likeness = nn.Buffer(torch.zeros(layers.N_SLOTS, layers.N_SLOTS))
+        self.current = layers.lstm_layer(model.cell_size, size)
+        self.history = layers.lstm_layer(model.cell_size, size)
+        self.dilated_input = nn.Linear(model.cell_size, 4 * size)
+        self.dilated_parent = nn.Linear(size, 4 * size, bias=False)
+        self.recalled = nn.Linear(size, size)
+
+    def forward(self, batch: Batch) -> Tensor:
+        steps, trajectory = self.dropout(self.cells(batch.cell)), layers.trajectory_numbers(batch)
+        km = self.distances(batch).clamp(min=1)  # (windows, now, then)
+        so_far = (trajectory.unsqueeze(1) == trajectory.unsqueeze(2)).tril()
+        current = layers.per_trajectory(self.current, steps, trajectory)
+        short = (selu(current) + selu(self._dilated(steps, km, so_far.tril(-1)))) / 2
+
+        # An earlier trajectory is a weighted mean of its states, so every product with it is a
+        # sum over its steps, and no (now, trajectories, size) array is needed.
+        history, _ = self.history(steps)
+        member = nn.functional.one_hot(trajectory).float()  # (windows, then, trajectories)
+        slot = layers.slots(batch.local_hours)
+        weight = self.slot_likeness[slot.unsqueeze(2), slot.unsqueeze(1)].exp()
+        weight = weight / (weight @ member @ member.mT)
+        earlier = torch.arange(member.shape[2], device=km.device) < trajectory.unsqueeze(2)
+
+        def recall(query: Tensor, divisor: Tensor | float) -> Tensor:
+            scores = (weight * (query @ history.mT)) @ member / divisor
+            return (layers.masked_softmax(scores, earlier) @ member.mT * weight) @ history
+
+        first = selu(self.recalled(recall(so_far / so_far.sum(2, keepdim=True) @ current, 1)))
+        mean_km = (km @ member / member.sum(1, keepdim=True).clamp(min=1)).clamp(min=1)
+        return torch.cat([selu(recall((first + current) / 2, mean_km)), short], dim=-1)
+
+    def _dilated(self, steps: Tensor, km: Tensor, before: Tensor) -> Tensor:
+        """An LSTM in which a step follows the nearest earlier one, the latest if several tie.
+
+        Those links form trees, so all the steps at one depth are computed together.
+        """
+        n_windows, n_steps = steps.shape[:2]
+        nearest = n_steps - 1 - km.masked_fill(~before, torch.inf).flip(2).argmin(2)
+        parent = (nearest + n_steps * torch.arange(n_windows, device=km.device)[:, None]).ravel()
+        levels = [(~before.any(2)).ravel()]
+        while (children := levels[-1][parent] & ~levels[0]).any():
+            levels.append(children)
+
+        order = torch.cat([level.nonzero()[:, 0] for level in levels])
+        inputs = self.dilated_input(steps.flatten(0, 1)[order])
+        states: list[Tensor] = []
+        c = steps.new_zeros(())
+        for depth, x in enumerate(inputs.split([int(level.sum()) for level in levels])):
+            if depth:
+                above = (levels[depth - 1].cumsum(0) - 1)[parent[levels[depth]]]
+                x, c = x + self.dilated_parent(states[-1][above]), c[above]
+            i, f, o, candidate = x.chunk(4, dim=1)
+            c = f.sigmoid() * c + i.sigmoid() * candidate.tanh()
+            states.append(o.sigmoid() * c.tanh())
+        return torch.cat(states)[order.argsort()].unflatten(0, (n_windows, n_steps))
