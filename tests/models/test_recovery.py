@@ -7,6 +7,7 @@ from scipy.special import softmax
 
 import mobility_core as mc
 from mobility_core.models.latent.factors import Factors
+from sample_data import world_cities
 from tests.making import START, quick_fit
 
 SIDE, PEOPLE, STEPS = 7, 600, 60
@@ -76,3 +77,19 @@ def test_types_and_their_shares_are_recovered(planted, model):
     everyone = mc.Queries.after(data.sequences, np.arange(STEPS - 1, PEOPLE * STEPS, STEPS))
     assert np.mean(model.membership(everyone).argmax(axis=1) == kind) > 0.98
     assert model.shares_ == pytest.approx(np.bincount(kind) / PEOPLE, abs=0.02)
+
+
+def test_the_world_samples_country_affinities_are_recovered(world):
+    _, _, u, v = quick_fit("affinity", world).factors
+    fitted, country = u @ v.T, world.cells.to_frame()["country"].to_numpy()
+    planted = np.array([[world_cities.affinity(a, b) for b in country] for a in country])
+    np.fill_diagonal(planted, 0)
+    levels = (1, world_cities.SHARED_LANGUAGE, world_cities.OWN_COUNTRY)
+    neither, language, own = (fitted[planted == level].mean() for level in levels)
+    assert neither < 0 < language < own
+
+    # Ties belong to residents, so they show from the countries with the most of them.
+    for (home, abroad), factor in world_cities.TIES.items():
+        if home in ("France", "United States"):
+            tie = fitted[np.ix_(country == home, country == abroad)].mean()
+            assert tie * np.sign(np.log(factor)) > 0.4, (home, abroad)

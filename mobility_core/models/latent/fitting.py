@@ -1,51 +1,16 @@
-"""Priors on the factors, and the search for their most probable values."""
+"""The search for the most probable factors."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
-from scipy import sparse
 from scipy.optimize import minimize
 
 from mobility_core.arrays import Floats
 from mobility_core.models.latent.factors import Factors
 from mobility_core.models.latent.likelihood import Likelihood, Tally
 from mobility_core.models.latent.normaliser import Pull
+from mobility_core.models.latent.priors import Priors
 from mobility_core.progress import Progress, silent
-
-
-@dataclass(frozen=True)
-class Priors:
-    """Precisions of Gaussian priors. The paper has none: its data dwarfs its parameters."""
-
-    affinity: float = 10.0
-    desirability: float = 0.5
-    smoothness: float = 2.0  # of rho, across neighbouring rings and intervals
-    likeness: float = 0.3  # of each type's rho to the mean of all types
-    symmetric: bool = False  # whether u and v are one and the same
-
-    def rho_gradient(self, rho: Floats) -> Floats:
-        roughness = (_roughness(*rho.shape[1:]) @ rho.reshape(len(rho), -1).T).T.reshape(rho.shape)
-        return self.smoothness * roughness + self.likeness * (rho - rho.mean(axis=0))
-
-    def rho_curvature(self, tally: Tally) -> Floats:
-        """About the second derivative of the loss in each entry of rho."""
-        share = tally.lengths / (tally.lengths.sum(axis=2, keepdims=True) + 1)
-        roughness = _roughness(*share.shape[1:]).diagonal().reshape(share.shape[1:])
-        return tally.lengths * (1 - share) + self.smoothness * roughness + self.likeness
-
-    def tied(self, factors: Factors) -> Factors:
-        """Under symmetry, u and v are given the same start, gradient and scale, so never part."""
-        both = (factors.u + factors.v) / 2
-        return factors._replace(u=both, v=both) if self.symmetric else factors
-
-    def gradient(self, factors: Factors) -> Factors:
-        """The penalty is quadratic, so it equals half of this times the factors."""
-        rho, alpha, u, v = factors
-        return Factors(
-            self.rho_gradient(rho), self.desirability * alpha, self.affinity * u, self.affinity * v
-        )
 
 
 def fit_factors(
@@ -61,7 +26,7 @@ def fit_factors(
     def objective(flat: Floats) -> tuple[float, Floats]:
         factors = start.shaped(flat)
         loss, gradient = likelihood.loss(factors, tally)
-        pull_back = priors.gradient(factors).flat()
+        pull_back = priors.gradient(factors, likelihood.cells).flat()
         return loss + float(flat @ pull_back) / 2, priors.tied(gradient).flat() + pull_back
 
     # A stay that was nearly certain says little about its cell.
@@ -72,7 +37,7 @@ def fit_factors(
     ones = np.ones_like(start.u)
     curvature = Factors(
         priors.rho_curvature(tally),
-        arrivals + priors.desirability,
+        arrivals + priors.desirability + 1,
         ones * (0.3 * departures[:, None] + priors.affinity),
         ones * (0.3 * arrivals[:, None] + priors.affinity),
     )
@@ -116,18 +81,3 @@ def _minimise(
     options = {"maxiter": steps, "ftol": 1e-6}
     best = minimize(scaled, np.zeros_like(start), jac=True, method="L-BFGS-B", options=options)
     return start + best.x * scale
-
-
-@cache
-def _roughness(n_intervals: int, n_rings: int) -> sparse.csr_array:
-    """Q such that rho' Q rho sums the squared bends along distance and steps between intervals.
-
-    Staying put is no point on the distance curve, so ring 0 takes no part in the bends.
-    """
-    bends = np.diff(np.eye(n_rings)[1:], n=2, axis=0)
-    steps = np.diff(np.eye(n_intervals), axis=0)
-    # An interval's overall level cancels in the normaliser, so only its shape is compared.
-    shape = np.eye(n_rings) - 1 / n_rings
-    return sparse.csr_array(
-        sparse.kron(np.eye(n_intervals), bends.T @ bends) + sparse.kron(steps.T @ steps, shape)
-    )

@@ -10,9 +10,10 @@ from mobility_core.arrays import Floats
 from mobility_core.dataset import Dataset, Part, Queries
 from mobility_core.models.base import Model, Scorer
 from mobility_core.models.latent.factors import Factors
-from mobility_core.models.latent.fitting import Priors, fit_factors, fit_rho
+from mobility_core.models.latent.fitting import fit_factors, fit_rho
 from mobility_core.models.latent.likelihood import Likelihood
 from mobility_core.models.latent.normaliser import Normaliser
+from mobility_core.models.latent.priors import Priors
 from mobility_core.progress import Progress, stage
 
 AFFINITY_PRIORS = (100.0, 30.0, 10.0, 3.0, 1.0)

@@ -30,6 +30,7 @@ class Likelihood:
         def by_person(column: Ints, width: int) -> csr_array:
             return csr_array((moves.count, (person, column)), shape=(person.max() + 1, width))
 
+        self.cells = domain.cells
         self.normaliser = Normaliser(domain.rings, sources)
         self.pairs = csr_array((moves.count, (moves.origin, moves.destination)), (n_cells,) * 2)
         self.arrivals: Floats = self.pairs.sum(axis=0)

@@ -82,13 +82,13 @@ class Normaliser:
     def _sum(self, left: Floats, right: Floats, ring: Ints) -> tuple[Floats, Ints, Pull]:
         """For one block: each pair's weight, its position in the flattened S, and S."""
         weight = right @ left.T
-        shift = weight.max()
+        shift = weight.max(axis=0)
         weight -= shift
         np.exp(weight, out=weight)
         slot = ring + np.arange(len(left)) * self._n_rings
         sums = np.bincount(slot.ravel(), weight.ravel(), len(left) * self._n_rings)
         by_ring = sums.reshape(len(left), -1) + np.finfo(np.float32).tiny
-        return weight, slot, Pull(by_ring, np.full(len(left), shift, float))
+        return weight, slot, Pull(by_ring, shift.astype(float))
 
     def _each(self, work: Callable[[slice, Ints], T]) -> Iterator[T]:
         """`work` on every block, in order. NumPy lets go of the GIL, so threads use all cores."""
