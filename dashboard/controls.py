@@ -74,11 +74,16 @@ def typical_intervals(study: Study, quantiles: list[float]) -> list[int]:
 
 
 def model(label: str, names: list[str], default: str, key: str) -> str:
+    """Models that the data cannot support stay listed, and give their reason when chosen."""
+    data = session.study().data
+    usable = [name for name in names if not data.lacks(MODELS[name].needs)]
     return st.selectbox(
         label,
         names,
-        names.index(default),
-        format_func=lambda name: f"{name}: {MODELS[name].summary}",
+        names.index(default if default in usable or not usable else usable[0]),
+        format_func=lambda name: (
+            f"{name}: {MODELS[name].summary if name in usable else 'unavailable without people'}"
+        ),
         key=key,
         persist_state="session",
     )

@@ -24,6 +24,9 @@ def fitted(data: Dataset, *names: str) -> list[Model]:
 
 def ready(job: Job) -> bool:
     """Whether the job is done. If not, start it and show how it is going."""
+    if obstacle := job.fit.obstacle:
+        st.info(obstacle, icon=":material/block:")
+        return False
     status = job.status()
     if status.state == "done":
         return True

@@ -16,8 +16,7 @@ def launch(file: Path | None, port: int | None, address: str) -> None:
     from streamlit.web import cli
 
     if file:
-        upload = Upload.store(default_home(), file.name, file.read_bytes())
-        os.environ[START_VARIABLE] = upload.id
+        os.environ[START_VARIABLE] = Upload.link(default_home(), file).id
     # Streamlit asks a public service for this machine's address, and has no option not to.
     net_util.get_external_ip = lambda: None  # type: ignore[assignment]
     cli.main(["run", str(HERE / "app.py"), *streamlit_flags(port, address)], prog_name="mobility")

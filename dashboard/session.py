@@ -2,6 +2,9 @@
 
 import os
 import secrets
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +15,7 @@ import streamlit as st
 
 from dashboard.launch import LOOPBACK, START_VARIABLE
 from mobility_core import Dataset, InputError, ReadOptions, analysis
+from mobility_core.progress import Progress
 from mobility_core.space.sphere import Bounds
 from mobility_core.workspace import Upload, default_home
 from sample_data import SAMPLES
@@ -87,7 +91,11 @@ def is_simulated(file: Upload) -> bool:
 
 def open_study(file: Upload) -> Study:
     """Raises InputError if the file cannot be used as the visitor has set it up."""
-    return _study(file.folder, file.options, file.cell_km)
+    options = file.options
+    if not (table := file.table_path(options)).exists():
+        with progress_bar() as progress:
+            file.read(options, progress)
+    return _study(table, options, file.cell_km)
 
 
 def study() -> Study:
@@ -112,6 +120,23 @@ def choose_cell(study: Study, cell: int) -> None:
     st.session_state["search"] = ""
 
 
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A bar that is gone once the work is. It is redrawn a few times a second at most."""
+    slot, drawn_at = st.empty(), 0.0
+
+    def progress(share: float, doing: str) -> None:
+        nonlocal drawn_at
+        if time.monotonic() - drawn_at > 0.1:
+            slot.progress(share, doing)
+            drawn_at = time.monotonic()
+
+    try:
+        yield progress
+    finally:
+        slot.empty()
+
+
 def show_error(error: Exception | str) -> None:
     """Messages quote users' text, which Markdown would bring to life."""
     with st.container(border=True):
@@ -124,8 +149,8 @@ def _samples(home: Path) -> list[Upload]:
     return [Upload.store(home, title, path.read_bytes()) for title, path in SAMPLES.items()]
 
 
-@st.cache_resource(max_entries=6, show_spinner="Reading the check-ins…", show_time=True)
-def _study(folder: Path, options: ReadOptions, cell_km: float | None) -> Study:
-    opened = Study(Dataset(Upload(folder).read(options), cell_km))
+@st.cache_resource(max_entries=6, show_spinner="Laying the cells…", show_time=True)
+def _study(table: Path, options: ReadOptions, cell_km: float | None) -> Study:
+    opened = Study(Dataset(Upload(table.parent).read(options), cell_km))
     opened.cells  # noqa: B018 - the slow part, done under the spinner
     return opened

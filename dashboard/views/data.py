@@ -1,39 +1,42 @@
 """Choose a file, see how it was read, and set the size of the cells."""
 
-import pandas as pd
 import streamlit as st
 
-from dashboard import controls, reading, session
+from dashboard import choosing, controls, portrait, reading, session
 from dashboard.colours import Scale, count
 from dashboard.maps import map_and_panel, show_map
 from mobility_core import InputError
 
 controls.heading(
     "Data",
-    "A table of check-ins: who, when, latitude and longitude. It stays on this computer."
-    if session.is_private()
-    else "A table of check-ins: who, when, latitude and longitude. Only this tab can see it.",
+    "Check-ins, trips, GPS or taxi traces, or counts of trips between places. "
+    + ("It stays on this computer." if session.is_private() else "Only this tab can see it."),
 )
 left, right = st.columns(2)
 with left:
-    reading.uploader()
+    choosing.uploader()
 with right:
-    file = reading.file_picker()
+    file = choosing.file_picker()
+    choosing.other_sources()
 
 try:
     study = session.open_study(file)
 except InputError as error:
     session.show_error(error)
-    reading.options_form(file, error)
+    portrait.first_rows(file.preview, {})
+    reading.options_form(file, None)
     reading.cell_size(file, None)
     st.stop()
 
 checkins = study.data.checkins
 with st.container(horizontal=True):
-    st.metric("Check-ins", f"{checkins.n_checkins:,}")
-    st.metric("People", f"{checkins.n_users:,}")
-    st.metric("From (UTC)", f"{checkins.start:%d %b %Y}")
-    st.metric("To (UTC)", f"{checkins.end:%d %b %Y}")
+    if checkins.shape in ("trips", "counts"):
+        st.metric("Trips", f"{study.data.summary()['transitions']:,}")
+    else:
+        st.metric("Stops" if checkins.shape == "trace" else "Check-ins", f"{checkins.n_checkins:,}")
+    st.metric("People", f"{checkins.n_users:,}" if checkins.has_people else "no ids")
+    st.metric("From (UTC)", f"{checkins.start:%d %b %Y}" if checkins.start else "no times")
+    st.metric("To (UTC)", f"{checkins.end:%d %b %Y}" if checkins.end else "no times")
     st.metric("Occupied cells", f"{len(study.cells):,}")
 
 left, right = map_and_panel(study)
@@ -43,15 +46,9 @@ with left:
 with right:
     reading.cell_size(file, study)
     st.page_link("views/where_next.py", label="See where people go next", icon=":material/east:")
-    st.subheader("How it was read", anchor=False)
-    st.text(", ".join(f"{role}: {name}" for role, name in checkins.columns.items()))
-    for note in checkins.notes:
-        st.text(note)
-    ledger = [("Kept", checkins.n_checkins, "")] + [
-        (f"Dropped: {each.reason}", each.rows, ", ".join(map(str, each.lines)))
-        for each in checkins.dropped
-    ]
-    st.dataframe(
-        pd.DataFrame(ledger, columns=["Outcome", "Rows", "Such as lines"]), hide_index=True
-    )
-    reading.options_form(file, None)
+    portrait.how_it_was_read(checkins)
+    reading.unavailable_models(study)
+
+portrait.first_rows(file.preview, checkins.columns)
+reading.options_form(file, checkins)
+portrait.show_profile(checkins)

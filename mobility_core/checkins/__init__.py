@@ -1,9 +1,18 @@
-"""Any check-in file or DataFrame to one validated table, with a ledger of what was dropped."""
+"""Any mobility file or DataFrame to one validated table, with a ledger of what was dropped."""
 
 from mobility_core.checkins.errors import ColumnError, DateOrderError
 from mobility_core.checkins.ledger import Dropped
 from mobility_core.checkins.options import ReadOptions
 from mobility_core.checkins.reader import read_checkins
+from mobility_core.checkins.sources import Preview
 from mobility_core.checkins.table import CheckIns
 
-__all__ = ["CheckIns", "ColumnError", "DateOrderError", "Dropped", "ReadOptions", "read_checkins"]
+__all__ = [
+    "CheckIns",
+    "ColumnError",
+    "DateOrderError",
+    "Dropped",
+    "Preview",
+    "ReadOptions",
+    "read_checkins",
+]

@@ -1,10 +1,14 @@
 """Remove rows that are readable but cannot be true. docs/input.md explains the thresholds."""
 
-from mobility_core.checkins.ledger import DUPLICATE, Ledger
+from mobility_core.checkins.columns import Roles
+from mobility_core.checkins.ledger import DUPLICATE, LINES_PER_FILE, Ledger
+from mobility_core.checkins.options import ReadOptions
+from mobility_core.errors import InputError
 from mobility_core.space.sphere import EARTH_RADIUS_KM
 
 CITY_RADIUS_KM = 200
 STRAY_KM = 3_000
+LONG_HISTORY = 500
 
 NOISE_KM = 2
 GROUND_KMH = 300
@@ -18,15 +22,16 @@ NEIGHBOURS = 3
 JUMP_ROUNDS = 3
 
 
-def define_steps(ledger: Ledger) -> None:
-    """Define `steps(table)`, which compares each fix with the same person's previous one."""
+def define_steps(ledger: Ledger, roles: Roles) -> None:
+    """Define `steps(table)`, which compares each fix with the person's, or trip's, previous one."""
+    order = "line ORDER BY arrival" if roles.end_lat else "user ORDER BY time, line"
     # Times rounded to the minute, hour or day understate a gap by up to that much.
     (tick_s,) = ledger.one("""
         SELECT min(CASE 0 WHEN s % 86400 THEN 86400 WHEN s % 3600 THEN 3600 WHEN s % 60 THEN 60
                    ELSE 1 END)
         FROM (SELECT epoch_ms(time) // 1000 + 60 * utc_offset_min::INT AS s FROM fixes)
     """)
-    if tick_s == 86400:
+    if tick_s == 86400 and roles.time and not roles.duration:
         ledger.notes.append("The times are dates only: no time of day was read.")
     ledger.db.execute(f"""
         CREATE MACRO distance_km(lat1, lon1, lat2, lon2) AS {2 * EARTH_RADIUS_KM} * asin(sqrt(
@@ -37,7 +42,7 @@ def define_steps(ledger: Ledger) -> None:
         WITH paired AS (
             SELECT *, lag(lat) OVER w AS lat0, lag(lon) OVER w AS lon0, lag(line) OVER w AS line0,
                    lag(time) OVER w AS time0, lag(occupied) OVER w AS occupied0
-            FROM query_table(source) WINDOW w AS (PARTITION BY user ORDER BY time, line)
+            FROM query_table(source) WINDOW w AS (PARTITION BY {order})
         ), measured AS (
             SELECT *, if(line0 IS NULL, 0, distance_km(lat0, lon0, lat, lon)) AS km,
                    coalesce(epoch(time) - epoch(time0), 0) / 3600 AS hours,
@@ -52,10 +57,38 @@ def define_steps(ledger: Ledger) -> None:
     """)
 
 
-def clean(ledger: Ledger) -> None:
-    ledger.drop("position at (0, 0)", "lat = 0 AND lon = 0")
+def refuse_reused_ids(ledger: Ledger) -> None:
+    """Files of different cities often number their people from 1, which would merge strangers."""
+    clashes, shared, earlier, later = ledger.one(f"""
+        WITH spans AS (
+            SELECT user, line // {LINES_PER_FILE} AS file, min(time) AS since, max(time) AS until,
+                   arg_min(lat, line) AS lat, arg_min(lon, line) AS lon
+            FROM fixes GROUP BY ALL
+        ), pairs AS (
+            SELECT file, lag(file) OVER w AS file0,
+                   since < lag(until) OVER w AND until > lag(since) OVER w AND distance_km(
+                       lat, lon, lag(lat) OVER w, lag(lon) OVER w) > {CITY_RADIUS_KM} AS clash
+            FROM spans WINDOW w AS (PARTITION BY user ORDER BY file)
+        )
+        SELECT count(*) FILTER (clash), count(file0), arg_min(file0, file) FILTER (clash),
+               min(file) FILTER (clash)
+        FROM pairs
+    """)
+    if clashes >= 10 and clashes > shared / 2:
+        raise InputError(
+            f"{ledger.files[earlier]} and {ledger.files[later]} use the same ids in the same "
+            "period but far apart, so probably for different people. Choose one table, or make "
+            "the ids differ."
+        )
+
+
+def clean(ledger: Ledger, options: ReadOptions) -> None:
+    if not options.clean:
+        return
+    drop_null_island(ledger)
     _drop_duplicates(ledger)
-    _drop_strays(ledger)
+    if not options.keep_far:
+        drop_strays(ledger)
     ledger.db.execute(f"""
         CREATE TABLE jumpers AS
         SELECT user, count_if(impossible OR too_fast_to_drive AND NOT could_fly) AS jumps,
@@ -65,6 +98,10 @@ def clean(ledger: Ledger) -> None:
     """)
     _drop_jumping_ids(ledger)
     _drop_jumps(ledger)
+
+
+def drop_null_island(ledger: Ledger) -> None:
+    ledger.drop("position at (0, 0)", "lat = 0 AND lon = 0")
 
 
 def _drop_duplicates(ledger: Ledger) -> None:
@@ -80,8 +117,14 @@ def _drop_duplicates(ledger: Ledger) -> None:
     )
 
 
-def _drop_strays(ledger: Ledger) -> None:
-    """Drop far-off points, but only from a file that is otherwise about a single city."""
+def drop_strays(ledger: Ledger) -> None:
+    """Drop far-off points, but only from a file that is otherwise about a single city.
+
+    One person's short history is about that person, wherever they went.
+    """
+    rows, alone = ledger.one("SELECT count(*), min(user) = max(user) FROM fixes")
+    if alone and rows < LONG_HISTORY:
+        return
     ledger.db.execute(f"""
         CREATE TABLE outside AS
         SELECT line, distance_km(lat, lon, centre_lat, centre_lon) AS km
@@ -91,7 +134,7 @@ def _drop_strays(ledger: Ledger) -> None:
         )
         WHERE km > {CITY_RADIUS_KM}
     """)
-    outside, rows = ledger.one("SELECT count(*), (SELECT count(*) FROM fixes) FROM outside")
+    (outside,) = ledger.one("SELECT count(*) FROM outside")
     if 0 < outside <= max(0.01 * rows, min(5, 0.1 * rows)):
         ledger.drop(
             "stray point far from the city",

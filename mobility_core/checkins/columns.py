@@ -1,5 +1,7 @@
 """Which column is which, from names and values. What stays ambiguous is asked."""
 
+import re
+from copy import copy
 from dataclasses import dataclass
 from typing import NoReturn
 
@@ -7,47 +9,74 @@ import numpy as np
 
 from mobility_core.checkins import names, times
 from mobility_core.checkins.errors import ColumnError
-from mobility_core.checkins.options import ReadOptions
+from mobility_core.checkins.options import ROLES, ReadOptions
 from mobility_core.checkins.sample import Column, to_number
 from mobility_core.checkins.zones import minutes_per_unit, share_on_land
 
 FLAG = "[01]([.,]0+)?|true|false|yes|no"
 WORDS = r"(?![0-9a-f-]{12,}$)[^\W\d].*"  # Not a hexadecimal id.
+ROUNDED_ID = r"\d[.,]\d+[eE]\+\d\d"
 
 
 @dataclass
 class Roles:
-    """`date` is set when `time` holds only the time of day."""
+    """`date` is set when `time` holds only the time of day, and `end_lat` when rows are trips."""
 
-    user: Column | None
-    date: Column | None
-    time: Column
     lat: Column
     lon: Column
-    utc_offset: Column | None
-    category: Column | None
-    occupied: Column | None
+    user: Column | None = None
+    time: Column | None = None
+    date: Column | None = None
+    end_time: Column | None = None
+    end_date: Column | None = None
+    end_lat: Column | None = None
+    end_lon: Column | None = None
+    duration: Column | None = None
+    count: Column | None = None
+    occupied: Column | None = None
+    utc_offset: Column | None = None
+    category: Column | None = None
 
     def names(self) -> dict[str, str]:
-        return {role: column.name for role, column in vars(self).items() if column}
+        return {role: column.name for role in ROLES if (column := getattr(self, role))}
 
 
 def recognise(columns: list[Column], options: ReadOptions, notes: list[str]) -> Roles:
     pool = _Pool(columns, options)
-    lat, lon = _position(pool)
-    date, time = _time(pool)
-    category = pool.take_named("category")
-    occupied = pool.take_named("occupied", [c for c in pool.free if c.looks_like(FLAG)])
-    utc_offset = pool.take_named("utc_offset", [c for c in pool.free if minutes_per_unit(c, lon)])
-    user = None if options.user == "" else pool.chosen.get("user") or _user(pool, notes)
-    if user is None:
-        notes.append("There is no user column, so all rows are taken as one traveller.")
-    if not any(column.named for column in columns):
+    ends = pool.set_aside_ends()
+    roles = Roles(*_position(pool))
+    if ends is None:
+        if pool.chosen.keys() & {"end_time", "end_date", "duration", "count"}:
+            pool.refuse(
+                "An end time, a duration or a count needs trips. Choose the end latitude and "
+                "longitude too, or none of these."
+            )
+        roles.date, roles.time = _time(pool)
+        if roles.time is None:
+            pool.refuse("No column of dates and times was found. Choose the time column.")
+    else:
+        _trip(pool, ends, roles, notes)
+
+    offsets = [c for c in pool.free if minutes_per_unit(c, roles.lon)]
+    flags = [c for c in pool.free if c.looks_like(FLAG) and ends is None]
+    roles.category = pool.take_named("category")
+    roles.occupied = pool.take_named("occupied", flags)
+    roles.utc_offset = pool.take_named("utc_offset", offsets)
+    if roles.utc_offset and not minutes_per_unit(roles.utc_offset, roles.lon):
+        pool.refuse(f"'{roles.utc_offset.name}' holds no UTC offsets that fit these longitudes.")
+    if ends is None:
+        roles.user = _user(pool, notes)
+        if roles.user is None:
+            notes.append("There is no user column, so all rows are taken as one traveller.")
+    if not pool.has_header:
         notes.append("There is no header, so the columns were recognised from their values.")
-        offsets = [c for c in pool.free if minutes_per_unit(c, lon) == 1 and np.nanmax(c.numbers)]
-        utc_offset = next(iter(offsets), None)
-        category = next((c for c in pool.free if c.looks_like(WORDS)), None)
-    return Roles(user, date, time, lat, lon, utc_offset, category, occupied)
+        _extras_from_values(pool, roles, offsets, flags)
+    if roles.user and any(re.fullmatch(ROUNDED_ID, value) for value in roles.user.values):
+        notes.append(
+            "Some ids were rounded by a spreadsheet, like 1.23E+17, so different people may share "
+            "one. Export the ids as text."
+        )
+    return roles
 
 
 class _Pool:
@@ -55,11 +84,29 @@ class _Pool:
 
     def __init__(self, columns: list[Column], options: ReadOptions) -> None:
         self.all = columns
+        self.has_header = any(column.named for column in columns)
         self.free = [column for column in columns if column.values or column.named]
+        self.declined = {role for role in ROLES if getattr(options, role) == ""}
         self.chosen: dict[str, Column] = {}
-        for role in ("user", "time", "lat", "lon"):
+        for role in ROLES:
             if name := getattr(options, role):
                 self.chosen[role] = self.take(self._find(name))
+
+    def set_aside_ends(self) -> "_Pool | None":
+        """If rows are trips, move the columns about their far ends to a pool of their own."""
+        latitudes = [c for c in self.free if names.rank("lat", c.name) is not None]
+        far = [c for c in latitudes if names.is_trip_end(c.name)]
+        has_start = "lat" in self.chosen or len(far) < len(latitudes)
+        insisted = self.chosen.keys() & {"end_lat", "end_lon"}
+        if not (insisted or (far and has_start)):
+            return None
+        ends = copy(self)
+        ends.free = [self.take(c) for c in list(self.free) if names.is_trip_end(c.name)]
+        if not insisted and self.declined & {"end_lat", "end_lon"}:
+            return None
+        ends.chosen = {r[4:]: c for r, c in self.chosen.items() if r.startswith("end_")}
+        ends.declined = {role[4:] for role in self.declined if role.startswith("end_")}
+        return ends
 
     def _find(self, name: str) -> Column:
         matches = [c for c in self.all if c.name == name]
@@ -84,7 +131,13 @@ class _Pool:
         return [column for column, rank in ranks.items() if rank == best]
 
     def take_named(self, role: str, among: list[Column] | None = None) -> Column | None:
-        return next((self.take(column) for column in self.best_named(role, among)), None)
+        return self.take_first(role, self.best_named(role, among))
+
+    def take_first(self, role: str, candidates: list[Column]) -> Column | None:
+        """What the options say of a role or, if nothing, the first candidate that is free."""
+        if role in self.chosen or role in self.declined:
+            return self.chosen.get(role)
+        return next((self.take(column) for column in candidates if column in self.free), None)
 
     def take_only(self, what: str, candidates: list[Column]) -> Column:
         if len(candidates) > 1:
@@ -99,12 +152,6 @@ def _either(columns: list[Column]) -> str:
 def _position(pool: _Pool) -> tuple[Column, Column]:
     lat, lon = pool.chosen.get("lat"), pool.chosen.get("lon")
     insisted = bool(lat and lon)
-    latitudes = [c for c in pool.free if names.rank("lat", c.name) is not None]
-    if not lat and len(latitudes) > 1 and any(names.is_trip_end(c.name) for c in latitudes):
-        pool.refuse(
-            "Each row is a trip with two ends, and trip tables cannot be read. Give each end a "
-            "row of its own, with a user, a time, a latitude and a longitude."
-        )
     if not lat and (named := pool.best_named("lat")):
         lat = pool.take_only("latitude", named)
     if not lon and (named := pool.best_named("lon")):
@@ -151,12 +198,13 @@ def _position_from_values(
     if len(found) < needed:
         pool.refuse(
             "No latitude and longitude were found. Choose their columns or, if the places are "
-            "zone ids or addresses, add the coordinates of each in decimal degrees."
+            "zone ids or addresses, add their coordinates in decimal degrees, or give a zones file "
+            "(id, lat, lon) together with this one."
         )
     if len(found) > needed:
         pool.refuse(
             f"The position could be in {_either(found)}. Choose the latitude and longitude "
-            "columns. If each row is a trip with two ends, give each end a row of its own."
+            "columns and, if each row is a trip with two ends, the end latitude and longitude."
         )
     first, second = lat or pool.take(found[0]), lon or pool.take(found[-1])
     if needed == 1:
@@ -172,11 +220,16 @@ def _is_order(lat: Column, lon: Column) -> bool:
     return lon.mostly(lambda value: abs(to_number(value)) > 90) or _fits_better(lat, lon)
 
 
-def _time(pool: _Pool) -> tuple[Column | None, Column]:
+def _time(pool: _Pool, required: bool = True) -> tuple[Column | None, Column | None]:
     """The date column, if it is separate, and the time column."""
+    if "time" in pool.declined:
+        return None, None
     clocks = [c for c in pool.free if c.looks_like(times.CLOCK_ONLY)]
     dates = [c for c in pool.free if c.looks_like(times.DATE_ONLY)]
-    time = pool.chosen.get("time")
+    date, time = pool.chosen.get("date"), pool.chosen.get("time")
+    if date and time:
+        return date, time
+    time = time or date
     if time is None:
         stamps = [c for c in pool.free if c not in dates and c.looks_like(times.DATE_AND_CLOCK)]
         counts = [c for c in pool.free if times.count_unit(c)]
@@ -187,11 +240,13 @@ def _time(pool: _Pool) -> tuple[Column | None, Column]:
             or pool.best_named("time", dates)
             or [c for c in dates if np.isnan(c.numbers).all()]
             or epochs
-            or pool.best_named("time")
+            or (pool.best_named("time") if required else [])
         )
         if not candidates:
-            pool.refuse("No column of dates and times was found. Choose the time column.")
+            return None, None
         time = pool.take_only("time", candidates)
+    if "date" in pool.declined:
+        return None, time
     if time.looks_like(times.DATE_ONLY):
         if clocks:
             return time, pool.take_only("time", pool.best_named("time", clocks) or clocks)
@@ -206,18 +261,86 @@ def _time(pool: _Pool) -> tuple[Column | None, Column]:
     return None, time
 
 
-def _user(pool: _Pool, notes: list[str]) -> Column | None:
+def _trip(pool: _Pool, ends: _Pool, roles: Roles, notes: list[str]) -> None:
+    """Fill in the roles of a table with a row per trip, or per pair of places."""
+    roles.end_lat, roles.end_lon = _position(ends)
+    roles.date, roles.time = _time(pool, required=False)
+    if not pool.has_header:
+        ends.free = pool.free
+    roles.end_date, roles.end_time = _time(ends, required=False)
+    if roles.date and not roles.end_time:
+        roles.end_time = ends.take_named("time", _matching(ends, times.CLOCK_ONLY))
+    if not roles.time:
+        roles.end_date = roles.end_time = None
+    if not roles.end_time:
+        durations = [c for c in pool.free if names.seconds_per_unit(c.name)]
+        roles.duration = pool.take_named("duration", durations)
+    if roles.duration and not names.seconds_per_unit(roles.duration.name):
+        pool.refuse(
+            f"The unit of '{roles.duration.name}' is not known. Put it in the column's name, as in "
+            "duration_s or duration_min."
+        )
+
+    user = _named_user(pool, notes) if pool.has_header else _user(pool, notes)
+    if "count" in pool.chosen or not (user and roles.time):
+        numbers = [c for c in _matching(pool, r"\d[\d\s.,'’]*") if c.named]
+        if "count" not in pool.chosen.keys() | pool.declined:
+            _ask_about_counts(pool, roles, numbers)
+        roles.count = pool.take_named("count", numbers)
+    if roles.time and not roles.count:
+        roles.user = user
+    elif user:
+        notes.append(f"'{user.name}' was not used: these rows cannot be put in a person's order.")
+
+
+def _ask_about_counts(pool: _Pool, roles: Roles, numbers: list[Column]) -> None:
+    """A table of pairs without times is nearly always counted, whatever the count is called."""
+    unsure = pool.best_named("count", numbers)
+    # In a table of timed trips, a total is as likely to be the fare.
+    if len(unsure) == 1 and not (roles.time and names.is_vague_count(unsure[0].name)):
+        return
+    if not unsure and not roles.time:
+        unsure = numbers if pool.has_header else _matching(pool, r"[\d.,]+")
+        unsure = [c for c in unsure if not names.is_id(c.name)]
+    if unsure:
+        pool.refuse(
+            f"The number of trips could be in {_either(unsure)}. Choose the count column, or set "
+            "it to an empty name if each row is one trip."
+        )
+
+
+def _matching(pool: _Pool, pattern: str) -> list[Column]:
+    return [column for column in pool.free if column.looks_like(pattern)]
+
+
+def _extras_from_values(
+    pool: _Pool, roles: Roles, offsets: list[Column], flags: list[Column]
+) -> None:
+    offsets = [c for c in offsets if minutes_per_unit(c, roles.lon) == 1 and np.nanmax(c.numbers)]
+    roles.utc_offset = pool.take_first("utc_offset", offsets)
+    flags = [c for c in flags if len(set(c.values)) == 2]
+    roles.occupied = pool.take_first("occupied", flags if len(flags) == 1 else [])
+    words = [c for c in _matching(pool, WORDS) if c.name != names.FILE_COLUMN]
+    roles.category = pool.take_first("category", words)
+
+
+def _named_user(pool: _Pool, notes: list[str]) -> Column | None:
     # A bare `id` that never repeats numbers the rows, not the people.
     ids = [c for c in pool.free if names.rank("user", c.name) is not None]
     ids = [c for c in ids if c.repeats or len(c.cells) == 1 or names.plain(c.name) != "id"]
-    if user := pool.take_named("user", ids):
-        if others := [c for c in ids if c is not user]:
-            notes.append(f"People are told apart by '{user.name}', not by {_either(others)}.")
-        return user
+    user = pool.take_named("user", ids)
+    if user and (others := [c for c in ids if c is not user]):
+        notes.append(f"People are told apart by '{user.name}', not by {_either(others)}.")
+    return user
 
+
+def _user(pool: _Pool, notes: list[str]) -> Column | None:
+    if (user := _named_user(pool, notes)) or "user" in pool.declined:
+        return user
     first = pool.all[0]
-    if any(column.named for column in pool.all):
+    if pool.has_header:
         unsure = [first] if first in pool.free and first.repeats else []
+        unsure += [column for column in pool.free if column.name == names.FILE_COLUMN]
     elif first in pool.free and (first.repeats or len(first.cells) < 50 or len(pool.free) == 1):
         return pool.take(first)
     else:

@@ -14,4 +14,4 @@ class ColumnError(InputError):
 
 
 class DateOrderError(InputError):
-    """The dates do not settle whether the day or the month comes first."""
+    """The dates do not settle whether the day, the month or the year comes first."""

@@ -1,11 +1,12 @@
 """The account of one read: every row left out, and every assumption made."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from duckdb import DuckDBPyConnection
 
 EXAMPLES = 5
+LINES_PER_FILE = 2**32  # Lines are numbered on through the files, each of which gets this many.
 
 # The reasons that a later stage asks about.
 MALFORMED = "malformed row"
@@ -15,11 +16,20 @@ DUPLICATE = "exact duplicate"
 
 @dataclass(frozen=True)
 class Dropped:
-    """Rows left out for one reason. `lines` holds the first few, counted from 1."""
+    """Rows left out for one reason. `lines` holds the first few, counted from 1.
+
+    If several files were read, `files` names the file of each of those lines.
+    """
 
     reason: str
     rows: int
     lines: list[int]
+    files: list[str] = field(default_factory=list)
+
+    @property
+    def examples(self) -> str:
+        places = [f" of {name}" for name in self.files] or [""] * len(self.lines)
+        return ", ".join(f"{n}{place}" for n, place in zip(self.lines, places, strict=True))
 
 
 class Ledger:
@@ -28,8 +38,25 @@ class Ledger:
     def __init__(self, db: DuckDBPyConnection) -> None:
         self.db = db
         self.notes: list[str] = []
-        self.dropped: list[Dropped] = []
+        self.files: list[str] = []
         db.execute("CREATE TABLE dropped (line BIGINT, reason VARCHAR)")
+
+    @property
+    def dropped(self) -> list[Dropped]:
+        """In the order in which the reasons arose."""
+        entries = self.db.execute(
+            f"SELECT reason, count(*), min(line, {EXAMPLES}) FROM dropped "
+            "GROUP BY reason ORDER BY min(rowid)"
+        ).fetchall()
+        return [
+            Dropped(
+                reason,
+                rows,
+                [line % LINES_PER_FILE for line in lines],
+                [self.files[line // LINES_PER_FILE] for line in lines if len(self.files) > 1],
+            )
+            for reason, rows, lines in entries
+        ]
 
     def one(self, query: str, *parameters: object) -> tuple[Any, ...]:
         """The first row of a query that always has one."""
@@ -37,14 +64,11 @@ class Ledger:
 
     def record(self, reason: str, lines_query: str) -> int:
         """Enter rows under a reason, and return how many there were."""
-        (rows,) = self.one(f"INSERT INTO dropped SELECT line, ? FROM ({lines_query})", reason)
-        if rows:
-            (lines,) = self.one(f"SELECT min(line, {EXAMPLES}) FROM dropped WHERE reason=?", reason)
-            self.dropped.append(Dropped(reason, rows, lines))
-        return rows
+        query = f"INSERT INTO dropped SELECT DISTINCT line, ? FROM ({lines_query})"
+        return self.one(query, reason)[0]
 
     def drop(self, reason: str, condition: str, table: str = "fixes") -> None:
-        """Record the rows that meet a condition, and delete them."""
+        """Record the rows that meet a condition, and delete them. A trip goes with either end."""
         if self.record(reason, f"SELECT line FROM {table} WHERE {condition}"):
             self.db.execute(
                 f"DELETE FROM {table} WHERE line IN (SELECT line FROM dropped WHERE reason = ?)",

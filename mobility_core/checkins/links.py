@@ -1,7 +1,10 @@
 """Put the fixes in order, and decide which pairs of neighbours are transitions."""
 
+from mobility_core.checkins.columns import Roles
 from mobility_core.checkins.ledger import DUPLICATE, MALFORMED, NO_USER, Ledger
 from mobility_core.checkins.options import Legs, ReadOptions
+from mobility_core.checkins.stops import reduce_to_stops
+from mobility_core.checkins.table import Shape
 
 DENSE_GAP_S = 120
 
@@ -19,49 +22,87 @@ def remember_events(ledger: Ledger) -> None:
     )
 
 
-def link(ledger: Ledger, options: ReadOptions) -> None:
-    """Make `checkins` from `fixes`."""
+def link(ledger: Ledger, roles: Roles, options: ReadOptions) -> Shape:
+    """Make `checkins` from `fixes`, reducing a trace to its pick-ups and drop-offs or its stops."""
+    _order(ledger, options)
+    steps, brief, flips = ledger.one(f"""
+        SELECT count(*) FILTER (gap_s > 0), count(*) FILTER (gap_s > 0 AND gap_s <= {DENSE_GAP_S}),
+               avg((occupied != occupied0)::INT)
+        FROM checkins
+    """)
+    dense = steps >= 20 and brief > steps / 2
+    # An unnamed column of 0 and 1 could be anything, unless it behaves as a taxi's flag does.
+    guessed = roles.occupied and not (roles.occupied.named or options.occupied)
+    shape: Shape = "check-ins"
+    if flips and not options.stops and (not guessed or flips >= 0.9 or (dense and flips < 0.3)):
+        shape = "taxi"
+        # Pick-ups and drop-offs alternate. In a trace the flag holds for many rows at a time.
+        if flips < 0.5:
+            _reduce_to_changes(ledger)
+            _order(ledger, options)
+        else:
+            _unlink_across_holes(ledger)
+        _keep_legs(ledger, options.legs)
+    elif options.stops or (dense and options.stops is None):
+        shape = "trace"
+        reduce_to_stops(ledger, options.stop_metres, options.stop_minutes)
+        _order(ledger, options)
+        ledger.notes.append(
+            f"Read as a dense GPS trace, and reduced to stops: stays of {options.stop_minutes:g} "
+            f"minutes or more within {options.stop_metres:g} m, and the ends of each recording."
+        )
+    elif dense:
+        ledger.notes.append(
+            "This is a dense GPS trace, kept fix by fix. Its transitions are steps along a route, "
+            "not trips between stops."
+        )
+    if shape != "taxi":
+        if roles.occupied and not guessed and not flips:
+            ledger.notes.append("The occupied flag was not used: it never changes.")
+        roles.occupied = None
+    _note_long_steps(ledger)
+    return shape
+
+
+def _order(ledger: Ledger, options: ReadOptions) -> None:
     ledger.db.execute(f"""
-        CREATE TABLE checkins AS
+        CREATE OR REPLACE TABLE checkins AS
         SELECT user, time::TIMESTAMPTZ AS time, lat, lon, utc_offset_min, category,
                line0 IS NOT NULL AND NOT (impossible AND {options.clean}) AS linked,
-               line, line0, occupied, occupied0, impossible,
-               too_fast_to_drive AND could_fly AND NOT impossible AS flight,
-               hours * 3600 <= {DENSE_GAP_S} AS brief
+               line, line0, occupied, occupied0, impossible, hours * 3600 AS gap_s,
+               too_fast_to_drive AND could_fly AND NOT impossible AS flight
         FROM steps(fixes) ORDER BY user, time, line
     """)
-    steps, flights, cut, brief, flips = ledger.one("""
-        SELECT count(*), count_if(flight), count_if(NOT linked), count_if(brief),
-               avg((occupied != occupied0)::INT)
-        FROM checkins WHERE line0 IS NOT NULL
-    """)
+
+
+def _note_long_steps(ledger: Ledger) -> None:
+    flights, cut = ledger.one(
+        "SELECT count_if(flight), count_if(impossible AND NOT linked) FROM checkins"
+    )
     if flights:
         ledger.notes.append(f"Flights kept (moves too fast for the ground): {flights:,}.")
     if cut:
         ledger.notes.append(f"Impossible jumps left in, but not taken as transitions: {cut:,}.")
-    # Pick-ups and drop-offs alternate. In a trace the flag holds for many rows at a time.
-    if flips is not None and flips >= 0.5:
-        _keep_legs(ledger, options.legs)
-        return
-    if flips is not None:
-        ledger.notes.append("The occupied flag was not used: rows are not pick-ups and drop-offs.")
-    if steps >= 20 and brief > steps / 2:
-        ledger.notes.append(
-            "This is a dense GPS trace: most fixes are at most two minutes apart. "
-            "Its transitions are steps along a route, not trips between stops."
-        )
 
 
-def _keep_legs(ledger: Ledger, legs: Legs) -> None:
-    """Unlink the other legs, and any with a dropped event inside: its ends are of two trips.
+def _reduce_to_changes(ledger: Ledger) -> None:
+    """Keep the fixes at which the flag changes. Fixes lost between them leave no hole in a trip."""
+    ledger.drop(
+        "fix between changes of the occupied flag",
+        """line NOT IN (SELECT line FROM fixes QUALIFY occupied != lag(occupied IGNORE NULLS)
+                        OVER (PARTITION BY user ORDER BY time, line))""",
+    )
+    ledger.notes.append("Read as a taxi trace, and reduced to the changes of its occupied flag.")
+
+
+def _unlink_across_holes(ledger: Ledger) -> None:
+    """Unlink any leg with a dropped event inside: its ends are of two trips.
 
     A row that could not be read has no time, so its place in the file stands in for one.
     """
-    chosen, note = LEGS[legs]
     ledger.db.execute(f"""
         UPDATE checkins SET linked = false
-        WHERE ({chosen}) IS NOT TRUE
-           OR (line0, line) NOT IN (
+        WHERE (line0, line) NOT IN (
                SELECT (coalesce(lag(line) OVER (PARTITION BY user ORDER BY time, line), 0), line)
                FROM events ANTI JOIN (FROM dropped WHERE reason = '{DUPLICATE}') USING (line))
            OR EXISTS (
@@ -70,5 +111,10 @@ def _keep_legs(ledger: Ledger, legs: Legs) -> None:
            OR least(line0, line) + 1 IN (
                SELECT line FROM dropped WHERE reason IN ('{MALFORMED}', '{NO_USER}'))
     """)
+
+
+def _keep_legs(ledger: Ledger, legs: Legs) -> None:
+    chosen, note = LEGS[legs]
+    ledger.db.execute(f"UPDATE checkins SET linked = false WHERE ({chosen}) IS NOT TRUE")
     (count,) = ledger.one("SELECT count_if(linked) FROM checkins")
     ledger.notes.append(f"Rows are pick-ups and drop-offs. {note} as transitions: {count:,}.")

@@ -1,99 +1,109 @@
 """The stages of a read, in order. Each leaves a DuckDB table for the next."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-import duckdb
+import pandas as pd
 
-from mobility_core.checkins import cleaning, links
-from mobility_core.checkins.columns import recognise
+from mobility_core.checkins import cleaning, links, trips
+from mobility_core.checkins.columns import Roles, recognise
 from mobility_core.checkins.ledger import Ledger
 from mobility_core.checkins.options import ReadOptions
 from mobility_core.checkins.parsing import parse
 from mobility_core.checkins.sample import MACROS, sample_columns
-from mobility_core.checkins.sources.delimited import load_delimited
-from mobility_core.checkins.table import CheckIns, private_copy, write_table
+from mobility_core.checkins.sources import Preview, Source, load_raw
+from mobility_core.checkins.table import CheckIns, Shape, is_saved, private_copy, write_table
 from mobility_core.errors import InputError
+from mobility_core.progress import Progress, silent, stage
 from mobility_core.storage import Scratch, connect
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-PARQUET_MAGIC = b"PAR1"
-WORKBOOK_MAGICS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read_checkins(
-    source: "str | os.PathLike[str] | pd.DataFrame", options: ReadOptions | None = None
+    source: Source,
+    options: ReadOptions | None = None,
+    progress: Progress = silent,
+    on_preview: Callable[[Preview], object] = lambda _: None,
 ) -> CheckIns:
-    """Read a delimited file (plain or gzipped), a DataFrame or a table saved by `CheckIns.save`.
+    """Read a file, several files, a folder or a DataFrame. docs/input.md lists what they may hold.
 
-    A saved table is returned as it was saved, whatever the options.
+    A table saved by `CheckIns.save` is returned as it was saved, whatever the options.
+    `on_preview` is given the first rows before they are interpreted, so also if that fails.
 
     Raises:
         ColumnError: The columns cannot be recognised, or the chosen ones do not fit.
-        DateOrderError: It is not clear whether the day or the month comes first.
+        DateOrderError: The order of day, month and year is not clear.
         InputError: The source cannot be used for another reason.
     """
+    options = options or ReadOptions()
+    if not isinstance(source, pd.DataFrame):
+        paths = [source] if isinstance(source, str | os.PathLike) else source
+        source = [Path(os.path.expanduser(path)) for path in paths]  # noqa: PTH111 - never raises
+        if len(source) == 1 and is_saved(source[0]):
+            return private_copy(CheckIns.load(source[0]))
     scratch = Scratch()
     with connect(scratch) as db:
         db.execute(MACROS)
-        ledger = Ledger(db)
-        if isinstance(source, str | os.PathLike):
-            path = Path(source).expanduser()
-            if _magic(path) == PARQUET_MAGIC:
-                return private_copy(CheckIns.load(path))
-            try:
-                header = load_delimited(ledger, path, scratch.path)
-            except duckdb.InvalidInputException as error:
-                raise InputError(
-                    f"{path.name} cannot be split into rows and columns. Save it again as CSV."
-                ) from error
-        else:
-            from mobility_core.checkins.sources.frame import load_frame  # Imports pandas.
-
-            header = load_frame(ledger, source)
-        return _read_raw(ledger, header, options or ReadOptions())
+        ledger, loading = Ledger(db), stage(progress, 0, 0.3)
+        try:
+            header = load_raw(ledger, source, options.table, scratch.path, loading, on_preview)
+        except OSError as error:
+            raise InputError(
+                f"Cannot open {error.filename or 'the data'}: {error.strerror or error}. "
+                f"Check the {'path' if error.filename else 'free disk space'}."
+            ) from error
+        return _interpret(ledger, header, options, progress)
 
 
-def _magic(path: Path) -> bytes:
-    """A file's first bytes, which tell its format more reliably than its name does."""
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Choose a file inside it.")
-    try:
-        with path.open("rb") as file:
-            magic = file.read(4)
-    except OSError as error:
-        raise InputError(f"Cannot open {path}: {error.strerror}. Check the path.") from error
-    if magic in WORKBOOK_MAGICS:
-        raise InputError(f"{path.name} is a workbook or a zip archive. Export the table as CSV.")
-    return magic
-
-
-def _read_raw(ledger: Ledger, header: list[str], options: ReadOptions) -> CheckIns:
-    (n_rows,) = ledger.one("SELECT count(*) FROM raw")
-    malformed = sum(entry.rows for entry in ledger.dropped)
-    if not n_rows and malformed:
-        raise InputError(
-            f"No row has the {len(header)} fields expected, starting with line "
-            f"{ledger.dropped[0].lines[0]}. Check the separators and quotation marks."
-        )
-    if not n_rows:
-        raise InputError("The file has a header but no rows. It needs a row per check-in.")
-
-    columns = sample_columns(ledger, header, n_rows)
+def _interpret(
+    ledger: Ledger, header: list[str], options: ReadOptions, progress: Progress
+) -> CheckIns:
+    rows_read = _count_rows(ledger, len(header))
+    progress(0.3, "Reading times and positions")
+    columns = sample_columns(ledger, header)
     roles = recognise(columns, options, ledger.notes)
     parse(ledger, roles, options, [column.name for column in columns])
-    cleaning.define_steps(ledger)
-    links.remember_events(ledger)
-    if options.clean:
-        cleaning.clean(ledger)
+
+    progress(0.55, "Cleaning")
+    if roles.end_lat:
+        trips.settle_ends(ledger, roles)
+    cleaning.define_steps(ledger, roles)
+    if roles.user and len(ledger.files) > 1:
+        cleaning.refuse_reused_ids(ledger)
+    if roles.end_lat:
+        trips.clean(ledger, roles, options)
+    else:
+        links.remember_events(ledger)
+        cleaning.clean(ledger, options)
     if ledger.one("SELECT count(*) FROM fixes") == (0,):
         reasons = ", ".join(f"{entry.reason}: {entry.rows:,}" for entry in ledger.dropped)
         raise InputError(
             f"No row is left after cleaning ({reasons}). Check that the user, time and position "
             "columns are the right ones, or turn cleaning off."
         )
-    links.link(ledger, options)
-    return write_table(ledger, roles.names(), n_rows + malformed)
+
+    progress(0.75, "Finding the transitions")
+    shape = _link(ledger, roles, options)
+    progress(0.9, "Saving")
+    has_people = bool(roles.user or not roles.end_lat)
+    return write_table(ledger, roles.names(), rows_read, shape, has_people)
+
+
+def _link(ledger: Ledger, roles: Roles, options: ReadOptions) -> Shape:
+    if not roles.end_lat:
+        return links.link(ledger, roles, options)
+    trips.link(ledger, roles)
+    return "counts" if roles.count else "trips"
+
+
+def _count_rows(ledger: Ledger, width: int) -> int:
+    (n_rows,) = ledger.one("SELECT count(*) FROM raw")
+    malformed = ledger.dropped
+    if not n_rows and malformed:
+        raise InputError(
+            f"No row has the {width} fields expected, starting with line "
+            f"{malformed[0].lines[0]}. Check the separators and quotation marks."
+        )
+    if not n_rows:
+        raise InputError("The file has a header but no rows. It needs a row per check-in.")
+    return n_rows + sum(entry.rows for entry in malformed)

@@ -9,6 +9,7 @@ import numpy as np
 
 from mobility_core.arrays import Floats
 from mobility_core.checkins.ledger import Ledger
+from mobility_core.checkins.names import FILE_COLUMN
 
 SAMPLE_ROWS = 500
 
@@ -57,16 +58,28 @@ class Column:
         return self.mostly(re.compile(pattern, re.IGNORECASE).fullmatch)
 
 
-def sample_columns(ledger: Ledger, header: list[str], n_rows: int) -> list[Column]:
+def column_names(header: list[str]) -> list[str]:
+    """A different name for each field."""
+    names: list[str] = []
+    for number, title in enumerate(header, 1):
+        name = title or f"column {number}"
+        taken = name.casefold() in map(str.casefold, names)
+        names.append(f"{name} (column {number})" if taken else name)
+    return names
+
+
+def sample_columns(ledger: Ledger, header: list[str], table: str = "raw") -> list[Column]:
     """Sample all through the file, and the same rows every time."""
+    (n_rows,) = ledger.one(f"SELECT count(*) FROM {table}")
     rows = ledger.db.execute(
-        "SELECT * EXCLUDE line FROM raw WHERE hash(line) % ? = 0 ORDER BY line",
+        f"SELECT * EXCLUDE line FROM {table} WHERE hash(line) % ? = 0 ORDER BY line",
         [max(n_rows // SAMPLE_ROWS, 1)],
     ).fetchall()
-    columns: list[Column] = []
-    for i, (title, cells) in enumerate(zip(header, zip(*rows, strict=True), strict=True)):
-        name = title or f"column {i + 1}"
-        if any(column.name == name for column in columns):
-            name = f"{name} (column {i + 1})"
-        columns.append(Column(f"c{i}", name, bool(title), [(c or "").strip() for c in cells]))
-    return columns
+    return [
+        Column(f"c{i}", name, is_named(header[i]), [(row[i] or "").strip() for row in rows])
+        for i, name in enumerate(column_names(header))
+    ]
+
+
+def is_named(title: str) -> bool:
+    return title not in ("", FILE_COLUMN)

@@ -1,5 +1,6 @@
 """The validated table: one Parquet file that carries its own description."""
 
+import contextlib
 import hashlib
 import json
 import os
@@ -34,7 +35,8 @@ class CheckIns:
 
     The file at `path` has the columns `user`, `time` (UTC), `lat`, `lon`, `utc_offset_min`,
     `category` and `linked`, which is true where a row and the one before it form a transition.
-    `rows_read` equals `n_checkins` plus the rows in `dropped`.
+    A trip is two check-ins. Counted trips also have a `weight`. Without people, each trip has a
+    `user` of its own and `n_users` is 0; without times, `start` and `end` are None.
     """
 
     path: Path
@@ -42,8 +44,8 @@ class CheckIns:
     rows_read: int
     n_checkins: int
     n_users: int
-    start: datetime
-    end: datetime
+    start: datetime | None
+    end: datetime | None
     bounds: Bounds
     columns: dict[str, str]
     notes: list[str]
@@ -64,18 +66,26 @@ class CheckIns:
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise InputError(
                 f"{path.name} is not a check-in table saved by this program, or is cut short. "
-                "Read the original file again, or export the table as CSV."
+                "Read the original file again."
             ) from error
         if facts.pop("format_version", None) != FORMAT_VERSION:
             raise InputError(
                 f"{path.name} was saved by another version of this program. "
                 "Read the original file again."
             )
-        facts["start"] = datetime.fromisoformat(facts["start"])
-        facts["end"] = datetime.fromisoformat(facts["end"])
+        for key in ("start", "end"):
+            facts[key] = facts[key] and datetime.fromisoformat(facts[key])
         facts["bounds"] = Bounds(*facts["bounds"])
         facts["dropped"] = [Dropped(**entry) for entry in facts["dropped"]]
         return cls(path, **facts)
+
+    @property
+    def has_times(self) -> bool:
+        return self.start is not None
+
+    @property
+    def rows_kept(self) -> int:
+        return self.rows_read - sum(entry.rows for entry in self.dropped)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Copy the table to `path`, which is replaced in one step or not at all."""
@@ -97,14 +107,24 @@ class CheckIns:
         return {
             "checkins": self.n_checkins,
             "users": self.n_users,
-            "start": self.start.isoformat(),
-            "end": self.end.isoformat(),
+            "start": self.start and self.start.isoformat(),
+            "end": self.end and self.end.isoformat(),
             "bounds": list(self.bounds),
             "dropped": {entry.reason: entry.rows for entry in self.dropped},
+            "dropped_examples": {entry.reason: entry.examples for entry in self.dropped},
             "rows_read": self.rows_read,
+            "rows_kept": self.rows_kept,
+            "shape": self.shape,
             "columns": dict(self.columns),
             "notes": list(self.notes),
         }
+
+
+def is_saved(path: Path) -> bool:
+    """Whether a file was written by `CheckIns.save`."""
+    with contextlib.suppress(OSError, ValueError), path.open("rb") as file:
+        return METADATA_KEY in (pq.read_metadata(file).metadata or {})
+    return False
 
 
 def private_copy(checkins: CheckIns) -> CheckIns:
@@ -115,30 +135,35 @@ def private_copy(checkins: CheckIns) -> CheckIns:
     return replace(checkins, path=path, _scratch=scratch)
 
 
-def write_table(ledger: Ledger, columns: dict[str, str], rows_read: int) -> CheckIns:
+def write_table(
+    ledger: Ledger, columns: dict[str, str], rows_read: int, shape: Shape, has_people: bool
+) -> CheckIns:
     """Store the table `checkins`, which is already in order."""
     n_checkins, n_users, *span_us = ledger.one(
         "SELECT count(*), count(DISTINCT user), epoch_us(min(time)), epoch_us(max(time)) "
         "FROM checkins"
     )
     start, end = (datetime.fromtimestamp(0, UTC) + timedelta(microseconds=us) for us in span_us)
+    weight = ["weight"] * (shape == "counts")
     scratch = Scratch()
     table = CheckIns(
         path=scratch.path / "checkins.parquet",
-        fingerprint=_fingerprint(ledger),
+        fingerprint=_fingerprint(ledger, weight),
         rows_read=rows_read,
         n_checkins=n_checkins,
-        n_users=n_users,
-        start=start,
-        end=end,
+        n_users=n_users if has_people else 0,
+        start=start if "time" in columns else None,
+        end=end if "time" in columns else None,
         bounds=_bounds(ledger),
         columns=columns,
-        notes=ledger.notes,
+        notes=list(dict.fromkeys(ledger.notes)),
         dropped=ledger.dropped,
+        shape=shape,
+        has_people=has_people,
         _scratch=scratch,
     )
     ledger.db.execute(
-        f"COPY (SELECT {', '.join(COLUMNS)} FROM checkins) TO $path "
+        f"COPY (SELECT {', '.join(COLUMNS + weight)} FROM checkins) TO $path "
         f"(FORMAT parquet, KV_METADATA {{'{METADATA_KEY.decode()}': $facts}})",
         {"path": str(table.path), "facts": _to_json(table)},
     )
@@ -161,14 +186,14 @@ def _bounds(ledger: Ledger) -> Bounds:
     return Bounds.around(extremes[:, :2].ravel(), extremes[:, 2:].ravel())
 
 
-def _fingerprint(ledger: Ledger) -> str:
+def _fingerprint(ledger: Ledger, extra: list[str]) -> str:
     """A digest of the values alone: Parquet's bytes and DuckDB's hash() vary between versions."""
     batches = ledger.db.sql(
-        """SELECT user || chr(0), epoch_us(time), lat, lon, utc_offset_min,
-                  concat(category, chr(0)), linked::TINYINT
+        f"""SELECT user || chr(0), epoch_us(time), lat, lon, utc_offset_min,
+                  concat(category, chr(0)), linked::TINYINT, {", ".join(extra)}
            FROM checkins"""
     ).to_arrow_reader(BATCH_ROWS)
-    digests = [hashlib.sha256() for _ in COLUMNS]
+    digests = [hashlib.sha256() for _ in COLUMNS + extra]
     for batch in batches:
         for digest, column in zip(digests, batch.columns, strict=True):
             digest.update(column.buffers()[-1])  # The values, end to end.

@@ -4,6 +4,7 @@ import numpy as np
 
 from mobility_core.checkins.errors import DateOrderError
 from mobility_core.checkins.ledger import Ledger
+from mobility_core.checkins.options import ReadOptions
 from mobility_core.checkins.sample import Column
 
 # These patterns are read both by Python and by DuckDB.
@@ -46,47 +47,53 @@ def count_unit(column: Column) -> str | None:
     return None
 
 
-def parse_times(ledger: Ledger, date: Column | None, time: Column, day_first: bool | None) -> None:
-    """Define `timed`: the table `raw` with `clock`, and `stated_offset` in minutes or NULL."""
-    unit = count_unit(time)
-    if unit is None:
-        text = time.sql
-        if date:
-            text = f"regexp_replace(trim({date.sql}), '{_MIDNIGHT}', '') || ' ' || trim({text})"
-        _parse_text(ledger, text, day_first)
+def text_of(date: Column | None, time: Column | None) -> str:
+    """SQL for a whole time, from one column or two."""
+    if date and time:
+        return f"regexp_replace(trim({date.sql}), '{_MIDNIGHT}', '') || ' ' || trim({time.sql})"
+    return time.sql if time else "NULL"
+
+
+def parse_times(ledger: Ledger, time: Column | None, options: ReadOptions) -> None:
+    """Define `timed`: the view `ends` with `clock`, and `stated_offset` in minutes or NULL."""
+    if time is None:
+        seconds, offset = "0", "0"
+    elif (unit := count_unit(time)) is None:
+        _parse_text(ledger, options)
         return
-    if unit == SPREADSHEET_DAYS:
+    elif unit == SPREADSHEET_DAYS:
         # Day 25,569 is 1 January 1970. A fraction of a day seldom lands exactly on its second.
-        seconds, offset = f"round((number({time.sql}) - 25569) * 86400)", "NULL"
+        seconds, offset = "round((number(time_text) - 25569) * 86400)", "NULL"
         ledger.notes.append("Times were read as a spreadsheet's day numbers.")
     else:
-        seconds, offset = f"nullif(number({time.sql}), 0) / {EPOCH_UNITS[unit]}", "0"
+        seconds, offset = f"nullif(number(time_text), 0) / {EPOCH_UNITS[unit]}", "0"
         ledger.notes.append(f"Times were read as {unit} since 1970, in UTC.")
     ledger.db.execute(f"""
         CREATE VIEW timed AS
         SELECT *, try(make_timestamp(({seconds} * 1e6)::BIGINT)) AS clock,
                {offset}::INTEGER AS stated_offset
-        FROM raw
+        FROM ends
     """)
 
 
-def _parse_text(ledger: Ledger, text: str, day_first: bool | None) -> None:
+def _parse_text(ledger: Ledger, options: ReadOptions) -> None:
     """Cut the clock out of each time, so that what is left is parsed once per distinct date.
 
     Only the commonest ISO forms go to DuckDB's cast, which would ignore a "PM" or an offset.
     """
+    plain_dates = ["%y %b %d"] * options.year_first + _PLAIN_DATES
     ledger.db.execute(rf"""
         CREATE TABLE spelled AS
         WITH texts AS (
-            SELECT line, regexp_replace(lower(trim({text})), '^{_COMPACT}$', '\1-\2-\3 \4:\5:\6\7')
-                   AS text
-            FROM raw WHERE NOT regexp_full_match({text}, '{_ISO}')
+            SELECT line, arrival, regexp_replace(
+                       lower(trim(time_text)), '^{_COMPACT}$', '\1-\2-\3 \4:\5:\6\7') AS text
+            FROM ends WHERE NOT regexp_full_match(time_text, '{_ISO}')
         ), parts AS (
-            SELECT line, text,
+            SELECT line, arrival, text,
                    unnest(regexp_extract(text, '^(.*?)t?{_CLOCK}(.*)$', {_CLOCK_PARTS}))
             FROM texts
         )
-        SELECT line,
+        SELECT line, arrival,
                if(h = '', text, before || ' ' || after) AS date_text,
                if(h = '', TIME '00:00', try(make_time(
                    if(half = '', h::INT, h::INT % 12 + if(half = 'p', 12, 0)),
@@ -109,21 +116,53 @@ def _parse_text(ledger: Ledger, text: str, day_first: bool | None) -> None:
                CASE WHEN regexp_full_match(text, '\d{{8}}') THEN try_strptime(text, '%Y%m%d')
                     WHEN regexp_full_match(text, '\d{{4}} [\d ]+')
                         THEN try_strptime(text, '%Y %m %d')
-                    ELSE try_strptime(text, {_PLAIN_DATES}) END::DATE AS certain,
+                    ELSE try_strptime(text, {plain_dates}) END::DATE AS certain,
                try_strptime(text, ['%d %m %y', '%d %m %Y'])::DATE AS day_first,
-               try_strptime(text, ['%m %d %y', '%m %d %Y'])::DATE AS month_first
+               try_strptime(text, ['%m %d %y', '%m %d %Y'])::DATE AS month_first,
+               if(regexp_full_match(text, '\d\d \d\d? \d\d?'),
+                  try_strptime(text, '%y %m %d'), NULL)::DATE AS year_first
         FROM tidy
     """)
-    order = "day_first" if _settle_order(ledger, day_first) else "month_first"
+    if _is_year_first(ledger, options):
+        order = "year_first"
+    else:
+        order = "day_first" if _settle_order(ledger, options.day_first) else "month_first"
     ledger.db.execute(f"""
         CREATE VIEW timed AS
-        SELECT raw.*,
-               if(spelled.line IS NULL, try_cast({text} AS TIMESTAMP),
+        SELECT ends.*,
+               if(spelled.line IS NULL, try_cast(time_text AS TIMESTAMP),
                   coalesce(certain, {order}) + time_of_day) AS clock,
-               if(spelled.line IS NULL, if(suffix({text}, 'Z') OR '+' IN {text}, 0, NULL),
+               if(spelled.line IS NULL, if(suffix(time_text, 'Z') OR '+' IN time_text, 0, NULL),
                   stated_offset) AS stated_offset
-        FROM raw LEFT JOIN (spelled JOIN dates USING (date_text)) ON raw.line = spelled.line
+        FROM ends LEFT JOIN (spelled JOIN dates USING (date_text))
+             ON ends.line = spelled.line AND ends.arrival = spelled.arrival
     """)
+
+
+def _is_year_first(ledger: Ledger, options: ReadOptions) -> bool:
+    """Whether dates such as 13/04/12 start with the year.
+
+    Days taken for years scatter a few weeks' dates over decades, which settles it in most files.
+    """
+    share, years_if_first, years_if_last, example = ledger.one("""
+        SELECT avg((year_first IS NOT NULL)::INT), count(DISTINCT year(year_first)),
+               count(DISTINCT year(coalesce(day_first, month_first))),
+               trim(min(date_text) FILTER (year_first != coalesce(day_first, month_first)))
+        FROM dates WHERE coalesce(year_first, day_first, month_first) IS NOT NULL
+    """)
+    if not options.year_first:
+        if options.day_first is not None or (share or 0) < 0.9:
+            return False
+        if years_if_last and (not example or (years_if_last <= 3 and years_if_first >= 12)):
+            return False
+        if years_if_last and not (years_if_first <= 3 and years_if_last >= 12):
+            raise DateOrderError(
+                f"Dates such as {example} could start or end with the year. Choose day-first, "
+                "month-first or year-first, or write the year with four digits."
+            )
+    if share is not None:
+        ledger.notes.append("Dates were read year-first.")
+    return True
 
 
 def _settle_order(ledger: Ledger, day_first: bool | None) -> bool:
@@ -146,8 +185,7 @@ def _settle_order(ledger: Ledger, day_first: bool | None) -> bool:
         if not (only_day or only_month):
             raise DateOrderError(
                 f"Dates such as {either} could have the day or the month first, and no day above "
-                "12 settles it. Choose day-first or month-first. (A year that comes first must "
-                "be written with four digits.)"
+                "12 settles it. Choose day-first or month-first."
             )
         day_first = bool(only_day)
     order, other = ("day-first", "month-first") if day_first else ("month-first", "day-first")

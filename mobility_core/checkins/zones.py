@@ -106,7 +106,7 @@ def localise(ledger: Ledger, assumed_zone: str) -> None:
             ) AS time
             FROM placed LEFT JOIN days USING (zone, day)
         )
-        SELECT line, user, time, lat, lon, category, occupied,
+        SELECT * EXCLUDE (clock, stated_offset, local_offset, zone, day, steady),
                coalesce(local_offset, steady, offset_at(zone, time))::SMALLINT AS utc_offset_min
         FROM instants;
         DROP TABLE parsed

@@ -2,22 +2,36 @@
 
 import argparse
 import re
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
+from typing import Any
 
-from mobility_core import CheckIns, Dataset, ReadOptions
+from mobility_core import CheckIns, Dataset, ReadOptions, read_checkins
+from mobility_core.checkins.options import ROLES
+from mobility_core.commands.output import progress_bar
+from mobility_core.dataset import PROTOCOLS
 
 
-def add_read_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, help="check-ins: who, when, latitude, longitude")
-    group = parser.add_argument_group("reading the file (all recognised by default)")
-    for role in ("user", "time", "lat", "lon"):
-        group.add_argument(f"--{role}", metavar="COLUMN")
+def add_read_options(parser: argparse.ArgumentParser, several: bool = False) -> None:
+    """With `several`, `file` is a list of paths."""
+    parser.add_argument(
+        "file",
+        type=Path,
+        nargs="+" if several else None,
+        help="check-ins, trips, traces or counts: CSV, Parquet, Excel, GPX, zip, gzip or a folder",
+    )
+    group = parser.add_argument_group("columns (recognised by default; '' says there is none)")
+    for role, meaning in ROLES.items():
+        group.add_argument(f"--{role.replace('_', '-')}", metavar="COLUMN", help=meaning)
+
+    group = parser.add_argument_group("reading the file")
+    group.add_argument("--table", metavar="NAME", help="only this sheet, or file in an archive")
     order = group.add_mutually_exclusive_group()
     order.add_argument("--day-first", action="store_const", const=True, help="03/04 is in April")
     order.add_argument(
         "--month-first", action="store_const", const=False, dest="day_first", help="or in March"
     )
+    order.add_argument("--year-first", action="store_true", help="12/04/03 is in 2012")
     group.add_argument("--timezone", help="of times that state none: local, UTC or an IANA name")
     group.add_argument(
         "--legs",
@@ -25,11 +39,39 @@ def add_read_options(parser: argparse.ArgumentParser) -> None:
         default="passenger",
         help="which taxi legs count (default: %(default)s)",
     )
+    group.add_argument(
+        "--stops",
+        action=argparse.BooleanOptionalAction,
+        help="reduce fixes to stops (default: if they are a dense trace)",
+    )
+    for name in ("stop_metres", "stop_minutes"):
+        group.add_argument(
+            f"--{name.replace('_', '-')}",
+            type=float,
+            default=getattr(ReadOptions, name),
+            metavar="X",
+            help="default: %(default)g",
+        )
+    group.add_argument(
+        "--no-clean",
+        action="store_false",
+        dest="clean",
+        help="keep duplicates, (0, 0), far points and impossible jumps",
+    )
 
 
 def read_options(arguments: argparse.Namespace) -> ReadOptions:
-    given = vars(arguments)
+    # Far points are dropped for the grid's sake, so a command that lays none keeps them.
+    given: dict[str, Any] = {"keep_far": True} | vars(arguments)
     return ReadOptions(**{f.name: given[f.name] for f in fields(ReadOptions) if f.name in given})
+
+
+def checkins_of(arguments: argparse.Namespace, protocol: str = "all") -> CheckIns:
+    """The files, read as the options and the protocol ask, with a progress bar."""
+    options = read_options(arguments)
+    options = replace(options, clean=options.clean and PROTOCOLS[protocol].cleaned)
+    with progress_bar("Reading") as progress:
+        return read_checkins(arguments.file, options, progress)
 
 
 def add_cell_options(parser: argparse.ArgumentParser) -> None:
@@ -37,6 +79,9 @@ def add_cell_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--cell-km", type=float, metavar="X", help="the side of a cell")
     group.add_argument("--grid", type=_grid, metavar="100x100", help="rows by columns")
     group.add_argument("--bounds", type=_bounds, metavar="S,W,N,E", help="of the grid, in degrees")
+    group.add_argument(
+        "--keep-far", action="store_true", help="keep a city file's points on other continents"
+    )
     group.add_argument("--time-bins", type=int, metavar="N")
     group.add_argument("--seed", type=int, default=0, metavar="N")
 

@@ -3,36 +3,60 @@
 import contextlib
 import hashlib
 import json
+import os
+import re
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from mobility_core.checkins import CheckIns, ReadOptions, read_checkins
+from mobility_core.checkins import CheckIns, Preview, ReadOptions, read_checkins
 from mobility_core.errors import InputError
+from mobility_core.progress import Progress, silent
 from mobility_core.storage import atomic_write, write_json
 from mobility_core.workspace.home import digest, private_folder
 
 
 @dataclass(frozen=True)
 class Upload:
-    """The folder is named after the content: a changed file never meets its old results."""
+    """The files of one data set, and the user's choices about them."""
 
     folder: Path
 
     @classmethod
     def store(cls, home: Path, name: str, content: bytes) -> Self:
-        upload = cls(private_folder(home, "uploads", hashlib.sha256(content).hexdigest()[:20]))
-        if not upload._source.exists():
-            with atomic_write(upload._source) as partial:
-                partial.write_bytes(content)
-        write_json(upload.folder / "name.json", name)
-        return upload
+        return cls.store_together(home, [(name, content)])
+
+    @classmethod
+    def store_together(cls, home: Path, files: Sequence[tuple[str, bytes]]) -> Self:
+        """Several files, each a name and its content, that make one data set."""
+        files = sorted(files)
+        # The name of one file among several can be read as its person.
+        key = [[name * (len(files) > 1), hashlib.sha256(data).hexdigest()] for name, data in files]
+        folder, sources = private_folder(home, "uploads", digest(key)), []
+        for index, (name, content) in enumerate(files):
+            path = private_folder(folder, str(index)) / _safe_name(name)
+            if not path.exists():
+                with atomic_write(path) as partial:
+                    partial.write_bytes(content)
+            sources.append(path.relative_to(folder))
+        others = f" and {len(files) - 1} more" if len(files) > 1 else ""
+        return cls(folder)._describe(files[0][0] + others, sources)
+
+    @classmethod
+    def link(cls, home: Path, path: Path, name: str | None = None) -> Self:
+        """A file or folder that is read where it is, and again whenever it has changed."""
+        path = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111 - never raises
+        if not os.access(path, os.R_OK):
+            raise InputError(f"Cannot open {path}. Check the path.")
+        upload = cls(private_folder(home, "uploads", digest(str(path))))
+        return upload._describe(name or path.name, [path])
 
     @classmethod
     def all_in(cls, home: Path) -> list[Self]:
         """Newest first."""
-        names = sorted(home.glob("uploads/*/name.json"), key=lambda name: -name.stat().st_mtime)
-        return [cls(name.parent) for name in names]
+        found = sorted(home.glob("uploads/*/about.json"), key=lambda each: -each.stat().st_mtime)
+        return [cls(each.parent) for each in found]
 
     @property
     def id(self) -> str:
@@ -40,33 +64,56 @@ class Upload:
 
     @property
     def name(self) -> str:
-        return json.loads((self.folder / "name.json").read_text())
+        return self._recall("about")["name"]
 
     @property
     def options(self) -> ReadOptions:
         """How the user last asked for the file to be read."""
-        return ReadOptions(**self._choices.get("options", {}))
+        return ReadOptions(**self._recall("choices").get("options", {}))
 
     @property
     def cell_km(self) -> float | None:
         """The cell size that the user last chose for it, if any."""
-        return self._choices.get("cell_km")
+        return self._recall("choices").get("cell_km")
 
     def remember(self, options: ReadOptions, cell_km: float | None) -> None:
         write_json(self.folder / "choices.json", {"options": asdict(options), "cell_km": cell_km})
 
-    def read(self, options: ReadOptions) -> CheckIns:
-        path = self.folder / f"{digest(asdict(options))}.parquet"
+    @property
+    def preview(self) -> Preview:
+        """What the last read found, even if it then failed."""
+        return Preview(**self._recall("preview"))
+
+    def table_path(self, options: ReadOptions) -> Path:
+        """Where the files' table is kept, as they are now and as `options` read them."""
+        files = [each for path in self._sources for each in [path, *sorted(path.rglob("*"))]]
+        stamps = [(file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.exists()]
+        return self.folder / f"{digest([asdict(options), stamps])}.parquet"
+
+    def read(self, options: ReadOptions, progress: Progress = silent) -> CheckIns:
+        path = self.table_path(options)
         with contextlib.suppress(InputError):  # absent or damaged
             return CheckIns.load(path)
-        read_checkins(self._source, options).save(path)
+
+        def keep(preview: Preview) -> None:
+            write_json(self.folder / "preview.json", asdict(preview))
+
+        read_checkins(self._sources, options, progress, keep).save(path)
         return CheckIns.load(path)
 
     @property
-    def _source(self) -> Path:
-        return self.folder / "upload"
+    def _sources(self) -> list[Path]:
+        return [self.folder / source for source in self._recall("about")["sources"]]
 
-    @property
-    def _choices(self) -> dict[str, Any]:
-        path = self.folder / "choices.json"
+    def _describe(self, name: str, sources: list[Path]) -> Self:
+        write_json(self.folder / "about.json", {"name": name, "sources": list(map(str, sources))})
+        return self
+
+    def _recall(self, subject: str) -> dict[str, Any]:
+        path = self.folder / f"{subject}.json"
         return json.loads(path.read_text()) if path.exists() else {}
+
+
+def _safe_name(name: str) -> str:
+    """As much of a file's name as any disk will take, since messages quote it."""
+    return re.sub(r'[\\/:*?"<>|\0-\x1f]', "_", name)[-60:].strip(". ") or "upload"

@@ -30,13 +30,19 @@ def test_without_cleaning_all_rows_stay_and_ties_keep_their_order():
     assert kept.linked.tolist() == [False, True, True, True, True]
 
 
-def test_a_stray_is_dropped_from_a_city_file():
-    assert losses(trail([NEW_YORK] * 30 + [TOKYO], 1440)) == {"stray point far from the city": [31]}
+def test_a_stray_is_dropped_from_a_city_file_unless_asked_for():
+    frame = pd.concat([trail([NEW_YORK] * 15 + [TOKYO], 1440), trail([NEW_YORK] * 15, 1440, "b")])
+    assert losses(frame) == {"stray point far from the city": [16]}
+    assert read_checkins(frame, ReadOptions(keep_far=True)).dropped == []
+
+
+def test_one_persons_short_history_keeps_its_far_end():
+    assert losses(trail([NEW_YORK] * 30 + [TOKYO], 1440)) == {}
 
 
 @pytest.mark.parametrize("elsewhere", [[BOSTON], [LONDON] * 10 + [TOKYO]])
 def test_regional_trips_and_world_files_are_left_alone(elsewhere):
-    assert losses(trail([NEW_YORK] * 30 + elsewhere, 1440)) == {}
+    assert losses(trail([NEW_YORK] * 30 + elsewhere, 1440), trail([NEW_YORK], 1, "b")) == {}
 
 
 @pytest.mark.parametrize("bad", [[1], [2], [7], [8], [4, 5], [3, 5]])
@@ -52,7 +58,8 @@ def test_a_flight_is_kept_even_if_logged_after_take_off():
 
 
 def test_gps_noise_is_not_a_jump():
-    assert losses(trail([NEW_YORK, (40.755, -73.98)] * 15, 1 / 60)) == {}
+    noisy = trail([NEW_YORK, (40.755, -73.98)] * 15, 1 / 60)
+    assert read_checkins(noisy, ReadOptions(stops=False)).dropped == []
 
 
 def test_dates_without_times_make_no_jumps():
@@ -91,9 +98,3 @@ def test_no_trip_spans_dropped_events(columns, value):
 
 def test_a_duplicated_pick_up_does_not_break_its_trip():
     assert read_checkins(taxi().iloc[[0, 0, 1, 2, 3]]).to_frame().linked.sum() == 2
-
-
-def test_a_trace_with_a_flag_is_not_taken_for_trips():
-    checkins = read_checkins(trail([NEW_YORK] * 30, 1).assign(occupied=[0] * 15 + [1] * 15))
-    assert checkins.to_frame().linked.sum() == 29
-    assert any("dense GPS trace" in note for note in checkins.notes)

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pandas as pd
 import pytest
 
-from mobility_core.checkins import ColumnError, DateOrderError, ReadOptions, read_checkins
+from mobility_core.checkins import ColumnError, DateOrderError, read_checkins
 from mobility_core.errors import InputError
 
 CLEAN = """user,time,lat,lon,category
@@ -15,16 +15,6 @@ CLEAN = """user,time,lat,lon,category
 NA,2012-05-03 12:30:00,40.787,-73.958,Crêperie
 """
 HEADER, BODY = CLEAN.split("\n", 1)
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, **options):
-        path = tmp_path / "it's [1].csv"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_checkins(path, ReadOptions(**options))
-
-    return read
 
 
 @pytest.fixture(scope="module")
@@ -129,6 +119,27 @@ def test_an_unsettled_date_order_is_asked(read):
     assert read(text, day_first=False).start.month == 3
 
 
+def test_a_short_year_that_could_come_first_is_asked_about(read, clean):
+    text = respell(lambda t: f"{t:%y/%m/%d %H:%M}")
+    with pytest.raises(DateOrderError, match="start or end with the year"):
+        read(text)
+    assert read(text, year_first=True).fingerprint == clean.fingerprint
+
+
+@pytest.mark.parametrize("order", ["%y-%m-%d", "%d/%m/%y"])
+def test_a_fortnight_of_dates_settles_where_the_year_is(read, order):
+    days = pd.date_range("2019-04-10", periods=14).strftime(order)
+    checkins = read("time,lat,lon\n" + "".join(f"{day} 10:00,40.7,-74.0\n" for day in days))
+    assert f"{checkins.start:%F} {checkins.end:%F}" == "2019-04-10 2019-04-23"
+
+
+def test_mixed_offsets_give_gaps_from_utc_and_hours_from_the_clock(read):
+    times = ["2012-10-28T02:30:00+02:00", "2012-10-28T02:30:00+01:00"]
+    frame = read("time,lat,lon\n" + "".join(f"{time},48.86,2.35\n" for time in times)).to_frame()
+    assert frame.time.diff()[1] == pd.Timedelta(hours=1)
+    assert frame.utc_offset_min.tolist() == [120, 60]
+
+
 def test_a_date_order_that_the_dates_contradict_is_refused(read):
     with pytest.raises(DateOrderError, match="Choose day-first"):
         read(DIALECTS["day first"], day_first=False)
@@ -179,7 +190,7 @@ REFUSALS = {
     "no rows": HEADER,
     "as CSV": bytes(range(256)) * 9,
     "incomplete gzip": gzip.compress(CLEAN.encode())[:-20],
-    "XML": '<?xml version="1.0"?>\n<gpx/>',
+    "XML": '<?xml version="1.0"?>\n<kml/>',
     "Line 3 opens a quotation": CLEAN.replace("Bar", '"Bar'),
     "No row is usable": "user,time,lat,lon\na,soon,40.7,-74.0",
     "No row has the 4 fields": "user,time,lat,lon\n" + "a,2012-04-03,48,21,16,37\n" * 2,
@@ -188,7 +199,6 @@ REFUSALS = {
     "metres": "user,time,x,y\na,2012-04-03,583960.1,4507523.2",
     "swapped": "user,time,lon,lat,category\n" + BODY,
     "zone ids": "pickup_time,zone,fare,tip\n2012-04-03 10:00,145,3.5,0.5",
-    "trip with two ends": "t,start_lat,start_lon,end_lat,end_lon\n2012-04-03,40.7,-74.0,40.8,-74.1",
     "two ends": "a,2012-04-03 10:00,40.711,-74.012,40.811,-74.112",
     "latitude could be": "a,2012-04-03 10:00,45.464,9.190",
 }
@@ -206,8 +216,8 @@ def test_a_wrong_option_is_quoted(read, options):
         read(CLEAN, **options)
 
 
-def test_a_missing_file_and_a_folder_are_refused(tmp_path):
+def test_a_missing_file_and_an_empty_folder_are_refused(tmp_path):
     with pytest.raises(InputError, match="Cannot open"):
         read_checkins(tmp_path / "missing.csv")
-    with pytest.raises(InputError, match="is a folder"):
+    with pytest.raises(InputError, match="No table was found"):
         read_checkins(tmp_path)

@@ -41,12 +41,12 @@ def test_the_fingerprint_follows_content_not_order(checkins, monkeypatch):
     assert read_checkins(FIJI.replace(-18.1, -18.2)).fingerprint != checkins.fingerprint
 
 
-def test_foreign_and_truncated_files_are_refused(checkins, tmp_path):
+def test_foreign_and_truncated_files_are_not_loaded_as_saved_tables(checkins, tmp_path):
     FIJI.to_parquet(tmp_path / "foreign")
     (tmp_path / "truncated").write_bytes(checkins.path.read_bytes()[:-30])
     for name in ("foreign", "truncated"):
         with pytest.raises(InputError, match="not a check-in table"):
-            read_checkins(tmp_path / name)
+            CheckIns.load(tmp_path / name)
 
 
 def test_another_format_version_is_refused(checkins, monkeypatch):

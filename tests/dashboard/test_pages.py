@@ -39,7 +39,7 @@ def app(monkeypatch):
 
 def upload(app, content):
     app.switch_page("views/data.py").run()
-    return app.file_uploader[0].set_value(("mine.csv", content, "text/csv")).run()
+    return app.file_uploader[0].set_value([("mine.csv", content, "text/csv")]).run()
 
 
 def drawn(app):
@@ -70,7 +70,7 @@ def test_a_model_that_ignores_the_elapsed_time_disables_it(app):
 def test_an_ambiguous_date_is_asked_about_and_the_answer_used(app):
     upload(app, f"{HEADER}a,03/04/2012 10:00,48.85,2.35\na,03/04/2012 12:00,48.9,2.4\n".encode())
     assert not drawn(app)
-    app.radio[0].set_value(False)
+    app.radio[0].set_value("Month first (12/31/24)")
     next(button for button in app.button if button.label == "Read again").click().run()
     assert app.metric[2].value == "04 Mar 2012"
 

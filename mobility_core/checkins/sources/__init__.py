@@ -1,5 +1,9 @@
-"""One module per format. Each fills the table `raw` and returns its header.
+"""Files to the table `raw`: a `line` number, and a text column per field (`c0`, `c1`, ...).
 
-`raw` has a `line` number and a text column per field: `c0`, `c1` and so on. The header has a name
-per field, empty where the source gives none.
+`unpacking` finds the tables in what the user gave, a module per format loads one table, and
+`union` makes one of several.
 """
+
+from mobility_core.checkins.sources.union import Preview, Source, load_raw
+
+__all__ = ["Preview", "Source", "load_raw"]

@@ -7,13 +7,15 @@ the header. Knowing that a check-in has a time and two coordinates makes both ea
 import csv
 import re
 from collections import Counter
+from io import StringIO
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from mobility_core.checkins.ledger import MALFORMED, Ledger
+from mobility_core.checkins.ledger import Ledger
 from mobility_core.checkins.names import count_roles
-from mobility_core.checkins.sources.text import copy_as_utf8
+from mobility_core.checkins.sources import limits
+from mobility_core.checkins.sources.text import BLOCK, copy_as_utf8
 from mobility_core.errors import InputError
 
 SEPARATORS = ",;\t| "
@@ -30,11 +32,13 @@ class Layout(NamedTuple):
     skip_lines: int
 
 
-def load_delimited(ledger: Ledger, source: Path, folder: Path) -> list[str]:
+def load_delimited(ledger: Ledger, source: Path, name: str, folder: Path) -> list[str]:
+    """Define `part`, and `broken` with the lines that have too few or too many fields."""
     # The copy also has a name that DuckDB cannot mistake for a glob.
     path = folder / "source.txt"
-    encoding = copy_as_utf8(source, path)
-    layout = _find_layout(path, source.name)
+    encoding = copy_as_utf8(source, name, path)
+    layout = _find_layout(path, name)
+    limits.check_count(name, "columns", len(layout.header), limits.MOST_COLUMNS)
     if encoding not in ("ascii", "utf_8"):
         ledger.notes.append(f"The text was decoded as {encoding}.")
     if layout.title_lines:
@@ -42,28 +46,38 @@ def load_delimited(ledger: Ledger, source: Path, folder: Path) -> list[str]:
 
     fields = [f"c{i}" for i in range(len(layout.header))]
     ledger.db.execute(
-        """CREATE TABLE records AS FROM read_csv(
+        """CREATE OR REPLACE TABLE records AS FROM read_csv(
                ?, delim = ?, skip = ?, columns = ?, header = false, auto_detect = false,
                quote = '"', escape = '"', new_line = '\\n', store_rejects = true)""",
         [str(path), layout.separator, layout.skip_lines, dict.fromkeys(fields, "VARCHAR")],
     )
-    _refuse_open_quote(ledger)
-    ledger.db.execute("CREATE TABLE rejects AS SELECT DISTINCT ON (line) * FROM reject_errors")
-    ledger.record(MALFORMED, r"""FROM rejects WHERE regexp_matches(csv_line, '[^\s,;|"]')""")
+    path.unlink()
+    _refuse_open_quote(ledger, name)
+    ledger.db.execute(r"""
+        CREATE OR REPLACE TABLE rejects AS SELECT DISTINCT ON (line) * FROM reject_errors;
+        CREATE OR REPLACE VIEW broken AS FROM rejects WHERE regexp_matches(csv_line, '[^\s,;|"]');
+        DROP TABLE reject_errors; DROP TABLE reject_scans
+    """)
     _number_lines(ledger, fields, layout.skip_lines)
     return layout.header
 
 
+def holds_table(path: Path) -> bool:
+    """Whether a comma-separated file has rows of data, as opposed to notes or nothing."""
+    rows = _split(_head(path), ",")
+    return any(count_roles(row) >= 2 for row in rows) or any(_values(row) >= 3 for row in rows)
+
+
 def _number_lines(ledger: Ledger, fields: list[str], skipped: int) -> None:
-    """Define `raw`. A record's line is its rank, plus the lines skipped and rejected before it."""
+    """Define `part`. A record's line is its rank, plus the lines skipped and rejected before it."""
     blank = " AND ".join(f"coalesce(trim({field}), '') = ''" for field in fields)
     ranked = f"SELECT rowid + {skipped + 1} AS line, * FROM records"
     (untidy,) = ledger.one(f"SELECT EXISTS (FROM rejects) OR EXISTS (FROM records WHERE {blank})")
     if not untidy:  # The usual case needs no copy.
-        ledger.db.execute(f"CREATE VIEW raw AS {ranked}")
+        ledger.db.execute(f"CREATE VIEW part AS {ranked}")
         return
     ledger.db.execute(f"""
-        CREATE TABLE raw AS
+        CREATE TABLE part AS
         SELECT line + coalesce(passed, 0) AS line, {", ".join(fields)}
         FROM ({ranked} WHERE NOT ({blank})) ASOF LEFT JOIN (
             SELECT line - passed + 1 AS next_rank, max(passed) AS passed
@@ -74,19 +88,23 @@ def _number_lines(ledger: Ledger, fields: list[str], skipped: int) -> None:
     """)
 
 
-def _refuse_open_quote(ledger: Ledger) -> None:
+def _refuse_open_quote(ledger: Ledger, name: str) -> None:
     """An unclosed quote swallows the rows after it, which could then not be accounted for."""
     (line,) = ledger.one(
         r"""SELECT min(line) FROM reject_errors
             WHERE error_type = 'UNQUOTED VALUE' AND regexp_matches(csv_line, '\S.*\n\s*\S')"""
     )
     if line:
-        raise InputError(f"Line {line} opens a quotation mark that is not closed. Correct it.")
+        raise InputError(f"Line {line} opens a quotation mark that is not closed. Correct {name}.")
+
+
+def _head(path: Path) -> list[str]:
+    with path.open(encoding="utf-8") as file:
+        return [line[:50_000] for line in islice(StringIO(file.read(BLOCK)), HEAD_LINES)]
 
 
 def _find_layout(path: Path, name: str) -> Layout:
-    with path.open(encoding="utf-8") as file:
-        lines = [line[:10_000] for line in islice(file, HEAD_LINES)]
+    lines = _head(path)
     opening = "".join(lines).lstrip()
     if not opening:
         raise InputError(f"{name} is empty. It needs a row per check-in.")

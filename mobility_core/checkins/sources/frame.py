@@ -4,12 +4,14 @@ import numpy as np
 import pandas as pd
 
 from mobility_core.checkins.ledger import Ledger
+from mobility_core.checkins.sources import limits
 from mobility_core.errors import InputError
 
 
 def load_frame(ledger: Ledger, frame: pd.DataFrame) -> list[str]:
     if frame.empty:
         raise InputError("The table is empty. It needs a row per check-in.")
+    limits.check_count("The table", "columns", frame.shape[1], limits.MOST_COLUMNS)
     if any(frame.index.names) or isinstance(frame.index, pd.DatetimeIndex):
         frame = frame.reset_index(allow_duplicates=True)
     fields = {f"c{i}": _scannable(column) for i, (_, column) in enumerate(frame.items())}

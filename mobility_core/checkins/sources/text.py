@@ -1,10 +1,7 @@
-"""Bytes to text: a plain or gzipped file, in any encoding, to UTF-8 with Unix line ends."""
+"""Bytes to text: a file in any encoding, to UTF-8 with Unix line ends."""
 
-import gzip
 import math
 import re
-import shutil
-import zlib
 from pathlib import Path
 
 from charset_normalizer import CharsetMatch, from_bytes
@@ -17,23 +14,21 @@ ENCODINGS = [
     *("ascii", "utf_8", "utf_16", "cp1252", "cp1250", "cp1251"),
     *("gb18030", "cp932", "cp949", "utf_16_le", "utf_16_be"),
 ]
-GZIP_MAGIC = b"\x1f\x8b"
 EMPTY_LINE = re.compile("\n(?=\n)")
 
 
-def copy_as_utf8(source: Path, target: Path) -> str:
+def copy_as_utf8(source: Path, name: str, target: Path) -> str:
     """Write the text of `source` to `target`, and return the encoding that it had."""
-    plain = _unpacked(source, target.with_suffix(".unpacked"))
-    matches = from_bytes(_telling_lines(plain), cp_isolation=ENCODINGS, threshold=math.inf)
+    matches = from_bytes(_telling_lines(source), cp_isolation=ENCODINGS, threshold=math.inf)
     match = min(matches, key=_unlikeliness, default=None)
     if match is None:
-        raise InputError(f"{source.name} is not a text file. Save the table as CSV and try again.")
+        raise InputError(f"{name} is not a text file. Save the table as CSV and try again.")
     encoding = min(match.could_be_from_charset, key=ENCODINGS.index)
     with (
-        plain.open(encoding=encoding, errors="backslashreplace") as text,
+        source.open(encoding=encoding, errors="backslashreplace") as text,
         target.open("w", encoding="utf-8", newline="") as out,
     ):
-        while block := text.read(BLOCK) + text.readline():
+        while block := text.read(BLOCK) + text.readline(BLOCK):
             # DuckDB passes over empty lines without counting them, which would shift line numbers.
             out.write(EMPTY_LINE.sub("\n ", "\n" + block.lstrip("\ufeff"))[1:].replace("\0", ""))
     return encoding
@@ -45,24 +40,10 @@ def _unlikeliness(match: CharsetMatch) -> tuple[bool, float, int]:
     return order > ENCODINGS.index("utf_8"), match.chaos, order
 
 
-def _unpacked(source: Path, target: Path) -> Path:
-    with source.open("rb") as file:
-        if file.read(2) != GZIP_MAGIC:
-            return source
-    try:
-        with gzip.open(source) as packed, target.open("wb") as out:
-            shutil.copyfileobj(packed, out, BLOCK)
-    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise InputError(
-            f"{source.name} is a damaged or incomplete gzip file. Download or compress it again."
-        ) from error
-    return target
-
-
 def _telling_lines(path: Path) -> bytes:
     """The first lines that are not plain ASCII: in a table they may be few, and come late."""
     with path.open("rb") as file:
-        while block := file.read(BLOCK) + file.readline():
+        while block := file.read(BLOCK) + file.readline(BLOCK):
             if b"\0" in block:  # Two bytes a character: lines cannot be picked out.
                 return block[: len(block) // 2 * 2]
             if not block.isascii():

@@ -1,0 +1,35 @@
+"""GPX from watches, phones and loggers. Its points are numbered from 1."""
+
+import re
+from pathlib import Path
+from xml.etree.ElementTree import ParseError, iterparse
+
+import pyarrow as pa
+
+from mobility_core.checkins.ledger import Ledger
+from mobility_core.errors import InputError
+
+HEADER = ["time (UTC)", "lat", "lon"]
+ROOT = re.compile(rb"(\xef\xbb\xbf)?\s*(?><[?!].*?>\s*)*<(\w+:)?gpx\b", re.DOTALL)
+
+
+def load_gpx(ledger: Ledger, path: Path, name: str) -> list[str]:
+    points: dict[str, list[tuple[str | None, ...]]] = {"trkpt": [], "wpt": [], "rtept": []}
+    try:
+        for _, node in iterparse(path):
+            if (kind := node.tag.rpartition("}")[2]) in points:
+                points[kind].append((node.findtext("{*}time"), node.get("lat"), node.get("lon")))
+                node.clear()
+    except (ParseError, ValueError, LookupError) as error:  # The last two: its encoding.
+        raise InputError(f"{name} is damaged GPX ({error}). Export it again.") from error
+    # Waypoints and routes are mostly plans, not places where somebody was.
+    rows = next((each for each in points.values() if any(time for time, *_ in each)), None)
+    if rows is None:
+        raise InputError(f"{name} has no points with a time. Export a recorded track, not a route.")
+    if len(rows) < sum(map(len, points.values())):
+        ledger.notes.append("The waypoints or routes beside the recorded points were not read.")
+    fields = {
+        f"c{i}": pa.array(each, pa.string()) for i, each in enumerate(zip(*rows, strict=True))
+    }
+    ledger.db.from_arrow(pa.table({"line": range(1, len(rows) + 1), **fields})).create("part")
+    return HEADER

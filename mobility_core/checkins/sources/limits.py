@@ -1,0 +1,37 @@
+"""What is refused at once, before it can fill the disk or the memory."""
+
+from mobility_core.errors import InputError
+
+MOST_BYTES = 20 * 10**9  # of all files together, unpacked
+MOST_FILES = 20_000
+MOST_COLUMNS = 1_000
+MOST_SHEET_CELLS = 50_000_000
+
+# Tables pack to about a tenth. A small file may be as repetitive as it likes.
+MOST_PACKING = 200
+ALWAYS_UNPACKED = 200 * 10**6
+
+
+def check_bytes(size: int) -> None:
+    if size > MOST_BYTES:
+        raise InputError(
+            f"The data comes to more than the limit of {MOST_BYTES / 1e9:g} GB. Leave out the "
+            "columns that are not needed, or export a shorter period."
+        )
+
+
+def check_packing(name: str, packed: int, unpacked: int) -> None:
+    check_bytes(unpacked)
+    if unpacked > max(ALWAYS_UNPACKED, MOST_PACKING * packed):
+        raise InputError(
+            f"{name} unpacks to over {MOST_PACKING} times its size, which is the limit. If it "
+            "really is a table, unpack it yourself and give the result."
+        )
+
+
+def check_count(name: str, what: str, count: int, most: int) -> None:
+    if count > most:
+        raise InputError(
+            f"{name} has {count:,} {what}, and the limit is {most:,}. "
+            "Save only the data that is needed, as one CSV or Parquet file."
+        )

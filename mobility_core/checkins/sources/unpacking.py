@@ -1,0 +1,119 @@
+"""Folders, archives and workbooks to the single tables inside them."""
+
+import gzip
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from tempfile import mkdtemp
+from typing import IO
+
+from mobility_core.checkins.sources import limits, workbook
+from mobility_core.errors import InputError
+
+BLOCK = 1 << 20
+DEEPEST = 4  # archives within archives
+GZIP, ZIP, OLD_EXCEL = b"\x1f\x8b", b"PK", b"\xd0\xcf\x11\xe0"
+DATA_FILE = re.compile(r".*\.(csv|tsv|tab|txt|dat|gz|zip|parquet|xls[xmb]?|ods|gpx)|[^.]+", re.I)
+CLUTTER = re.compile(r"[._~].*|.*(read_?me|licen[cs]e).*", re.I)
+
+
+@dataclass(frozen=True)
+class File:
+    """`name` is for people. It never becomes part of a path."""
+
+    name: str
+    path: Path
+
+    def opening(self) -> bytes:
+        """The first bytes, which tell a format more reliably than a name does."""
+        with self.path.open("rb") as file:
+            return file.read(2048)
+
+
+def find_tables(paths: Sequence[Path], folder: Path) -> list[File]:
+    """Every table in `paths`, unpacked into `folder` where that is needed."""
+    files = [file for path in dict.fromkeys(paths) for file in _listed(path)]
+    limits.check_count("The data", "files", len(files), limits.MOST_FILES)
+    limits.check_bytes(sum(file.path.stat().st_size for file in files))
+    unpacker = _Unpacker(folder)
+    tables = [table for file in files for table in unpacker.tables(file)]
+    if not tables:
+        raise InputError(
+            f"No table was found in {', '.join(path.name for path in paths) or 'an empty list'}. "
+            "Give CSV, Parquet, Excel or GPX files."
+        )
+    return tables
+
+
+def _listed(path: Path) -> list[File]:
+    if not path.is_dir():
+        return [File(path.name, path)]
+    inside = sorted(each.relative_to(path) for each in path.rglob("*") if each.is_file())
+    return [File(each.as_posix(), path / each) for each in inside if _is_data(each)]
+
+
+def _is_data(path: PurePath) -> bool:
+    return bool(DATA_FILE.fullmatch(path.name)) and not any(map(CLUTTER.fullmatch, path.parts))
+
+
+class _Unpacker:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.written = 0
+
+    def tables(self, file: File, depth: int = 0) -> Iterator[File]:
+        limits.check_count(file.name, "levels of packing", depth, DEEPEST)
+        opening = file.opening()
+        try:
+            if opening.startswith(GZIP):
+                with gzip.open(file.path) as packed:
+                    inner = File(file.name, self._copy(packed, file))
+                yield from self.tables(inner, depth + 1)
+            elif opening.startswith((ZIP + b"\3\4", ZIP + b"\5\6")):
+                yield from self._zipped(file, depth)
+            elif opening.startswith(OLD_EXCEL):
+                yield from self._sheets(file)
+            else:
+                yield file
+        except (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error) as error:
+            kind = "gzip" if opening.startswith(GZIP) else "zip or Excel"
+            raise InputError(
+                f"{file.name} is a damaged or incomplete {kind} file. Download or save it again."
+            ) from error
+        except RuntimeError as error:  # How zipfile refuses passwords and unknown methods.
+            raise InputError(
+                f"{file.name} has a password, or is packed in an unusual way. Unpack it first."
+            ) from error
+
+    def _zipped(self, file: File, depth: int) -> Iterator[File]:
+        with zipfile.ZipFile(file.path) as archive:
+            members = sorted(archive.infolist(), key=lambda member: member.filename)
+            size = sum(member.file_size for member in members)
+            limits.check_packing(file.name, file.path.stat().st_size, size)
+            limits.check_count(file.name, "files", len(members), limits.MOST_FILES)
+            if workbook.is_workbook(archive):
+                workbook.check_extent(archive, file.name)
+                yield from self._sheets(file)
+                return
+            for member in members:
+                if not member.is_dir() and _is_data(PurePath(member.filename)):
+                    with archive.open(member) as packed:
+                        inner = File(member.filename, self._copy(packed, file))
+                    yield from self.tables(inner, depth + 1)
+
+    def _sheets(self, file: File) -> Iterator[File]:
+        sheets = workbook.sheets_as_csv(file.path, file.name, Path(mkdtemp(dir=self.folder)))
+        for title, path in sheets.items():
+            yield File(f"{file.name}/{title}" if len(sheets) > 1 else file.name, path)
+
+    def _copy(self, packed: IO[bytes] | gzip.GzipFile, origin: File) -> Path:
+        path, size = Path(mkdtemp(dir=self.folder), "unpacked"), origin.path.stat().st_size
+        with path.open("wb") as out:
+            while block := packed.read(BLOCK):
+                self.written += out.write(block)
+                limits.check_packing(origin.name, size, out.tell())
+                limits.check_bytes(self.written)
+        return path

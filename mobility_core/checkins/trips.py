@@ -1,0 +1,64 @@
+"""Tables with a row per trip, or per pair of places. Each row is two fixes of one `line`."""
+
+from mobility_core.checkins import cleaning
+from mobility_core.checkins.columns import Roles
+from mobility_core.checkins.ledger import DUPLICATE, Ledger
+from mobility_core.checkins.options import ReadOptions
+
+
+def settle_ends(ledger: Ledger, roles: Roles) -> None:
+    """Complete the time of each arrival."""
+    if roles.end_time and (not roles.date or roles.end_date):
+        return
+    time = (
+        # Both clocks share one date, so an earlier one is past midnight.
+        "fixes.time + to_days((fixes.time < start.time)::INT)"
+        if roles.end_time
+        else "start.time + to_seconds(start.duration_s)"
+    )
+    ledger.db.execute(f"""
+        UPDATE fixes SET time = {time}
+        FROM fixes start WHERE fixes.arrival AND NOT start.arrival AND start.line = fixes.line
+    """)
+    if not (roles.end_time or roles.duration):
+        ledger.notes.append("The trips have no end time or duration, so there is one time bin.")
+
+
+def clean(ledger: Ledger, roles: Roles, options: ReadOptions) -> None:
+    if options.clean:  # First, as a time read on the clock of (0, 0) is wrong too.
+        cleaning.drop_null_island(ledger)
+    if timed := roles.end_time or roles.duration:
+        ledger.drop("trip that ends before it starts", _steps_where("hours < 0"))
+    if not options.clean:
+        return
+    if roles.user:  # Two strangers may well make the same trip in the same minute.
+        ledger.drop(
+            DUPLICATE,
+            """line IN (SELECT line FROM steps('fixes') WHERE arrival QUALIFY line > min(line)
+                        OVER (PARTITION BY user, time0, lat0, lon0, time, lat, lon))""",
+        )
+    if not options.keep_far:
+        cleaning.drop_strays(ledger)
+    if timed:
+        ledger.drop("impossibly fast trip", _steps_where("impossible"))
+
+
+def link(ledger: Ledger, roles: Roles) -> None:
+    """Make `checkins` from `fixes`. Without ids, each trip is numbered in the place of a user."""
+    (trips,) = ledger.one("SELECT count(*) // 2 FROM fixes")
+    number = f"'trip ' || lpad(dense_rank() OVER (ORDER BY line)::TEXT, {len(str(trips))}, '0')"
+    ledger.db.execute(f"""
+        CREATE TABLE checkins AS
+        SELECT {"user" if roles.user else number} AS user, time::TIMESTAMPTZ AS time, lat, lon,
+               utc_offset_min, category, arrival AS linked, weight
+        FROM fixes ORDER BY 1, min(fixes.time) OVER (PARTITION BY line), line, arrival
+    """)
+    if roles.count:
+        (total,) = ledger.one("SELECT sum(weight) FROM checkins WHERE linked")
+        ledger.notes.append(f"Rows count the trips between two places: {total:,.0f} in all.")
+    else:
+        ledger.notes.append("Each row is a trip, kept as two check-ins with a transition between.")
+
+
+def _steps_where(condition: str) -> str:
+    return f"line IN (SELECT line FROM steps('fixes') WHERE {condition})"
