@@ -79,6 +79,28 @@ LAYOUTS = {
         {"shape": "counts", "users": 0, "start": None},
     ),
 }
+HEADER = "user,time,lat,lon\n"
+FAULTS = {
+    "date line": (
+        f"{HEADER}a,2012-04-03T01:00Z,-16.8,179.95\na,2012-04-03T02:00Z,-16.8,-179.95\n",
+        {"bounds": [-16.8, 179.95, -16.8, -179.95], "jump_km": 10.6},
+    ),
+    "pacific": (
+        "from_lat,from_lon,to_lat,to_lon\n35.68,139.76,37.77,-122.42\n",
+        {"bounds": [35.68, 139.76, 37.77, -122.42], "jump_km": 8270},
+    ),
+    "pole": (
+        f"{HEADER}a,2012-04-03T01:00Z,89.9,10.0\na,2012-04-04T01:00Z,89.9,-170.0\n",
+        {"jump_km": 22.2},
+    ),
+    "bad rows": (
+        HEADER
+        + "".join(f"p{n % 3},2012-04-{n + 1:02}T10:00Z,40.7{n},-74.0\n" for n in range(12))
+        + "".join(f"p0,2012-05-01T10:00Z,{bad}\n" for bad in ["0,0", "NaN,1", "35.7,139.8", "4"]),
+        {"checkins": 12, "rows_read": 16, "bounds": [40.7, -74.0, 40.79, -74.0]},
+    ),
+}
+LAYOUTS |= FAULTS
 ZONE_IDS = (
     "VendorID,tpep_pickup_datetime,tpep_dropoff_datetime,trip_distance,PULocationID,DOLocationID,"
     "fare_amount\n1,2019-06-13 08:00:00,2019-06-13 08:20:00,2.5,10,20,11.5\n"

@@ -23,8 +23,15 @@ JUMP_ROUNDS = 3
 
 
 def define_steps(ledger: Ledger, roles: Roles) -> None:
-    """Define `steps(table)`, which compares each fix with the person's, or trip's, previous one."""
-    order = "line ORDER BY arrival" if roles.end_lat else "user ORDER BY time, line"
+    """Define `steps(table)`, which compares each fix with the person's, or trip's, previous one.
+
+    The table must be in order, as `fixes` is: sorting once is much faster than a sort per pass.
+    """
+    owner = "line" if roles.end_lat else "user"
+    previous = ", ".join(
+        f"if(follows, lag({name}) OVER (), NULL) AS {name}0"
+        for name in ("line", "time", "lat", "lon", "occupied")
+    )
     # Times rounded to the minute, hour or day understate a gap by up to that much.
     (tick_s,) = ledger.one("""
         SELECT min(CASE 0 WHEN s % 86400 THEN 86400 WHEN s % 3600 THEN 3600 WHEN s % 60 THEN 60
@@ -40,9 +47,8 @@ def define_steps(ledger: Ledger, roles: Roles) -> None:
         ));
         CREATE MACRO steps(source) AS TABLE
         WITH paired AS (
-            SELECT *, lag(lat) OVER w AS lat0, lag(lon) OVER w AS lon0, lag(line) OVER w AS line0,
-                   lag(time) OVER w AS time0, lag(occupied) OVER w AS occupied0
-            FROM query_table(source) WINDOW w AS (PARTITION BY {order})
+            SELECT *, {previous}
+            FROM (SELECT *, lag({owner}) OVER () = {owner} AS follows FROM query_table(source))
         ), measured AS (
             SELECT *, if(line0 IS NULL, 0, distance_km(lat0, lon0, lat, lon)) AS km,
                    coalesce(epoch(time) - epoch(time0), 0) / 3600 AS hours,
@@ -161,7 +167,8 @@ def _drop_jumps(ledger: Ledger) -> None:
     """
     db = ledger.db
     db.execute("""
-        CREATE TABLE suspects AS FROM fixes WHERE user IN (SELECT user FROM jumpers);
+        CREATE TABLE suspects AS
+        FROM fixes WHERE user IN (SELECT user FROM jumpers) ORDER BY user, time, line;
         CREATE TABLE blamed (line BIGINT)
     """)
     for _ in range(JUMP_ROUNDS):
@@ -169,8 +176,7 @@ def _drop_jumps(ledger: Ledger) -> None:
             break
         db.execute(f"""
             CREATE OR REPLACE TABLE walk AS
-            SELECT row_number() OVER (ORDER BY user, time, line) AS i,
-                   line, user, lat, lon, impossible
+            SELECT row_number() OVER () AS i, line, user, lat, lon, impossible
             FROM steps(suspects);
 
             INSERT INTO blamed

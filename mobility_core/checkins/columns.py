@@ -15,6 +15,7 @@ from mobility_core.checkins.zones import minutes_per_unit, share_on_land
 
 FLAG = "[01]([.,]0+)?|true|false|yes|no"
 WORDS = r"(?![0-9a-f-]{12,}$)[^\W\d].*"  # Not a hexadecimal id.
+QUANTITY = r"\d[\d\s.,'’]*"
 ROUNDED_ID = r"\d[.,]\d+[eE]\+\d\d"
 
 
@@ -139,9 +140,11 @@ class _Pool:
             return self.chosen.get(role)
         return next((self.take(column) for column in candidates if column in self.free), None)
 
-    def take_only(self, what: str, candidates: list[Column]) -> Column:
+    def take_only(self, what: str, candidates: list[Column], hint: str = "") -> Column:
         if len(candidates) > 1:
-            self.refuse(f"The {what} could be in {_either(candidates)}. Choose the {what} column.")
+            self.refuse(
+                f"The {what} could be in {_either(candidates)}. Choose the {what} column{hint}."
+            )
         return self.take(candidates[0])
 
 
@@ -153,7 +156,7 @@ def _position(pool: _Pool) -> tuple[Column, Column]:
     lat, lon = pool.chosen.get("lat"), pool.chosen.get("lon")
     insisted = bool(lat and lon)
     if not lat and (named := pool.best_named("lat")):
-        lat = pool.take_only("latitude", named)
+        lat = pool.take_only("latitude", named, " and, if each row is a trip, the end latitude")
     if not lon and (named := pool.best_named("lon")):
         lon = pool.take_only("longitude", named)
     if not (lat and lon):
@@ -272,6 +275,7 @@ def _trip(pool: _Pool, ends: _Pool, roles: Roles, notes: list[str]) -> None:
         roles.end_time = ends.take_named("time", _matching(ends, times.CLOCK_ONLY))
     if not roles.time:
         roles.end_date = roles.end_time = None
+        notes.append("No start times were read, so the rows have no dates.")
     if not roles.end_time:
         durations = [c for c in pool.free if names.seconds_per_unit(c.name)]
         roles.duration = pool.take_named("duration", durations)
@@ -281,9 +285,11 @@ def _trip(pool: _Pool, ends: _Pool, roles: Roles, notes: list[str]) -> None:
             "duration_s or duration_min."
         )
 
-    user = _named_user(pool, notes) if pool.has_header else _user(pool, notes)
+    user = _user(pool, notes) if roles.time and not pool.has_header else _named_user(pool, notes)
     if "count" in pool.chosen or not (user and roles.time):
-        numbers = [c for c in _matching(pool, r"\d[\d\s.,'’]*") if c.named]
+        numbers = [
+            c for c in pool.free if c.named and (c.looks_like(QUANTITY) or names.is_count(c.name))
+        ]
         if "count" not in pool.chosen.keys() | pool.declined:
             _ask_about_counts(pool, roles, numbers)
         roles.count = pool.take_named("count", numbers)
@@ -297,15 +303,15 @@ def _ask_about_counts(pool: _Pool, roles: Roles, numbers: list[Column]) -> None:
     """A table of pairs without times is nearly always counted, whatever the count is called."""
     unsure = pool.best_named("count", numbers)
     # In a table of timed trips, a total is as likely to be the fare.
-    if len(unsure) == 1 and not (roles.time and names.is_vague_count(unsure[0].name)):
+    if len(unsure) == 1 and (names.is_count(unsure[0].name) or not roles.time):
         return
     if not unsure and not roles.time:
         unsure = numbers if pool.has_header else _matching(pool, r"[\d.,]+")
         unsure = [c for c in unsure if not names.is_id(c.name)]
     if unsure:
         pool.refuse(
-            f"The number of trips could be in {_either(unsure)}. Choose the count column, or set "
-            "it to an empty name if each row is one trip."
+            f"The number of trips could be in {_either(unsure)}. Choose the count column, or none "
+            "(an empty name) if each row is one trip."
         )
 
 
@@ -347,7 +353,7 @@ def _user(pool: _Pool, notes: list[str]) -> Column | None:
         unsure = pool.free
     if unsure:
         pool.refuse(
-            f"The user could be in {_either(unsure)}. Choose the user column, or set it to an "
-            "empty name if all rows belong to one traveller."
+            f"The user could be in {_either(unsure)}. Choose the user column, or none (an "
+            "empty name) if all rows belong to one traveller."
         )
     return None

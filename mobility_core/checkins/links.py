@@ -71,7 +71,7 @@ def _order(ledger: Ledger, options: ReadOptions) -> None:
                line0 IS NOT NULL AND NOT (impossible AND {options.clean}) AS linked,
                line, line0, occupied, occupied0, impossible, hours * 3600 AS gap_s,
                too_fast_to_drive AND could_fly AND NOT impossible AS flight
-        FROM steps(fixes) ORDER BY user, time, line
+        FROM steps(fixes)
     """)
 
 

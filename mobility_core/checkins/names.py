@@ -8,7 +8,6 @@ from functools import lru_cache
 FILE_COLUMN = "file name"  # added when several files are read as one
 
 _ID = "(_?(id|name|no|nr|num|number|code|key|hash))?"
-_VAGUE_COUNT = "n|total|weight|value|people|travell?ers"
 
 # For each role, patterns from the surest to the weakest, matched against a whole `plain` name.
 PATTERNS = {
@@ -43,7 +42,7 @@ PATTERNS = {
     "count": [
         "(trips?|flows?|journeys?|rides?)_?count|(n|num|number_of|no_of|total)_?(trips|journeys|rides)",
         "count|cnt|flows?|trips|journeys|rides|commuters|volume",
-        _VAGUE_COUNT,
+        "n|total|weight|value|people|travell?ers",
     ],
     "duration": ["(trip_?)?duration(_.+)?|(travel|trip)_?time(_.+)?|trip_(seconds|minutes)"],
     "zone": [
@@ -86,8 +85,9 @@ def is_trip_end(name: str) -> bool:
     return _has_word(name, f"{_END}|2")
 
 
-def is_vague_count(name: str) -> bool:
-    return bool(re.fullmatch(_VAGUE_COUNT, plain(name)))
+def is_count(name: str) -> bool:
+    """Whether a name leaves no doubt that its column counts trips."""
+    return rank("count", name) in (0, 1)
 
 
 def is_id(name: str) -> bool:

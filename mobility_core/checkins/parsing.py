@@ -63,7 +63,7 @@ def parse(ledger: Ledger, roles: Roles, options: ReadOptions, found: list[str]) 
             ledger.drop(reason, f"({check}) IS NOT TRUE", table="parsed")
     if ledger.one("SELECT count(*) FROM parsed") == (0,):
         raise ColumnError(_nothing_usable(ledger, roles), found)
-    zones.localise(ledger, zone)
+    zones.localise(ledger, zone, "line, arrival" if roles.end_lat else "user, time, line")
 
 
 def _end(arrival: bool, time_text: str, lat: Column, lon: Column) -> str:

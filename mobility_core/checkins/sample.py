@@ -71,12 +71,10 @@ def column_names(header: list[str]) -> list[str]:
 def sample_columns(ledger: Ledger, header: list[str], table: str = "raw") -> list[Column]:
     """Sample all through the file, and the same rows every time."""
     (n_rows,) = ledger.one(f"SELECT count(*) FROM {table}")
-    rows = ledger.db.execute(
-        f"SELECT * EXCLUDE line FROM {table} WHERE hash(line) % ? = 0 ORDER BY line",
-        [max(n_rows // SAMPLE_ROWS, 1)],
-    ).fetchall()
+    every = max(n_rows // SAMPLE_ROWS, 1)
+    rows = sorted(ledger.db.execute(f"FROM {table} WHERE hash(line) % {every} = 0").fetchall())
     return [
-        Column(f"c{i}", name, is_named(header[i]), [(row[i] or "").strip() for row in rows])
+        Column(f"c{i}", name, is_named(header[i]), [(row[i + 1] or "").strip() for row in rows])
         for i, name in enumerate(column_names(header))
     ]
 

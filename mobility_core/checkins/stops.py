@@ -32,7 +32,7 @@ def reduce_to_stops(ledger: Ledger, metres: float, minutes: float) -> None:
 
 
 def _fixes(ledger: Ledger) -> Iterator[Fix]:
-    query = "SELECT user, line, epoch(time), lat, lon FROM fixes ORDER BY user, time, line"
+    query = "SELECT user, line, epoch(time), lat, lon FROM fixes"
     for batch in ledger.db.sql(query).to_arrow_reader(BATCH_ROWS):
         user, line, seconds, lat, lon = batch.columns
         points = 1000 * EARTH_RADIUS_KM * unit_vectors(lat.to_numpy(), lon.to_numpy())

@@ -53,8 +53,8 @@ def check_zone(ledger: Ledger, name: str) -> str:
     return zone
 
 
-def localise(ledger: Ledger, assumed_zone: str) -> None:
-    """Make `fixes` from `parsed`: `clock` becomes `time`, and every row gets `utc_offset_min`."""
+def localise(ledger: Ledger, assumed_zone: str, order: str) -> None:
+    """Make `fixes` from `parsed`, in `order`, with `time` in UTC and `utc_offset_min`."""
     db = ledger.db
     (zoneless,) = ledger.one("SELECT count(*) FROM parsed WHERE stated_offset IS NULL")
     if zoneless:
@@ -90,7 +90,7 @@ def localise(ledger: Ledger, assumed_zone: str) -> None:
         [" ".join(map(str, spots)), " ".join(zone or "UTC" for zone in zones)],
     )
     # Zone arithmetic is slow, so it is done per day, and per row only around a clock change.
-    db.execute("""
+    db.execute(f"""
         CREATE TABLE fixes AS
         WITH placed AS NOT MATERIALIZED (
             SELECT parsed.*, zone, clock::DATE::TIMESTAMP AS day
@@ -108,6 +108,6 @@ def localise(ledger: Ledger, assumed_zone: str) -> None:
         )
         SELECT * EXCLUDE (clock, stated_offset, local_offset, zone, day, steady),
                coalesce(local_offset, steady, offset_at(zone, time))::SMALLINT AS utc_offset_min
-        FROM instants;
+        FROM instants ORDER BY {order};
         DROP TABLE parsed
     """)

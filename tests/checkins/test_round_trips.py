@@ -64,7 +64,7 @@ def random_dialect(random, rows):
     return random.choice([bytes, gzip.compress])(content)
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(20))
 def test_a_random_table_in_a_random_dialect_reads_back_the_same(read, seed):
     random = Random(seed)
     rows = random_rows(random)

@@ -37,7 +37,8 @@ def sheets_as_csv(path: Path, name: str, folder: Path) -> dict[str, Path]:
             for index, sheet in enumerate(book.sheets_metadata):
                 if sheet.visible == SheetVisibleEnum.Visible:
                     sheets[sheet.name] = folder / f"{index}.csv"
-                    rows = book.get_sheet_by_index(index).to_python(skip_empty_area=False)
+                    cells = book.get_sheet_by_index(index, load_merged_cells=False)
+                    rows = cells.to_python(skip_empty_area=False)
                     with sheets[sheet.name].open("w", encoding="utf-8", newline="") as out:
                         csv.writer(out).writerows(map(_spell, row) for row in rows)
     except CalamineError as error:
