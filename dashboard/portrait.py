@@ -93,8 +93,10 @@ def _histogram(bins: pd.DataFrame, unit: str, counted: str) -> go.Figure:
         customdata=bins[["low", "high"]],
         hovertemplate=f"%{{customdata[0]:,.2~r}} to %{{customdata[1]:,.2~r}}{unit}: %{{y:,.0f}}",
     )
-    ticks = np.arange(-9, 10, 2 if np.ptp(np.r_[low, high, 0]) > 5 else 1)
-    labels = [f"{10.0**tick:,g}{unit}" for tick in ticks]
+    decades = high.max() - low.min()
+    powers = 10.0 ** np.arange(-8, 10, 2 if decades > 5 else 1)
+    values = np.outer(powers, [1, 3] if decades < 2.5 else [1]).ravel()
+    ticks, labels = np.log10(values), [f"{value:,g}{unit}" for value in values]
     return _figure(bars, counted).update_xaxes(tickvals=ticks, ticktext=labels, tickangle=0)
 
 

@@ -114,7 +114,9 @@ def _settings(options: ReadOptions) -> dict[str, Any]:
         "stop_minutes": traces.number_input(
             "A stop lasts, in minutes", 0.1, value=options.stop_minutes, step=1.0, format="%g"
         ),
-        "clean": cleaning.checkbox("Drop duplicates, (0, 0) and impossible jumps", options.clean),
+        "clean": cleaning.checkbox(
+            "Drop what cannot be true", options.clean, help="Duplicates, (0, 0), impossible jumps"
+        ),
         "keep_far": cleaning.checkbox("Keep points far from the city", options.keep_far),
         "stop_metres": cleaning.number_input(
             "A stop stays within, in metres", 1.0, value=options.stop_metres, step=50.0, format="%g"
