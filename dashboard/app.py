@@ -14,23 +14,31 @@ st.html(
     </style>"""
 )
 
-page = st.navigation(
+
+def page(file: str, title: str, icon: str) -> st.Page:
+    icon = f":material/{icon}:"
+    return st.Page(f"views/{file}.py", title=title, icon=icon, default=file == "where_next")
+
+
+chosen = st.navigation(
     {
-        "": [st.Page("views/data.py", title="Data", icon=":material/upload_file:")],
+        "": [page("data", "Data", "upload_file"), page("export", "Export", "download")],
         "Predict": [
-            st.Page(
-                "views/where_next.py", title="Where next", icon=":material/near_me:", default=True
-            ),
-            st.Page("views/live.py", title="Live prediction", icon=":material/directions_walk:"),
-            st.Page("views/compare.py", title="Compare models", icon=":material/compare:"),
+            page("where_next", "Where next", "near_me"),
+            page("spread", "Spread", "radar"),
+            page("what_if", "What if", "block"),
+            page("live", "Live prediction", "directions_walk"),
+            page("compare", "Compare models", "compare"),
         ],
         "Explain": [
-            st.Page("views/desirability.py", title="Desirability", icon=":material/star:"),
-            st.Page("views/distance.py", title="Distance cost", icon=":material/straighten:"),
-            st.Page("views/travellers.py", title="Traveller types", icon=":material/groups:"),
-            st.Page("views/affinity.py", title="Affinity", icon=":material/link:"),
+            page("desirability", "Desirability", "star"),
+            page("distance", "Distance cost", "straighten"),
+            page("travellers", "Traveller types", "groups"),
+            page("affinity", "Affinity", "link"),
+            page("slices", "Compare times", "schedule"),
         ],
-    }
+    },
+    expanded=True,
 )
 sidebar.show()
-page.run()
+chosen.run()

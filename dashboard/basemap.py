@@ -12,9 +12,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pydeck as pdk
+import shapely
 from numpy.typing import ArrayLike
 
-from mobility_core.arrays import Floats
+from mobility_core.arrays import Floats, Ints
+from mobility_core.space.cells import Cells
 from mobility_core.space.naming import OVERCOUNTED
 from mobility_core.space.sphere import KM_PER_DEGREE, Bounds
 
@@ -23,6 +25,7 @@ CREDIT = "Map: Natural Earth. Place names: GeoNames (CC BY 4.0)."
 FOLDER = Path(__file__).parent / "static" / "basemap"
 URL = "app/static/basemap"
 WORLD_FILE = "world.json"
+WORLD = Bounds(-42, -170, 64, 180)
 TILE_DEGREES = 15
 DETAIL_BELOW_KM = 1500
 MERCATOR_LIMIT = 85
@@ -88,13 +91,27 @@ def label_layer(
     )
 
 
+def land(bounds: Bounds) -> list[shapely.Geometry]:
+    """The land that `base_layers` draws, as shapes."""
+    files = _tiles_around(bounds) or [WORLD_FILE]
+    parts = shapely.get_parts([shapely.from_geojson((FOLDER / file).read_text()) for file in files])
+    return [shapely.make_valid(part) for part in parts if part.area]
+
+
+def view_of(cells: Cells, which: Ints) -> Bounds:
+    """Where a camera sees those cells. If they are spread round the globe, the usual world map."""
+    lon, lat = shapely.bounds(cells.shapes[which]).reshape(-1, 2).T
+    around = Bounds.around(lat, (lon + 180) % 360 - 180)
+    return WORLD if around.lon_span > 180 else around
+
+
 def tile_file(south: int, west: int) -> str:
     return f"{abs(south):02}{'NS'[south < 0]}{abs(west):03}{'EW'[west < 0]}.json"
 
 
 def pixels_per_degree(bounds: Bounds, size_px: tuple[int, int]) -> float:
     """The scale, along a parallel, at which the bounds just fit. A point gets a few kilometres."""
-    height = float(_mercator(bounds.north) - _mercator(bounds.south))
+    height = float(mercator(bounds.north) - mercator(bounds.south))
     return min(size_px[0] / max(bounds.lon_span, 0.02), size_px[1] / max(height, 0.02))
 
 
@@ -105,7 +122,7 @@ def choose_labels(places: pd.DataFrame, bounds: Bounds, size_px: tuple[int, int]
     """
     scale = pixels_per_degree(bounds, size_px)
     x = ((places["lon"].to_numpy() - bounds.centre[1] + 180) % 360 - 180) * scale
-    y = (_mercator(places["lat"]) - _mercator([bounds.south, bounds.north]).mean()) * scale
+    y = (mercator(places["lat"]) - mercator([bounds.south, bounds.north]).mean()) * scale
     population = places["population"].to_numpy()
     in_view = (abs(x) < 0.75 * size_px[0]) & (abs(y) < 0.75 * size_px[1])
     rows = np.flatnonzero(in_view & ~places["name"].isin(OVERCOUNTED))
@@ -172,7 +189,7 @@ def _land(file: str, palette: Palette) -> pdk.Layer:
     )
 
 
-def _mercator(lat: ArrayLike) -> Floats:
+def mercator(lat: ArrayLike) -> Floats:
     """Height on the map, in degrees of longitude."""
     phi = np.radians(np.clip(np.asarray(lat), -MERCATOR_LIMIT, MERCATOR_LIMIT))
     return np.degrees(np.arcsinh(np.tan(phi)))

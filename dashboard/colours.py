@@ -27,7 +27,8 @@ def percent(share: float) -> str:
 
 
 def times(ratio: float) -> str:
-    return f"×{np.format_float_positional(ratio, 2, fractional=False, trim='-')}"
+    digits = 3 if 1 <= ratio < 1.3 else 2
+    return f"×{np.format_float_positional(ratio, digits, fractional=False, trim='-')}"
 
 
 def count(number: float) -> str:
@@ -59,7 +60,7 @@ class Scale:
         """Centred on no change, and wide enough for all but the most extreme ratios."""
         reach = np.abs(np.log2(np.asarray(ratios)))
         doublings = np.quantile(np.r_[reach[np.isfinite(reach)], 0], 0.98)
-        high = 2 ** np.clip(np.ceil(doublings), 1, 6)
+        high = 2 ** np.clip(np.ceil(4 * doublings) / 4, 0.25, 6)
         return cls(title, 1 / high, high, times, diverging=True)
 
     def colours(self, values: Floats, dark: bool, faded: ArrayLike = False) -> Ints:

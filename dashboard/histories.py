@@ -6,23 +6,12 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from dashboard import session
 from dashboard.session import Study
-from mobility_core import Dataset, InputError, Queries, Sequences
+from mobility_core import Dataset, Queries, Sequences
 from mobility_core.arrays import Ints
 from mobility_core.dataset import Part
-from mobility_core.evaluation import held_out_queries
 
 MOST_PEOPLE = 1000
-
-
-def require_held_out(data: Dataset) -> None:
-    """End the page if the protocol leaves nothing to learn from or to test on."""
-    try:
-        _people(data)
-    except InputError as error:
-        session.show_error(error)
-        st.stop()
 
 
 def held_out_step(study: Study, data: Dataset) -> tuple[Queries, int]:
@@ -59,8 +48,7 @@ def describe(study: Study, history: Sequences) -> pd.DataFrame:
 @lru_cache(maxsize=4)
 def _people(data: Dataset) -> dict[int, Ints]:
     """The held-out rows of each person."""
-    targets = held_out_queries(data, Part.TEST).rows + 1
-    data.domain  # noqa: B018 - raises if nothing is left to learn from
+    targets = data.targets(Part.TEST)
     person, cell = data.sequences.person[targets], data.sequences.cell
     people, starts = np.unique(person, return_index=True)
     moves = np.add.reduceat(cell[targets] != cell[targets - 1], starts, dtype=int)

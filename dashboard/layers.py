@@ -5,16 +5,18 @@ from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import pydeck as pdk
+import shapely
 from pydeck.bindings.json_tools import serialize
 
 from dashboard import basemap
 from dashboard.colours import ACCENT
 from mobility_core.arrays import Floats, Ints
 from mobility_core.space.cells import Cells
-from mobility_core.space.sphere import Bounds
+from mobility_core.space.sphere import KM_PER_DEGREE, Bounds
 
 CELLS_ID = "cells"
 
@@ -46,7 +48,7 @@ def deck(layers: list[pdk.Layer], frame: Frame, dark: bool, streets: bool) -> De
         labels = basemap.label_layer(frame.labels, bounds, size_px, dark)
         layers = [*basemap.base_layers(bounds, dark), layers[0], labels, *layers[1:]]
     zoom = np.log2(0.97 * basemap.pixels_per_degree(bounds, size_px) * 360 / 512)
-    heights = np.arcsinh(np.tan(np.radians(np.clip([bounds.south, bounds.north], -85, 85))))
+    heights = np.radians(basemap.mercator([bounds.south, bounds.north]))
     camera = pdk.ViewState(
         latitude=float(np.degrees(np.arctan(np.sinh(heights.mean())))),
         longitude=bounds.centre[1],
@@ -58,12 +60,11 @@ def deck(layers: list[pdk.Layer], frame: Frame, dark: bool, streets: bool) -> De
 
 def cell_layer(cells: Cells, colours: Ints, notes: Iterable[str]) -> pdk.Layer:
     """Every cell, clickable. Its tooltip is its name, and its note on a second line."""
-    rows = ",".join(
-        f'{start}\\n{json.dumps(note)[1:]},"c":[{r},{g},{b},{a}]}}'
-        for start, note, (r, g, b, a) in zip(
-            _row_starts(cells), notes, colours.tolist(), strict=True
-        )
-    )
+    ends = [
+        f'\\n{json.dumps(note)[1:]},"c":[{r},{g},{b},{a}]}}'
+        for note, (r, g, b, a) in zip(notes, colours.tolist(), strict=True)
+    ]
+    rows = ",".join(start + ends[cell] for cell, start in zip(*polygons(cells), strict=True))
     return pdk.Layer(
         "PolygonLayer",
         # Streamlit would compile any inline text that starts with @@, but not text behind a URL.
@@ -77,9 +78,13 @@ def cell_layer(cells: Cells, colours: Ints, notes: Iterable[str]) -> pdk.Layer:
     )
 
 
-def outline_layer(name: str, cells: Cells, cell: int, colour: Colour = ACCENT) -> pdk.Layer:
-    ring = cells.outlines[cell, :, ::-1]
-    return _paths(name, [np.vstack([ring, ring[:1]])], [3], colour)
+def outline_layer(
+    name: str, cells: Cells, which: int | list[int], colour: Colour = ACCENT
+) -> pdk.Layer:
+    """A line around one cell, or several."""
+    parts = shapely.get_parts(cells.shapes[np.array(which, int, ndmin=1)])
+    rings = [shapely.get_coordinates(part.exterior) for part in parts]
+    return _paths(name, rings, [3] * len(rings), colour)
 
 
 def arc_layer(
@@ -144,11 +149,26 @@ def _paths(name: str, paths: Iterable[Floats], widths_px: list[float], colour: C
     )
 
 
+class Polygons(NamedTuple):
+    """The rows of the cell layer: one for each part of each cell."""
+
+    cell: list[int]
+    json_start: list[str]  # what no click changes, up to the middle of the tooltip
+
+
 @lru_cache(maxsize=8)
-def _row_starts(cells: Cells) -> list[str]:
-    """The part of each cell's JSON that no click changes, up to the middle of its tooltip."""
-    corners = cells.outlines[..., ::-1].clip([-540, -85], [540, 85]).round(5).tolist()
-    return [
-        json.dumps({"g": ring, "t": place}, separators=(",", ":"))[:-2]
-        for ring, place in zip(corners, cells.to_frame()["place"], strict=True)
+def polygons(cells: Cells) -> Polygons:
+    outlines = shapely.simplify(cells.shapes, cells.size_km / KM_PER_DEGREE / 50)
+    parts, cell = shapely.get_parts(outlines, return_index=True)
+    rings, part = shapely.get_rings(parts, return_index=True)
+    points = shapely.get_coordinates(rings).clip([-540, -85], [540, 85]).round(5).tolist()
+    ends = np.cumsum(shapely.get_num_coordinates(rings)).tolist()
+    nested: list[list[object]] = [[] for _ in parts]
+    for owner, start, end in zip(part.tolist(), [0, *ends], ends, strict=False):
+        nested[owner].append(points[start : end - 1])
+    places = cells.to_frame()["place"].iloc[cell]
+    starts = [
+        json.dumps({"g": shape, "t": place}, separators=(",", ":"))[:-2]
+        for shape, place in zip(nested, places, strict=True)
     ]
+    return Polygons(cell.tolist(), starts)

@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 from streamlit.delta_generator import DeltaGenerator
 
 from dashboard import basemap, layers
+from dashboard.basemap import WORLD
 from dashboard.colours import Scale
-from dashboard.session import WORLD, Study
+from dashboard.session import Study
 from mobility_core.space.places import gazetteer
 
 
@@ -48,7 +49,7 @@ def show_map(
     # so even a second click on the same cell can be told.
     def clicked() -> None:
         if on_click and len(toggled := selected() ^ st.session_state[f"{key}-before"]) == 1:
-            on_click(toggled.pop())
+            on_click(layers.polygons(study.data.cells).cell[toggled.pop()])
 
     st.pydeck_chart(
         deck,

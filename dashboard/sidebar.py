@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from dashboard import basemap, fitting, session
+from dashboard import basemap, session
+from dashboard import fitting2 as fitting
 
 
 def show() -> None:
@@ -15,6 +16,11 @@ def show() -> None:
             "Street map",
             key="streets",
             help="Fetches map tiles from CARTO, which then sees the area that you look at.",
+        )
+        st.toggle(
+            "Download everything",
+            key="everything",
+            help="Otherwise, downloads leave out what rests on fewer than 5 people.",
         )
         if any(job.status().is_live for job in fitting.started_jobs().values()):
             _running_fits()

@@ -4,42 +4,84 @@ from typing import Any
 
 import pandas as pd
 import streamlit as st
+from streamlit.column_config import NumberColumn, TextColumn
 
-COLUMNS: dict[str, Any] = {
-    "rank": st.column_config.NumberColumn("#", width=30),
-    "place": st.column_config.TextColumn("Place"),
-    "origin_place": st.column_config.TextColumn("From"),
-    "destination_place": st.column_config.TextColumn("To"),
-    "distance_km": st.column_config.NumberColumn("km", format="%.1f"),
-    "predicted": st.column_config.NumberColumn("Predicted", format="%.1f%%"),
-    "observed": st.column_config.NumberColumn("Observed", format="%.1f%%"),
-    "a": st.column_config.NumberColumn("A", format="%.1f%%"),
-    "b": st.column_config.NumberColumn("B", format="%.1f%%"),
-    "transitions": st.column_config.NumberColumn("Seen", help="Transitions in the data"),
-    "people": st.column_config.NumberColumn("People"),
-    "checkins": st.column_config.NumberColumn("Check-ins", format="localized"),
-    "desirability": st.column_config.NumberColumn("Desirability", format="×%.1f"),
-    "ratio": st.column_config.NumberColumn("Affinity", format="×%.2f"),
-    "type": st.column_config.NumberColumn("Type"),
-    "share": st.column_config.NumberColumn("Share of people (prior)", format="%.0f%%"),
-    "staying": st.column_config.NumberColumn("Stays in the same cell", format="%.0f%%"),
-    "median_move_km": st.column_config.NumberColumn("Typical move (km)", format="%,.2f"),
-    "model": st.column_config.TextColumn("Model"),
-    "nll": st.column_config.NumberColumn("NLL", format="%.3f", help="Nats; lower is better"),
-    "parameters": st.column_config.NumberColumn("Parameters", format="compact"),
-    "fit_seconds": st.column_config.NumberColumn("Fit (s)", format="%.1f"),
-    **{
-        f"{metric.lower()}@{k}": st.column_config.NumberColumn(f"{metric}@{k}", format="%.3f")
-        for metric in ("Recall", "NDCG")
-        for k in (1, 5, 10, 15)
-    },
+from mobility_core import Dataset
+from mobility_core.exports import shareable, to_csv
+
+METRICS = {
+    "nll": "NLL",
+    **{f"recall@{k}": f"Recall@{k}" for k in (1, 5, 10, 15)},
+    **{f"ndcg@{k}": f"NDCG@{k}" for k in (1, 5, 10, 15)},
+    "mrr": "MRR",
+    "error_km": "Error (km)",
 }
-SHARES = ["predicted", "observed", "a", "b", "share", "staying"]
+COLUMNS: dict[str, Any] = {
+    "rank": NumberColumn("#", width=30),
+    "place": TextColumn("Place"),
+    "origin_place": TextColumn("From"),
+    "destination_place": TextColumn("To"),
+    "distance_km": NumberColumn("km", format="%,.1f"),
+    "predicted": NumberColumn("Predicted", format="%.1f%%"),
+    "observed": NumberColumn("Observed", format="%.1f%%"),
+    "range": TextColumn("95% range"),
+    "a": NumberColumn("A", format="%.2f%%"),
+    "b": NumberColumn("B", format="%.2f%%"),
+    "expected": NumberColumn("Expected", format="%,.1f"),
+    "transitions": NumberColumn("Seen", help="Transitions in the data"),
+    "people": NumberColumn("People"),
+    "checkins": NumberColumn("Check-ins", format="localized"),
+    "desirability": NumberColumn("Desirability", format="×%.1f"),
+    "ratio": NumberColumn("Factor", format="×%.2f"),
+    "before": NumberColumn("Before", format="%,.0f"),
+    "after": NumberColumn("After", format="%,.0f"),
+    "change": NumberColumn("Change", format="%+,.1f"),
+    "type": NumberColumn("Type", width=40),
+    "description": TextColumn("In words"),
+    "slice": TextColumn("Slice"),
+    "staying": NumberColumn("Stay in their cell", format="%.0f%%"),
+    "median_move_km": NumberColumn("Median move (km)", format="%,.1f"),
+    "model": TextColumn("Model", pinned=True),
+    "verdict": TextColumn("Against the best"),
+    **{metric: NumberColumn(label, format="%.3f") for metric, label in METRICS.items()},
+    "cpc": NumberColumn("CPC", format="%.3f", help="Common part of commuters, stays included"),
+    "calibration_error": NumberColumn("Calibration error", format="%.3f"),
+    "parameters": NumberColumn("Parameters", format="compact"),
+    "fit_seconds": NumberColumn("Fit (s)", format="%.1f"),
+}
+SHARES = ["predicted", "observed", "a", "b", "staying"]
 
 
 def show_table(table: pd.DataFrame, columns: list[str], ranked: bool = False) -> None:
-    shown = table[columns].copy()
+    shown = table[[name for name in columns if name in table]].copy()
     shown[shown.columns.intersection(SHARES)] *= 100
     if ranked:
         shown.insert(0, "rank", range(1, len(shown) + 1))
     st.dataframe(shown, hide_index=True, column_config=COLUMNS, height="content")
+
+
+def download(table: pd.DataFrame, name: str, data: Dataset, *, personal: bool = False) -> None:
+    """Offer the whole of a table. A `personal` one cannot be made safe to share."""
+    everything = shares_everything()
+    if everything:
+        note = "Complete, with figures that may single people out."
+    elif personal:
+        note = "This describes single people. Switch on Download everything, in the sidebar."
+    else:
+        note = "Figures that rest on fewer than 5 people are left out, or pooled in a last row."
+    st.download_button(
+        "Download the table",
+        lambda: to_csv(table if everything else shareable(table, data)),
+        f"{name}.csv",
+        "text/csv",
+        key=f"download-{name}",
+        help=note,
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/download:",
+        disabled=personal and not everything,
+    )
+
+
+def shares_everything() -> bool:
+    return st.session_state.get("everything", False)

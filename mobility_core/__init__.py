@@ -2,7 +2,7 @@
 
 from mobility_core import analysis
 from mobility_core.analysis import predict
-from mobility_core.api import compare, fit
+from mobility_core.api import compare, export, fit
 from mobility_core.checkins import CheckIns, ReadOptions, read_checkins
 from mobility_core.dataset import Dataset, Queries, Sequences
 from mobility_core.errors import InputError
@@ -21,6 +21,7 @@ __all__ = [
     "analysis",
     "compare",
     "evaluate",
+    "export",
     "fit",
     "load_model",
     "predict",

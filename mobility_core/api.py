@@ -1,15 +1,21 @@
 """The short way from a data set to fitted and compared models. Fits are cached on disk."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from mobility_core.dataset import Dataset
+from mobility_core.errors import InputError
 from mobility_core.evaluation import summarise
-from mobility_core.models import Model
+from mobility_core.exports import FORMATS, Flows
+from mobility_core.models import Model, entry_of
 from mobility_core.progress import Progress, silent
+from mobility_core.storage import atomic_write
 from mobility_core.workspace import Fit
 
 
@@ -18,11 +24,46 @@ def fit(name: str, data: Dataset, progress: Progress = silent, **settings: Any) 
     return Fit(name, data, settings).model(progress)
 
 
-def compare(names: Iterable[str], data: Dataset, progress: Progress = silent) -> pd.DataFrame:
+def compare(
+    names: Iterable[str],
+    data: Dataset,
+    progress: Progress = silent,
+    elapsed_known: bool | None = None,
+) -> pd.DataFrame:
     """Held-out scores, a row per model. If `data` holds nothing out, the future is held out."""
     if data.protocol == "all":
         data = replace(data, protocol="future")
-    return scores([Fit(name, data) for name in names], progress)
+    return scores([Fit(name, data, elapsed_known=elapsed_known) for name in names], progress)
+
+
+def export(
+    model: Model,
+    path: str | os.PathLike[str],
+    after: str | None = None,
+    format: str | None = None,
+    everything: bool = False,
+    progress: Progress = silent,
+) -> list[str]:
+    """Write the model's flows for the time step `after`, and return notes on what was pooled.
+
+    `format` is "flows", "matrix", "flowmap" or "cells". By default, the file's ending decides.
+    """
+    path, elapsed_s = Path(path), model.domain.elapsed_s(after)
+    suits = [name for name, each in FORMATS.items() if each.file_name.endswith(path.suffix.lower())]
+    if not suits or (format := format or suits[0]) not in suits:
+        known = ", ".join(
+            f"{name} ({Path(each.file_name).suffix})" for name, each in FORMATS.items()
+        )
+        raise InputError(f"Cannot write {path.name} like that. The formats are: {known}.")
+    timed = after is not None and entry_of(model).uses_elapsed
+    flows = Flows(
+        model,
+        int(model.domain.intervals.of(np.array([elapsed_s]))[0]) if timed else None,
+        everything,
+    )
+    with atomic_write(path) as partial, partial.open("wb") as file:
+        FORMATS[format].write(flows, file, progress)
+    return flows.notes
 
 
 def scores(fits: Iterable[Fit], progress: Progress = silent) -> pd.DataFrame:

@@ -9,3 +9,4 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Texts = NDArray[np.str_]
+Shapes = NDArray[np.object_]  # Shapely geometries, which put longitude first

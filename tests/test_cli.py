@@ -41,10 +41,10 @@ def test_a_fitted_model_predicts_from_a_history(run, town_file, tmp_path):
     assert rows[0]["probability"] >= rows[1]["probability"]
 
 
-@pytest.mark.parametrize("command", ["inspect", "compare"])
-def test_plain_output_is_readable(command, town_file, capsys):
+@pytest.mark.parametrize(("command", "says"), [("inspect", "1,200"), ("compare", "240 targets")])
+def test_plain_output_is_readable(command, says, town_file, capsys):
     assert main([command, str(town_file), "--cell-km", "2"]) == 0
-    assert "1,200" in capsys.readouterr().out
+    assert says in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from mobility_core.space.cells import Cells
 from mobility_core.space.grids import EqualAreaGrid
-from mobility_core.space.naming import name_cells
 from mobility_core.space.sphere import distance_km
 from sample_data import SAMPLES, city, world
 from sample_data.generate import SIMULATIONS, to_csv
@@ -19,7 +19,7 @@ def read(path, tiling):
     table = pd.read_csv(path, parse_dates=["time"])
     lat, lon = table["lat"].to_numpy(), table["lon"].to_numpy()
     keys, cell = np.unique(tiling.locate(lat, lon), return_inverse=True)
-    names = name_cells(tiling, keys, *tiling.outlines(keys).mean(axis=1).T)
+    names = Cells(tiling, keys).to_frame().rename(columns={"place": "name"})[["name", "country"]]
     table = table.join(names.iloc[cell].reset_index(drop=True))
     following = table.groupby("user").shift(-1)
     return table.assign(

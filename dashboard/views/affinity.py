@@ -5,14 +5,14 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from dashboard import controls, fitting, layers, session
+from dashboard import certainty, controls, layers, session, tables
+from dashboard import fitting2 as fitting
 from dashboard.colours import GREEN, Scale
 from dashboard.maps import show_map
-from dashboard.tables import show_table
 from mobility_core import analysis
 
 ENOUGH_TRAVELLERS = 100
-TOP = 10
+WAYS = ["to", "from"]
 
 controls.heading(
     "Affinity",
@@ -32,8 +32,13 @@ if min(arriving, leaving) < ENOUGH_TRAVELLERS:
         "That is too few for steady maps: other people would give another pattern."
     )
 
-ratios = np.exp(analysis.affinities(model, cell)[["to", "from"]])
-ratios.loc[cell] = np.nan
+# Until the refits are in, nothing is known to be steady, and the whole map is faded.
+table = analysis.affinities(model, cell).assign(to_steady=False, from_steady=False)
+if sure := certainty.resampled(study.data, "affinity"):
+    for way in WAYS:
+        agreed = analysis.consensus(sure, lambda m, way=way: analysis.affinities(m, cell)[way])  # type: ignore[misc]
+        table[way], table[f"{way}_steady"] = agreed["mean"], agreed["steady"]
+ratios = np.exp(table[WAYS].drop(cell)).reindex(table.index)
 thin = study.cells["people"] < analysis.WELL_OBSERVED
 scale = Scale.around_one("Travel, as a multiple of what is otherwise expected", ratios[~thin])
 for column, direction in zip(st.columns(2), ratios, strict=True):
@@ -42,17 +47,19 @@ for column, direction in zip(st.columns(2), ratios, strict=True):
         show_map(
             study,
             f"affinity-{direction}",
-            ratios[direction],
+            ratios[direction].where(table[f"{direction}_steady"] | (sure is None)),
             scale,
-            faded=thin,
+            faded=thin | (sure is None),
             over=[layers.outline_layer("chosen", study.data.cells, cell, GREEN)],
             on_click=partial(session.choose_cell, study),
             paired=True,
         )
 st.caption(
-    "×1 is a log-affinity of zero. "
-    f"Cells with fewer than {analysis.WELL_OBSERVED} visitors are faded."
+    f"×1 is a log-affinity of zero. The maps average {analysis.RESAMPLES} refits on "
+    "resampled people. Grey: the refits disagree on whether it is more or less. "
+    f"Faded: fewer than {analysis.WELL_OBSERVED} visitors, or the refits are not done yet."
 )
+tables.download(table, "affinity", study.data)
 
 pairs = analysis.affinity_pairs(model, study.data)
 pairs["ratio"] = np.exp(pairs["affinity"])
@@ -60,10 +67,12 @@ rule = f"10 transitions or more, by at least {analysis.WELL_OBSERVED} people"
 if pairs.empty:
     st.info(f"No pair of places is observed well enough to rank. That takes {rule}.")
     st.stop()
-half = min(TOP, (len(pairs) + 1) // 2)
-rankings = {"Strongest ties": pairs[:half], "Weakest ties": pairs[half:][::-1][:TOP]}
+rankings = dict(zip(["Strongest ties", "Weakest ties"], analysis.extremes(pairs), strict=True))
 for column, (title, rows) in zip(st.columns(2), rankings.items(), strict=True):
     with column:
         st.subheader(title, anchor=False)
-        show_table(rows, ["origin_place", "destination_place", "ratio", "transitions", "people"])
+        tables.show_table(
+            rows, ["origin_place", "destination_place", "ratio", "transitions", "people"]
+        )
 st.caption(f"Among the {len(pairs):,} pairs with {rule}.")
+tables.download(pairs.drop(columns=["origin", "destination"]), "ties", study.data)

@@ -5,13 +5,12 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from dashboard import controls, fitting, histories, layers, session
+from dashboard import controls, histories, layers, session, tables, variants
+from dashboard import fitting2 as fitting
 from dashboard.colours import GREEN, PINK, Scale, percent
+from dashboard.leaderboard import show_leaderboard
 from dashboard.maps import show_map
-from dashboard.tables import show_table
-from mobility_core import MODELS, Queries, analysis
-from mobility_core.api import scores
-from mobility_core.dataset import PROTOCOLS
+from mobility_core import MODELS, analysis
 from mobility_core.evaluation import PROBABILITY_FLOOR
 
 controls.heading(
@@ -35,8 +34,7 @@ protocol = third.selectbox(
     key="protocol",
     persist_state="session",
 )
-data = study.held_out(protocol)
-histories.require_held_out(data)
+data = variants.usable(study, protocol=protocol)
 models = fitting.fitted(data, name_a, name_b)
 
 truth = None
@@ -51,7 +49,7 @@ if (
     with right:
         timed = MODELS[name_a].uses_elapsed or MODELS[name_b].uses_elapsed
         interval = controls.interval(study, disabled=not timed)
-    query = Queries.from_cells(cell, data.domain.end_s, controls.elapsed_s(study, interval))
+    query = data.domain.ask(cell, interval)
 else:
     with rest:
         query, truth = histories.held_out_step(study, data)
@@ -99,16 +97,12 @@ with left:
 with right:
     st.subheader("Where they disagree most", anchor=False)
     both = a.assign(a=a["if_moving"], b=b["if_moving"], gap=(a["if_moving"] - b["if_moving"]).abs())
-    show_table(both.dropna(subset="gap").nlargest(10, "gap"), ["place", "a", "b"])
+    tables.show_table(both.dropna(subset="gap").nlargest(10, "gap"), ["place", "a", "b"])
+    personal = truth is not None or MODELS[name_a].memorises or MODELS[name_b].memorises
+    tables.download(
+        both[["cell", "place", "lat", "lon", "a", "b"]], "comparison", study.data, personal=personal
+    )
     st.caption("Orange: A expects more than B does. Faded: both think the cell unlikely.")
 
 st.subheader("Held-out scores", anchor=False)
-jobs = [fitting.job_for(name, data) for name in MODELS]
-table = scores(job.fit for job in jobs if job.fit.is_done).sort_values("nll").reset_index()
-show_table(table, list(table.columns.drop("epoch_seconds", errors="ignore")))
-st.caption(
-    f"{PROTOCOLS[protocol].summary} "
-    f"Scores are on {data.summary()['test_targets']:,} check-ins. NLL is the "
-    "surprise at the true place (lower is better). Recall@K is how often that place is in the "
-    "top K, and NDCG@K also rewards ranking it higher."
-)
+show_leaderboard(data, always=[name_a, name_b])

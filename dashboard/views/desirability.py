@@ -4,10 +4,10 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard import controls, fitting, layers, session
+from dashboard import certainty, controls, layers, session, tables
+from dashboard import fitting2 as fitting
 from dashboard.colours import Scale, count, times
 from dashboard.maps import show_map
-from dashboard.tables import show_table
 from mobility_core import analysis
 
 controls.heading(
@@ -19,6 +19,10 @@ study = session.study()
 [model] = fitting.fitted(study.data, "latent")
 
 table = analysis.desirability(model, study.data)
+if sure := certainty.if_wanted(study.data, "latent"):
+    table = table.join(
+        analysis.margins(sure, lambda m: analysis.desirability(m, study.data)["desirability"])
+    )
 thin = table["people"] < analysis.WELL_OBSERVED
 marker = layers.outline_layer("chosen", study.data.cells, session.chosen_cell(study))
 panels = [
@@ -39,12 +43,11 @@ for column, (title, measure, legend, spell) in zip(st.columns(2), panels, strict
             paired=True,
         )
         ranked = table if thin.all() else table[~thin]
-        show_table(
-            ranked.nlargest(10, measure),
-            ["place", "desirability", "checkins", "people"],
-            ranked=True,
-        )
+        top = certainty.with_ranges(ranked.nlargest(10, measure), times)
+        extra = "range" if "range" in top and measure == "desirability" else "checkins"
+        tables.show_table(top, ["place", "desirability", extra, "people"], ranked=True)
 
+tables.download(table, "desirability", study.data)
 st.caption(
     f"Cells with fewer than {analysis.WELL_OBSERVED} visitors are faded, and ranked only if there "
     "are no others. In desirability, nobody counts for more than a cell's third most frequent "

@@ -2,9 +2,11 @@
 
 import streamlit as st
 
-from dashboard import charts, controls, fitting, session
+from dashboard import certainty, charts, controls, session, tables
+from dashboard import fitting2 as fitting
 from dashboard.colours import percent
 from mobility_core import analysis
+from mobility_core.analysis.factors import latent
 
 controls.heading(
     "Distance cost",
@@ -16,7 +18,7 @@ labels = study.data.domain.intervals.labels
 chosen = st.multiselect(
     "Time until the next check-in",
     range(len(labels)),
-    default=controls.typical_intervals(study, [0.03, 0.2, 0.5, 0.9]),
+    default=analysis.typical_intervals(study.data),
     format_func=labels.__getitem__,
     key=f"intervals-{study.key}",
     persist_state="session",
@@ -27,7 +29,12 @@ if not chosen:
     st.stop()
 
 costs = analysis.distance_cost(model, study.data)
-curves = {labels[each]: costs[costs["interval"] == each] for each in sorted(chosen)}
+if sure := certainty.if_wanted(study.data, "latent"):
+    where = 0, costs["interval"], costs["ring"]
+    costs = costs.join(
+        analysis.margins(sure, lambda m: latent(m).factors.rho[where], positive=False)
+    )
+curves = charts.by_interval(costs, chosen)
 
 left, right = st.columns(2)
 with left:
@@ -45,3 +52,4 @@ with right:
         "Lines are the model and dots are the data. There are more places far away than near, so "
         f"these curves differ from the cost. The rest stay in their cell: {', '.join(stays)}."
     )
+tables.download(costs, "distance-cost", study.data)

@@ -3,7 +3,8 @@
 import numpy as np
 import streamlit as st
 
-from dashboard import charts, controls, fitting, histories, layers, session
+from dashboard import charts, controls, histories, layers, session, variants
+from dashboard import fitting2 as fitting
 from dashboard.colours import ACCENT, PINK, SLATE, Scale, percent
 from dashboard.journey import Journey
 from dashboard.maps import map_and_panel, show_map
@@ -18,8 +19,7 @@ controls.heading(
     "own. The likeliest next places update at every step.",
 )
 study = session.study()
-data, cells = study.held_out("future"), study.data.cells
-histories.require_held_out(data)
+data, cells = variants.usable(study, protocol="future"), study.data.cells
 
 first, second, third = st.columns(3)
 mode = first.segmented_control(

@@ -2,10 +2,11 @@
 
 import streamlit as st
 
-from dashboard import charts, controls, fitting, session
+from dashboard import charts, controls, session, tables
+from dashboard import fitting2 as fitting
 from dashboard.colours import percent
-from dashboard.tables import show_table
 from mobility_core import analysis
+from mobility_core.models.latent.cluster import MOST_TYPES
 
 controls.heading(
     "Traveller types",
@@ -13,18 +14,24 @@ controls.heading(
     "with its own cost of distance, numbered from the least far-ranging to the most.",
 )
 study = session.study()
-with st.columns(3)[0]:
+first, second, _ = st.columns(3)
+n_types = first.selectbox(
+    "Number of types",
+    [0, *range(1, MOST_TYPES + 1)],
+    format_func=lambda number: str(number or "Chosen on held-out people"),
+    key="n-types",
+    persist_state="session",
+)
+with second:
     interval = controls.interval(study, optional=False)
-[model] = fitting.fitted(study.data, "cluster")
+[model] = fitting.fitted(study.data, "cluster", **({"n_types": n_types} if n_types else {}))
 
 types = analysis.traveller_types(model, study.data)
-costs = analysis.distance_cost(model, study.data)
-costs = costs[costs["interval"] == interval]
-curves = {
-    f"Type {kind} ({percent(share)} of people)": costs[costs["type"] == kind]
-    for kind, share in zip(types["type"], types["share"], strict=True)
-}
+tables.show_table(types, ["type", "description"])
+tables.download(types, "traveller-types", study.data)
 
+costs = analysis.distance_cost(model, study.data)
+curves = charts.by_type(costs[costs["interval"] == interval], types)
 left, right = st.columns(2)
 with left:
     st.subheader("The cost of distance", anchor=False)
@@ -34,6 +41,19 @@ with right:
     st.subheader("The trip lengths that follow", anchor=False)
     st.plotly_chart(charts.length_curves(curves, observed=False))
     st.caption("Where each type would go from the same starting places.")
+tables.download(costs, "type-curves", study.data)
 
-st.subheader("Over all gaps between check-ins", anchor=False)
-show_table(types, ["type", "share", "staying", "median_move_km"])
+st.subheader("Which type is a person?", anchor=False)
+people = analysis.memberships(model, study.data)
+left, right = st.columns([1, 2], vertical_alignment="bottom")
+user = left.selectbox(
+    "Person", people.index[:1000], accept_new_options=True, help="Or type any id."
+)
+if user in people.index:
+    chances = people.loc[user].sort_values(ascending=False)
+    right.markdown(
+        ", ".join(f"**Type {t}**: {percent(p)}" for t, p in chances.items() if p >= 0.01)
+    )
+else:
+    right.text(f"Nobody has the id {user}.")
+tables.download(people.add_prefix("type_").reset_index(), "memberships", study.data, personal=True)

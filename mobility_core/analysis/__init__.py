@@ -1,35 +1,55 @@
 """Answers from fitted models, as DataFrames. Tables of cells are indexed by cell number."""
 
+from mobility_core.analysis.explanation import arrivals_at, departures_from, explain
 from mobility_core.analysis.factors import (
     affinities,
     affinity_pairs,
     desirability,
     distance_cost,
-    traveller_types,
+    extremes,
 )
 from mobility_core.analysis.observed import (
-    WELL_OBSERVED,
     observed_from,
     observed_moves,
+    observed_to,
     popularity,
     travellers,
+    typical_intervals,
 )
 from mobility_core.analysis.prediction import if_moving, predict, where_next
+from mobility_core.analysis.scenarios import what_if
 from mobility_core.analysis.search import find_cell
+from mobility_core.analysis.slices import contrast, travel_summary
+from mobility_core.analysis.types import memberships, traveller_types
+from mobility_core.analysis.uncertainty import RESAMPLES, consensus, margins
+from mobility_core.dataset.census import WELL_OBSERVED
 
 __all__ = [
+    "RESAMPLES",
     "WELL_OBSERVED",
     "affinities",
     "affinity_pairs",
+    "arrivals_at",
+    "consensus",
+    "contrast",
+    "departures_from",
     "desirability",
     "distance_cost",
+    "explain",
+    "extremes",
     "find_cell",
     "if_moving",
+    "margins",
+    "memberships",
     "observed_from",
     "observed_moves",
+    "observed_to",
     "popularity",
     "predict",
+    "travel_summary",
     "traveller_types",
     "travellers",
+    "typical_intervals",
+    "what_if",
     "where_next",
 ]

@@ -1,14 +1,15 @@
 """The latent factors as tables, in units that a reader can use."""
 
+import math
+
 import numpy as np
 import pandas as pd
 
-from mobility_core.analysis.observed import WELL_OBSERVED, observed_moves, popularity
+from mobility_core.analysis.observed import observed_moves, popularity
 from mobility_core.dataset import Dataset
+from mobility_core.dataset.census import WELL_OBSERVED
 from mobility_core.errors import InputError
 from mobility_core.models import Model, entry_of
-from mobility_core.models.latent.cluster import Cluster
-from mobility_core.models.latent.factors import Factors
 from mobility_core.models.latent.latent import Latent
 from mobility_core.models.latent.normaliser import Normaliser
 
@@ -27,7 +28,7 @@ def desirability(model: Model, data: Dataset) -> pd.DataFrame:
            SELECT cell, sum(least(n, cap)) / sum(n) AS share
            FROM own JOIN caps USING (cell) GROUP BY cell"""
     ).df()
-    alpha = _factors(model).alpha
+    alpha = latent(model).factors.alpha
     pull = np.exp(alpha)
     pull[kept["cell"]] *= kept["share"]
     return popularity(data).assign(alpha=alpha, desirability=pull / np.median(pull))
@@ -39,17 +40,25 @@ def distance_cost(model: Model, data: Dataset) -> pd.DataFrame:
     rho       the fitted cost, relative to staying put (ring 0)
     implied   the share of transitions that would end in the ring, were the data's all of this type
     observed  the share that did, over all types
-    support   the number of transitions behind `observed`
+    support   the number of transitions behind `observed`, and `people` who made them
     """
-    factors, rings, moves = _factors(model), model.domain.rings, data.transitions()
+    factors, rings, moves = (
+        latent(model).factors,
+        model.domain.rings,
+        data.transitions(by_person=True),
+    )
     n_types, n_intervals, _ = factors.rho.shape
     sources, source = np.unique(moves.origin, return_inverse=True)
     departures = np.zeros((len(sources), n_intervals))
     np.add.at(departures, (source, moves.interval), moves.count)
-    support = np.zeros((n_intervals, len(rings)))
-    np.add.at(
-        support, (moves.interval, rings.between(moves.origin, moves.destination)), moves.count
+    shape = (n_intervals, len(rings))
+    length = np.ravel_multi_index(
+        (moves.interval, rings.between(moves.origin, moves.destination)), shape
     )
+    people = support = np.bincount(length, moves.count, math.prod(shape)).reshape(shape)
+    if data.checkins.has_people:
+        once_each = np.unique(moves.person.astype(np.int64) * support.size + length)
+        people = np.bincount(once_each % support.size, minlength=support.size)
 
     pull, cost = Normaliser(rings, sources).pull(factors).by_ring, np.exp(factors.rho)
     per_z = departures[:, None] / np.tensordot(pull, cost, (1, 2))
@@ -67,28 +76,10 @@ def distance_cost(model: Model, data: Dataset) -> pd.DataFrame:
         "implied": (expected / total).ravel(),
         "observed": np.tile((support / total).ravel(), n_types),
         "support": np.tile(support.ravel(), n_types),
+        "people": np.tile(people.ravel(), n_types),
     }
     # On a regular grid, some of the inner rings hold no cell at all.
     return pd.DataFrame(table)[rings.sizes(sources).sum(axis=0)[ring] > 0].reset_index(drop=True)
-
-
-def traveller_types(model: Model, data: Dataset) -> pd.DataFrame:
-    """A row per `type`: its `share` of people and, from the data's sources and intervals, its
-    chance of `staying` and its `median_move_km`."""
-    if not isinstance(model, Cluster):
-        raise InputError(f"{entry_of(model).name} has no traveller types. Fit cluster.")
-    costs = distance_cost(model, data)
-    weight = costs["implied"] * model.domain.intervals.shares[costs["interval"]]
-    lengths = weight.groupby([costs["type"], costs["distance_km"]]).sum().unstack()
-    moving = lengths.to_numpy()[:, 1:].cumsum(axis=1)
-    median = 1 + np.count_nonzero(moving < moving[:, -1:] / 2, axis=1)
-    table = {
-        "type": lengths.index,
-        "share": model.shares_,
-        "staying": lengths.to_numpy()[:, 0],
-        "median_move_km": lengths.columns.to_numpy().take(median, mode="clip"),
-    }
-    return pd.DataFrame(table)
 
 
 def affinities(model: Model, cell: int) -> pd.DataFrame:
@@ -96,13 +87,13 @@ def affinities(model: Model, cell: int) -> pd.DataFrame:
 
     0 is what distance and desirability alone would give; 0.7 is about twice that.
     """
-    _, _, u, v = _factors(model)
+    _, _, u, v = latent(model).factors
     return model.domain.cells.to_frame().assign(**{"to": u @ v[cell], "from": v @ u[cell]})
 
 
 def affinity_pairs(model: Model, data: Dataset, min_people: int = WELL_OBSERVED) -> pd.DataFrame:
     """Pairs of cells with 10 transitions or more, by `min_people` or more, strongest first."""
-    _, _, u, v = _factors(model)
+    _, _, u, v = latent(model).factors
     pairs = observed_moves(data)
     pairs = pairs[(pairs["transitions"] >= 10) & (pairs["people"] >= min_people)]
     cells = data.cells.to_frame()
@@ -112,7 +103,13 @@ def affinity_pairs(model: Model, data: Dataset, min_people: int = WELL_OBSERVED)
     return pairs.assign(affinity=affinity).sort_values("affinity", ascending=False)
 
 
-def _factors(model: Model) -> Factors:
+def extremes(pairs: pd.DataFrame, top: int = 10) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The two ends of `affinity_pairs`, with no pair in both."""
+    half = min(top, (len(pairs) + 1) // 2)
+    return pairs[:half], pairs[half:][::-1][:top]
+
+
+def latent(model: Model) -> Latent:
     if not isinstance(model, Latent):
         raise InputError(f"{entry_of(model).name} has no latent factors. Fit latent or affinity.")
-    return model.factors
+    return model

@@ -8,7 +8,6 @@ import pandas as pd
 from mobility_core.arrays import Floats
 from mobility_core.checkins import CheckIns
 from mobility_core.dataset import Queries, Sequences
-from mobility_core.durations import parse_duration
 from mobility_core.errors import InputError
 from mobility_core.models import Model, entry_of
 from mobility_core.space.cells import Cells
@@ -22,8 +21,11 @@ def where_next(model: Model, query: Queries) -> pd.DataFrame:
     `if_moving` is the probability given that the person leaves their cell (NaN for that cell).
     """
     [source] = query.sources
-    cells = model.domain.cells
     probability = np.exp(model.log_probabilities(query)[0], dtype=float)
+    return with_chances(model.domain.cells, source, probability)
+
+
+def with_chances(cells: Cells, source: int, probability: Floats) -> pd.DataFrame:
     return cells.to_frame().assign(
         distance_km=cells.distance_km(source),
         probability=probability,
@@ -46,7 +48,7 @@ def predict(
     """
     if top < 1:
         raise InputError(f"Ask for at least one prediction, not {top}.")
-    elapsed_s = np.nan if after is None else parse_duration(after)
+    elapsed_s = model.domain.elapsed_s(after)
     if after is not None and not (entry := entry_of(model)).uses_elapsed:
         warnings.warn(f"{entry.name} does not use the time until the next check-in.", stacklevel=2)
 

@@ -8,8 +8,8 @@ from mobility_core import MODELS
 from mobility_core.commands.options import (
     add_cell_options,
     add_read_options,
+    checkins_of,
     dataset_of,
-    read_options,
 )
 from mobility_core.commands.output import add_json_option, check_output, print_json, progress_bar
 from mobility_core.models import lookup
@@ -20,17 +20,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", required=True, type=Path, metavar="MODEL", help="the file to write"
     )
+    parser.add_argument("--types", type=int, metavar="N", help="of traveller, for cluster")
     add_json_option(parser)
-    add_read_options(parser)
+    add_read_options(parser, several=True)
     add_cell_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     name = lookup(arguments.model).name
-    check_output(arguments.out, arguments.file)
-    data = dataset_of(mc.read_checkins(arguments.file, read_options(arguments)), arguments)
+    check_output(arguments.out, *arguments.file)
+    data = dataset_of(checkins_of(arguments), arguments)
     with progress_bar(name) as progress:
-        model = mc.fit(name, data, progress)
+        settings = {} if arguments.types is None else {"n_types": arguments.types}
+        model = mc.fit(name, data, progress, **settings)
     mc.save_model(model, arguments.out)
     n_cells = len(model.domain.cells)
     if arguments.json:

@@ -22,13 +22,13 @@ def print_json(document: Any) -> None:
     print(json.dumps(document, indent=2, allow_nan=False))
 
 
-def check_output(out: Path | None, source: Path) -> None:
+def check_output(out: Path | None, *sources: Path) -> None:
     """Refuse before the long work, and never write over the input."""
     if out is None:
         return
     if out.is_dir() or not out.parent.is_dir():
         raise mc.InputError(f"Cannot write {out}. Name a file in a folder that exists.")
-    if out.exists() and source.exists() and out.samefile(source):
+    if out.exists() and any(source.exists() and out.samefile(source) for source in sources):
         raise mc.InputError(f"{out} is the input file. Choose another name for the output.")
 
 
@@ -45,3 +45,9 @@ def progress_bar(title: str) -> Iterator[Progress]:
 
         yield progress
         progress(1, "Done")
+
+
+def add_sharing_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--everything", action="store_true", help="keep figures that rest on fewer than 5 people"
+    )

@@ -1,7 +1,9 @@
 """Check-ins, laid on cells and split by a protocol."""
 
-from dataclasses import dataclass, field, fields
+import os
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import duckdb
@@ -11,14 +13,20 @@ import pandas as pd
 from mobility_core.arrays import Ints, Texts
 from mobility_core.checkins import CheckIns
 from mobility_core.dataset import sizing, tables
+from mobility_core.dataset.census import WITH_INTERVALS, Census
 from mobility_core.dataset.domain import Domain
 from mobility_core.dataset.intervals import Intervals
 from mobility_core.dataset.protocols import PROTOCOLS, Part, Protocol
+from mobility_core.dataset.selection import Selection
+from mobility_core.dataset.slices import Slice
 from mobility_core.dataset.views import Sequences, Transitions
+from mobility_core.durations import parse_duration
 from mobility_core.errors import InputError
 from mobility_core.space.cells import Cells
 from mobility_core.space.grids import BoxGrid, Tiling
+from mobility_core.space.hexagons import Hexagons
 from mobility_core.space.rings import Rings
+from mobility_core.space.zones import Zones
 from mobility_core.storage import Scratch, connect
 
 LEARNED = (Part.TRAIN, Part.VALIDATION)
@@ -30,22 +38,37 @@ class Dataset:
     """What models are fitted and scored on. Nothing is computed until it is needed.
 
     Cells are squares of `cell_km`, or `grid` (rows, columns) over `bounds` (south, west, north,
-    east; by default the data's own). With neither, a size is chosen from the data. `seed` decides
-    who is held out, and seeds the models fitted here.
+    east; by default the data's own), or `h3` hexagons of that resolution, or the `zones` of a
+    GeoJSON file, known by the property `zone_id`. With none, a size is chosen from the data.
+
+    `slice` keeps the transitions that start at certain times; see `Slice`. With a `horizon` such
+    as "7d", transitions join a person's positions that far apart, not consecutive check-ins.
+    `seed` decides who is held out, and seeds the models fitted here.
     """
 
     checkins: CheckIns
     cell_km: float | None = None
     grid: tuple[int, int] | None = None
     bounds: tuple[float, float, float, float] | None = None
+    h3: int | None = None
+    zones: str | os.PathLike[str] | None = None
+    zone_id: str | None = None
+    slice: str = ""
+    horizon: str | None = None
     time_bins: int | None = None
     protocol: str = "all"
     seed: int = 0
     _scratch: Scratch = field(default_factory=Scratch, init=False, repr=False)
 
     def __post_init__(self) -> None:
-        if self.cell_km is not None and self.grid is not None:
-            raise InputError("Give a cell size or a grid, not both.")
+        if sum(each is not None for each in (self.cell_km, self.grid, self.h3, self.zones)) > 1:
+            raise InputError("Give only one of: a cell size, a grid, hexagons or zones.")
+        if self.zone_id is not None and self.zones is None:
+            raise InputError("A zone id needs a zones file to go with it.")
+        if self.selection != Selection() and not self.checkins.has_times:
+            raise InputError("This file has no times, so it has no slices or horizons.")
+        if self.horizon and not self.checkins.has_people:
+            raise InputError("A horizon follows each person over time, and this file has no ids.")
         if self.bounds is not None and self.grid is None:
             raise InputError("Bounds need a grid to go with them, such as 100x100.")
         if self.protocol not in PROTOCOLS:
@@ -71,6 +94,13 @@ class Dataset:
         protocol = PROTOCOLS[self.protocol]
         return protocol if self.checkins.has_people else protocol.without_people()
 
+    @cached_property
+    def selection(self) -> Selection:
+        horizon_s = parse_duration(self.horizon) if self.horizon else 0
+        if self.horizon and not horizon_s:
+            raise InputError("A horizon must be longer than zero.")
+        return Selection(Slice.parse(self.slice), horizon_s)
+
     @property
     def settings(self) -> dict[str, Any]:
         """The arguments that rebuild this data set from its check-ins."""
@@ -78,6 +108,10 @@ class Dataset:
 
     @cached_property
     def tiling(self) -> Tiling:
+        if self.zones is not None:
+            return Zones.read(Path(self.zones), self.zone_id)
+        if self.h3 is not None:
+            return Hexagons(self.h3)
         if self.cell_km is None and (grid := self.grid or PROTOCOLS[self.protocol].grid):
             return BoxGrid(*grid, *map(float, self.bounds or self.checkins.bounds))
         cell_km = sizing.suggest_cell_km(self.checkins) if self.cell_km is None else self.cell_km
@@ -101,15 +135,23 @@ class Dataset:
     def domain(self) -> Domain:
         learned = f"FROM visits WHERE part < {Part.TEST}"
         gaps = self.query(f"SELECT gap_s, sum(weight) AS n {learned} AND linked GROUP BY ALL").df()
+        if gaps.empty and (self.slice or self.horizon):
+            what = f"start in the slice '{self.slice}'" if self.slice else f"span {self.horizon}"
+            raise InputError(
+                f"No transitions {what}. The data runs from {self.checkins.start:%Y-%m-%d %H:%M} "
+                f"to {self.checkins.end:%Y-%m-%d %H:%M} UTC; choose another time."
+            )
         if gaps.empty:
             raise InputError(
                 "There are no transitions to learn from. Some person needs two check-ins or "
                 "more that are not held out; check which column was taken as the person."
             )
-        time_bins = self.time_bins if len(gaps) > 1 else 1
+        time_bins = self.time_bins if len(gaps) > 1 and not self.horizon else 1
         intervals = Intervals.fit(gaps["gap_s"].to_numpy(), gaps["n"].to_numpy(), time_bins)
         [(start_s, end_s)] = self.query(f"SELECT min(time_s), max(time_s) {learned}").fetchall()
-        return Domain(Rings.over(self.cells), intervals, start_s, end_s)
+        census = Census.take(self, f"part < {Part.TEST}", intervals.starts_s)
+        rings = Rings.over(self.cells)
+        return Domain(rings, intervals, start_s, end_s, census, self.selection.horizon_s)
 
     @cached_property
     def users(self) -> Texts:
@@ -121,14 +163,25 @@ class Dataset:
         columns = self.query(
             f"""SELECT origin, cell AS destination, interval, sum(weight) AS count,
                        {"person" if by_person else "0"} AS person
-                FROM visits ASOF JOIN
-                     (SELECT unnest($starts) AS start_s, unnest(range(len($starts))) AS interval)
-                     ON gap_s >= start_s
+                FROM {WITH_INTERVALS}
                 WHERE linked AND collective_part IN $parts GROUP BY ALL ORDER BY ALL""",
             starts=self.domain.intervals.starts_s.tolist(),
             parts=[int(part) for part in parts or LEARNED],
         ).fetchnumpy()
         return Transitions(**{name: np.asarray(values) for name, values in columns.items()})
+
+    def resample(self, moves: Transitions, random: np.random.Generator) -> Transitions:
+        """Draw the people of `moves` again, with replacement; or the trips, if there are no ids."""
+        unit = np.unique(moves.person, return_inverse=True)[1]
+        if self.checkins.has_people:
+            n_people = unit.max() + 1
+            count = (
+                moves.count * random.multinomial(n_people, np.full(n_people, 1 / n_people))[unit]
+            )
+        else:
+            total = moves.count.sum()
+            count = random.multinomial(np.ceil(total), moves.count / total).astype(float)
+        return replace(moves, count=count)[count > 0]
 
     @cached_property
     def sequences(self) -> Sequences:
@@ -163,7 +216,7 @@ class Dataset:
         counts: pd.DataFrame = self.query(
             f"""SELECT sum(weight) AS checkins,
                        count(DISTINCT person) FILTER ({self.checkins.has_people}) AS users,
-                       count(DISTINCT cell) AS cells,
+                       (SELECT count(*) FROM cells) AS cells,
                        sum(if(linked, 0, weight)) AS trajectories,
                        sum(if(linked, weight, 0)) AS transitions,
                        sum(if(linked AND part = {Part.TEST}, weight, 0)) AS test_targets
@@ -174,6 +227,12 @@ class Dataset:
             summary["test_targets"] = min(summary["test_targets"], MOST_COUNTED_TARGETS)
         return summary
 
+    def people_sql(self, where: str = "true") -> str:
+        """SQL for a number of people. Without ids, each trip is taken to be another person's."""
+        if self.checkins.has_people:
+            return f"count(DISTINCT person) FILTER ({where})"
+        return f"ceil(round(coalesce(sum(weight) FILTER ({where}), 0), 6))::BIGINT"
+
     def query(self, sql: str, **parameters: Any) -> duckdb.DuckDBPyConnection:
         """Run SQL over the tables that `tables.build` describes. Safe from any thread."""
         return self._database.cursor().execute(sql, parameters)
@@ -182,6 +241,7 @@ class Dataset:
     def _database(self) -> duckdb.DuckDBPyConnection:
         database = connect(self._scratch)
         tables.build(database, self.checkins, self.tiling, self.split, self.seed)
+        self.selection.apply(database)
         return database
 
 

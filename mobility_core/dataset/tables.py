@@ -93,7 +93,7 @@ def _filter(database: duckdb.DuckDBPyConnection, checkins: CheckIns, protocol: P
             [reason, checkins.n_checkins],
         )
 
-    record("outside the bounds")
+    record("outside the bounds or the zones")
     for reason, rest in protocol.filters:
         database.execute(f"CREATE OR REPLACE TABLE located AS {rest}")
         record(reason)
@@ -102,7 +102,7 @@ def _filter(database: duckdb.DuckDBPyConnection, checkins: CheckIns, protocol: P
         box = ",".join(f"{edge:.2f}" for edge in checkins.bounds)
         raise InputError(
             f"No check-in is left ({'; '.join(f'{why}: {rows:,}' for why, rows in steps)}). Choose "
-            f"other bounds or another protocol. The data covers {box} (south,west,north,east)."
+            f"other bounds, zones or protocol. The data covers {box} (south,west,north,east)."
         )
 
 

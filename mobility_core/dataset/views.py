@@ -25,6 +25,9 @@ class Transitions:
     def __len__(self) -> int:
         return len(self.count)
 
+    def __getitem__(self, rows: Bools) -> "Transitions":
+        return Transitions(**{name: column[rows] for name, column in vars(self).items()})
+
 
 @dataclass(frozen=True, eq=False)
 class Sequences:

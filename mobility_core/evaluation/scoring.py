@@ -27,6 +27,8 @@ def held_out_queries(
     if elapsed_known is None:
         elapsed_known = PROTOCOLS[data.protocol].elapsed_known
     elapsed_s = data.sequences.gap_s[targets] if elapsed_known else np.nan
+    if data.horizon:  # a person's pairs overlap in time, so a history would give the answer away
+        return Queries.from_cells(data.sequences.cell[targets - 1], data.domain.end_s, elapsed_s)
     return Queries.after(data.sequences, targets - 1, elapsed_s)
 
 
@@ -47,7 +49,7 @@ def evaluate(
     and the columns of `metrics.outcomes`.
     """
     queries = held_out_queries(data, part, elapsed_known)
-    sequences, rows = data.sequences, queries.rows + 1
+    sequences, rows = data.sequences, data.targets(part)
     truth = sequences.cell[rows]
     flows = _Flows(queries.sources, truth, len(data.cells))
     blocks = []

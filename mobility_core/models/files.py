@@ -2,7 +2,7 @@
 
 import json
 import os
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -10,27 +10,40 @@ from zipfile import BadZipFile
 import numpy as np
 
 from mobility_core.dataset import Domain
+from mobility_core.dataset.census import Census
 from mobility_core.dataset.intervals import Intervals
 from mobility_core.errors import InputError
 from mobility_core.models.base import Model
 from mobility_core.models.registry import entry_of, lookup
 from mobility_core.space.cells import Cells
-from mobility_core.space.grids import TILINGS
+from mobility_core.space.grids import BoxGrid, EqualAreaGrid
+from mobility_core.space.hexagons import Hexagons
 from mobility_core.space.rings import Rings
+from mobility_core.space.zones import Zones
 from mobility_core.storage import atomic_write
 
 FORMAT_VERSION = 1
+TILINGS: dict[str, Any] = {
+    "equal-area": EqualAreaGrid,
+    "box": BoxGrid,
+    "h3": Hexagons,
+    "zones": Zones,
+}
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     domain, tiling = model.domain, model.domain.cells.tiling
+    kind = next(name for name, each in TILINGS.items() if type(tiling) is each)
     header = {
         "format": FORMAT_VERSION,
         "model": entry_of(model).name,
         "settings": asdict(model),
-        "tiling": next(name for name, kind in TILINGS.items() if type(tiling) is kind),
-        "tiling_settings": vars(tiling),
+        "tiling": kind,
+        "tiling_settings": {
+            each.name: getattr(tiling, each.name) for each in fields(TILINGS[kind])
+        },
         "span_s": [domain.start_s, domain.end_s],
+        "horizon_s": domain.horizon_s,
     }
     arrays: dict[str, Any] = {
         "header": json.dumps(header),
@@ -38,6 +51,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "ring_edges_km": domain.rings.edges_km,
         "interval_edges_s": domain.intervals.edges_s,
         "interval_shares": domain.intervals.shares,
+        **{f"census_{name}": array for name, array in vars(domain.census).items()},
     }
     for name, learned in vars(model).items():
         if name.endswith("_") and isinstance(learned, dict):
@@ -53,20 +67,30 @@ def load_model(path: str | os.PathLike[str]) -> Model:
         with Path(path).open("rb") as file:
             arrays = dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
         header = json.loads(arrays["header"].item())
-        version = header["format"]
+        if header["format"] != FORMAT_VERSION:
+            raise InputError(f"{path} was saved by a newer release. Upgrade to open it.")
+        return _restore(header, arrays)
+    except InputError:
+        raise
     except OSError as error:
         raise InputError(f"Cannot open the model {path}: {error.strerror}.") from error
-    except (BadZipFile, KeyError, ValueError) as error:
+    except (BadZipFile, KeyError, TypeError, ValueError) as error:
         raise InputError(
             f"{path} is not a saved model, or is damaged. Make one with `mobility fit`."
         ) from error
-    if version != FORMAT_VERSION:
-        raise InputError(f"{path} was saved by a newer release. Upgrade to open it.")
 
+
+def _restore(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Model:
     model = lookup(header["model"]).create(**header["settings"])
     cells = Cells(TILINGS[header["tiling"]](**header["tiling_settings"]), arrays["cell_keys"])
-    intervals = Intervals(arrays["interval_edges_s"], arrays["interval_shares"])
-    model.domain = Domain(Rings(cells, arrays["ring_edges_km"]), intervals, *header["span_s"])
+    model.domain = Domain(
+        Rings(cells, arrays["ring_edges_km"]),
+        Intervals(arrays["interval_edges_s"], arrays["interval_shares"]),
+        start_s=header["span_s"][0],
+        end_s=header["span_s"][1],
+        census=Census(*(arrays[f"census_{each.name}"] for each in fields(Census))),
+        horizon_s=header["horizon_s"],
+    )
     for label, array in arrays.items():
         name, _, key = label.partition("/")
         if key:

@@ -22,7 +22,13 @@ class Entry:
     needs: Literal["transitions", "sequences"] = "transitions"
     uses_elapsed: bool = True  # the time until the next check-in
     uses_history: bool = False  # anything of the person but the current cell
+    memorises: bool = False  # whether its chances give away the raw counts of single pairs
     version: int = 1  # raise it when a change alters what a fit gives, to retire cached fits
+
+    @property
+    def answers_for_places(self) -> bool:
+        """Whether it says something useful about a bare source cell, with no person in mind."""
+        return self.family == "latent" or not self.uses_history
 
     def create(self, **settings: Any) -> Model:
         kind = resolve_name(f"{__package__}.{self.where}")
@@ -36,7 +42,7 @@ class Entry:
 
 _counts = partial(Entry, family="counts", uses_elapsed=False)
 _personal = partial(_counts, needs="sequences", uses_history=True)
-_histogram = partial(Entry, family="counts")
+_histogram = partial(Entry, family="counts", memorises=True)
 _latent = partial(Entry, family="latent")
 _typed = partial(_latent, needs="sequences")
 _network = partial(_personal, family="network")
@@ -44,17 +50,19 @@ _network = partial(_personal, family="network")
 _ENTRIES = [
     _counts("stay", "counts.spatial:Stay", "stays put, or goes anywhere"),
     _counts("popularity", "counts.popularity:Popularity", "the busiest places"),
-    _counts("markov", "counts.markov:Markov", "everyone's past moves"),
+    _counts("markov", "counts.markov:Markov", "everyone's past moves", memorises=True),
     _personal("markov-paper", "counts.personal:PersonalMarkov", "the person's past moves"),
-    _personal("personal-mix", "counts.personal:PersonalMix", "own and everyone's counts"),
+    _personal(
+        "personal-mix", "counts.personal:PersonalMix", "own and everyone's counts", memorises=True
+    ),
     _counts("levy", "counts.spatial:Levy", "distance alone"),
     _counts("gravity", "counts.spatial:Gravity", "size and distance"),
     _counts("radiation", "counts.spatial:Radiation", "size and nearer rivals"),
     _histogram("histogram", "counts.histogram:Histogram", "raw counts"),
     _histogram("regularized-histogram", "counts.histogram:RegularizedHistogram", "smoothed counts"),
     _latent("latent", "latent.latent:Latent", "distance and desirability"),
-    _latent("symmetric-affinity", "latent.latent:SymmetricAffinity", "latent, with mutual ties"),
-    _latent("affinity", "latent.latent:Affinity", "latent, with ties between places"),
+    _latent("symmetric-affinity", "latent.affinity:SymmetricAffinity", "latent, with mutual ties"),
+    _latent("affinity", "latent.affinity:Affinity", "latent, with ties between places"),
     _typed("cluster", "latent.cluster:Cluster", "affinity, by traveller type", uses_history=True),
     _typed("cluster-independent", "latent.cluster:IndependentCluster", "cluster, with no history"),
     _network("lstm", "neural.lstm:Lstm", "a plain recurrent network"),

@@ -5,8 +5,10 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import shapely
+from scipy.spatial import KDTree
 
-from mobility_core.arrays import Floats, Ints
+from mobility_core.arrays import Floats, Ints, Shapes
 from mobility_core.space import sphere
 from mobility_core.space.grids import OUTSIDE, Tiling
 from mobility_core.space.naming import name_cells
@@ -23,17 +25,31 @@ class Cells:
         return len(self.keys)
 
     @cached_property
+    def shapes(self) -> Shapes:
+        return self.tiling.shapes(self.keys)
+
+    @cached_property
     def outlines(self) -> Floats:
-        """Corners as (lat, lon), shaped (cells, corners, 2)."""
-        return self.tiling.outlines(self.keys)
+        return shapely.bounds(self.shapes).reshape(-1, 2, 2)[..., ::-1]
+
+    @cached_property
+    def _centres(self) -> Floats:
+        """A point within each cell's largest part: its centroid, unless that lies outside."""
+        parts, cell = shapely.get_parts(self.shapes, return_index=True)
+        order = np.lexsort((-shapely.area(parts), cell))
+        main = parts[order[np.unique(cell[order], return_index=True)[1]]]
+        centres = shapely.centroid(main)
+        outside = ~shapely.contains(main, centres)
+        centres[outside] = shapely.point_on_surface(main[outside])
+        return shapely.get_coordinates(centres).round(10)
 
     @cached_property
     def lat(self) -> Floats:
-        return self.outlines[..., 0].mean(axis=1)
+        return self._centres[:, 1]
 
     @cached_property
     def lon(self) -> Floats:
-        return (self.outlines[..., 1].mean(axis=1) + 180) % 360 - 180
+        return (self._centres[:, 0] + 180) % 360 - 180
 
     @cached_property
     def vectors(self) -> Floats:
@@ -42,9 +58,9 @@ class Cells:
 
     @cached_property
     def size_km(self) -> float:
-        """The side of a square as wide across as the typical cell."""
-        corner = self.outlines[:, 0]
-        return float(np.median(sphere.distance_km(self.lat, self.lon, *corner.T)) * np.sqrt(2))
+        """The side of a square with the median cell's area."""
+        area = shapely.area(self.shapes) * np.cos(np.radians(self.lat))
+        return float(np.sqrt(np.median(area)) * sphere.KM_PER_DEGREE)
 
     @cached_property
     def ids(self) -> pd.Index:
@@ -52,7 +68,7 @@ class Cells:
 
     @cached_property
     def _table(self) -> pd.DataFrame:
-        named = name_cells(self.tiling, self.keys, self.lat, self.lon)
+        named = name_cells(self.tiling, self.keys, self.lat, self.lon, self.size_km)
         columns = {"cell": self.ids, "place": named["name"], "country": named["country"]}
         return pd.DataFrame({**columns, "lat": self.lat, "lon": self.lon})
 
@@ -68,8 +84,6 @@ class Cells:
 
     def snap(self, lat: Floats, lon: Floats) -> Ints:
         """The cell under each point or, where there is none, the nearest."""
-        from scipy.spatial import KDTree
-
         index = self.locate(lat, lon)
         if (outside := index == OUTSIDE).any():
             points = sphere.unit_vectors(lat[outside], lon[outside])

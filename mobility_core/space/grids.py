@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+import shapely
 
-from mobility_core.arrays import Floats, Ints
+from mobility_core.arrays import Floats, Ints, Shapes
 from mobility_core.errors import InputError
 from mobility_core.space.sphere import KM_PER_DEGREE, Bounds
 
@@ -23,8 +24,8 @@ class Tiling(Protocol):
     def ids(self, keys: Ints) -> list[str]:
         """The text by which files and exports refer to each tile."""
 
-    def outlines(self, keys: Ints) -> Floats:
-        """Each tile's corners as (lat, lon), shaped (tiles, corners, 2)."""
+    def shapes(self, keys: Ints) -> Shapes:
+        """Each tile's polygon, or polygons."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class EqualAreaGrid:
     def ids(self, keys: Ints) -> list[str]:
         return _row_column_ids(keys, self._stride)
 
-    def outlines(self, keys: Ints) -> Floats:
+    def shapes(self, keys: Ints) -> Shapes:
         row, column = np.divmod(keys, self._stride)
         height, width = 180 / self._rows, 360 / self._columns(row)
         return _boxes(row * height - 90, column * width - 180, height, width)
@@ -104,7 +105,7 @@ class BoxGrid:
     def ids(self, keys: Ints) -> list[str]:
         return _row_column_ids(keys, self.columns)
 
-    def outlines(self, keys: Ints) -> Floats:
+    def shapes(self, keys: Ints) -> Shapes:
         row, column = np.divmod(keys, self.columns)
         height, width = (self.north - self.south) / self.rows, self._lon_span / self.columns
         west = (self.west + column * width + 180) % 360 - 180
@@ -115,15 +116,10 @@ class BoxGrid:
         return Bounds(self.south, self.west, self.north, self.east).lon_span
 
 
-TILINGS: dict[str, type[Tiling]] = {"equal-area": EqualAreaGrid, "box": BoxGrid}
-
-
 def _row_column_ids(keys: Ints, stride: int) -> list[str]:
     # The letters stop spreadsheets and CSV readers from taking an id for a number or a date.
     return [f"r{key // stride}c{key % stride}" for key in keys.tolist()]
 
 
-def _boxes(south: Floats, west: Floats, height: float, width: Floats | float) -> Floats:
-    north, east = south + height, west + width
-    corners = [(south, west), (south, east), (north, east), (north, west)]
-    return np.array(corners).transpose(2, 0, 1)
+def _boxes(south: Floats, west: Floats, height: float, width: Floats | float) -> Shapes:
+    return shapely.box(west, south, west + width, south + height)

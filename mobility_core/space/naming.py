@@ -10,6 +10,7 @@ from mobility_core.arrays import Floats, Ints
 from mobility_core.space.grids import Tiling
 from mobility_core.space.places import gazetteer
 from mobility_core.space.sphere import bearing_degrees, distance_km, unit_vectors
+from mobility_core.space.zones import Zones
 
 COMPASS = np.array("N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW".split())  # noqa: SIM905
 CITY_PEOPLE_PER_KM2 = 10_000
@@ -18,15 +19,19 @@ OVERCOUNTED = ("Budta", "Malingao", "Meads", "New South Memphis", "Rasapūdipale
 _NONE = -1
 
 
-def name_cells(tiling: Tiling, keys: Ints, lat: Floats, lon: Floats) -> pd.DataFrame:
+def name_cells(
+    tiling: Tiling, keys: Ints, lat: Floats, lon: Floats, cell_km: float
+) -> pd.DataFrame:
     """A unique `name` and a `country` for each cell, given sorted keys and the cells' centres.
 
     A cell takes the name of the biggest place in it. One that holds none is described from the
     nearest place, as in "0.8 km NE of Chelsea", and takes that place's country.
+    Zones keep their own names.
     """
-    if not len(keys):
-        return pd.DataFrame({"name": [], "country": []}, dtype="str")
-    cell_km = _typical_side_km(tiling, keys)
+    if isinstance(tiling, Zones):
+        own = _number_repeats(pd.Series(tiling.names).iloc[keys].reset_index(drop=True))
+        country = gazetteer()["country"].iloc[_nearest(lat, lon)]
+        return pd.DataFrame({"name": own, "country": country.array})
     rows = _biggest_inside(tiling, keys, cell_km)
     empty = rows == _NONE
     rows[empty] = _nearest(lat[empty], lon[empty])
@@ -34,12 +39,6 @@ def name_cells(tiling: Tiling, keys: Ints, lat: Floats, lon: Floats) -> pd.DataF
     names = _tell_namesakes_apart(places)
     names[empty] = _describe_from(places[empty], names[empty], lat[empty], lon[empty], cell_km)
     return pd.DataFrame({"name": _number_repeats(names), "country": places["country"].array})
-
-
-def _typical_side_km(tiling: Tiling, keys: Ints) -> float:
-    corners = tiling.outlines(keys[:: len(keys) // 100 + 1])
-    opposite = corners[:, corners.shape[1] // 2]
-    return float(np.median(distance_km(*corners[:, 0].T, *opposite.T)) / np.sqrt(2))
 
 
 def _biggest_inside(tiling: Tiling, keys: Ints, cell_km: float) -> Ints:

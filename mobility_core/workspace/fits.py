@@ -10,12 +10,15 @@ import pandas as pd
 from filelock import FileLock
 
 from mobility_core.dataset import Dataset
+from mobility_core.dataset.selection import Selection
 from mobility_core.errors import InputError
 from mobility_core.evaluation import evaluate, held_out_queries
 from mobility_core.models import Model, load_model, lookup, save_model
 from mobility_core.progress import Progress, silent, stage
 from mobility_core.storage import atomic_write
 from mobility_core.workspace.home import default_home, digest, private_folder
+
+SCORING_VERSION = 1  # raise it when `evaluate` changes, to retire cached results
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,12 +29,15 @@ class Fit:
     data: Dataset
     settings: dict[str, Any] = field(default_factory=dict)
     home: Path = field(default_factory=default_home)
+    elapsed_known: bool | None = None  # when scoring; by default, as the protocol says
 
     @cached_property
     def folder(self) -> Path:
         data = self.data
         # The tiling stands for the cell options, so a chosen size and a typed one share a fit.
         laid_out = [repr(data.tiling), data.time_bins, data.protocol, data.seed]
+        if data.selection != Selection():
+            laid_out.append(repr(data.selection))
         key = digest([laid_out, lookup(self.name).version, self.settings])
         fingerprint = data.checkins.fingerprint[:20]
         return private_folder(self.home, "fits", fingerprint, f"{self.name}-{key}")
@@ -39,12 +45,15 @@ class Fit:
     @property
     def is_done(self) -> bool:
         """Whether `model` and, if rows are held out, `results` have nothing left to compute."""
-        return self._model_path.exists() and (not self._is_tested or self._results_path.exists())
+        return self.model_path.exists() and (not self._is_tested or self.results_path.exists())
 
     @property
     def obstacle(self) -> str | None:
         """Why the model cannot be fitted on this data, or None if it can."""
-        reason = self.data.lacks(lookup(self.name).needs)
+        entry = lookup(self.name)
+        reason = self.data.lacks(entry.needs)
+        if self.data.horizon and not entry.answers_for_places:
+            reason = "It reads consecutive check-ins, so it cannot be fitted to a horizon."
         return reason and f"The model {self.name} is unavailable. {reason}"
 
     def model(self, progress: Progress = silent) -> Model:
@@ -53,21 +62,24 @@ class Fit:
         # A second process that wants the same fit waits here, and then finds it done.
         with FileLock(self.folder / "lock"):
             with contextlib.suppress(InputError):  # absent or damaged
-                return load_model(self._model_path)
-            self._results_path.unlink(missing_ok=True)
+                return load_model(self.model_path)
+            for outdated in self.folder.glob("results-*"):
+                outdated.unlink()
             model = lookup(self.name).create(**self.settings).fit(self.data, progress)
-            save_model(model, self._model_path)
+            save_model(model, self.model_path)
             return model
 
     def results(self, progress: Progress = silent) -> pd.DataFrame:
         """How the model fared on each held-out target, as `evaluate` describes."""
         with contextlib.suppress(OSError, ValueError):  # absent or damaged
             if self.is_done:
-                return pd.read_parquet(self._results_path)
+                return pd.read_parquet(self.results_path)
         held_out_queries(self.data)  # refuse before the fit, not after it
         model = self.model(stage(progress, 0, 0.9))
-        results = evaluate(model, self.data, stage(progress, 0.9, 1))
-        with atomic_write(self._results_path) as partial:
+        results = evaluate(
+            model, self.data, stage(progress, 0.9, 1), elapsed_known=self.elapsed_known
+        )
+        with atomic_write(self.results_path) as partial:
             results.to_parquet(partial)
         return results
 
@@ -82,9 +94,11 @@ class Fit:
         return self.data.protocol != "all"
 
     @property
-    def _model_path(self) -> Path:
+    def model_path(self) -> Path:
         return self.folder / "model.npz"
 
     @property
-    def _results_path(self) -> Path:
-        return self.folder / "results.parquet"
+    def results_path(self) -> Path:
+        known = self.data.split.elapsed_known if self.elapsed_known is None else self.elapsed_known
+        told = known and lookup(self.name).uses_elapsed
+        return self.folder / f"results-{'timed' if told else 'untimed'}-{SCORING_VERSION}.parquet"

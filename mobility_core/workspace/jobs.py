@@ -58,9 +58,13 @@ class Ticket(NamedTuple):
 
 @dataclass(frozen=True)
 class Job:
-    """Jobs run one at a time, in two queues, so that a quick fit never waits for a network."""
+    """Jobs run one at a time, in three queues, so that a quick fit never waits for a slow one."""
 
     fit: Fit
+
+    @property
+    def key(self) -> str:
+        return digest(self.fit.results_path.parts[-3:])
 
     def submit(self) -> None:
         """Queue the fit, unless it is done or queued already. Its check-ins must stay on disk."""
@@ -69,10 +73,12 @@ class Job:
             return
         ticket.ending.unlink(missing_ok=True)
         ticket.cancel.unlink(missing_ok=True)
+        zones = fit.data.zones
         request = {
             "name": fit.name,
             "checkins": str(fit.data.checkins.path.absolute()),
-            "data": fit.data.settings,
+            "data": fit.data.settings | {"zones": zones and str(Path(zones).absolute())},
+            "elapsed_known": fit.elapsed_known,
             "settings": fit.settings,
             "home": str(fit.home.absolute()),
         }
@@ -103,12 +109,14 @@ class Job:
 
     @property
     def _queue(self) -> Path:
-        lane = "slow" if lookup(self.fit.name).family == "network" else "quick"
+        lane = "networks" if lookup(self.fit.name).family == "network" else "quick"
+        if self.fit.settings.get("resamples"):
+            lane = "resamples"
         return private_folder(self.fit.home, "queues", lane)
 
     @property
     def _ticket(self) -> Ticket:
-        return Ticket(self._queue / f"{digest(self.fit.folder.parts[-2:])}.request")
+        return Ticket(self._queue / f"{self.key}.request")
 
     def _ensure_worker(self) -> None:
         queue = self._queue

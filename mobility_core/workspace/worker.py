@@ -66,7 +66,10 @@ def _attempt(ticket: Ticket) -> Status | None:
         progress(0, "Preparing the data")
         request = json.loads(ticket.request.read_text())
         data = _dataset(request["checkins"], json.dumps(request["data"]))
-        Fit(request["name"], data, request["settings"], Path(request["home"])).complete(progress)
+        home = Path(request["home"])
+        Fit(request["name"], data, request["settings"], home, request["elapsed_known"]).complete(
+            progress
+        )
     except Cancelled:
         return Status("cancelled")
     except (InputError, OSError) as error:

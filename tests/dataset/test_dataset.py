@@ -82,7 +82,7 @@ def test_intervals_have_round_bounds_and_sum_over_an_unknown_gap():
     ("options", "message"),
     [
         ({}, "no transitions"),
-        ({"cell_km": 1, "grid": (2, 2)}, "not both"),
+        ({"cell_km": 1, "grid": (2, 2)}, "only one of"),
         ({"bounds": (0, 0, 1, 1)}, "need a grid"),
         ({"grid": (2, 2), "bounds": (50, 0, 51, 1)}, "outside the bounds"),
         ({"grid": (2, 2), "bounds": (51, 0, 50, 1)}, "enclose no area"),

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import shapely
 
 from mobility_core import InputError
 from mobility_core.space.cells import Cells
@@ -16,15 +17,14 @@ def globe():
 
 
 def test_world_cells_have_about_equal_areas(globe):
-    (south, west), (north, east) = np.radians(globe[0].outlines[:, ::2]).transpose(1, 2, 0)
+    west, south, east, north = np.radians(shapely.bounds(globe[0].shapes)).T
     area = EARTH_RADIUS_KM**2 * (east - west) * (np.sin(north) - np.sin(south))
     assert area == pytest.approx(400**2, rel=0.06)
 
 
 def test_every_point_lies_inside_its_cell(globe):
     cells, lat, lon = globe
-    corners, points = cells.outlines[cells.locate(lat, lon)], np.c_[lat, lon]
-    assert ((corners[:, 0] <= points) & (points <= corners[:, 2])).all()
+    assert shapely.intersects_xy(cells.shapes[cells.locate(lat, lon)], lon, lat).all()
 
 
 def test_the_poles_and_the_date_line_have_cells(globe):

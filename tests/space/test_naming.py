@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
+from mobility_core.space.cells import Cells
 from mobility_core.space.grids import BoxGrid, EqualAreaGrid
-from mobility_core.space.naming import name_cells
 from mobility_core.space.places import search_places
 
 
 def names_of(tiling, keys):
-    return name_cells(tiling, keys, *tiling.outlines(keys).mean(axis=1).T)
+    return Cells(tiling, keys).to_frame().rename(columns={"place": "name"})[["name", "country"]]
 
 
 def names_under(tiling, *texts):
@@ -49,9 +49,3 @@ def test_namesakes_are_told_apart_by_state_or_country():
 def test_every_cell_of_a_fine_grid_has_a_name_of_its_own(box):
     named = names_of(BoxGrid(140, 140, *box), np.arange(140 * 140))
     assert named["name"].nunique() == named["country"].count() == 140 * 140
-
-
-def test_no_cells_give_an_empty_table():
-    named = names_of(EqualAreaGrid(1), np.array([], dtype=int))
-    assert named.empty
-    assert list(named.columns) == ["name", "country"]

@@ -21,6 +21,7 @@ def test_a_second_run_trains_nothing(town_file):
 
 def test_every_difference_gets_a_fit_of_its_own(town, monkeypatch):
     changes = [{}, {"cell_km": 2}, {"time_bins": 3}, {"protocol": "people"}, {"seed": 1}]
+    changes += [{"slice": "6-10h"}, {"horizon": "1d"}, {"cell_km": None, "h3": 7}]
     changes.append({"checkins": checkins(a=hourly(0, 1))})
     folders = [Fit("cluster", replace(town, **change)).folder for change in changes]
     folders += [Fit("cluster", town, {"rank": 2}).folder, Fit("affinity", town).folder]
@@ -29,10 +30,10 @@ def test_every_difference_gets_a_fit_of_its_own(town, monkeypatch):
     assert len(set(folders)) == len(folders)
 
 
-@pytest.mark.parametrize("name", ["model.npz", "results.parquet"])
+@pytest.mark.parametrize("name", ["model_path", "results_path"])
 def test_a_damaged_cache_is_rebuilt(town, name):
     before = mc.compare(["markov"], town)
-    (Fit("markov", town).folder / name).write_bytes(b"PK")
+    getattr(Fit("markov", town), name).write_bytes(b"PK")
     assert mc.compare(["markov"], town)["nll"].equals(before["nll"])
 
 

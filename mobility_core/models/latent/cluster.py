@@ -8,15 +8,17 @@ from scipy.special import logsumexp, softmax
 from mobility_core.arrays import Floats
 from mobility_core.dataset import Dataset, Queries, Transitions
 from mobility_core.errors import InputError
+from mobility_core.models.latent.affinity import Affinity
 from mobility_core.models.latent.factors import Factors
 from mobility_core.models.latent.fitting import fit_factors, fit_rho
-from mobility_core.models.latent.latent import Affinity
 from mobility_core.models.latent.likelihood import Likelihood
-from mobility_core.models.latent.normaliser import Normaliser
+from mobility_core.models.latent.normaliser import Normaliser, Pull
+from mobility_core.models.latent.priors import Priors
 from mobility_core.progress import Progress, stage
 
-ROUNDS = 2
-EM_STEPS = 20
+EM_STEPS = 15
+FEWEST_TYPES, MOST_TYPES = 2, 7
+TYPE_COST = 5e-4  # nats per held-out transition that another type must gain
 
 
 @dataclass(eq=False)
@@ -28,11 +30,15 @@ class Cluster(Affinity):
     is included here. Types are numbered from the least far-ranging to the most.
     """
 
-    n_types: int = 5
+    n_types: int | None = None  # by default, chosen on held-out people
 
     def __post_init__(self) -> None:
-        if self.n_types < 1:
+        if self.n_types is not None and self.n_types < 1:
             raise InputError(f"There must be at least one traveller type, not {self.n_types}.")
+
+    @property
+    def type_shares(self) -> Floats:
+        return self.shares_
 
     def membership(self, queries: Queries) -> Floats:
         """Eq. 13, from each person's transitions up to the query."""
@@ -55,29 +61,25 @@ class Cluster(Affinity):
         return super().n_parameters + len(self.shares_) - 1
 
     def _search(self, data: Dataset, progress: Progress) -> Factors:
-        factors = super()._search(data, stage(progress, 0, 0.7))
-        moves = data.transitions(by_person=True)
+        factors = super()._search(data, stage(progress, 0, 0.6))
+        moves, random = data.transitions(by_person=True), np.random.default_rng(data.seed)
+        n_types = self.n_types or self._choose_n_types(
+            factors, moves, random, stage(progress, 0.6, 0.8)
+        )
         likelihood = Likelihood(self.domain, moves)
-        membership = self._first_guess(moves, np.random.default_rng(data.seed))
-        factors = factors._replace(rho=np.repeat(factors.rho, self.n_types, axis=0))
-        priors = self._priors(self.prior_)
-
-        for index in range(ROUNDS):
-            tell = stage(stage(progress, 0.7, 1), index / ROUNDS, (index + 1) / ROUNDS)
-            pull = likelihood.normaliser.pull(factors)
-            for step in range(EM_STEPS):
-                tell(0.5 * step / EM_STEPS, "Sorting people into types")
-                rho = fit_rho(factors.rho, pull, likelihood.tally(membership), priors, steps=6)
-                factors = factors._replace(rho=rho)
-                joint = np.log(_shares(membership)) + likelihood.by_type(rho, pull)
-                membership = np.exp(joint - logsumexp(joint, axis=1, keepdims=True))
+        membership = self._first_guess(moves, n_types, random)
+        factors = factors._replace(rho=np.repeat(factors.rho, n_types, axis=0))
+        for start, end in ((0.8, 0.9), (0.9, 1)):
+            rho, membership = _em(
+                factors.rho, membership, likelihood, likelihood.normaliser.pull(factors)
+            )
             factors = fit_factors(
-                factors,
+                factors._replace(rho=rho),
                 likelihood,
                 likelihood.tally(membership),
-                priors,
+                self._priors(self.prior_),
                 steps=10,
-                progress=stage(tell, 0.5, 1),
+                progress=stage(progress, start, end),
             )
 
         lengths = likelihood.tally(membership).lengths.sum(axis=1)
@@ -85,14 +87,38 @@ class Cluster(Affinity):
         self.shares_: Floats = _shares(membership)[order]  # pi
         return factors._replace(rho=factors.rho[order])
 
-    def _first_guess(self, moves: Transitions, random: np.random.Generator) -> Floats:
+    def _choose_n_types(
+        self, factors: Factors, moves: Transitions, random: np.random.Generator, progress: Progress
+    ) -> int:
+        """Add types while each makes a quarter of the people, held out, clearly likelier."""
+        people = np.unique(moves.person)
+        if len(people) < 8:
+            return FEWEST_TYPES
+        aside = np.isin(moves.person, random.permutation(people)[: len(people) // 4])
+        training, validation = (Likelihood(self.domain, moves[rows]) for rows in (~aside, aside))
+        pulls = [each.normaliser.pull(factors) for each in (training, validation)]
+        losses = {}
+        for n_types in range(FEWEST_TYPES, MOST_TYPES + 1):
+            progress(n_types / MOST_TYPES, "Choosing the number of types")
+            guess = self._first_guess(moves[~aside], n_types, random)
+            rho, membership = _em(
+                np.repeat(factors.rho, n_types, axis=0), guess, training, pulls[0]
+            )
+            joint = np.log(_shares(membership)) + validation.by_type(rho, pulls[1])
+            losses[n_types] = -logsumexp(joint, axis=1).sum() / moves.count[aside].sum()
+            losses[n_types] += TYPE_COST * n_types
+            if n_types >= (best := min(losses, key=losses.__getitem__)) + 2:
+                break
+        return best
+
+    def _first_guess(self, moves: Transitions, n_types: int, random: np.random.Generator) -> Floats:
         """Equal groups by how far people go, blurred so that EM can find other distinctions."""
         _, person = np.unique(moves.person, return_inverse=True)
         ring = self.domain.rings.between(moves.origin, moves.destination)
         reach = np.bincount(person, moves.count * ring) / np.bincount(person, moves.count)
         rank = np.lexsort((random.random(len(reach)), reach)).argsort()
-        group = np.eye(self.n_types)[rank * self.n_types // len(reach)]
-        return 0.7 * group + 0.3 * random.dirichlet(np.ones(self.n_types), len(reach))
+        group = np.eye(n_types)[rank * n_types // len(reach)]
+        return 0.7 * group + 0.3 * random.dirichlet(np.ones(n_types), len(reach))
 
 
 @dataclass(eq=False)
@@ -100,7 +126,17 @@ class IndependentCluster(Cluster):
     """The same fit, asked about each transition as if it were the person's first (Eq. 15)."""
 
     def membership(self, queries: Queries) -> Floats:
-        return np.tile(self.shares_, (len(queries), 1))
+        return Affinity.membership(self, queries)
+
+
+def _em(
+    rho: Floats, membership: Floats, likelihood: Likelihood, pull: Pull
+) -> tuple[Floats, Floats]:
+    """Improve rho and the memberships in turn, with the other factors held still."""
+    for _ in range(EM_STEPS):
+        rho = fit_rho(rho, pull, likelihood.tally(membership), Priors(), steps=5)
+        membership = softmax(np.log(_shares(membership)) + likelihood.by_type(rho, pull), axis=1)
+    return rho, membership
 
 
 def _shares(membership: Floats) -> Floats:

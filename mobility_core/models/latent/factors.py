@@ -26,6 +26,11 @@ class Factors(NamedTuple):
         pieces = np.split(flat, np.cumsum([part.size for part in self])[:-1])
         return Factors(*(new.reshape(old.shape) for new, old in zip(pieces, self, strict=True)))
 
+    def shaken(self, random: np.random.Generator) -> "Factors":
+        """u = v = 0 is a saddle, on which a strong prior leaves the unused dimensions."""
+        u, v = np.array([self.u, self.v]) + random.normal(0, 0.05, (2, *self.u.shape))
+        return self._replace(u=u, v=v)
+
     def centred(self) -> "Factors":
         """The same probabilities, in a form that does not depend on where the fit started.
 

@@ -13,6 +13,18 @@ from mobility_core.models.latent.priors import Priors
 from mobility_core.progress import Progress, silent
 
 
+def fit_latent(likelihood: Likelihood, progress: Progress) -> Factors:
+    """Fit Eq. 7, starting from popularity and the distance cost that suits it."""
+    tally = likelihood.tally()
+    alpha = np.log(likelihood.arrivals + 0.5)
+    no_affinity = np.zeros((len(alpha), 0))
+    start = Factors(np.zeros_like(tally.lengths), alpha - alpha.mean(), no_affinity, no_affinity)
+    pull = likelihood.normaliser.pull(start)
+    reach = np.tensordot(tally.departures, pull.by_ring / pull.by_ring.sum(1)[:, None], (0, 0))
+    rho = fit_rho(np.log((tally.lengths + 0.1) / (reach + 0.1)), pull, tally, Priors(), steps=50)
+    return fit_factors(start._replace(rho=rho), likelihood, tally, Priors(), 40, progress)
+
+
 def fit_factors(
     start: Factors,
     likelihood: Likelihood,

@@ -1,0 +1,211 @@
+"""One HTML file with the main figures, which opens with no network. It needs no Streamlit."""
+
+import html
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+from plotly.offline import get_plotlyjs
+
+from dashboard import basemap, charts
+from dashboard.colours import Scale, percent, times
+from dashboard.svg_maps import svg_map
+from mobility_core import Dataset, Model, ReadOptions, analysis
+from mobility_core.analysis import WELL_OBSERVED
+from mobility_core.commands.flags import flags_for
+from mobility_core.exports import shareable
+from mobility_core.workspace import Fit
+
+PAGE = """<!doctype html>
+<html lang="en"><meta charset="utf-8"><title>Travel report</title>
+<meta http-equiv="Content-Security-Policy" content="default-src 'unsafe-inline' data: blob:">
+<style>
+body {{ font: 16px/1.5 system-ui, sans-serif; max-width: 62rem; margin: auto; padding: 2rem }}
+.pair {{ display: grid; grid-template-columns: 1fr 1fr; gap: 1.5rem }}
+.pair > * {{ min-width: 0 }}
+table {{ border-collapse: collapse; font-size: 0.9rem; margin: 1rem 0 }}
+th, td {{ border-bottom: 1px solid #ddd; padding: 0.25rem 0.75rem; text-align: left }}
+pre {{ background: #f4f4f4; padding: 1rem; white-space: pre-wrap }}
+</style>
+<script>{plotly}</script>
+{body}
+</html>"""
+
+
+@dataclass(frozen=True)
+class Plan:
+    data: Dataset
+    file_name: str
+    options: ReadOptions
+    simulated: bool = False
+    sliced: Sequence[Dataset] = ()  # none, or two slices of the data to compare
+    everything: bool = False
+
+    @property
+    def slices(self) -> list[str]:
+        return [each.slice.removeprefix(self.data.slice).strip() for each in self.sliced]
+
+    @property
+    def fits(self) -> list[tuple[str, Dataset]]:
+        names = ["latent", "affinity"] + ["cluster"] * (not self.data.lacks("sequences"))
+        return [(name, self.data) for name in names] + [("latent", each) for each in self.sliced]
+
+    @property
+    def command(self) -> str:
+        words = [
+            "mobility",
+            "report",
+            self.file_name,
+            *flags_for(self.options, self.data),
+            "--out",
+            "report.html",
+        ]
+        words += ["--compare", *self.slices] * bool(self.slices) + [
+            "--everything"
+        ] * self.everything
+        return shlex.join(words)
+
+    def shown(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table if self.everything else shareable(table, self.data).drop(-1, errors="ignore")
+
+
+def render(plan: Plan, home: Path) -> bytes:
+    def model(name: str, data: Dataset = plan.data) -> Model:
+        return Fit(name, data, home=home).model()
+
+    sections = [*_introduction(plan), *_desirability(plan, model("latent"))]
+    sections += _distance(plan, model("latent"))
+    if not plan.data.lacks("sequences"):
+        sections += _types(plan, model("cluster"))
+    sections += _affinity(plan, model("affinity"))
+    if plan.slices:
+        sections += _slices(plan, [model("latent", each) for each in plan.sliced])
+    sections += [
+        _tag("h2", "To repeat this run"),
+        _tag("pre", plan.command),
+        _tag("p", basemap.CREDIT),
+    ]
+    return PAGE.format(plotly=get_plotlyjs(), body="\n".join(sections)).encode()
+
+
+def _introduction(plan: Plan) -> Iterator[str]:
+    counts, checkins = plan.data.summary(), plan.data.checkins
+    yield _tag("h1", f"Travel in {plan.file_name}")
+    if plan.simulated:
+        yield _tag("strong", "This data is simulated. It describes no real people.")
+    people = f" by {counts['users']:,} people" * checkins.has_people
+    dates = f", from {checkins.start:%d %B %Y} to {checkins.end:%d %B %Y}" * checkins.has_times
+    yield _tag(
+        "p",
+        f"{counts['transitions']:,} transitions{people} among {counts['cells']:,} cells{dates}.",
+    )
+    visitors = plan.data.domain.census.visitors
+    thin = (visitors < WELL_OBSERVED).sum()
+    yield _tag(
+        "p",
+        "Nothing is left out, so some figures may single people out."
+        if plan.everything
+        else f"Figures that rest on fewer than {WELL_OBSERVED} people are left out, and so are the "
+        f"{thin:,} cells with so few visitors.",
+    )
+
+
+def _desirability(plan: Plan, model: Model) -> Iterator[str]:
+    table = plan.shown(analysis.desirability(model, plan.data))
+    scale = Scale.spanning(
+        "Pull, as a multiple of the median cell's", table["desirability"], times, 3
+    )
+    top = table.nlargest(10, "desirability")
+    yield _tag("h2", "Desirability")
+    yield _tag("p", "How strongly each place draws people, once distance is allowed for.")
+    yield _pair(
+        svg_map(plan.data.cells, table["desirability"], scale),
+        _table(
+            Place=top["place"], Desirability=top["desirability"].map(times), People=top["people"]
+        ),
+    )
+
+
+def _distance(plan: Plan, model: Model) -> Iterator[str]:
+    costs = plan.shown(analysis.distance_cost(model, plan.data))
+    curves = charts.by_interval(costs, analysis.typical_intervals(plan.data))
+    yield _tag("h2", "The cost of distance")
+    yield _tag("p", "By the time between check-ins. On the right, dots are observed trip lengths.")
+    yield _pair(_figure(charts.cost_curves(curves)), _figure(charts.length_curves(curves, True)))
+
+
+def _types(plan: Plan, model: Model) -> Iterator[str]:
+    types = analysis.traveller_types(model, plan.data)
+    if not plan.everything:
+        types = types[types["share"] * plan.data.summary()["users"] >= WELL_OBSERVED]
+    [interval] = analysis.typical_intervals(plan.data, [0.5])
+    costs = plan.shown(analysis.distance_cost(model, plan.data))
+    yield _tag("h2", "Traveller types")
+    yield _table(Type=types["type"], Description=types["description"])
+    yield _tag(
+        "p", f"Their costs of distance (gap: {plan.data.domain.intervals.labels[interval]})."
+    )
+    yield _figure(charts.cost_curves(charts.by_type(costs[costs["interval"] == interval], types)))
+
+
+def _affinity(plan: Plan, model: Model) -> Iterator[str]:
+    pairs = analysis.affinity_pairs(model, plan.data)
+    yield _tag("h2", "The strongest and the weakest ties")
+    yield _tag("p", "Travel as a multiple of what distance and desirability explain.")
+    yield _pair(
+        *(
+            _table(
+                From=rows["origin_place"],
+                To=rows["destination_place"],
+                Travel=np.exp(rows["affinity"]).map(times),
+            )
+            for rows in analysis.extremes(pairs)
+        )
+    )
+
+
+def _slices(plan: Plan, models: list[Model]) -> Iterator[str]:
+    labels = pd.Series(
+        [f"{side}: {text or 'all times'}" for side, text in zip("AB", plan.slices, strict=True)]
+    )
+    summary = pd.DataFrame(map(analysis.travel_summary, plan.sliced)).assign(label=labels)
+    table = plan.shown(analysis.contrast(*zip(models, plan.sliced, strict=True)))
+    if not plan.everything:
+        summary, table = (
+            each[each["people"].fillna(0) >= WELL_OBSERVED] for each in (summary, table)
+        )
+    top = table.loc[(table["b"] - table["a"]).abs().nlargest(10).index]
+    yield _tag("h2", " against ".join(labels))
+    yield _table(
+        Slice=summary["label"],
+        Transitions=summary["transitions"].map("{:,}".format),
+        Staying=summary["staying"].map(percent),
+        Median_move=summary["median_move_km"].map("{:,.1f} km".format),
+    )
+    scale = Scale.around_one("Share of all desirability: B as a multiple of A", table["ratio"])
+    yield _pair(
+        svg_map(plan.data.cells, table["ratio"], scale),
+        _table(Place=top["place"], A=top["a"].map(percent), B=top["b"].map(percent)),
+    )
+
+
+def _tag(name: str, text: str) -> str:
+    return f"<{name}>{html.escape(text)}</{name}>"
+
+
+def _pair(*halves: str) -> str:
+    return '<div class="pair">' + "".join(f"<div>{half}</div>" for half in halves) + "</div>"
+
+
+def _table(**columns: pd.Series) -> str:
+    table = pd.DataFrame(columns).rename(columns=lambda name: name.replace("_", " "))
+    return table.to_html(index=False, border=0) if len(table) else _tag("p", "Too few people.")
+
+
+def _figure(figure: go.Figure) -> str:
+    figure.update_layout(template="plotly_white")
+    return figure.to_html(full_html=False, include_plotlyjs=False, config={"displaylogo": False})

@@ -1,0 +1,71 @@
+"""Everything that can be taken away: a report, flows for other tools, and the model itself."""
+
+from functools import partial
+
+import streamlit as st
+
+from dashboard import controls, exporting, report, session, slicing, variants
+from dashboard import fitting2 as fitting
+from dashboard.tables import shares_everything
+from mobility_core import MODELS
+from mobility_core.exports import FORMATS, Flows
+
+controls.heading(
+    "Export",
+    "Take the results away. Figures that rest on fewer than 5 people are pooled or left out, "
+    "unless you switch on **Download everything** in the sidebar.",
+)
+study, file, everything = session.study(), session.current_file(), shares_everything()
+
+left, right = st.columns(2, gap="large")
+with left:
+    st.subheader("A report", anchor=False)
+    slices = slicing.last_compared(study)
+    st.markdown(
+        "One HTML file that opens with no network: desirability, the cost of distance, traveller "
+        "types, affinities, and the command that repeats the run. "
+        + (
+            "It includes the two slices that you compared."
+            if slices
+            else "Visit Compare times first to add two slices."
+        )
+    )
+    sliced = [variants.usable(study, slice=text) for text in slices]
+    plan = report.Plan(
+        study.data, file.name, file.options, session.is_simulated(file), sliced, everything
+    )
+    jobs = [fitting.job_for(*each) for each in plan.fits]
+    if fitting.all_ready(jobs):
+        st.download_button(
+            "**report.html**",
+            partial(report.render, plan, session.home()),
+            "report.html",
+            "text/html",
+            on_click="ignore",
+            type="primary",
+            icon=":material/download:",
+        )
+
+with right:
+    st.subheader("Flows and the model", anchor=False)
+    names = [name for name, entry in MODELS.items() if entry.answers_for_places]
+    name = controls.model("Model", names, "affinity", key="export-model")
+    interval = controls.interval(study, disabled=not MODELS[name].uses_elapsed)
+    job = fitting.job_for(name, study.data)
+    if (
+        job.key in {each.key for each in jobs} and not job.fit.is_done
+    ):  # its progress is on the left
+        st.stop()
+    [model] = fitting.fitted(study.data, name)
+    exporting.offer(Flows(model, interval, everything), FORMATS)
+    st.download_button(
+        f"**{name}.npz**: the fitted model, for `mobility predict` and Python",
+        job.fit.model_path.read_bytes,
+        f"{name}.npz",
+        on_click="ignore",
+        icon=":material/download:",
+        disabled=not everything,
+    )
+    st.caption(
+        "A model holds every occupied cell, however few its visitors, so it needs the switch."
+    )

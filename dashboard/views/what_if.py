@@ -1,0 +1,98 @@
+"""Close places, change their pull or the cost of distance, and see where the trips go."""
+
+import numpy as np
+import streamlit as st
+
+from dashboard import controls, layers, session, tables
+from dashboard import fitting2 as fitting
+from dashboard.colours import GREEN, Scale, times
+from dashboard.maps import map_and_panel, show_map
+from mobility_core import InputError, analysis
+
+PULLS = [0.0, 0.1, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 4.0, 10.0]
+
+controls.heading(
+    "What if",
+    "Click cells to select them, or search for a place. Close them or change their pull, make "
+    "distance dearer, and see who gains and who loses trips.",
+)
+study = session.study()
+cells = study.data.cells
+selected: set[int] = st.session_state.setdefault(f"selected-{study.key}", set())
+
+
+def select_around() -> None:
+    if text := st.session_state["around"].strip():
+        try:
+            distance_km = cells.distance_km(analysis.find_cell(cells, text))
+        except InputError as error:
+            st.session_state["around-problem"] = str(error)
+            return
+        selected.update(np.flatnonzero(distance_km <= 1.5 * cells.size_km).tolist())
+        st.session_state["around"] = ""
+
+
+first, second, third = st.columns(3)
+first.text_input(
+    "Select a place and the cells next to it",
+    key="around",
+    icon=":material/search:",
+    on_change=select_around,
+)
+if problem := st.session_state.pop("around-problem", None):
+    first.text(problem)
+pull = second.select_slider(
+    "Desirability of the selected cells",
+    PULLS,
+    format_func=lambda factor: times(factor) if factor else "closed",
+    key="pull",
+    persist_state="session",
+)
+cost = third.select_slider(
+    "Cost of distance",
+    [0.5, 0.75, 0.9, 1.0, 1.1, 1.25, 1.5, 2.0],
+    1.0,
+    times,
+    key="cost",
+    persist_state="session",
+)
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.markdown(f"Cells selected: **{len(selected):,}**", width="content")
+    st.button("Clear", on_click=selected.clear, disabled=not selected)
+
+[model] = fitting.fitted(study.data, "affinity")
+try:
+    table = analysis.what_if(model, dict.fromkeys(selected, pull), cost)
+except InputError as error:
+    session.show_error(error)
+    st.stop()
+table = table.sort_values("change", ascending=False)
+ratio = table["ratio"].sort_index().clip(lower=1e-3)
+
+left, right = map_and_panel(study)
+with left:
+    show_map(
+        study,
+        "what-if",
+        ratio,
+        Scale.around_one("Arrivals, as a multiple of today's", ratio.drop(list(selected))),
+        over=[layers.outline_layer("selected", cells, sorted(selected), GREEN)],
+        on_click=lambda cell: selected.symmetric_difference_update({cell}),
+    )
+    st.caption(
+        "This assumes that as many trips start from each place as before, closed ones included, "
+        "and that only their destinations change. Nobody cancels a trip or moves house."
+    )
+with right:
+    if moved := table["change"].clip(lower=0).sum():
+        st.markdown(f"**{moved:,.0f}** of {table['before'].sum():,.0f} trips end somewhere else.")
+        gains, losses = st.tabs(["Gain most", "Lose most"])
+        with gains:
+            tables.show_table(table.query("change > 0")[:10], ["place", "before", "change"], True)
+        with losses:
+            tables.show_table(
+                table.query("change < 0")[::-1][:10], ["place", "before", "change"], True
+            )
+        tables.download(table, "what-if", study.data)
+    else:
+        st.info("Nothing has changed yet. Select some cells, or move the cost of distance.")

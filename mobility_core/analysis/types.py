@@ -1,0 +1,57 @@
+"""The cluster model's traveller types, described."""
+
+import numpy as np
+import pandas as pd
+
+from mobility_core.analysis.factors import distance_cost
+from mobility_core.dataset import Dataset, Queries
+from mobility_core.errors import InputError
+from mobility_core.models import Model, entry_of
+from mobility_core.models.latent.cluster import Cluster
+
+MOSTLY = 0.8
+
+
+def traveller_types(model: Model, data: Dataset) -> pd.DataFrame:
+    """A row per `type`: its `share` of people, how it would travel, and a `description`.
+
+    From the data's own sources and intervals: the chance of `staying`, the `median_move_km`, and
+    the distance within which 80% of its moves end, `mostly_within_km`.
+    """
+    shares, costs = _cluster(model).type_shares, distance_cost(model, data)
+    weight = costs["implied"] * model.domain.intervals.shares[costs["interval"]]
+    lengths = weight.groupby([costs["type"], costs["ring"]]).sum().unstack()
+    edges_km = model.domain.rings.edges_km[lengths.columns]
+    edges_km[0] = model.domain.cells.size_km / 2
+    rows = []
+    for (kind, by_ring), share in zip(lengths.iterrows(), shares, strict=True):
+        staying, moving = by_ring.iloc[0], by_ring.cumsum().to_numpy() - by_ring.iloc[0]
+        median, mostly = np.exp(
+            np.interp([0.5 * moving[-1], MOSTLY * moving[-1]], moving, np.log(edges_km))
+        )
+        description = (
+            f"Stays put {staying:.0%} of the time; moves about {_rough(median)} km, and mostly "
+            f"within {_rough(mostly)} km; {share:.0%} of people"
+        )
+        rows.append((kind, share, staying, median, mostly, description))
+    columns = ["type", "share", "staying", "median_move_km", "mostly_within_km", "description"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def memberships(model: Model, data: Dataset) -> pd.DataFrame:
+    """Each user's chance of being of each type, given all of their check-ins."""
+    sequences = data.sequences
+    last = np.flatnonzero(np.diff(sequences.person, append=-1))
+    chances = _cluster(model).membership(Queries.after(sequences, last))
+    users = pd.Index(sequences.users[sequences.person[last]], name="user")
+    return pd.DataFrame(chances, users, pd.RangeIndex(1, chances.shape[1] + 1, name="type"))
+
+
+def _rough(km: float) -> str:
+    return f"{float(f'{km:.2g}'):,g}"
+
+
+def _cluster(model: Model) -> Cluster:
+    if not isinstance(model, Cluster):
+        raise InputError(f"{entry_of(model).name} has no traveller types. Fit cluster.")
+    return model

@@ -1,0 +1,43 @@
+"""Write one HTML file with the main figures, which opens with no network."""
+
+import argparse
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+
+import mobility_core as mc
+from mobility_core.commands import options
+from mobility_core.commands.output import add_sharing_option, check_output, progress_bar
+from mobility_core.storage import atomic_write
+from mobility_core.workspace import default_home
+from sample_data import SAMPLES
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", required=True, type=Path, metavar="HTML")
+    parser.add_argument(
+        "--compare", nargs=2, default=(), metavar="SLICE", help="two slices, such as 6-10h 17-21h"
+    )
+    add_sharing_option(parser)
+    options.add_read_options(parser)
+    options.add_cell_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    report = import_module("dashboard.report")  # the engine itself draws nothing
+    check_output(arguments.out, arguments.file)
+    data = options.dataset_of(options.checkins_of(arguments), arguments)
+    plan = report.Plan(
+        data,
+        arguments.file.name,
+        options.read_options(arguments),
+        simulated=arguments.file.name in {path.name for path in SAMPLES.values()},
+        sliced=[replace(data, slice=f"{data.slice} {text}".strip()) for text in arguments.compare],
+        everything=arguments.everything,
+    )
+    for name, each in plan.fits:
+        with progress_bar(name) as progress:
+            mc.fit(name, each, progress)
+    with atomic_write(arguments.out) as partial:
+        partial.write_bytes(report.render(plan, default_home()))
+    print(f"Wrote {arguments.out}")

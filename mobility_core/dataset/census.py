@@ -1,0 +1,65 @@
+"""How many trips and people lie behind each cell."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from mobility_core.arrays import Floats, Ints
+
+if TYPE_CHECKING:
+    from mobility_core.dataset.dataset import Dataset
+
+WELL_OBSERVED = 5  # people; with fewer, a figure describes them rather than the place
+
+
+@dataclass(frozen=True, eq=False)
+class Census:
+    """Saved with a model, so that it can turn chances into flows, and tell which are safe to share.
+
+    Arrays by interval have one more column at the end, for all intervals together.
+    """
+
+    visitors: Ints  # people, (cells,)
+    departures: Floats  # transitions that start in the cell, stays included, (cells, intervals + 1)
+    departing: Ints  # the people who made them, (cells, intervals + 1)
+    common: Ints  # the well-observed pairs, as rows of (interval, origin, destination)
+
+    @classmethod
+    def take(cls, data: "Dataset", learned: str, starts_s: Floats) -> Self:
+        """Count the rows of `visits` that meet the condition `learned`."""
+        n_cells, people = len(data.cells), data.people_sql()
+        counted = data.query(
+            f"""SELECT coalesce(interval, -1) AS interval, origin, coalesce(cell, -1) AS cell,
+                       sum(weight) AS trips, {people} AS people
+                FROM {WITH_INTERVALS} WHERE linked AND {learned}
+                GROUP BY origin, CUBE (interval, cell)
+                HAVING grouping(cell) OR people >= {WELL_OBSERVED} ORDER BY ALL""",
+            starts=starts_s.tolist(),
+        ).df()
+        pairs, origins = counted[counted["cell"] >= 0], counted[counted["cell"] < 0]
+        departures, departing = np.zeros((2, n_cells, len(starts_s) + 1))
+        departures[origins["origin"], origins["interval"]] = origins["trips"]
+        departing[origins["origin"], origins["interval"]] = origins["people"]
+        visited = data.query(
+            f"SELECT cell, {people} AS people FROM visits WHERE {learned} GROUP BY cell"
+        ).df()
+        visitors = np.bincount(visited["cell"], visited["people"], n_cells).astype(int)
+        common = pairs[["interval", "origin", "cell"]].to_numpy(int)
+        return cls(visitors, departures, departing.astype(int), common)
+
+    def common_pairs(self, interval: int | None) -> csr_array:
+        """(cells, cells): true where enough people went from one to the other."""
+        _, origin, cell = self.common[self.common[:, 0] == column(interval)].T
+        return csr_array((np.ones(len(cell), bool), (origin, cell)), (len(self.visitors),) * 2)
+
+
+def column(interval: int | None) -> int:
+    return -1 if interval is None else interval
+
+
+# `visits`, with the `interval` of each gap. The query must pass the intervals' `starts`.
+WITH_INTERVALS = """visits ASOF JOIN
+    (SELECT unnest($starts) AS start_s, unnest(range(len($starts))) AS interval)
+    ON gap_s >= start_s"""

@@ -1,0 +1,67 @@
+"""A part of the calendar or of the day."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Literal, Self
+
+from mobility_core.errors import InputError
+
+_HOURS = r"(\d{1,2})(?::00)?h?-(\d{1,2})(?::00)?h?"
+_DATES = r"(\d{4}-\d\d-\d\d)\.\.(\d{4}-\d\d-\d\d)"
+
+
+@dataclass(frozen=True)
+class Slice:
+    """Written as any of: "2012-04-01..2012-06-30 weekdays 6-10h". All times are local.
+
+    Both dates count. The hours run from the first up to the second, over midnight if need be.
+    """
+
+    dates: tuple[date, date] | None = None
+    days: Literal["weekdays", "weekends"] | None = None
+    hours: tuple[int, int] | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        parsed = cls()
+        for word in text.lower().replace(",", " ").split():
+            try:
+                parsed = parsed._with(word)
+            except ValueError:
+                raise InputError(
+                    f"'{word}' does not fit in a slice, which takes one each of: dates in order "
+                    "(2012-04-01..2012-06-30), weekdays or weekends, and hours (6-10h)."
+                ) from None
+        return parsed
+
+    def _with(self, word: str) -> Self:
+        if word in ("weekdays", "weekends") and not self.days:
+            return replace(self, days="weekdays" if word == "weekdays" else "weekends")
+        if (match := re.fullmatch(_HOURS, word)) and not self.hours:
+            start, end = int(match[1]), int(match[2])
+            if start != end and start < 24 and end <= 24:
+                return replace(self, hours=(start, end))
+        if (match := re.fullmatch(_DATES, word)) and not self.dates:
+            first, last = map(date.fromisoformat, match.groups())
+            if first <= last:
+                return replace(self, dates=(first, last))
+        raise ValueError(word)
+
+    def __str__(self) -> str:
+        dates = self.dates and "{}..{}".format(*self.dates)
+        return " ".join(
+            filter(None, [dates, self.days, self.hours and "{}-{}h".format(*self.hours)])
+        )
+
+    def condition(self, local_time: str) -> str:
+        """SQL that is true if the timestamp `local_time` lies in the slice."""
+        tests = ["true"]
+        if self.dates:
+            tests.append("{}::DATE BETWEEN '{}' AND '{}'".format(local_time, *self.dates))
+        if self.days:
+            tests.append(f"isodow({local_time}) {'<=' if self.days == 'weekdays' else '>'} 5")
+        if self.hours:
+            start, end = self.hours
+            tests.append(f"(hour({local_time}) + 24 - {start}) % 24 < {(end - start) % 24 or 24}")
+        return " AND ".join(tests)

@@ -1,0 +1,41 @@
+"""Uber's H3 hexagons as cells."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+from h3.api import basic_int as h3
+
+from mobility_core.arrays import Floats, Ints, Shapes
+from mobility_core.errors import InputError
+
+RESOLUTIONS = range(16)
+
+
+@dataclass(frozen=True)
+class Hexagons:
+    resolution: int
+
+    def __post_init__(self) -> None:
+        if self.resolution not in RESOLUTIONS:
+            raise InputError(f"H3 resolutions run from 0 to 15, not {self.resolution}.")
+
+    @classmethod
+    def of_about(cls, cell_km: float) -> "Hexagons":
+        """The resolution whose hexagons are nearest in area to a square of that side."""
+        areas_km2 = np.array([h3.average_hexagon_area(each) for each in RESOLUTIONS])
+        return cls(int(np.abs(np.log(areas_km2 / cell_km**2)).argmin()))
+
+    def locate(self, lat: Floats, lon: Floats) -> Ints:
+        points = zip(lat.tolist(), lon.tolist(), strict=True)
+        keys = (h3.latlng_to_cell(*point, self.resolution) for point in points)
+        return np.fromiter(keys, np.int64, len(lat))
+
+    def ids(self, keys: Ints) -> list[str]:
+        return [h3.int_to_str(key) for key in keys.tolist()]
+
+    def shapes(self, keys: Ints) -> Shapes:
+        rings = (np.array(h3.cell_to_boundary(key)).T for key in keys.tolist())
+        return np.array(
+            [shapely.Polygon(np.c_[np.unwrap(lon, period=360), lat]) for lat, lon in rings]
+        )

@@ -1,0 +1,115 @@
+"""Why, what if, and how sure."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import mobility_core as mc
+from mobility_core import analysis
+from tests.making import quick_fit
+
+
+@pytest.fixture(scope="module")
+def data(town):
+    return replace(town, protocol="all")
+
+
+@pytest.fixture(scope="module", params=["latent", "cluster"])
+def model(request, data):
+    return quick_fit(request.param, data)
+
+
+@pytest.mark.parametrize("interval", [None, 2])
+def test_an_explanations_terms_add_up_to_the_log_probability(model, interval):
+    query = model.domain.ask(5, interval)
+    for cell in (5, 6, 40):
+        steps = analysis.explain(model, query, cell)
+        assert steps["term"].tolist() == ["any cell", "distance", "desirability", "affinity"]
+        total = model.log_probabilities(query)[0, cell]
+        assert steps["log_factor"].sum() == pytest.approx(total, abs=1e-5)
+
+
+def test_departures_and_arrivals_describe_the_same_flow(model, data):
+    busiest = analysis.observed_moves(data).nlargest(1, "transitions").iloc[0]
+    origin, destination = busiest["origin"], busiest["destination"]
+    leaving = analysis.departures_from(model, data, origin)
+    arriving = analysis.arrivals_at(model, data, destination)
+    columns = ["expected", "transitions", "people", "residual"]
+    assert arriving.loc[origin, columns].tolist() == pytest.approx(
+        leaving.loc[destination, columns].tolist(), rel=1e-4
+    )
+    assert leaving["expected"].sum() == pytest.approx(leaving["transitions"].sum(), rel=1e-4)
+
+
+def test_an_empty_scenario_changes_nothing(model):
+    assert (analysis.what_if(model)["change"] == 0).all()
+
+
+@pytest.mark.parametrize(("pull", "cost"), [({3: 0, 9: 0}, 1), ({3: 5}, 1), ({}, 2), ({4: 0}, 4)])
+def test_scenarios_conserve_trips(model, data, pull, cost):
+    table = analysis.what_if(model, pull, cost)
+    assert table["change"].abs().sum() > 1
+    total = data.summary()["transitions"]
+    assert table[["before", "after"]].sum().tolist() == pytest.approx([total, total], rel=1e-5)
+    for cell, factor in pull.items():
+        assert table["after"][cell] > table["before"][cell] if factor else table["after"][cell] == 0
+
+
+def test_closing_a_cell_shares_its_trips_in_proportion(data):
+    model = quick_fit("latent", data)
+    chances = np.exp(model.log_probabilities(model.domain.ask(np.arange(len(data.cells)), 3)))
+    chances[:, 7] = 0
+    by_hand = data.domain.census.departures[:, 3] @ (chances / chances.sum(axis=1, keepdims=True))
+    table = analysis.what_if(model, {7: 0}, interval=3)
+    assert table["after"].to_numpy() == pytest.approx(by_hand, rel=1e-3)
+
+
+def test_closing_everything_is_refused(model, data):
+    with pytest.raises(mc.InputError, match="must stay open"):
+        analysis.what_if(model, dict.fromkeys(range(len(data.cells)), 0))
+
+
+def test_intervals_are_wider_where_fewer_people_went(world):
+    mc.fit("latent", world, resamples=8)
+    model = mc.fit("latent", world, resamples=8)  # from the cache, so its refits were saved
+    table = analysis.desirability(model, world)
+    ends = analysis.margins(model, lambda each: analysis.desirability(each, world)["desirability"])
+    assert table["desirability"].between(ends["low"], ends["high"]).all()
+    width = np.log(ends["high"] / ends["low"])
+    assert width[table["people"] > 80].mean() < 0.7 * width[table["people"] < 20].mean()
+
+
+def test_affinities_are_steadier_for_a_well_observed_place(world):
+    model = mc.MODELS["affinity"].create(resamples=10).fit(world)
+    people = analysis.popularity(world)["people"]
+
+    def steady(cell):
+        agreed = analysis.consensus(model, lambda each: analysis.affinities(each, cell)["from"])
+        return agreed["steady"].mean()
+
+    assert steady(people.idxmax()) > 1.5 * np.mean([steady(c) for c in people.nsmallest(20).index])
+
+
+def test_types_are_counted_described_and_assigned(world):
+    from sample_data.world import PEOPLE
+
+    model = quick_fit("cluster", world)
+    types = analysis.traveller_types(model, world)
+    assert 3 <= len(types) <= 7
+    assert types["description"][0].endswith(f"{types['share'][0]:.0%} of people")
+    assigned = analysis.memberships(model, world).idxmax(axis=1)
+    planted = assigned.index.map(lambda user: PEOPLE[int(user)].name)
+    purity = assigned.groupby(assigned).apply(
+        lambda g: planted[assigned == g.name].value_counts().max()
+    )
+    assert purity.sum() > 1.3 * planted.value_counts().max()
+
+
+def test_mornings_and_evenings_differ_in_the_simulated_city(data):
+    slices = [replace(data, slice=text) for text in ("6-10h", "17-21h")]
+    morning, evening = ((quick_fit("latent", each), each) for each in slices)
+    assert analysis.contrast(morning, morning)["ratio"].to_numpy() == pytest.approx(1)
+    table = analysis.contrast(morning, evening)
+    assert table[["a", "b"]].sum().tolist() == pytest.approx([1, 1])
+    assert table["ratio"].max() > 1.5
