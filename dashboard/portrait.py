@@ -1,7 +1,5 @@
 """The Data page's account of a file: its first rows, its ledger and its profile."""
 
-import re
-
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
@@ -20,15 +18,6 @@ DISTRIBUTIONS = {
     "jump_km": ("Jump lengths", " km", "Transitions"),
     "gyration_km": ("Radius of gyration", " km", "People"),
 }
-FORMULA = re.compile(r"(?![-+]?[\d.,]+$)\s*[-+=@]")
-
-
-def inert(text: str) -> str:
-    """Text that stays text when a table's own CSV download is opened in a spreadsheet.
-
-    That download escapes nothing. A word joiner in front is invisible, and starts no formula.
-    """
-    return f"\u2060{text}" if FORMULA.match(text) else text
 
 
 def first_rows(preview: Preview, taken: dict[str, str]) -> None:
@@ -38,13 +27,11 @@ def first_rows(preview: Preview, taken: dict[str, str]) -> None:
     roles = {name: ROLES[role].partition(",")[0] for role, name in taken.items()}
     names = sorted(preview.columns, key=lambda name: name not in roles)
     table = {
-        inert(f"{name} → {roles[name]}" if name in roles else name): [
-            inert(value or "") for value in preview.columns[name]
-        ]
+        f"{name} → {roles[name]}" if name in roles else name: preview.columns[name]
         for name in names
     }
     st.subheader("The first rows", anchor=False)
-    st.dataframe(pd.DataFrame(table), hide_index=True)
+    st.dataframe(pd.DataFrame(table).fillna(""), hide_index=True)
 
 
 def how_it_was_read(checkins: CheckIns) -> None:

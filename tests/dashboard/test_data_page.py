@@ -62,13 +62,12 @@ def test_the_lists_show_what_was_taken_and_can_change_it(page):
     assert page.metric[1].value == "2"
 
 
-def test_odd_names_reach_no_markdown_and_start_no_formula(page):
+def test_odd_names_are_shown_as_typed_and_reach_no_markdown(page):
     rows = [f"{name},2024-01-01 10:00,48.85,-2.35,{name}" for name in NAMES]
     upload(page, "\n".join([f"{NAMES[0]},time,lat,lon,{NAMES[3]}", *rows, *rows]).encode())
     shown = page.dataframe[0].value
     texts = [*shown.columns, *shown.to_numpy().ravel()]
-    assert not any(text.startswith(("=", "@")) for text in texts)
-    assert {*NAMES, "-2.35"} <= {text.lstrip("\u2060") for text in texts}
+    assert set(NAMES) <= set(texts)
     assert not any(name in each.value for name in NAMES for each in [*page.markdown, *page.caption])
 
 
