@@ -5,7 +5,7 @@ from collections.abc import Callable
 import pandas as pd
 import streamlit as st
 
-from dashboard import fitting2 as fitting
+from dashboard import fitting
 from mobility_core import Dataset, Model
 from mobility_core.analysis import RESAMPLES
 

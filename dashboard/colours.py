@@ -11,10 +11,10 @@ from mobility_core.arrays import Floats, Ints
 
 # Viridis, ColorBrewer's PuOr, and Okabe and Ito's palette.
 VIRIDIS = ("#fde725", "#90d743", "#35b779", "#21918c", "#31688e", "#443983", "#440154")
-PURPLE_ORANGE = ("#542788", "#998ec3", "#d8daeb", "#f0f0f0", "#fee0b6", "#f1a340", "#b35806")
+PURPLE_ORANGE = ("#542788", "#8073ac", "#b2abd2", "#e2dedb", "#fdb863", "#e08214", "#b35806")
 CATEGORIES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999999")
 ACCENT, PINK, GREEN, SLATE = (213, 94, 0), (235, 50, 160), (0, 158, 115), (35, 40, 52)
-NO_VALUE = (150, 150, 150, 45)
+NO_VALUE = (140, 140, 140, 70)
 
 
 def percent(share: float) -> str:
@@ -58,8 +58,8 @@ class Scale:
     @classmethod
     def around_one(cls, title: str, ratios: ArrayLike) -> Self:
         """Centred on no change, and wide enough for all but the most extreme ratios."""
-        reach = np.abs(np.log2(np.asarray(ratios)))
-        doublings = np.quantile(np.r_[reach[np.isfinite(reach)], 0], 0.98)
+        reach = np.abs(np.log2(np.asarray(ratios)[np.asarray(ratios) > 0]))
+        doublings = np.quantile(np.r_[reach, 0], 0.98)
         high = 2 ** np.clip(np.ceil(4 * doublings) / 4, 0.25, 6)
         return cls(title, 1 / high, high, times, diverging=True)
 

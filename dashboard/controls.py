@@ -2,7 +2,6 @@
 
 import re
 
-import numpy as np
 import streamlit as st
 
 from dashboard import session
@@ -50,7 +49,7 @@ def interval(study: Study, *, disabled: bool = False, optional: bool = True) -> 
     chosen = st.selectbox(
         "Time until the next check-in",
         options,
-        index=0 if optional else typical_intervals(study, [0.5])[0],
+        index=0 if optional else analysis.typical_intervals(study.data, [0.5])[0],
         format_func=lambda index: "any" if index < 0 else intervals.labels[index],
         key=f"interval-{optional}-{disabled}-{study.key}",
         persist_state="session",
@@ -58,19 +57,6 @@ def interval(study: Study, *, disabled: bool = False, optional: bool = True) -> 
         help="This model does not use it." if disabled else "The gap between two check-ins.",
     )
     return None if chosen < 0 else chosen
-
-
-def elapsed_s(study: Study, interval: int | None) -> float:
-    return np.nan if interval is None else float(study.data.domain.intervals.starts_s[interval])
-
-
-def typical_intervals(study: Study, quantiles: list[float]) -> list[int]:
-    """The intervals at those quantiles of the moves. Stays would pick gaps too short to travel."""
-    moves = study.data.transitions()
-    weights = moves.count * (moves.origin != moves.destination) + 1e-9
-    return np.unique(
-        np.quantile(moves.interval, quantiles, weights=weights, method="inverted_cdf")
-    ).tolist()
 
 
 def model(label: str, names: list[str], default: str, key: str) -> str:

@@ -30,14 +30,18 @@ def show_destinations(
     table = analysis.departures_from(model, data, cell, interval)
     seen, stayed = table["transitions"].sum(), table["transitions"][cell]
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.metric("Place", controls.plain(table["place"][cell]), width="content")
+        st.metric("Chosen", controls.plain(table["place"][cell]), width="content")
         st.space("stretch")
         st.metric("Chance of staying", percent(table["probability"][cell]), width="content")
         st.metric(
             f"Observed, of {seen:,}", percent(stayed / seen) if seen else "–", width="content"
         )
         view = st.segmented_control(
-            "Of those who move", VIEWS, default="predicted", required=True, format_func=VIEWS.get
+            "Of those who move",
+            list(VIEWS),
+            default="predicted",
+            required=True,
+            format_func=VIEWS.__getitem__,
         )
 
     answer = analysis.arrivals_at if view == "arrivals" else analysis.departures_from
@@ -82,7 +86,7 @@ def show_destinations(
                     sure, lambda m: answer(m, data, cell, interval)["if_moving"]
                 )
                 table, columns = table.join(margins), ["predicted", "range"]
-            tables.download(table, view, data, personal=entry.memorises)
+            tables.download(table, f"{view}", data, personal=entry.memorises)
         with slot:
             top = certainty.with_ranges(table.loc[far], percent)
             tables.show_table(top, ["place", *columns, "transitions"], ranked=True)

@@ -1,5 +1,6 @@
 """Getting fitted models for a page, without ever making it wait."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import streamlit as st
@@ -10,16 +11,26 @@ from mobility_core.durations import format_duration
 from mobility_core.workspace import Fit, Job
 
 
-def job_for(name: str, data: Dataset) -> Job:
-    return Job(Fit(name, data, home=session.home()))
+def job_for(name: str, data: Dataset, elapsed_known: bool | None = None, **settings: int) -> Job:
+    return Job(Fit(name, data, settings, session.home(), elapsed_known))
 
 
-def fitted(data: Dataset, *names: str) -> list[Model]:
+def fitted(data: Dataset, *names: str, **settings: int) -> list[Model]:
     """The models. Until all are ready, the page ends here with their progress."""
-    jobs = [job_for(name, data) for name in names]
-    if not all([ready(job) for job in dict(zip(names, jobs, strict=True)).values()]):  # noqa: C419
+    jobs = [job_for(name, data, None, **settings) for name in names]
+    if not all_ready(jobs):
         st.stop()
-    return [_load(job.fit.folder, job.fit) for job in jobs]
+    return [load(job) for job in jobs]
+
+
+def all_ready(jobs: Iterable[Job]) -> bool:
+    """Like `ready`, and starts every one of them."""
+    states = [ready(job) for job in {job.key: job for job in jobs}.values()]
+    return all(states)
+
+
+def load(job: Job) -> Model:
+    return _load(job.fit.folder, job.fit)
 
 
 def ready(job: Job) -> bool:
@@ -38,13 +49,11 @@ def ready(job: Job) -> bool:
         session.show_error(status.message)
     else:
         st.info(f"Fitting **{job.fit.name}** was cancelled.")
-    st.button(
-        f"Fit {job.fit.name} again", key=f"again-{job.fit.folder.name}", on_click=_start, args=[job]
-    )
+    st.button(f"Fit {job.fit.name} again", key=f"again-{job.key}", on_click=_start, args=[job])
     return False
 
 
-def started_jobs() -> dict[Path, Job]:
+def started_jobs() -> dict[str, Job]:
     return st.session_state.setdefault("jobs", {})
 
 
@@ -56,22 +65,28 @@ def show_progress(job: Job, key: str) -> bool:
     text = f"**{job.fit.name}**: {status.message}"
     if status.seconds_left is not None:
         text += f", up to {format_duration(max(round(status.seconds_left), 1))} left"
+    if job.fit.settings.get("resamples"):
+        text = f"Resampling people for {text}"
     st.progress(min(status.share, 1.0), text)
-    st.button("Cancel", key=f"cancel-{key}-{job.fit.folder}", on_click=job.cancel)
+    st.button(
+        "Cancel",
+        key=f"cancel-{key}-{job.key}",
+        on_click=job.cancel,
+        help="Or leave the page: the fit goes on, and is kept once done.",
+    )
     return True
 
 
 def _start(job: Job) -> None:
     job.submit()
-    started_jobs()[job.fit.folder] = job
+    started_jobs()[job.key] = job
 
 
 @st.fragment(run_every=0.4)
 def _watch(job: Job) -> None:
-    with st.container(border=True):
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
         if not show_progress(job, "page"):
             st.rerun()
-        st.caption("You can use other pages meanwhile. The fit goes on, and is kept once done.")
 
 
 @st.cache_resource(max_entries=12, show_spinner="Loading the model…")

@@ -79,12 +79,12 @@ def cell_layer(cells: Cells, colours: Ints, notes: Iterable[str]) -> pdk.Layer:
 
 
 def outline_layer(
-    name: str, cells: Cells, which: int | list[int], colour: Colour = ACCENT
+    name: str, cells: Cells, which: int | list[int], colour: Colour = ACCENT, width_px: float = 3
 ) -> pdk.Layer:
     """A line around one cell, or several."""
-    parts = shapely.get_parts(cells.shapes[np.array(which, int, ndmin=1)])
-    rings = [shapely.get_coordinates(part.exterior) for part in parts]
-    return _paths(name, rings, [3] * len(rings), colour)
+    area = shapely.union_all(cells.shapes[np.array(which, int, ndmin=1)], grid_size=1e-6)
+    rings = [shapely.get_coordinates(ring) for ring in shapely.get_rings(shapely.get_parts(area))]
+    return _paths(name, rings, [width_px] * len(rings), colour)
 
 
 def arc_layer(
@@ -105,7 +105,7 @@ def badge_layer(
 ) -> pdk.Layer:
     """Short marks of our own, such as ranks, on some cells. Earlier ones are drawn on top."""
     rows = [
-        {"p": [cells.lon[c], cells.lat[c]], "t": str(t)} for c, t in zip(which, texts, strict=True)
+        {"p": [cells.lon[c], cells.lat[c]], "t": str(t)} for c, t in zip(which, texts, strict=False)
     ]
     return pdk.Layer(
         "TextLayer",

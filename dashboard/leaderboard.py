@@ -7,8 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 import streamlit as st
 
-from dashboard import fitting2 as fitting
-from dashboard import score_charts, tables
+from dashboard import fitting, score_charts, tables
 from dashboard.tables import METRICS
 from mobility_core import MODELS, Dataset, evaluation
 from mobility_core.api import scores

@@ -5,8 +5,9 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
+from dashboard import tables
 from dashboard.colours import CATEGORIES
-from mobility_core import CheckIns
+from mobility_core import CheckIns, Dataset
 from mobility_core.analysis.profile import Distribution, Profile, profile
 from mobility_core.checkins import Preview
 from mobility_core.checkins.options import ROLES
@@ -34,7 +35,8 @@ def first_rows(preview: Preview, taken: dict[str, str]) -> None:
     st.dataframe(pd.DataFrame(table).fillna(""), hide_index=True)
 
 
-def how_it_was_read(checkins: CheckIns) -> None:
+def how_it_was_read(data: Dataset) -> None:
+    checkins = data.checkins
     st.subheader("How it was read", anchor=False)
     lines = [", ".join(f"{role}: {name}" for role, name in checkins.columns.items())]
     if checkins.has_times:
@@ -43,11 +45,13 @@ def how_it_was_read(checkins: CheckIns) -> None:
     ledger = [("Read", checkins.rows_read, "")]
     ledger += [(f"Dropped: {each.reason}", each.rows, each.examples) for each in checkins.dropped]
     ledger += [("Kept", checkins.rows_kept, "")]
+    table = pd.DataFrame(ledger, columns=["Outcome", "Rows", "Such as lines"])
     st.dataframe(
-        pd.DataFrame(ledger, columns=["Outcome", "Rows", "Such as lines"]),
+        table,
         hide_index=True,
         column_config={"Rows": st.column_config.NumberColumn(format="localized")},
     )
+    tables.download(table, "ledger", data)
 
 
 def show_profile(checkins: CheckIns) -> None:

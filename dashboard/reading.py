@@ -1,4 +1,4 @@
-"""The Data page's controls: how to read the file, and how large its cells are."""
+"""The Data page's controls for how to read the file."""
 
 from typing import Any, get_args
 
@@ -8,7 +8,6 @@ from streamlit.delta_generator import DeltaGenerator
 from dashboard.session import Study
 from mobility_core import MODELS, CheckIns, ReadOptions
 from mobility_core.checkins.options import ROLES, Legs
-from mobility_core.dataset.sizing import CELL_SIZES_KM
 from mobility_core.workspace import Upload
 
 DATE_ORDERS: dict[str, dict[str, Any]] = {
@@ -23,25 +22,6 @@ ROLE_GROUPS = [
     ["duration", "end_time", "end_date", "end_lat", "end_lon"],
     ["count", "occupied", "utc_offset", "category"],
 ]
-
-
-def cell_size(file: Upload, study: Study | None) -> None:
-    if study is None and file.cell_km is None:
-        return
-    automatic = (
-        f" ({float(f'{study.data.cells.size_km:.2g}'):g} km)" if study and not file.cell_km else ""
-    )
-    sizes = [0.0, *CELL_SIZES_KM]
-    key = f"cell-km-{file.id}"
-    st.selectbox(
-        "Cell size",
-        sizes,
-        sizes.index(file.cell_km or 0.0),
-        format_func=lambda km: f"{km:g} km" if km else f"Chosen from the data{automatic}",
-        key=key,
-        on_change=lambda: file.remember(file.options, st.session_state[key] or None),
-        help="Places are squares of this side. Smaller ones need more data and take longer.",
-    )
 
 
 def unavailable_models(study: Study) -> None:
@@ -64,7 +44,7 @@ def options_form(file: Upload, checkins: CheckIns | None) -> None:
     if again or reset:
         if choices["table"] != options.table:  # The columns on show are another table's.
             choices |= dict.fromkeys(ROLES)
-        file.remember(ReadOptions() if reset else ReadOptions(**choices), file.cell_km)
+        file.remember(ReadOptions() if reset else ReadOptions(**choices), file.cells)
         st.rerun()
 
 

@@ -173,7 +173,7 @@ def _slices(plan: Plan, models: list[Model]) -> Iterator[str]:
         [f"{side}: {text or 'all times'}" for side, text in zip("AB", plan.slices, strict=True)]
     )
     summary = pd.DataFrame(map(analysis.travel_summary, plan.sliced)).assign(label=labels)
-    table = plan.shown(analysis.contrast(*zip(models, plan.sliced, strict=True)))
+    table = plan.shown(analysis.contrast((models[0], plan.sliced[0]), (models[1], plan.sliced[1])))
     if not plan.everything:
         summary, table = (
             each[each["people"].fillna(0) >= WELL_OBSERVED] for each in (summary, table)

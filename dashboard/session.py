@@ -5,22 +5,23 @@ import secrets
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
+from dashboard import basemap
 from dashboard.launch import LOOPBACK, START_VARIABLE
 from mobility_core import Dataset, InputError, ReadOptions, analysis
 from mobility_core.progress import Progress
 from mobility_core.space.sphere import Bounds
 from mobility_core.workspace import Upload, default_home
+from mobility_core.workspace.home import digest
 from sample_data import SAMPLES
-
-WORLD = Bounds(-42, -170, 64, 180)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,7 @@ class Study:
     @cached_property
     def key(self) -> str:
         """Widgets that only make sense for this data set have this in their keys."""
-        return f"{self.data.checkins.fingerprint[:12]}-{self.data.cells.size_km:.3f}"
+        return digest([self.data.checkins.fingerprint, repr(self.data.tiling)])
 
     @cached_property
     def cells(self) -> pd.DataFrame:
@@ -44,18 +45,7 @@ class Study:
         ranked = self.cells.sort_values("people", ascending=False)
         people = ranked["people"].to_numpy()
         bulk = ranked.index[np.cumsum(people) - people < 0.9 * people.sum()]
-        lat, lon = self.data.cells.outlines[bulk].reshape(-1, 2).T
-        around = Bounds.around(lat, (lon + 180) % 360 - 180)
-        return WORLD if around.lon_span > 180 else around
-
-    def held_out(self, protocol: str) -> Dataset:
-        if protocol not in self._splits:
-            self._splits[protocol] = replace(self.data, protocol=protocol)
-        return self._splits[protocol]
-
-    @cached_property
-    def _splits(self) -> dict[str, Dataset]:
-        return {self.data.protocol: self.data}
+        return basemap.view_of(self.data.cells, bulk.to_numpy())
 
 
 def is_private() -> bool:
@@ -95,7 +85,7 @@ def open_study(file: Upload) -> Study:
     if not (table := file.table_path(options)).exists():
         with progress_bar() as progress:
             file.read(options, progress)
-    return _study(table, options, file.cell_km)
+    return _study(table, options, file.cells)
 
 
 def study() -> Study:
@@ -150,7 +140,7 @@ def _samples(home: Path) -> list[Upload]:
 
 
 @st.cache_resource(max_entries=6, show_spinner="Laying the cells…", show_time=True)
-def _study(table: Path, options: ReadOptions, cell_km: float | None) -> Study:
-    opened = Study(Dataset(Upload(table.parent).read(options), cell_km))
+def _study(table: Path, options: ReadOptions, cells: dict[str, Any]) -> Study:
+    opened = Study(Dataset(Upload(table.parent).read(options), **cells))
     opened.cells  # noqa: B018 - the slow part, done under the spinner
     return opened

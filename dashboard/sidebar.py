@@ -2,8 +2,7 @@
 
 import streamlit as st
 
-from dashboard import basemap, session
-from dashboard import fitting2 as fitting
+from dashboard import basemap, fitting, session
 
 
 def show() -> None:

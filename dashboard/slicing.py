@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+import pandas as pd
 import streamlit as st
 
 from dashboard import session
@@ -11,7 +12,8 @@ from mobility_core.dataset.slices import Slice
 
 
 def choose_two(study: Study) -> list[str]:
-    first, last = study.data.checkins.start.date(), study.data.checkins.end.date()
+    domain = study.data.domain
+    first, last = (pd.Timestamp(each, unit="s").date() for each in (domain.start_s, domain.end_s))
     middle = first + (last - first) / 2
     presets = {
         "Morning and evening": ("6-10h", "17-21h"),

@@ -17,7 +17,7 @@ METRICS = {
     "error_km": "Error (km)",
 }
 COLUMNS: dict[str, Any] = {
-    "rank": NumberColumn("#", width=30),
+    "rank": NumberColumn("#", width=36, pinned=True),
     "place": TextColumn("Place"),
     "origin_place": TextColumn("From"),
     "destination_place": TextColumn("To"),
@@ -36,7 +36,7 @@ COLUMNS: dict[str, Any] = {
     "before": NumberColumn("Before", format="%,.0f"),
     "after": NumberColumn("After", format="%,.0f"),
     "change": NumberColumn("Change", format="%+,.1f"),
-    "type": NumberColumn("Type", width=40),
+    "type": NumberColumn("Type", width=56, pinned=True),
     "description": TextColumn("In words"),
     "slice": TextColumn("Slice"),
     "staying": NumberColumn("Stay in their cell", format="%.0f%%"),

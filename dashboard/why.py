@@ -1,5 +1,6 @@
 """Why there: one chance, taken apart."""
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -7,7 +8,7 @@ from dashboard import charts, controls, session, tables
 from dashboard.colours import percent, times
 from dashboard.session import Study
 from mobility_core import InputError, Model, Queries, analysis
-from mobility_core.analysis.explanation import Additive
+from mobility_core.models import entry_of
 
 LISTED = 50
 MEANINGS = {
@@ -21,13 +22,14 @@ MEANINGS = {
 
 def show_why(study: Study, model: Model, query: Queries, ranked: pd.DataFrame) -> None:
     """`ranked` has the likeliest cells first, and may have what was observed."""
-    if not isinstance(model, Additive) or ranked.empty:
+    if not isinstance(model, analysis.Additive) or ranked.empty:
         return
-    st.subheader("Why there?", anchor=False)
+    st.subheader(f"Why there, for {entry_of(model).name}?", anchor=False)
     left, right = st.columns([2, 3])
     place = left.selectbox(
         "Destination",
         ranked["place"].head(LISTED),
+        key=_key(study, query),
         accept_new_options=True,
         help="Pick one of the likeliest, or type any place.",
     )
@@ -54,3 +56,13 @@ def show_why(study: Study, model: Model, query: Queries, ranked: pd.DataFrame) -
         personal = len(query.sequences) > 1
         tables.download(steps, "why", study.data, personal=personal)
     right.plotly_chart(charts.factor_bars(steps[1:]))
+
+
+def ask_about(study: Study, query: Queries, cell: int) -> None:
+    st.session_state[_key(study, query)] = study.cells["place"][cell]
+
+
+def _key(study: Study, query: Queries) -> str:
+    """A new question starts again from its own likeliest answer."""
+    asked = query.sources, query.sequences.time_s[-1:], query.elapsed_s
+    return f"why-{study.key}-{np.concatenate(asked).tolist()}"

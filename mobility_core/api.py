@@ -50,7 +50,8 @@ def export(
     """
     path, elapsed_s = Path(path), model.domain.elapsed_s(after)
     suits = [name for name, each in FORMATS.items() if each.file_name.endswith(path.suffix.lower())]
-    if not suits or (format := format or suits[0]) not in suits:
+    format = format or next(iter(suits), "")
+    if format not in suits:
         known = ", ".join(
             f"{name} ({Path(each.file_name).suffix})" for name, each in FORMATS.items()
         )

@@ -8,9 +8,9 @@ import warnings
 from collections.abc import Sequence
 
 from mobility_core import InputError
-from mobility_core.commands import app, compare, download, fit, inspect, predict
+from mobility_core.commands import app, compare, download, export, fit, inspect, predict, report
 
-COMMANDS = (app, download, inspect, compare, fit, predict)
+COMMANDS = (app, download, inspect, compare, fit, predict, export, report)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -1,10 +1,16 @@
+import html
 import json
+import re
+import shlex
+import shutil
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from mobility_core.cli import main
 from mobility_core.durations import parse_duration
+from tests.making import zones_file
 
 
 @pytest.fixture
@@ -83,3 +89,43 @@ def test_durations_are_read_as_typed(text, seconds):
 def test_an_unclear_duration_is_refused(text):
     with pytest.raises(ValueError, match="not a duration"):
         parse_duration(text)
+
+
+def test_a_fit_to_a_horizon_exports_a_matrix_for_that_step_only(town_file, tmp_path, capsys):
+    model, out = str(tmp_path / "model"), str(tmp_path / "m.csv")
+    assert (
+        main(["fit", str(town_file), "--model=latent", "--h3=6", "--horizon=1d", "--out", model])
+        == 0
+    )
+    assert main(["export", model, "--after=24h", "--format=matrix", "--out", out]) == 0
+    assert "Where people are 1 d later" in capsys.readouterr().out
+    assert pd.read_csv(out, index_col=0).sum(axis=1).to_numpy() == pytest.approx(1)
+    assert main(["export", model, "--after=7d", "--out", out]) == 2
+
+
+def test_the_reports_own_command_repeats_it(town_file, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(town_file, "my town.csv")
+    zones_file(tmp_path / "z.json", **{"<b>x</b>": (-10, 38, -9.15, 39), "b": (-9.15, 38, -9, 39)})
+    options = ["--zones", "z.json", "--no-clean", "--month-first", "--compare", "6-10h", "17-21h"]
+    assert main(["report", "my town.csv", "--out", "first.html", *options]) == 0
+
+    def without_charts(name):
+        return re.sub(r"<script.*?</script>|<div id=.*?>", "", Path(name).read_text(), flags=re.S)
+
+    first = without_charts("first.html")
+    assert "Zone &lt;b&gt;x&lt;/b&gt;" in first
+    assert "<b>x" not in first
+    assert main(shlex.split(html.unescape(re.search("<pre>mobility (.*)</pre>", first)[1]))) == 0
+    assert without_charts("report.html") == first
+
+
+def test_telling_the_elapsed_time_helps_only_models_that_use_it(run, town_file):
+    blind, told = (
+        run("compare", town_file, "--models=markov,latent", f"--elapsed={each}")["models"]
+        for each in ("unknown", "known")
+    )
+    assert told["markov"]["nll"] == blind["markov"]["nll"]
+    assert told["latent"]["nll"] < blind["latent"]["nll"]
+    assert told["latent"]["pooled"]["nll"]["low"] < told["latent"]["nll"]
+    assert sum(group["targets"] for group in told["latent"]["by_kind"].values()) == 240

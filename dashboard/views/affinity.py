@@ -5,8 +5,7 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from dashboard import certainty, controls, layers, session, tables
-from dashboard import fitting2 as fitting
+from dashboard import certainty, controls, fitting, layers, session, tables
 from dashboard.colours import GREEN, Scale
 from dashboard.maps import show_map
 from mobility_core import analysis

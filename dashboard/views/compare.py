@@ -5,8 +5,7 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from dashboard import controls, histories, layers, session, tables, variants
-from dashboard import fitting2 as fitting
+from dashboard import controls, fitting, histories, layers, session, tables, variants
 from dashboard.colours import GREEN, PINK, Scale, percent
 from dashboard.leaderboard import show_leaderboard
 from dashboard.maps import show_map

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dashboard import choosing, controls, portrait, reading, session
+from dashboard import choosing, controls, geography, portrait, reading, session
 from dashboard.colours import Scale, count
 from dashboard.maps import map_and_panel, show_map
 from mobility_core import InputError
@@ -25,7 +25,7 @@ except InputError as error:
     session.show_error(error)
     portrait.first_rows(file.preview, {})
     reading.options_form(file, None)
-    reading.cell_size(file, None)
+    geography.choose_cells(file, None)
     st.stop()
 
 checkins = study.data.checkins
@@ -44,9 +44,9 @@ with left:
     visits = study.cells["checkins"]
     show_map(study, "data", visits, Scale.spanning("Check-ins per cell", visits, count))
 with right:
-    reading.cell_size(file, study)
+    geography.choose_cells(file, study)
     st.page_link("views/where_next.py", label="See where people go next", icon=":material/east:")
-    portrait.how_it_was_read(checkins)
+    portrait.how_it_was_read(study.data)
     reading.unavailable_models(study)
 
 portrait.first_rows(file.preview, checkins.columns)

@@ -4,8 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard import certainty, controls, layers, session, tables
-from dashboard import fitting2 as fitting
+from dashboard import certainty, controls, fitting, layers, session, tables
 from dashboard.colours import Scale, count, times
 from dashboard.maps import show_map
 from mobility_core import analysis

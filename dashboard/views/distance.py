@@ -2,8 +2,7 @@
 
 import streamlit as st
 
-from dashboard import certainty, charts, controls, session, tables
-from dashboard import fitting2 as fitting
+from dashboard import certainty, charts, controls, fitting, session, tables
 from dashboard.colours import percent
 from mobility_core import analysis
 from mobility_core.analysis.factors import latent

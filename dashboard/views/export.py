@@ -4,8 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard import controls, exporting, report, session, slicing, variants
-from dashboard import fitting2 as fitting
+from dashboard import controls, exporting, fitting, report, session, slicing, variants
 from dashboard.tables import shares_everything
 from mobility_core import MODELS
 from mobility_core.exports import FORMATS, Flows

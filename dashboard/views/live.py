@@ -1,24 +1,27 @@
-"""A person's next place, predicted step by step."""
+"""A person's next place, predicted step by step by two models."""
+
+from functools import partial
 
 import numpy as np
 import streamlit as st
 
-from dashboard import charts, controls, histories, layers, session, variants
-from dashboard import fitting2 as fitting
-from dashboard.colours import ACCENT, PINK, SLATE, Scale, percent
+from dashboard import charts, controls, fitting, histories, layers, session, tables, variants, why
+from dashboard.colours import ACCENT, GREEN, PINK, SLATE, Scale, percent
 from dashboard.journey import Journey
-from dashboard.maps import map_and_panel, show_map
-from dashboard.tables import show_table
-from mobility_core import MODELS, Queries, analysis
+from dashboard.maps import show_map
+from mobility_core import MODELS, Model, Queries, analysis
 
 TRAIL = 6  # check-ins drawn behind the current one
 
 controls.heading(
     "Live prediction",
-    "Follow somebody through check-ins that the model never saw, or click out a journey of your "
+    "Follow somebody through check-ins that the models never saw, or click out a journey of your "
     "own. The likeliest next places update at every step.",
 )
 study = session.study()
+if reason := study.data.lacks("sequences"):
+    st.info(f"Live prediction is unavailable. {reason}", icon=":material/block:")
+    st.stop()
 data, cells = variants.usable(study, protocol="future"), study.data.cells
 
 first, second, third = st.columns(3)
@@ -26,10 +29,7 @@ mode = first.segmented_control(
     "History", ["Follow a person", "Draw a journey"], default="Follow a person", required=True
 )
 top_k = second.slider("Places to rank", 1, 15, 5)
-with third:
-    names = [name for name, entry in MODELS.items() if entry.uses_history]
-    name = controls.model("Model", names, "mssrm", key="live-model")
-[model] = fitting.fitted(data, name)
+level = third.slider("Outline the fewest cells that hold", 50, 95, 80, 5, "%d%%") / 100
 
 journey, truth = None, None
 if mode == "Follow a person":
@@ -39,8 +39,11 @@ else:
     query = Queries.after(journey.history, len(journey.history) - 1)
 history = query.sequences
 steps = histories.describe(study, history)
-table = analysis.where_next(model, query).rename(columns={"probability": "predicted"})
-top = table.nlargest(top_k, "predicted")
+st.subheader(f"At {controls.plain(steps['place'].iloc[-1])}", anchor=False)
+st.caption(
+    f"{steps['time'].iloc[-1]:%A %d %B %Y, %H:%M}, local time. Orange: this cell and the way here. "
+    + ("Click a cell to go there." if journey else "Pink: where they really went next.")
+)
 
 trail = history.cell[-TRAIL - 1 :]
 marks = [
@@ -48,41 +51,62 @@ marks = [
         "trail", cells, trail[:-1], trail[1:], np.linspace(1, 3, len(trail) - 1), ACCENT
     ),
     layers.outline_layer("current", cells, trail[-1]),
-    *([] if truth is None else [layers.outline_layer("truth", cells, truth, PINK)]),
-    layers.badge_layer("ranks", cells, top.index.to_numpy(), range(1, len(top) + 1), SLATE),
+    layers.outline_layer("truth", cells, [] if truth is None else [truth], PINK),
 ]
-
-left, right = map_and_panel(study)
-with left:
-    show_map(
-        study,
-        "live",
-        table["predicted"],
-        Scale.spanning("Chance of being the next check-in", table["predicted"], percent),
-        over=marks,
-        on_click=journey.add if journey else None,
-    )
-    st.caption(
-        "Orange: the current cell and the way there. Numbers: the model's ranking. "
-        + ("Click a cell to go there." if journey else "Pink: where the person really went.")
-    )
-with right:
-    st.subheader(f"At {controls.plain(steps['place'].iloc[-1])}", anchor=False)
-    st.caption(f"{steps['time'].iloc[-1]:%A %d %B %Y, %H:%M} local time")
-    show_table(top, ["place", "predicted", "distance_km"], ranked=True)
-    if truth is not None:
-        chance = table["predicted"][truth]
-        rank = 1 + (table["predicted"] > chance).sum()
-        (st.success if rank <= top_k else st.info)(
-            f"Really went to **{controls.plain(table['place'][truth])}**, which the model "
-            f"ranked {rank:,} of {len(table):,}, at {percent(chance)}."
+names = [name for name, entry in MODELS.items() if entry.uses_history]
+scale = Scale("Chance of being the next check-in", 1e-4, 1, percent)
+models: dict[str, Model | None] = {}
+for column, side, default in zip(st.columns(2), "AB", ("fusion", "mssrm"), strict=True):
+    with column:
+        name = controls.model(f"Model {side}", names, default, key=f"live-model-{side}")
+        if name in models:
+            st.info("Choose another model to set beside the first.")
+            continue
+        job = fitting.job_for(name, data)
+        model = models[name] = fitting.load(job) if fitting.ready(job) else None
+        if model is None:
+            continue
+        table = analysis.where_next(model, query).rename(columns={"probability": "predicted"})
+        top = table.nlargest(top_k, "predicted")
+        likely = analysis.likely_cells(model, query, level)
+        show_map(
+            study,
+            f"live-{side}",
+            table["predicted"],
+            scale,
+            over=[
+                layers.outline_layer("likely", cells, likely.tolist(), GREEN, width_px=1.5),
+                *marks,
+                layers.badge_layer(
+                    "ranks", cells, top.index.to_numpy(), range(1, top_k + 1), SLATE
+                ),
+            ],
+            on_click=journey.add if journey else partial(why.ask_about, study, query),
+            paired=True,
         )
-    if journey:
-        journey.show_editor()
+        st.caption(
+            f"Green: {len(likely):,} cells, which hold {percent(table['predicted'][likely].sum())}."
+        )
+        if truth is not None:
+            chance = table["predicted"][truth]
+            rank = 1 + (table["predicted"] > chance).sum()
+            (st.success if rank <= top_k else st.info)(
+                f"Really went to **{controls.plain(table['place'][truth])}**, which {name} "
+                f"ranked {rank:,} of {len(table):,}, at {percent(chance)}."
+            )
+        tables.show_table(top, ["place", "predicted", "distance_km"], ranked=True)
+        tables.download(table, f"prediction-{name}", data, personal=True)
 
-if hasattr(model, "attention"):
-    weights = model.attention(history, len(history) - 1)
-    st.subheader("What the model looked at", anchor=False)
-    st.plotly_chart(charts.attention_bars(steps.tail(len(weights)), weights))
-    st.caption("The attention given to each earlier check-in, averaged over the heads.")
-st.caption("This model was fitted without the last 20% of each person's check-ins.")
+if journey:
+    journey.show_editor()
+if explains := next(
+    (each for each in models.values() if isinstance(each, analysis.Additive)), None
+):
+    ranked = analysis.where_next(explains, query).sort_values("probability", ascending=False)
+    why.show_why(study, explains, query, ranked)
+for name, model in models.items():
+    if model is not None and hasattr(model, "attention"):
+        weights = model.attention(history, len(history) - 1)
+        st.subheader(f"What {name} looked at", anchor=False)
+        st.plotly_chart(charts.attention_bars(steps.tail(len(weights)), weights), key=name)
+st.caption("These models were fitted without the last 20% of each person's check-ins.")

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from dashboard import controls, layers, session, slicing, tables, variants
-from dashboard import fitting2 as fitting
+from dashboard import controls, fitting, layers, session, slicing, tables, variants
 from dashboard.colours import GREEN, Scale, percent
 from dashboard.maps import show_map
 from mobility_core import analysis

@@ -2,8 +2,7 @@
 
 import streamlit as st
 
-from dashboard import controls, exporting, session, variants
-from dashboard import fitting2 as fitting
+from dashboard import controls, exporting, fitting, session, variants
 from dashboard.destinations import show_destinations
 from dashboard.tables import shares_everything
 from mobility_core import InputError, evaluation

@@ -3,9 +3,8 @@
 import numpy as np
 import streamlit as st
 
-from dashboard import controls, layers, session, tables
-from dashboard import fitting2 as fitting
-from dashboard.colours import GREEN, Scale, times
+from dashboard import controls, fitting, layers, session, tables
+from dashboard.colours import GREEN, Scale, count, times
 from dashboard.maps import map_and_panel, show_map
 from mobility_core import InputError, analysis
 
@@ -67,15 +66,20 @@ except InputError as error:
     session.show_error(error)
     st.stop()
 table = table.sort_values("change", ascending=False)
-ratio = table["ratio"].sort_index().clip(lower=1e-3)
+if moved := table["change"].clip(lower=0).sum():
+    values = table["ratio"].sort_index()
+    scale = Scale.around_one("Arrivals, as a multiple of today's", values.drop(list(selected)))
+else:
+    values = table["before"].sort_index()
+    scale = Scale.spanning("Arrivals today", values, count, decades=3)
 
 left, right = map_and_panel(study)
 with left:
     show_map(
         study,
         "what-if",
-        ratio,
-        Scale.around_one("Arrivals, as a multiple of today's", ratio.drop(list(selected))),
+        values,
+        scale,
         over=[layers.outline_layer("selected", cells, sorted(selected), GREEN)],
         on_click=lambda cell: selected.symmetric_difference_update({cell}),
     )
@@ -84,7 +88,7 @@ with left:
         "and that only their destinations change. Nobody cancels a trip or moves house."
     )
 with right:
-    if moved := table["change"].clip(lower=0).sum():
+    if moved:
         st.markdown(f"**{moved:,.0f}** of {table['before'].sum():,.0f} trips end somewhere else.")
         gains, losses = st.tabs(["Gain most", "Lose most"])
         with gains:

@@ -2,8 +2,7 @@
 
 import streamlit as st
 
-from dashboard import controls, session
-from dashboard import fitting2 as fitting
+from dashboard import controls, fitting, session
 from dashboard.destinations import show_destinations
 from mobility_core import MODELS
 

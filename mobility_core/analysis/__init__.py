@@ -1,6 +1,6 @@
 """Answers from fitted models, as DataFrames. Tables of cells are indexed by cell number."""
 
-from mobility_core.analysis.explanation import arrivals_at, departures_from, explain
+from mobility_core.analysis.explanation import Additive, arrivals_at, departures_from, explain
 from mobility_core.analysis.factors import (
     affinities,
     affinity_pairs,
@@ -16,7 +16,7 @@ from mobility_core.analysis.observed import (
     travellers,
     typical_intervals,
 )
-from mobility_core.analysis.prediction import if_moving, predict, where_next
+from mobility_core.analysis.prediction import if_moving, likely_cells, predict, where_next
 from mobility_core.analysis.scenarios import what_if
 from mobility_core.analysis.search import find_cell
 from mobility_core.analysis.slices import contrast, travel_summary
@@ -27,6 +27,7 @@ from mobility_core.dataset.census import WELL_OBSERVED
 __all__ = [
     "RESAMPLES",
     "WELL_OBSERVED",
+    "Additive",
     "affinities",
     "affinity_pairs",
     "arrivals_at",
@@ -39,6 +40,7 @@ __all__ = [
     "extremes",
     "find_cell",
     "if_moving",
+    "likely_cells",
     "margins",
     "memberships",
     "observed_from",

@@ -5,11 +5,12 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from mobility_core.arrays import Floats
+from mobility_core.arrays import Floats, Ints
 from mobility_core.checkins import CheckIns
 from mobility_core.dataset import Queries, Sequences
 from mobility_core.errors import InputError
 from mobility_core.models import Model, entry_of
+from mobility_core.models.fusion.sets import likely_sets
 from mobility_core.space.cells import Cells
 from mobility_core.space.grids import OUTSIDE
 from mobility_core.space.sphere import distance_km
@@ -31,6 +32,11 @@ def with_chances(cells: Cells, source: int, probability: Floats) -> pd.DataFrame
         probability=probability,
         if_moving=if_moving(probability, source),
     )
+
+
+def likely_cells(model: Model, query: Queries, level: float = 0.8) -> Ints:
+    """The fewest cells that hold the next check-in with about that probability."""
+    return np.flatnonzero(likely_sets(model.log_probabilities(query), level)[0])
 
 
 def if_moving(weights: Floats, source: int) -> Floats:

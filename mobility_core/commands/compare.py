@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--models",
         type=_names,
-        default="markov,regularized-histogram,latent,affinity,cluster",
+        default="markov,gravity,regularized-histogram,latent,affinity",
         metavar="A,B",
         help=f"any of {', '.join(MODELS)} (default: %(default)s)",
     )
@@ -81,10 +81,10 @@ def _in_full(table: pd.DataFrame, results: Results) -> dict[str, Any]:
     for model in models.values():
         if pd.isna(model.get("epoch_seconds", 0)):
             del model["epoch_seconds"]
-    for key, average in (("pooled", "pooled"), ("per_person", "per-person")):
+    for average in ("pooled", "per-person"):
         board = leaderboard(results, average).set_index("metric").replace(np.nan, None)
         for name, rows in board.groupby("model"):
-            models[name][key] = rows.drop(columns="model").to_dict("index")
+            models[name][average.replace("-", "_")] = rows.drop(columns="model").to_dict("index")
     for by in ("kind", "history"):
         for name, rows in breakdown(results, by).set_index("group").groupby("model"):
             models[name][f"by_{by}"] = rows.drop(columns="model").to_dict("index")

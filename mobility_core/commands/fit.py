@@ -1,6 +1,7 @@
 """Fit a model on all of a file, and save it."""
 
 import argparse
+import warnings
 from pathlib import Path
 
 import mobility_core as mc
@@ -30,6 +31,8 @@ def run(arguments: argparse.Namespace) -> None:
     name = lookup(arguments.model).name
     check_output(arguments.out, *arguments.file)
     data = dataset_of(checkins_of(arguments), arguments)
+    for reason, rows in data.removed().items():
+        warnings.warn(f"{rows:,} check-ins were left out: {reason}.", stacklevel=1)
     with progress_bar(name) as progress:
         settings = {} if arguments.types is None else {"n_types": arguments.types}
         model = mc.fit(name, data, progress, **settings)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from mobility_core import MODELS, CheckIns
+from mobility_core import MODELS, CheckIns, Dataset
 from mobility_core.analysis.profile import profile
 from mobility_core.commands.options import (
     add_cell_options,
@@ -36,7 +36,7 @@ def run(arguments: argparse.Namespace) -> None:
     summary["unavailable"] = {
         name: reason for name, entry in MODELS.items() if (reason := data.lacks(entry.needs))
     }
-    if data.cell_km is not None or data.grid or data.protocol != "all":
+    if data.settings != Dataset(checkins).settings:
         summary |= {"cells": len(data.cells), "filtered": data.removed()}
     if arguments.out:
         checkins.save(arguments.out)

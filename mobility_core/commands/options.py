@@ -79,16 +79,23 @@ def add_cell_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--cell-km", type=float, metavar="X", help="the side of a cell")
     group.add_argument("--grid", type=_grid, metavar="100x100", help="rows by columns")
     group.add_argument("--bounds", type=_bounds, metavar="S,W,N,E", help="of the grid, in degrees")
+    group.add_argument("--h3", type=int, metavar="R", help="hexagons of this H3 resolution")
+    group.add_argument("--zones", type=Path, metavar="GEOJSON", help="your own districts")
+    group.add_argument("--zone-id", metavar="PROPERTY", help="the one that holds a zone's id")
     group.add_argument(
         "--keep-far", action="store_true", help="keep a city file's points on other continents"
     )
+    group.add_argument(
+        "--slice", default="", help="local times to keep: '2012-04-01..2012-06-30 weekdays 6-10h'"
+    )
+    group.add_argument("--horizon", metavar="7d", help="model positions this far apart")
     group.add_argument("--time-bins", type=int, metavar="N")
     group.add_argument("--seed", type=int, default=0, metavar="N")
 
 
 def dataset_of(checkins: CheckIns, arguments: argparse.Namespace, protocol: str = "all") -> Dataset:
-    chosen = ("cell_km", "grid", "bounds", "time_bins", "seed")
-    return Dataset(checkins, protocol=protocol, **{key: getattr(arguments, key) for key in chosen})
+    given: dict[str, Any] = vars(arguments) | {"checkins": checkins, "protocol": protocol}
+    return Dataset(**{each.name: given[each.name] for each in fields(Dataset) if each.init})
 
 
 def _grid(text: str) -> tuple[int, int]:

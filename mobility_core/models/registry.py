@@ -8,7 +8,7 @@ from typing import Any, Literal
 from mobility_core.errors import InputError
 from mobility_core.models.base import Model
 
-Family = Literal["counts", "latent", "network"]
+Family = Literal["counts", "latent", "network", "fusion"]
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,7 @@ _histogram = partial(Entry, family="counts", memorises=True)
 _latent = partial(Entry, family="latent")
 _typed = partial(_latent, needs="sequences")
 _network = partial(_personal, family="network")
+_fusion = partial(_personal, family="fusion", uses_elapsed=True, memorises=True)
 
 _ENTRIES = [
     _counts("stay", "counts.spatial:Stay", "stays put, or goes anywhere"),
@@ -73,6 +74,7 @@ _ENTRIES = [
     _network("mssrm-a", "neural.mssrm:MssrmA", "mssrm without attention or person"),
     _network("mssrm-u", "neural.mssrm:MssrmU", "mssrm without the person"),
     _network("mssrm", "neural.mssrm:Mssrm", "a network that reads the history"),
+    _fusion("fusion", "fusion.fusion:Fusion", "distance, places and the person's habits"),
 ]
 MODELS = {entry.name: entry for entry in _ENTRIES}
 

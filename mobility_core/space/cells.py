@@ -29,10 +29,6 @@ class Cells:
         return self.tiling.shapes(self.keys)
 
     @cached_property
-    def outlines(self) -> Floats:
-        return shapely.bounds(self.shapes).reshape(-1, 2, 2)[..., ::-1]
-
-    @cached_property
     def _centres(self) -> Floats:
         """A point within each cell's largest part: its centroid, unless that lies outside."""
         parts, cell = shapely.get_parts(self.shapes, return_index=True)

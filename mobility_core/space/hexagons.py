@@ -23,8 +23,12 @@ class Hexagons:
     @classmethod
     def of_about(cls, cell_km: float) -> "Hexagons":
         """The resolution whose hexagons are nearest in area to a square of that side."""
-        areas_km2 = np.array([h3.average_hexagon_area(each) for each in RESOLUTIONS])
-        return cls(int(np.abs(np.log(areas_km2 / cell_km**2)).argmin()))
+        return min(map(cls, RESOLUTIONS), key=lambda each: abs(np.log(each.side_km / cell_km)))
+
+    @property
+    def side_km(self) -> float:
+        """Of a square with the same area."""
+        return h3.average_hexagon_area(self.resolution) ** 0.5
 
     def locate(self, lat: Floats, lon: Floats) -> Ints:
         points = zip(lat.tolist(), lon.tolist(), strict=True)

@@ -1,6 +1,7 @@
 """Fits in the background. All state is in files, so a job outlives the page that asked for it."""
 
 import json
+import os
 import subprocess
 import sys
 import threading
@@ -58,7 +59,7 @@ class Ticket(NamedTuple):
 
 @dataclass(frozen=True)
 class Job:
-    """Jobs run one at a time, in three queues, so that a quick fit never waits for a slow one."""
+    """Jobs run in turn, in a few queues, so that a quick fit never waits for a slow one."""
 
     fit: Fit
 
@@ -109,7 +110,8 @@ class Job:
 
     @property
     def _queue(self) -> Path:
-        lane = "networks" if lookup(self.fit.name).family == "network" else "quick"
+        family = lookup(self.fit.name).family
+        lane: str = "quick" if family in ("counts", "latent") else family
         if self.fit.settings.get("resamples"):
             lane = "resamples"
         return private_folder(self.fit.home, "queues", lane)
@@ -137,6 +139,8 @@ class Job:
                 _workers[queue] = subprocess.Popen(
                     # -P: a user's folder of scripts must not shadow the engine's imports.
                     [sys.executable, "-P", "-m", f"{__package__}.worker", queue],
+                    # Idle threads must not spin: workers and the page share the cores.
+                    env={"OMP_WAIT_POLICY": "PASSIVE", **os.environ},
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=log,

@@ -35,10 +35,7 @@ class Upload:
         key = [[name * (len(files) > 1), hashlib.sha256(data).hexdigest()] for name, data in files]
         folder, sources = private_folder(home, "uploads", digest(key)), []
         for index, (name, content) in enumerate(files):
-            path = private_folder(folder, str(index)) / _safe_name(name)
-            if not path.exists():
-                with atomic_write(path) as partial:
-                    partial.write_bytes(content)
+            path = _stored(private_folder(folder, str(index)), name, content)
             sources.append(path.relative_to(folder))
         others = f" and {len(files) - 1} more" if len(files) > 1 else ""
         return cls(folder)._describe(files[0][0] + others, sources)
@@ -72,12 +69,17 @@ class Upload:
         return ReadOptions(**self._recall("choices").get("options", {}))
 
     @property
-    def cell_km(self) -> float | None:
-        """The cell size that the user last chose for it, if any."""
-        return self._recall("choices").get("cell_km")
+    def cells(self) -> dict[str, Any]:
+        """The arguments of `Dataset` with which the user last laid its cells."""
+        return self._recall("choices").get("cells", {})
 
-    def remember(self, options: ReadOptions, cell_km: float | None) -> None:
-        write_json(self.folder / "choices.json", {"options": asdict(options), "cell_km": cell_km})
+    def remember(self, options: ReadOptions, cells: dict[str, Any]) -> None:
+        write_json(self.folder / "choices.json", {"options": asdict(options), "cells": cells})
+
+    def keep_beside(self, name: str, content: bytes) -> Path:
+        """Store a file that belongs with the data, such as its zones."""
+        folder = private_folder(self.folder, hashlib.sha256(content).hexdigest()[:20])
+        return _stored(folder, name, content)
 
     @property
     def preview(self) -> Preview:
@@ -112,6 +114,13 @@ class Upload:
     def _recall(self, subject: str) -> dict[str, Any]:
         path = self.folder / f"{subject}.json"
         return json.loads(path.read_text()) if path.exists() else {}
+
+
+def _stored(folder: Path, name: str, content: bytes) -> Path:
+    if not (path := folder / _safe_name(name)).exists():
+        with atomic_write(path) as partial:
+            partial.write_bytes(content)
+    return path
 
 
 def _safe_name(name: str) -> str:

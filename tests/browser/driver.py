@@ -82,7 +82,7 @@ class Visit:
         self.page.get_by_role("option", name=option, exact=True).click()
         self.settle()
 
-    def settle(self, timeout_s=180):
+    def settle(self, timeout_s=600):
         """Wait until the page has no script running and no fit to wait for."""
         main, app = self.page.get_by_test_id("stMain"), self.page.get_by_test_id("stApp")
         for _ in range(2):
@@ -90,6 +90,17 @@ class Visit:
             expect(main.get_by_test_id("stProgress")).to_have_count(0, timeout=timeout_s * 1000)
             expect(app).to_have_attribute("data-test-script-state", "notRunning")
         assert self.page.get_by_test_id("stException").all_inner_texts() == []
+
+    def type(self, label, text):
+        self.page.get_by_role("textbox", name=label).fill(text)
+        self.page.keyboard.press("Enter")
+        self.settle()
+
+    def download(self, label, folder):
+        with self.page.expect_download() as started:
+            self.page.get_by_role("button", name=label).first.click()
+        started.value.save_as(path := folder / started.value.suggested_filename)
+        return path
 
     @property
     def map(self):

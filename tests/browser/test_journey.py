@@ -3,25 +3,9 @@
 import re
 
 import numpy as np
-import pytest
 from playwright.sync_api import expect
 
 from dashboard.colours import VIRIDIS
-from tests.browser.driver import served, visiting
-
-
-@pytest.fixture(scope="module")
-def url(tmp_path_factory):
-    with served(tmp_path_factory.mktemp("home")) as address:
-        yield address
-
-
-@pytest.fixture
-def visit(url):
-    with visiting(url) as opened:
-        expect(opened.map).to_be_visible()
-        yield opened
-        assert opened.outside == []
 
 
 def cell_pixels(picture):
@@ -73,7 +57,7 @@ def test_from_upload_to_a_live_prediction(visit, town_file):
 
     visit.open("Where next")
     source = page.get_by_test_id("stMetricValue").first
-    ranking = page.locator("canvas table")
+    ranking = page.locator("canvas table").first
     before, table = painted(visit), ranking.text_content()
     clicked = click_a_cell(visit, avoiding=source.inner_text())
     expect(source).to_have_text(clicked)
@@ -86,9 +70,10 @@ def test_from_upload_to_a_live_prediction(visit, town_file):
     expect(page.get_by_role("heading", name=f"To {clicked}")).to_be_visible()
 
     visit.open("Live prediction")
-    expect(page.get_by_role("combobox", name="Model")).to_have_value(re.compile("mssrm"))
-    expect(page.get_by_text("What the model looked at")).to_be_visible()
-    verdict = page.get_by_text(re.compile("Really went to"))
+    expect(page.get_by_role("combobox", name="Model B")).to_have_value(re.compile("mssrm"))
+    expect(page.get_by_text("What mssrm looked at")).to_be_visible()
+    expect(page.get_by_text("Why there, for fusion?")).to_be_visible()
+    verdict = page.get_by_text(re.compile("Really went to.*mssrm"))
     first = verdict.inner_text()
     page.get_by_test_id("stNumberInputStepUp").click()
     expect(verdict).not_to_have_text(first)

@@ -20,6 +20,8 @@ ODD_FILES = {
     "one row": HEADER + "a,2024-01-01T10:00Z,48.85,2.35\n",
     "one cell": HEADER
     + "".join(f"p{n % 6},2024-01-{n // 6 + 1:02}T10:00Z,48.85,2.35\n" for n in range(60)),
+    "counts": "origin_lat,origin_lon,dest_lat,dest_lon,count\n"
+    "48.85,2.35,48.9,2.4,70\n48.9,2.4,48.85,2.35,9\n48.9,2.4,48.8,2.3,30\n",
     "junk": "\x00\x01",
 }
 
@@ -44,7 +46,9 @@ def upload(app, content):
 
 def drawn(app):
     assert not app.exception
-    return len(app.get("deck_gl_json_chart")) + len(app.get("plotly_chart"))
+    return sum(
+        len(app.get(kind)) for kind in ("deck_gl_json_chart", "plotly_chart", "download_button")
+    )
 
 
 def test_every_page_draws_an_upload(app, town_file):
@@ -58,7 +62,7 @@ def test_every_page_draws_odd_data_or_says_what_is_missing(app, content):
     upload(app, content.encode())
     for page in PAGES:
         app.switch_page(page).run()
-        assert drawn(app) or "cannot be used" in app.markdown[-1].value, page
+        assert drawn(app) or app.info or "cannot be used" in app.main.markdown[-1].value, page
 
 
 def test_a_model_that_ignores_the_elapsed_time_disables_it(app):
@@ -88,3 +92,20 @@ def test_two_models_are_compared_on_a_persons_history(app, town_file):
     app.segmented_control[0].set_value("A person").run()
     assert drawn(app) >= 3
     assert {"latent", "mssrm"} <= set(app.dataframe[-1].value["model"])
+
+
+@pytest.mark.parametrize("view", ["observed", "residual", "arrivals"])
+def test_each_view_of_a_place_draws_with_its_ranges(app, town_file, view):
+    upload(app, town_file.read_bytes()).switch_page("views/where_next.py").run()
+    app.toggle(key="how-sure").set_value(True)
+    app.segmented_control[0].set_value(view).run()
+    assert drawn(app)
+    assert ("range" in app.dataframe[0].value) == (view == "arrivals")
+
+
+def test_every_page_draws_hexagons_with_ranges(app, town_file):
+    upload(app, town_file.read_bytes()).segmented_control[0].set_value("Hexagons").run()
+    assert "H3 resolution" in [box.label for box in app.selectbox]
+    app.session_state["how-sure"] = True
+    for page in PAGES:
+        assert drawn(app.switch_page(page).run()), page

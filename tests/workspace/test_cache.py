@@ -40,9 +40,9 @@ def test_a_damaged_cache_is_rebuilt(town, name):
 def test_uploads_are_told_apart_by_content_and_remember_their_choices(home, town_file):
     first = Upload.store(home, "same.csv", town_file.read_bytes())
     second = Upload.store(home, "same.csv", b"".join(town_file.read_bytes().splitlines(True)[:9]))
-    first.remember(mc.ReadOptions(timezone="UTC"), cell_km=2)
+    first.remember(mc.ReadOptions(timezone="UTC"), {"cell_km": 2})
     assert second.read(second.options).n_checkins == 8
-    assert {(each.cell_km, each.options.timezone) for each in Upload.all_in(home)} == {
+    assert {(each.cells.get("cell_km"), each.options.timezone) for each in Upload.all_in(home)} == {
         (2, "UTC"),
         (None, None),
     }

@@ -28,7 +28,7 @@ def best_weight(
     return float(10 ** minimize_scalar(loss, bounds=(-4, 5), options={"xatol": 0.01}).x)
 
 
-def shares(arrivals: Floats) -> Floats:
+def shares(arrivals: Floats | Ints) -> Floats:
     """Each cell's share, with half an arrival added so that none is ruled out."""
     return (arrivals + 0.5) / (arrivals + 0.5).sum()
 

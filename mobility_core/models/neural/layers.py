@@ -43,7 +43,7 @@ def lstm_layer(input_size: int, hidden_size: int) -> nn.LSTM:
     lstm = nn.LSTM(input_size, hidden_size, batch_first=True)
     for name, weights in lstm.named_parameters():
         starts = {"weight_ih_l0": nn.init.xavier_uniform_, "weight_hh_l0": nn.init.orthogonal_}
-        starts.get(name, nn.init.zeros_)(weights)  # type: ignore[operator]
+        starts.get(name, nn.init.zeros_)(weights)
     return lstm
 
 

@@ -1,0 +1,80 @@
+"""The three recipes of docs/tour.md, on the samples."""
+
+import re
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from tests.making import lisbon_zones
+
+CITY = "Daily life in Lisbon (simulated)"
+
+
+def close_an_area(visit, place, folder):
+    visit.open("What if")
+    visit.type("Select a place", place)
+    expect(visit.page.get_by_text("trips end somewhere else")).to_be_visible()
+    table = pd.read_csv(visit.download("Download the table", folder))
+    assert (table["after"] == 0).sum() > 1
+    assert table["change"].sum() == pytest.approx(0, abs=0.1)
+    gainers = table.query("cell != 'other'").nlargest(10, "change")
+    for name in gainers["place"][:3]:
+        expect(visit.page.locator("canvas table").first).to_contain_text(name)
+    return gainers
+
+
+def weekly_matrix(visit, place, folder):
+    visit.open("Spread")
+    visit.type("Place", place)
+    expect(visit.page.get_by_test_id("stMetricValue").first).to_have_text(place)
+    first = visit.page.get_by_role("combobox", name="Destination").input_value()
+    expect(visit.page.locator("canvas table tbody tr").first).to_contain_text(first)
+    expect(visit.page.get_by_text(re.compile("Distance, how far it is: ×"))).to_be_visible()
+    path = visit.download("matrix.csv", folder)
+    matrix = pd.read_csv(path, dtype={"origin": str}, index_col="origin", keep_default_na=False)
+    assert list(matrix.index) == list(matrix.columns)
+    assert matrix.sum(axis=1).to_numpy() == pytest.approx(1)
+    return matrix
+
+
+def report_on_zones(visit, zones, folder):
+    visit.page.get_by_text("My zones").click()
+    visit.settle()
+    visit.page.locator("input[type=file]").last.set_input_files(zones)
+    expect(visit.page.get_by_text("each zone's id")).to_be_visible()
+    visit.settle()
+    visit.open("Traveller types")
+    expect(visit.page.locator("canvas table").first).to_contain_text("% of people")
+    visit.open("Compare times")
+    expect(visit.page.get_by_role("heading", name="B: 17-21h")).to_be_visible()
+    visit.open("Export")
+    path = visit.download("report.html", folder)
+
+    report = visit.page.context.new_page()
+    requests = []
+    report.on("request", lambda request: requests.append(request.url))
+    report.set_content(path.read_text("utf-8"))
+    expect(report.locator(".js-plotly-plot .scatterlayer .trace").first).to_be_attached()
+    expect(report.get_by_role("heading", name="A: 6-10h against B: 17-21h")).to_be_visible()
+    expect(report.locator("pre")).to_contain_text(f"--zones={zones.name}")
+    assert requests == []
+    return report
+
+
+def test_close_an_area_and_see_who_gains(visit, tmp_path):
+    visit.open("Data")
+    visit.choose("pick a sample", CITY)
+    assert (close_an_area(visit, "Baixa", tmp_path)["change"] > 0).all()
+
+
+def test_make_a_weekly_matrix(visit, tmp_path):
+    assert len(weekly_matrix(visit, "Kansas City", tmp_path)) > 20
+
+
+def test_report_on_your_own_zones(visit, tmp_path):
+    visit.open("Data")
+    visit.choose("pick a sample", CITY)
+    report = report_on_zones(visit, lisbon_zones(tmp_path / "zones.geojson"), tmp_path)
+    expect(report.get_by_text("This data is simulated")).to_be_visible()
+    expect(report.locator("table").first).to_contain_text("Zone z0")
