@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from dashboard import session
+from dashboard import fitting, session
 from mobility_core import InputError
 from mobility_core.workspace import Upload
 from mobility_core.workspace.downloads import PUBLIC_DATA, download
@@ -47,14 +47,28 @@ def file_picker() -> Upload:
     return current
 
 
-def other_sources() -> None:
+def other_sources(file: Upload) -> None:
     """Visitors from elsewhere must not be able to name this computer's files."""
     with st.container(horizontal=True):
-        with st.popover("Download public data", icon=":material/download:"):
+        with st.popover("Public data", icon=":material/download:"):
             _public_data()
         if session.is_private():
-            with st.popover("Open a large file by its path", icon=":material/folder_open:"):
+            with st.popover("Open by path", icon=":material/folder_open:"):
                 _local_file()
+        if not session.is_simulated(file):
+            with st.popover("Delete", icon=":material/delete:"):
+                megabytes = file.size_bytes / 1e6
+                st.markdown(
+                    f"The workspace holds {megabytes:,.1f} MB for this data set: its copy and the "
+                    "models fitted on it. Your own file is not touched."
+                )
+                st.button("Delete the copy and its models", on_click=_delete, args=[file])
+
+
+def _delete(file: Upload) -> None:
+    fitting.cancel_all()
+    file.delete()
+    st.cache_resource.clear()
 
 
 def _public_data() -> None:

@@ -57,6 +57,13 @@ def started_jobs() -> dict[str, Job]:
     return st.session_state.setdefault("jobs", {})
 
 
+def cancel_all() -> None:
+    for job in started_jobs().values():
+        if job.status().is_live:
+            job.cancel()
+    started_jobs().clear()
+
+
 def show_progress(job: Job, key: str) -> bool:
     """Draw a live job's bar and its cancel button. False if the job has ended."""
     status = job.status()

@@ -17,7 +17,7 @@ with left:
     choosing.uploader()
 with right:
     file = choosing.file_picker()
-    choosing.other_sources()
+    choosing.other_sources(file)
 
 try:
     study = session.open_study(file)

@@ -4,15 +4,16 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from mobility_core.arrays import Floats
 from mobility_core.dataset import Dataset, Domain, Queries
-from mobility_core.progress import Progress, silent
+from mobility_core.progress import Progress, silent, stage
 
 BLOCK_ENTRIES = 1 << 19  # queries x cells held at once
+BASE_SHARE = 0.5  # of the progress bar, for a simpler model that has to be fitted first
 
 # Log-probabilities for a run of the queries that it was made for: (queries in the run, cells).
 Scorer = Callable[[slice], Floats]
@@ -26,13 +27,30 @@ class Model(ABC):
     end in an underscore: numbers, arrays, or dicts of arrays. Those are what gets saved.
     """
 
-    def fit(self, data: Dataset, progress: Progress = silent) -> Self:
-        """Learn from every row that the protocol does not hold out for testing."""
+    def fit(self, data: Dataset, progress: Progress = silent, base: "Model | None" = None) -> Self:
+        """Learn from every row that the protocol does not hold out for testing.
+
+        `base` is this model's `simpler` form, if that is already fitted on the same data.
+        """
         self.domain: Domain = data.domain
+        if (simpler := self.simpler()) and base is None:
+            base = simpler.fit(data, stage(progress, 0, BASE_SHARE))
+            progress = stage(progress, BASE_SHARE, 1)
+        if base:
+            vars(self).update(base.learned())
         started = time.perf_counter()
         self._fit(data, progress)
-        self.fit_seconds_ = time.perf_counter() - started
+        self.fit_seconds_: float = (
+            time.perf_counter() - started + (base.fit_seconds_ if base else 0)
+        )
         return self
+
+    def simpler(self) -> "Model | None":
+        """The unfitted model, if any, from whose learned attributes this one's fit goes on."""
+        return None
+
+    def learned(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name.endswith("_")}
 
     def blocks(self, queries: Queries) -> Iterator[tuple[slice, Floats]]:
         """Runs of the queries with their log-probabilities, so that memory stays flat."""

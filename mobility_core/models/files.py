@@ -53,10 +53,10 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "interval_shares": domain.intervals.shares,
         **{f"census_{name}": array for name, array in vars(domain.census).items()},
     }
-    for name, learned in vars(model).items():
-        if name.endswith("_") and isinstance(learned, dict):
+    for name, learned in model.learned().items():
+        if isinstance(learned, dict):
             arrays |= {f"{name}/{key}": array for key, array in learned.items()}
-        elif name.endswith("_"):
+        else:
             arrays[name] = learned
     with atomic_write(Path(path)) as partial, partial.open("wb") as file:
         np.savez(file, allow_pickle=False, **arrays)

@@ -1,7 +1,7 @@
 """The model cache."""
 
 import contextlib
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,11 +9,13 @@ from typing import Any
 import pandas as pd
 from filelock import FileLock
 
+from mobility_core.checkins import CheckIns
 from mobility_core.dataset import Dataset
 from mobility_core.dataset.selection import Selection
 from mobility_core.errors import InputError
 from mobility_core.evaluation import evaluate, held_out_queries
-from mobility_core.models import Model, load_model, lookup, save_model
+from mobility_core.models import Model, entry_of, load_model, lookup, save_model
+from mobility_core.models.base import BASE_SHARE
 from mobility_core.progress import Progress, silent, stage
 from mobility_core.storage import atomic_write
 from mobility_core.workspace.home import default_home, digest, private_folder
@@ -39,8 +41,7 @@ class Fit:
         if data.selection != Selection():
             laid_out.append(repr(data.selection))
         key = digest([laid_out, lookup(self.name).version, self.settings])
-        fingerprint = data.checkins.fingerprint[:20]
-        return private_folder(self.home, "fits", fingerprint, f"{self.name}-{key}")
+        return private_folder(self.home, *fits_of(data.checkins), f"{self.name}-{key}")
 
     @property
     def is_done(self) -> bool:
@@ -65,9 +66,23 @@ class Fit:
                 return load_model(self.model_path)
             for outdated in self.folder.glob("results-*"):
                 outdated.unlink()
-            model = lookup(self.name).create(**self.settings).fit(self.data, progress)
+            model = self._fit(progress)
             save_model(model, self.model_path)
             return model
+
+    def _fit(self, progress: Progress) -> Model:
+        model = lookup(self.name).create(**self.settings)
+        if (simpler := model.simpler()) is None:
+            return model.fit(self.data, progress)
+        defaults = asdict(type(simpler)())
+        settings = {
+            name: value for name, value in asdict(simpler).items() if value != defaults[name]
+        }
+        base = Fit(entry_of(simpler).name, self.data, settings, self.home)
+        share = 0 if base.model_path.exists() else BASE_SHARE
+        return model.fit(
+            self.data, stage(progress, share, 1), base.model(stage(progress, 0, share))
+        )
 
     def results(self, progress: Progress = silent) -> pd.DataFrame:
         """How the model fared on each held-out target, as `evaluate` describes."""
@@ -102,3 +117,8 @@ class Fit:
         known = self.data.split.elapsed_known if self.elapsed_known is None else self.elapsed_known
         told = known and lookup(self.name).uses_elapsed
         return self.folder / f"results-{'timed' if told else 'untimed'}-{SCORING_VERSION}.parquet"
+
+
+def fits_of(checkins: CheckIns) -> tuple[str, str]:
+    """The folder, within the workspace, of everything fitted on these check-ins."""
+    return "fits", checkins.fingerprint[:20]

@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import re
+import shutil
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -14,6 +15,7 @@ from mobility_core.checkins import CheckIns, Preview, ReadOptions, read_checkins
 from mobility_core.errors import InputError
 from mobility_core.progress import Progress, silent
 from mobility_core.storage import atomic_write, write_json
+from mobility_core.workspace.fits import fits_of
 from mobility_core.workspace.home import digest, private_folder
 
 
@@ -102,6 +104,25 @@ class Upload:
 
         read_checkins(self._sources, options, progress, keep).save(path)
         return CheckIns.load(path)
+
+    @property
+    def size_bytes(self) -> int:
+        """Of all that the workspace holds for this data set."""
+        files = [each for folder in self._folders for each in folder.rglob("[!.]*")]
+        return sum(each.stat().st_size for each in files)
+
+    def delete(self) -> None:
+        """Remove the copy, its tables and their fits. A linked file itself is left alone."""
+        for folder in self._folders:
+            shutil.rmtree(folder)
+
+    @property
+    def _folders(self) -> list[Path]:
+        home, fits = self.folder.parent.parent, set()
+        for table in self.folder.glob("*.parquet"):
+            with contextlib.suppress(InputError):
+                fits.add(home.joinpath(*fits_of(CheckIns.load(table))))
+        return [*filter(Path.exists, fits), self.folder]
 
     @property
     def _sources(self) -> list[Path]:

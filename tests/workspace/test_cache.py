@@ -53,3 +53,18 @@ def test_the_workspace_is_closed_to_other_users(home, town):
     mc.compare(["markov"], town)
     kept = [home, *(path for path in home.rglob("*") if path.name != "lock")]
     assert {stat.S_IMODE(path.stat().st_mode) & 0o077 for path in kept} == {0}
+
+
+def test_a_model_goes_on_from_its_cached_simpler_form(town):
+    direct = mc.MODELS["cluster"].create(rank=2).fit(town)
+    assert mc.fit("cluster", town, rank=2).factors.rho == pytest.approx(direct.factors.rho)
+    assert mc.fit("affinity", town, must_not_train, rank=2).fit_seconds_ > 0
+
+
+def test_deleting_a_data_set_takes_its_fits_and_spares_the_users_file(home, town_file):
+    upload = Upload.link(home, town_file)
+    mc.fit("latent", mc.Dataset(upload.read(upload.options)))
+    assert upload.size_bytes > 10_000
+    upload.delete()
+    assert [path for path in home.rglob("*") if path.is_file()] == []
+    assert town_file.exists()

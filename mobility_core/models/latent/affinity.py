@@ -35,6 +35,7 @@ class Affinity(Latent):
         factors = factors._replace(v=factors.u)
 
         random = np.random.default_rng(data.seed)
+        self.prior_ = Priors().affinity
         if can_validate:
             validation = Likelihood(self.domain, held_out)
             factors = self._choose_prior(factors, training, validation, random, progress)

@@ -8,6 +8,7 @@ from scipy.special import logsumexp, softmax
 from mobility_core.arrays import Floats
 from mobility_core.dataset import Dataset, Queries, Transitions
 from mobility_core.errors import InputError
+from mobility_core.models.base import Model
 from mobility_core.models.latent.affinity import Affinity
 from mobility_core.models.latent.factors import Factors
 from mobility_core.models.latent.fitting import fit_factors, fit_rho
@@ -40,6 +41,9 @@ class Cluster(Affinity):
     def type_shares(self) -> Floats:
         return self.shares_
 
+    def simpler(self) -> Model:
+        return super().simpler() or Affinity(rank=self.rank)
+
     def membership(self, queries: Queries) -> Floats:
         """Eq. 13, from each person's transitions up to the query."""
         history, rho = queries.sequences, self.factors.rho
@@ -61,15 +65,15 @@ class Cluster(Affinity):
         return super().n_parameters + len(self.shares_) - 1
 
     def _search(self, data: Dataset, progress: Progress) -> Factors:
-        factors = super()._search(data, stage(progress, 0, 0.6))
+        factors = self.factors
         moves, random = data.transitions(by_person=True), np.random.default_rng(data.seed)
         n_types = self.n_types or self._choose_n_types(
-            factors, moves, random, stage(progress, 0.6, 0.8)
+            factors, moves, random, stage(progress, 0, 0.5)
         )
         likelihood = Likelihood(self.domain, moves)
         membership = self._first_guess(moves, n_types, random)
         factors = factors._replace(rho=np.repeat(factors.rho, n_types, axis=0))
-        for start, end in ((0.8, 0.9), (0.9, 1)):
+        for start, end in ((0.5, 0.75), (0.75, 1)):
             rho, membership = _em(
                 factors.rho, membership, likelihood, likelihood.normaliser.pull(factors)
             )

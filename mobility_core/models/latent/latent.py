@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Self
 
@@ -39,6 +39,9 @@ class Latent(Model):
     def type_shares(self) -> Floats:
         return np.ones(1)
 
+    def simpler(self) -> Model | None:
+        return replace(self, resamples=0) if self.resamples else None
+
     def refits(self) -> list[Self]:
         """The model as it came out for each resample."""
         copies = [copy(self) for _ in range(self.resamples)]
@@ -64,16 +67,19 @@ class Latent(Model):
     def _fit(self, data: Dataset, progress: Progress) -> None:
         # The normaliser runs its own threads, which BLAS's would only get in the way of.
         with threadpool_limits(1, "blas"):
-            bounds = np.r_[0, np.linspace(3 / (3 + self.resamples), 1, self.resamples + 1)]
-            first, *others = (stage(progress, *each) for each in pairwise(bounds))
-            self.prior_ = Priors().affinity
-            self.factors_ = self._search(data, first).centred()._asdict()
-            if others:
-                moves, random = data.transitions(by_person=True), np.random.default_rng(data.seed)
-                refits = [
-                    self._refit(data.resample(moves, random), random, each) for each in others
-                ]
-                self.refits_ = Factors(*map(np.array, zip(*refits, strict=True)))._asdict()
+            if self.resamples:
+                self._resample(data, progress)
+            else:
+                self.factors_ = self._search(data, progress).centred()._asdict()
+
+    def _resample(self, data: Dataset, progress: Progress) -> None:
+        moves, random = data.transitions(by_person=True), np.random.default_rng(data.seed)
+        stages = pairwise(np.linspace(0, 1, self.resamples + 1))
+        refits = [
+            self._refit(data.resample(moves, random), random, stage(progress, *each))
+            for each in stages
+        ]
+        self.refits_ = Factors(*map(np.array, zip(*refits, strict=True)))._asdict()
 
     def _refit(
         self, moves: Transitions, random: np.random.Generator, progress: Progress
@@ -95,6 +101,7 @@ class Latent(Model):
         return Priors(affinity)
 
     def _search(self, data: Dataset, progress: Progress) -> Factors:
+        self.prior_ = Priors().affinity
         return fit_latent(Likelihood(self.domain, data.transitions()), stage(progress, 0, 1))
 
     def _scorer(self, queries: Queries) -> Scorer:
