@@ -4,7 +4,9 @@ Geometry is fetched from Streamlit's static folder, so a rerun sends only its ad
 given through `_sub_layer_props`, because Streamlit fades the ordinary ones on a selection.
 """
 
+import json
 import math
+from base64 import b64encode
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -72,7 +74,7 @@ def label_layer(
     scale = pixels_per_degree(bounds, size_px)
     return pdk.Layer(
         "TextLayer",
-        [{"t": name, "p": [lon, lat]} for name, lat, lon in labels],
+        data_url(json.dumps([{"t": name, "p": [lon, lat]} for name, lat, lon in labels])),
         id="basemap-labels",
         pickable=False,
         get_text="t",
@@ -89,6 +91,11 @@ def label_layer(
         outline_color=[*palette.land, 230],
         _sub_layer_props={"characters": {"getColor": palette.text}},
     )
+
+
+def data_url(rows_json: str) -> str:
+    """Streamlit would compile any inline text that starts with @@, but not text behind a URL."""
+    return "data:application/json;base64," + b64encode(rows_json.encode()).decode()
 
 
 def land(bounds: Bounds) -> list[shapely.Geometry]:

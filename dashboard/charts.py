@@ -88,12 +88,14 @@ def factor_bars(steps: pd.DataFrame) -> go.Figure:
         x=steps["log_factor"],
         y=steps["term"].str.capitalize(),
         text=steps["factor"].map(times),
+        textposition="outside",
+        cliponaxis=False,
         orientation="h",
         marker_color=np.where(steps["log_factor"] > 0, PURPLE_ORANGE[-2], PURPLE_ORANGE[1]),
         hoverinfo="skip",
     )
     figure = blank_figure("Less likely ← log factor → more likely", "").add_trace(bars)
-    reach = 1.1 * max(steps["log_factor"].abs().max(), 0.1)
+    reach = 1.2 * max(steps["log_factor"].abs().max(), 0.1)
     figure.update_xaxes(range=[-reach, reach], zeroline=True).update_yaxes(autorange="reversed")
     return figure.update_layout(height=90 + 40 * len(steps))
 

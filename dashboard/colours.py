@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from mobility_core.arrays import Floats, Ints
 
-# Viridis, ColorBrewer's PuOr, and Okabe and Ito's palette.
-VIRIDIS = ("#fde725", "#90d743", "#35b779", "#21918c", "#31688e", "#443983", "#440154")
+# Viridis with a paler end, ColorBrewer's PuOr, and Okabe and Ito's palette.
+VIRIDIS = ("#fbf7c4", "#b5de5b", "#35b779", "#21918c", "#31688e", "#443983", "#440154")
 PURPLE_ORANGE = ("#542788", "#8073ac", "#b2abd2", "#e2dedb", "#fdb863", "#e08214", "#b35806")
 CATEGORIES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999999")
 ACCENT, PINK, GREEN, SLATE = (213, 94, 0), (235, 50, 160), (0, 158, 115), (35, 40, 52)

@@ -33,7 +33,7 @@ def place(study: Study, label: str) -> int:
     st.text_input(
         label,
         key="search",
-        placeholder=f"{study.cells['place'][cell]} (search, or click the map)",
+        placeholder="Search, or click the map",
         icon=":material/search:",
         on_change=search,
     )

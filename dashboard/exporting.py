@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterable
-from functools import partial
+from functools import lru_cache, partial
 
 import streamlit as st
 
@@ -21,7 +21,12 @@ def offer(flows: Flows, formats: Iterable[str]) -> None:
             on_click="ignore",
             icon=":material/download:",
         )
-    st.caption(f"{len(flows.places):,} places. " + " ".join(flows.notes))
+    st.caption(_description(flows))
+
+
+@lru_cache(maxsize=8)  # it takes a pass over all the flows
+def _description(flows: Flows) -> str:
+    return f"{len(flows.places):,} places. " + " ".join(flows.notes)
 
 
 def _content(flows: Flows, name: str) -> io.BytesIO:

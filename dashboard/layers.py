@@ -1,7 +1,6 @@
 """Map layers and decks, as pure functions. Coordinates turn into (lon, lat) here and only here."""
 
 import json
-from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -67,8 +66,7 @@ def cell_layer(cells: Cells, colours: Ints, notes: Iterable[str]) -> pdk.Layer:
     rows = ",".join(start + ends[cell] for cell, start in zip(*polygons(cells), strict=True))
     return pdk.Layer(
         "PolygonLayer",
-        # Streamlit would compile any inline text that starts with @@, but not text behind a URL.
-        "data:application/json;base64," + b64encode(f"[{rows}]".encode()).decode(),
+        basemap.data_url(f"[{rows}]"),
         id=CELLS_ID,
         pickable=True,
         stroked=False,

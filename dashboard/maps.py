@@ -18,7 +18,7 @@ from mobility_core.space.places import gazetteer
 
 def map_and_panel(study: Study) -> Sequence[DeltaGenerator]:
     """Room for a map and what goes with it. The world needs the page's whole width."""
-    return [st.container(), st.container()] if study.bounds == WORLD else st.columns([3, 2])
+    return [st.container(), st.container()] if study.bounds == WORLD else st.columns([6, 5])
 
 
 def show_map(
@@ -73,7 +73,7 @@ def _frame(study: Study, paired: bool) -> layers.Frame:
     if study.bounds == WORLD:
         size_px = (480, 300) if paired else (970, 440)
     else:
-        size_px = (480, 420) if paired else (570, 520)
+        size_px = (480, 420) if paired else (525, 520)
     places = gazetteer()
     if study.data.cells.size_km > 20:  # cells are whole cities: name those that matter here
         visited = study.cells[study.cells["people"] >= study.cells["people"].median()]

@@ -39,7 +39,8 @@ pre {{ background: #f4f4f4; padding: 1rem; white-space: pre-wrap }}
 @dataclass(frozen=True)
 class Plan:
     data: Dataset
-    file_name: str
+    title: str
+    file_names: Sequence[str]
     options: ReadOptions
     simulated: bool = False
     sliced: Sequence[Dataset] = ()  # none, or two slices of the data to compare
@@ -59,7 +60,7 @@ class Plan:
         words = [
             "mobility",
             "report",
-            self.file_name,
+            *self.file_names,
             *flags_for(self.options, self.data),
             "--out",
             "report.html",
@@ -94,11 +95,11 @@ def render(plan: Plan, home: Path) -> bytes:
 
 def _introduction(plan: Plan) -> Iterator[str]:
     counts, checkins = plan.data.summary(), plan.data.checkins
-    yield _tag("h1", f"Travel in {plan.file_name}")
+    yield _tag("h1", f"Travel in {plan.title}")
     if plan.simulated:
         yield _tag("strong", "This data is simulated. It describes no real people.")
     people = f" by {counts['users']:,} people" * checkins.has_people
-    dates = f", from {checkins.start:%d %B %Y} to {checkins.end:%d %B %Y}" * checkins.has_times
+    dates = f", from {checkins.start:%d %B %Y} to {checkins.end:%d %B %Y}" if checkins.start else ""
     yield _tag(
         "p",
         f"{counts['transitions']:,} transitions{people} among {counts['cells']:,} cells{dates}.",
@@ -139,9 +140,7 @@ def _distance(plan: Plan, model: Model) -> Iterator[str]:
 
 
 def _types(plan: Plan, model: Model) -> Iterator[str]:
-    types = analysis.traveller_types(model, plan.data)
-    if not plan.everything:
-        types = types[types["share"] * plan.data.summary()["users"] >= WELL_OBSERVED]
+    types = plan.shown(analysis.traveller_types(model, plan.data))
     [interval] = analysis.typical_intervals(plan.data, [0.5])
     costs = plan.shown(analysis.distance_cost(model, plan.data))
     yield _tag("h2", "Traveller types")
@@ -172,12 +171,10 @@ def _slices(plan: Plan, models: list[Model]) -> Iterator[str]:
     labels = pd.Series(
         [f"{side}: {text or 'all times'}" for side, text in zip("AB", plan.slices, strict=True)]
     )
-    summary = pd.DataFrame(map(analysis.travel_summary, plan.sliced)).assign(label=labels)
+    summary = plan.shown(
+        pd.DataFrame(map(analysis.travel_summary, plan.sliced)).assign(label=labels)
+    )
     table = plan.shown(analysis.contrast((models[0], plan.sliced[0]), (models[1], plan.sliced[1])))
-    if not plan.everything:
-        summary, table = (
-            each[each["people"].fillna(0) >= WELL_OBSERVED] for each in (summary, table)
-        )
     top = table.loc[(table["b"] - table["a"]).abs().nlargest(10).index]
     yield _tag("h2", " against ".join(labels))
     yield _table(

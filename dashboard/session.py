@@ -44,7 +44,7 @@ class Study:
         """Where the camera starts: around the cells that hold nearly all of the visitors."""
         ranked = self.cells.sort_values("people", ascending=False)
         people = ranked["people"].to_numpy()
-        bulk = ranked.index[np.cumsum(people) - people < 0.9 * people.sum()]
+        bulk = ranked.index[np.cumsum(people) - people < 0.85 * people.sum()]
         return basemap.view_of(self.data.cells, bulk.to_numpy())
 
 
@@ -136,7 +136,7 @@ def show_error(error: Exception | str) -> None:
 
 @st.cache_resource(show_spinner=False)
 def _samples(home: Path) -> list[Upload]:
-    return [Upload.store(home, title, path.read_bytes()) for title, path in SAMPLES.items()]
+    return [Upload.link(home, path, title) for title, path in SAMPLES.items()]
 
 
 @st.cache_resource(max_entries=6, show_spinner="Laying the cells…", show_time=True)

@@ -30,6 +30,7 @@ COLUMNS: dict[str, Any] = {
     "expected": NumberColumn("Expected", format="%,.1f"),
     "transitions": NumberColumn("Seen", help="Transitions in the data"),
     "people": NumberColumn("People"),
+    "members": NumberColumn("People"),
     "checkins": NumberColumn("Check-ins", format="localized"),
     "desirability": NumberColumn("Desirability", format="×%.1f"),
     "ratio": NumberColumn("Factor", format="×%.2f"),
@@ -66,7 +67,7 @@ def download(table: pd.DataFrame, name: str, data: Dataset, *, personal: bool = 
     if everything:
         note = "Complete, with figures that may single people out."
     elif personal:
-        note = "This describes single people. Switch on Download everything, in the sidebar."
+        note = "This could single people out. Switch on Download everything, in the sidebar."
     else:
         note = "Figures that rest on fewer than 5 people are left out, or pooled in a last row."
     st.download_button(

@@ -1,6 +1,7 @@
 """The short way from a data set to fitted and compared models. Fits are cached on disk."""
 
 import os
+import warnings
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -56,7 +57,11 @@ def export(
             f"{name} ({Path(each.file_name).suffix})" for name, each in FORMATS.items()
         )
         raise InputError(f"Cannot write {path.name} like that. The formats are: {known}.")
-    timed = after is not None and entry_of(model).uses_elapsed
+    timed = entry_of(model).uses_elapsed and len(model.domain.intervals) > 1 and after is not None
+    if after and not timed and not model.domain.horizon_s:
+        warnings.warn(
+            "This model gives the same flows for any time between check-ins.", stacklevel=2
+        )
     flows = Flows(
         model,
         int(model.domain.intervals.of(np.array([elapsed_s]))[0]) if timed else None,

@@ -31,7 +31,13 @@ with left:
     )
     sliced = [variants.usable(study, slice=text) for text in slices]
     plan = report.Plan(
-        study.data, file.name, file.options, session.is_simulated(file), sliced, everything
+        study.data,
+        file.name,
+        file.file_names,
+        file.options,
+        session.is_simulated(file),
+        sliced,
+        everything,
     )
     jobs = [fitting.job_for(*each) for each in plan.fits]
     if fitting.all_ready(jobs):

@@ -27,7 +27,8 @@ slicing.remember(study, texts)
 labels = [f"{side}: {text or 'all times'}" for side, text in zip("AB", texts, strict=True)]
 
 summary = pd.DataFrame(map(analysis.travel_summary, slices)).assign(slice=labels)
-tables.show_table(summary, ["slice", "transitions", "people", "staying", "median_move_km"])
+tables.show_table(summary, ["slice", "transitions", "members", "staying", "median_move_km"])
+tables.download(summary, "slice-summary", study.data)
 
 first, second = st.columns(2)
 view = first.segmented_control(
@@ -38,7 +39,7 @@ if view == "Where next":
     with second:
         source, legend = controls.place(study, "From"), "Chance of going there, given a move"
 table = analysis.contrast(fits[0], fits[1], source)
-thin = table["people"] < analysis.WELL_OBSERVED
+thin = table["members"] < analysis.WELL_OBSERVED
 marks = [] if source is None else [layers.outline_layer("source", study.data.cells, source, GREEN)]
 draw = partial(
     show_map,

@@ -40,7 +40,7 @@ with right:
     st.subheader("The trip lengths that follow", anchor=False)
     st.plotly_chart(charts.length_curves(curves, observed=False))
     st.caption("Where each type would go from the same starting places.")
-tables.download(costs, "type-curves", study.data)
+tables.download(costs.merge(types[["type", "members"]]), "type-curves", study.data)
 
 st.subheader("Which type is a person?", anchor=False)
 people = analysis.memberships(model, study.data)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mobility_core.dataset import Dataset
+from mobility_core.dataset.census import VISITOR
 
 _COUNT = "ceil(round(sum(weight), 6))::BIGINT"  # a fraction of a trip still shows as one
 
@@ -13,7 +14,7 @@ _COUNT = "ceil(round(sum(weight), 6))::BIGINT"  # a fraction of a trip still sho
 def popularity(data: Dataset) -> pd.DataFrame:
     """The cells, with their `checkins`, and the `people` who made them."""
     counts = data.query(
-        f"SELECT cell, {_COUNT} AS checkins, {data.people_sql()} AS people "
+        f"SELECT cell, {_COUNT} AS checkins, {data.people_sql(VISITOR)} AS people "
         "FROM visits GROUP BY cell"
     ).df()
     table = data.cells.to_frame()

@@ -23,7 +23,7 @@ def what_if(
     """The cells, with their expected arrivals `before` and `after`, the `change` and the `ratio`.
 
     `desirability` multiplies that of some cells, by number; 0 closes a cell. `distance_cost`
-    multiplies how far rho falls from its peak. As many transitions start in each cell as did in
+    multiplies rho. As many transitions start in each cell as did in
     the data, closed cells included, so arrivals are moved and never lost. A stay is an arrival.
     """
     fitted, domain = latent(model), model.domain
@@ -36,7 +36,7 @@ def what_if(
 
     rho, alpha, *_ = usual = fitted.factors
     changed = usual._replace(
-        rho=rho + (distance_cost - 1) * (rho - rho.max(axis=2, keepdims=True)),
+        rho=rho * distance_cost,
         alpha=alpha + np.log(scale, out=np.full(len(scale), CLOSED), where=scale > 0),
     )
     departures = domain.census.departures[:, :-1]

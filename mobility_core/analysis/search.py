@@ -9,9 +9,12 @@ from mobility_core.space.sphere import distance_km
 def find_cell(cells: Cells, name: str) -> int:
     """The cell with that name or id, or else the one at the best-known such place in the data."""
     table, wanted = cells.to_frame(), fold(name)
+    for column in ("place", "cell"):
+        if (exact := table[column].isin([name, name.strip()])).any():
+            return int(exact.idxmax())
     names = table["place"].map(fold)
-    if (exact := (names == wanted) | (table["cell"] == name.strip())).any():
-        return int(exact.idxmax())
+    if (alike := names == wanted).any():
+        return int(alike.idxmax())
 
     places = search_places(name, limit=200)
     lat, lon = places["lat"].to_numpy(), places["lon"].to_numpy()

@@ -15,7 +15,8 @@ def contrast(first: Fitted, second: Fitted, source: int | None = None) -> pd.Dat
     """The cells, with each slice's figure as `a` and `b`, and the `ratio` of b to a.
 
     The figure is the cell's share of all desirability or, with `source`, the chance of going
-    there from it, given a move. `people` is the smaller of its two numbers of visitors.
+    there from it, given a move. `members` is the smaller of the two numbers of people
+    behind it: the cell's visitors, or those who left the source.
     """
     tables = [desirability(*each) for each in (first, second)]
     if source is None:
@@ -23,11 +24,15 @@ def contrast(first: Fitted, second: Fitted, source: int | None = None) -> pd.Dat
     else:
         a, b = (where_next(m, m.domain.ask(source))["if_moving"] for m, _ in (first, second))
     people = np.minimum(tables[0]["people"], tables[1]["people"])
-    return first[1].cells.to_frame().assign(a=a, b=b, ratio=b / a, people=people)
+    if source is not None:
+        people = people.clip(
+            upper=min(d.domain.census.departing[source, -1] for _, d in (first, second))
+        )
+    return first[1].cells.to_frame().assign(a=a, b=b, ratio=b / a, members=people)
 
 
 def travel_summary(data: Dataset) -> dict[str, float]:
-    """Observed: `transitions`, `people`, the share `staying`, and the `median_move_km`."""
+    """Observed: `transitions`, their `members`, the share `staying`, and the `median_move_km`."""
     moves = data.transitions()
     km, away = (
         data.cells.distance_km(moves.origin, moves.destination),
@@ -39,7 +44,7 @@ def travel_summary(data: Dataset) -> dict[str, float]:
     [(people,)] = data.query(f"SELECT {data.people_sql('linked')} FROM visits").fetchall()
     return {
         "transitions": round(moves.count.sum()),
-        "people": people,
+        "members": people,
         "staying": float(np.average(~away, weights=moves.count)),
         "median_move_km": float(median),
     }

@@ -13,7 +13,7 @@ MOSTLY = 0.8
 
 
 def traveller_types(model: Model, data: Dataset) -> pd.DataFrame:
-    """A row per `type`: its `share` of people, how it would travel, and a `description`.
+    """A row per `type`: its `members` and their `share`, how it would travel, and a `description`.
 
     From the data's own sources and intervals: the chance of `staying`, the `median_move_km`, and
     the distance within which 80% of its moves end, `mostly_within_km`.
@@ -35,7 +35,8 @@ def traveller_types(model: Model, data: Dataset) -> pd.DataFrame:
         )
         rows.append((kind, share, staying, median, mostly, description))
     columns = ["type", "share", "staying", "median_move_km", "mostly_within_km", "description"]
-    return pd.DataFrame(rows, columns=columns)
+    members = np.rint(shares * data.summary()["users"]).astype(int)
+    return pd.DataFrame(rows, columns=columns).assign(members=members)
 
 
 def memberships(model: Model, data: Dataset) -> pd.DataFrame:

@@ -293,10 +293,7 @@ def _trip(pool: _Pool, ends: _Pool, roles: Roles, notes: list[str]) -> None:
         if "count" not in pool.chosen.keys() | pool.declined:
             _ask_about_counts(pool, roles, numbers)
         roles.count = pool.take_named("count", numbers)
-    if roles.time and not roles.count:
-        roles.user = user
-    elif user:
-        notes.append(f"'{user.name}' was not used: these rows cannot be put in a person's order.")
+    roles.user = user
 
 
 def _ask_about_counts(pool: _Pool, roles: Roles, numbers: list[Column]) -> None:

@@ -31,7 +31,7 @@ def clean(ledger: Ledger, roles: Roles, options: ReadOptions) -> None:
         ledger.drop("trip that ends before it starts", _steps_where("hours < 0"))
     if not options.clean:
         return
-    if roles.user:  # Two strangers may well make the same trip in the same minute.
+    if roles.user and roles.time:  # Otherwise, the same trip may well have been made twice.
         ledger.drop(
             DUPLICATE,
             """line IN (SELECT line FROM steps('fixes') WHERE arrival QUALIFY line > min(line)

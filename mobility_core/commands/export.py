@@ -4,7 +4,13 @@ import argparse
 from pathlib import Path
 
 import mobility_core as mc
-from mobility_core.commands.output import add_sharing_option, check_output, progress_bar
+from mobility_core.commands.output import (
+    add_json_option,
+    add_sharing_option,
+    check_output,
+    print_json,
+    progress_bar,
+)
 from mobility_core.exports import FORMATS
 
 
@@ -19,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         + " (default: by the ending of FILE)",
     )
     add_sharing_option(parser)
+    add_json_option(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -28,4 +35,7 @@ def run(arguments: argparse.Namespace) -> None:
         notes = mc.export(
             model, arguments.out, arguments.after, arguments.format, arguments.everything, progress
         )
-    print(f"Wrote {arguments.out}", *notes, sep="\n")
+    if arguments.json:
+        print_json({"out": str(arguments.out), "notes": notes})
+    else:
+        print(f"Wrote {arguments.out}", *notes, sep="\n")

@@ -19,19 +19,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--compare", nargs=2, default=(), metavar="SLICE", help="two slices, such as 6-10h 17-21h"
     )
     add_sharing_option(parser)
-    options.add_read_options(parser)
+    options.add_read_options(parser, several=True)
     options.add_cell_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     report = import_module("dashboard.report")  # the engine itself draws nothing
-    check_output(arguments.out, arguments.file)
+    check_output(arguments.out, *arguments.file)
     data = options.dataset_of(options.checkins_of(arguments), arguments)
+    names = [path.name for path in arguments.file]
     plan = report.Plan(
         data,
-        arguments.file.name,
+        ", ".join(names),
+        names,
         options.read_options(arguments),
-        simulated=arguments.file.name in {path.name for path in SAMPLES.values()},
+        simulated=names[0] in {path.name for path in SAMPLES.values()},
         sliced=[replace(data, slice=f"{data.slice} {text}".strip()) for text in arguments.compare],
         everything=arguments.everything,
     )

@@ -13,6 +13,9 @@ if TYPE_CHECKING:
 
 WELL_OBSERVED = 5  # people; with fewer, a figure describes them rather than the place
 
+# A stay is counted at its start alone, or a trip without an id would pass for two people.
+VISITOR = "NOT (linked AND origin = cell)"
+
 
 @dataclass(frozen=True, eq=False)
 class Census:
@@ -43,7 +46,8 @@ class Census:
         departures[origins["origin"], origins["interval"]] = origins["trips"]
         departing[origins["origin"], origins["interval"]] = origins["people"]
         visited = data.query(
-            f"SELECT cell, {people} AS people FROM visits WHERE {learned} GROUP BY cell"
+            f"SELECT cell, {data.people_sql(VISITOR)} AS people FROM visits "
+            f"WHERE {learned} GROUP BY cell"
         ).df()
         visitors = np.bincount(visited["cell"], visited["people"], n_cells).astype(int)
         common = pairs[["interval", "origin", "cell"]].to_numpy(int)

@@ -67,8 +67,10 @@ class Dataset:
             raise InputError("A zone id needs a zones file to go with it.")
         if self.selection != Selection() and not self.checkins.has_times:
             raise InputError("This file has no times, so it has no slices or horizons.")
-        if self.horizon and not self.checkins.has_people:
-            raise InputError("A horizon follows each person over time, and this file has no ids.")
+        if self.horizon and not self._has_histories:
+            raise InputError(
+                "A horizon follows each person over time, and this file has no histories."
+            )
         if self.bounds is not None and self.grid is None:
             raise InputError("Bounds need a grid to go with them, such as 100x100.")
         if self.protocol not in PROTOCOLS:
@@ -82,7 +84,7 @@ class Dataset:
 
     def lacks(self, view: str) -> str | None:
         """Why this data cannot give "transitions" or "sequences", or None if it can."""
-        if view == "transitions" or self.checkins.has_people:
+        if view == "transitions" or self._has_histories:
             return None
         if self.checkins.shape == "counts":
             return "It needs each person's history, and this file has only counts between places."
@@ -92,7 +94,14 @@ class Dataset:
     def split(self) -> Protocol:
         """The protocol, as it applies to this data."""
         protocol = PROTOCOLS[self.protocol]
-        return protocol if self.checkins.has_people else protocol.without_people()
+        if self._has_histories:
+            return protocol
+        return protocol.at_random("people" if self.checkins.has_people else "trips")
+
+    @property
+    def _has_histories(self) -> bool:
+        checkins = self.checkins
+        return checkins.has_people and checkins.has_times and checkins.shape != "counts"
 
     @cached_property
     def selection(self) -> Selection:

@@ -29,11 +29,11 @@ class Protocol:
     cleaned: bool = True  # whether files are read with duplicates and impossible jumps removed
     grid: tuple[int, int] | None = None  # unless cells are chosen otherwise
 
-    def without_people(self) -> "Protocol":
-        """Trips that belong to nobody are held out at random. See `TRIP_DRAWS`."""
+    def at_random(self, units: str) -> "Protocol":
+        """With no histories to cut, whole people or trips are held out. See `TRIP_DRAWS`."""
         if self.test == "false":
             return replace(self, validation="draw >= 0.8", collective_validation=None)
-        summary = "A random 20% of the trips are held out."
+        summary = f"A random 20% of the {units} are held out."
         return replace(self, summary=summary, test="draw >= 0.8", validation="draw >= 0.64")
 
 

@@ -23,9 +23,12 @@ ADDITIVE = [
 def shareable(table: pd.DataFrame, data: Dataset) -> pd.DataFrame:
     """A table from `analysis`, less whatever rests on fewer than five people.
 
-    Observed figures with so few are blanked. In a table of cells, those with so few visitors
+    Rows about so few `members` go, and observed figures with so few `people` are blanked.
+    In a table of cells, those with so few visitors
     become one last row, in which chances and expected trips are added up.
     """
+    if "members" in table:  # a row about a group of people describes them all
+        table = table[table["members"] >= WELL_OBSERVED]
     table = table.copy()
     if "people" in table:
         observed = table.columns.intersection(OBSERVED)

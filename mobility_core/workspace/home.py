@@ -9,7 +9,8 @@ from platformdirs import user_data_path
 
 
 def default_home() -> Path:
-    return Path(os.environ.get("MOBILITY_HOME") or user_data_path("mobility", appauthor=False))
+    home = os.environ.get("MOBILITY_HOME") or user_data_path("mobility", appauthor=False)
+    return Path(home).expanduser().absolute()
 
 
 def private_folder(home: Path, *names: str) -> Path:

@@ -81,7 +81,7 @@ class Job:
             "data": fit.data.settings | {"zones": zones and str(Path(zones).absolute())},
             "elapsed_known": fit.elapsed_known,
             "settings": fit.settings,
-            "home": str(fit.home.absolute()),
+            "home": str(private_folder(fit.home)),
         }
         write_json(ticket.request, request)
         self._ensure_worker()

@@ -66,6 +66,10 @@ class Upload:
         return self._recall("about")["name"]
 
     @property
+    def file_names(self) -> list[str]:
+        return [source.name for source in self._sources]
+
+    @property
     def options(self) -> ReadOptions:
         """How the user last asked for the file to be read."""
         return ReadOptions(**self._recall("choices").get("options", {}))

@@ -32,23 +32,24 @@ def model(data):
 
 
 def test_thin_cells_are_pooled_and_trips_and_chances_conserved(model, tmp_path):
-    notes = mc.export(model, tmp_path / "flows.csv", after="1h")
-    assert "2 of 4 cells, with 56.7% of the trips" in notes[1]
+    notes = mc.export(model, tmp_path / "flows.csv")
     flows = pd.read_csv(tmp_path / "flows.csv", dtype=IDS)
+    pooled = flows.query("origin == 'other' or destination == 'other'")["flow"].sum() / 30
+    assert f"2 of 4 cells, and {pooled:.1%} of the trips" in notes[1]
     assert list(flows)[:4] == ["origin", "destination", "flow", "probability"]
     totals = flows.groupby("origin")[["flow", "probability"]].sum()
     assert totals["flow"].to_dict() == pytest.approx({"007": 7, "7": 6, "other": 17})
     assert totals["probability"].to_numpy() == pytest.approx(1)
     assert flows.query("origin == 'other'")["origin_lat"].isna().all()
 
-    mc.export(model, tmp_path / "all.csv", after="1h", everything=True)
+    mc.export(model, tmp_path / "all.csv", everything=True)
     whole = pd.read_csv(tmp_path / "all.csv", dtype=IDS).replace({"03": "other", "04": "other"})
     pooled_by_hand = whole.groupby(list(IDS))["flow"].sum()
     assert flows.set_index(list(IDS))["flow"].to_dict() == pytest.approx(pooled_by_hand.to_dict())
 
 
 def test_a_model_of_raw_counts_does_not_give_away_one_persons_pair(data, tmp_path):
-    mc.export(quick_fit("histogram", data), tmp_path / "m.csv", "1h", "matrix")
+    mc.export(quick_fit("histogram", data), tmp_path / "m.csv", format="matrix")
     matrix = pd.read_csv(tmp_path / "m.csv", dtype=IDS, index_col="origin")
     assert matrix.loc["007"].to_dict() == pytest.approx({"007": 0, "7": 6 / 7, "other": 1 / 7})
 
@@ -101,3 +102,39 @@ def test_text_cannot_become_a_formula_in_a_spreadsheet():
     assert saved["name"][:6].tolist() == ["'=1+1", "'@@=1+1", "'+cmd", "' -2+3", "-12", "<b>x</b>"]
     assert saved["name"].isna().sum() == 1
     assert set(saved["n"]) == {"-1"}
+
+
+def exported(rows, tmp_path, name="markov"):
+    table = pd.DataFrame(rows).assign(start_lat=48.85, end_lat=48.85)
+    data = mc.Dataset(mc.read_checkins(table), cell_km=1)
+    mc.export(quick_fit(name, data), tmp_path / "flows.csv")
+    return pd.read_csv(tmp_path / "flows.csv").query("flow > 0.01"), data
+
+
+def test_a_busy_destination_that_nobody_leaves_is_kept(tmp_path):
+    rows = {"start_lon": [2.3, 2.32], "end_lon": [2.4, 2.42], "count": 500}
+    flows, _ = exported(rows, tmp_path, "latent")
+    assert "other" not in {*flows["origin"], *flows["destination"]}
+
+
+def test_one_persons_trips_are_pooled_even_without_times(tmp_path):
+    flows, data = exported({"user_id": ["alice"] * 9, "start_lon": 2.3, "end_lon": 2.4}, tmp_path)
+    assert flows[["origin", "destination", "flow"]].to_numpy().tolist() == [["other", "other", 9]]
+    assert data.lacks("sequences")
+
+
+def test_a_trip_within_a_cell_is_one_visitor(tmp_path):
+    _, data = exported({"start_lon": [2.3] * 3, "end_lon": 2.3001}, tmp_path)
+    assert (
+        data.domain.census.visitors.tolist() == analysis.popularity(data)["people"].tolist() == [3]
+    )
+
+
+def test_a_model_that_needs_a_person_has_no_flows(data, tmp_path):
+    with pytest.raises(mc.InputError, match="has no flows"):
+        mc.export(quick_fit("markov-paper", data), tmp_path / "flows.csv")
+
+
+def test_a_type_of_one_person_is_not_shared(data):
+    types = analysis.traveller_types(quick_fit("cluster", data), data)
+    assert len(shareable(types, data)) == (types["share"] * 6 > 4.5).sum() < len(types)

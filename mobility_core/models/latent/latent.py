@@ -117,7 +117,7 @@ class Latent(Model):
 
         def terms(run: slice) -> dict[str, Floats]:
             mix = membership[run, :, None] * intervals.weights(queries.elapsed_s[run])[:, None]
-            by_ring = np.log(np.tensordot(mix * per_z[source[run]], np.exp(rho)), dtype=np.float32)
+            by_ring = np.log(np.tensordot(mix * per_z[source[run]], np.exp(rho))).astype(np.float32)
             distance = rings.spread(by_ring, queries.sources[run])
             return {
                 "distance": distance,
