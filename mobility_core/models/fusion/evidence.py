@@ -4,16 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from scipy.spatial import KDTree
 from torch import Tensor
 
-from mobility_core.arrays import Floats
 from mobility_core.models.fusion.crowd import Crowd
 from mobility_core.models.fusion.history import Recall
-from mobility_core.space import sphere
-from mobility_core.space.cells import Cells
-
-N_NEIGHBOURS = 48
 
 
 class Evidence(NamedTuple):
@@ -23,7 +17,6 @@ class Evidence(NamedTuple):
     present: Tensor  # (queries, features)
     ring: Tensor  # (queries, cells)
     crowd: Tensor  # (queries, maps, cells)
-    nearness: Tensor  # to the person's places, (queries, cells)
     memories: Tensor  # (memories, features)
     memory_place: Tensor  # (memories,)
     memory_ring: Tensor  # of the move that led to it, plus rings x its query, (memories,)
@@ -33,39 +26,20 @@ class Evidence(NamedTuple):
     place_cell: Tensor  # (places,)
 
 
-class Neighbours:
-    """Each cell's nearest cells, itself first. Both arrays are (cells, neighbours)."""
-
-    def __init__(self, cells: Cells) -> None:
-        ranks = np.arange(min(N_NEIGHBOURS, len(cells))) + 1
-        chord, self.cell = KDTree(cells.vectors).query(cells.vectors, ranks)
-        steps = sphere.chord_to_km(chord) / cells.size_km
-        self.weight: Floats = (ranks > 1) / (1 + steps**2)
-
-    def nearness(self, recall: Recall) -> Floats:
-        """A kernel density around the person's places, on a log scale: (queries, cells)."""
-        shape = len(recall.rows), len(self.cell)
-        slot = recall.place_query[:, None] * shape[1] + self.cell[recall.place_cell]
-        weight = np.log1p(recall.visits)[:, None] * self.weight[recall.place_cell]
-        density = np.bincount(slot.ravel(), 10 * weight.ravel(), shape[0] * shape[1])
-        return np.log(density.astype(np.float32).reshape(shape) + 1)
-
-
-def gather(recall: Recall, crowd: Crowd, neighbours: Neighbours) -> Evidence:
-    history = recall.history
-    users = history.sequences.users[history.sequences.person[recall.rows]]
-    arrays = (
-        recall.source,
-        recall.present(),
-        history.rings.around(recall.source).astype(np.int64),
-        crowd.maps(users, recall.source, history.sequences.local_s[recall.rows]),
-        neighbours.nearness(recall),
-        recall.memories(),
-        recall.place,
-        history.ring[recall.past] + len(history.rings) * recall.query,
-        recall.habits(),
-        recall.places(),
-        recall.place_query,
-        recall.place_cell,
-    )
-    return Evidence(*map(torch.from_numpy, arrays))
+def gather(recall: Recall, crowd: Crowd) -> Evidence:
+    history, sequences = recall.history, recall.history.sequences
+    users = sequences.users[sequences.person[recall.rows]]
+    arrays = {
+        "source": recall.source,
+        "present": recall.present(),
+        "ring": history.rings.around(recall.source).astype(np.int64),
+        "crowd": crowd.maps(users, recall.source, sequences.local_s[recall.rows]),
+        "memories": recall.memories(),
+        "memory_place": recall.place,
+        "memory_ring": history.ring[recall.past] + len(history.rings) * recall.query,
+        "habits": recall.habits(),
+        "places": recall.places(),
+        "place_query": recall.place_query,
+        "place_cell": recall.place_cell,
+    }
+    return Evidence(**{name: torch.from_numpy(array) for name, array in arrays.items()})

@@ -13,8 +13,9 @@ from mobility_core.dataset import Dataset, Part, Queries, Sequences
 from mobility_core.errors import InputError
 from mobility_core.models.base import Model, Scorer
 from mobility_core.models.fusion.crowd import Crowd
-from mobility_core.models.fusion.evidence import Evidence, Neighbours, gather
+from mobility_core.models.fusion.evidence import Evidence, gather
 from mobility_core.models.fusion.history import History, Recall
+from mobility_core.models.fusion.nearness import Nearness
 from mobility_core.models.fusion.network import Network, total
 from mobility_core.models.fusion.training import BATCH_SIZE, Reader, Trainer
 from mobility_core.progress import Progress
@@ -29,8 +30,8 @@ class Fusion(Model):
     from the query: a new one counts at once. docs/fusion.md gives the equations.
     """
 
-    window: int = 256  # check-ins read for one prediction
-    max_steps: int = 2000
+    window: int = 1024  # check-ins read for one prediction
+    max_steps: int = 1600
 
     def __post_init__(self) -> None:
         if min(self.window, self.max_steps) < 1:
@@ -52,7 +53,7 @@ class Fusion(Model):
         progress(0, "Counting where people go")
         learned = data.parts < Part.TEST
         sequences = data.sequences[learned]
-        counts = Crowd.count(sequences, self._neighbours.cell).counts
+        counts = Crowd.count(sequences, self._nearness.neighbours).counts
         self.counts_ = {name: getattr(counts, name) for name in ("data", "indices", "indptr")}
         self._crowd = Crowd(counts)
 
@@ -63,9 +64,9 @@ class Fusion(Model):
         if not len(train):
             train, validation = validation, train
         trainer = Trainer(self._reader(sequences), sequences, train, validation, data.seed)
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(data.seed)
-            self._network = trainer.run(len(self.domain.rings), self.max_steps, progress)
+        self._network = trainer.run(
+            self._build(trainer.sample(), data.seed), self.max_steps, progress
+        )
         self.sharpness_ = trainer.sharpness(self._network)
         self.weights_ = {name: each.numpy() for name, each in self._network.state_dict().items()}
 
@@ -93,18 +94,22 @@ class Fusion(Model):
 
         return terms
 
+    def _build(self, sample: Evidence, seed: int) -> Network:
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(seed)
+            return Network(sample, len(self.domain.rings), self._nearness)
+
     def _reader(self, sequences: Sequences) -> Reader:
         history = History(sequences, self.domain.rings)
 
         def read(rows: Ints, elapsed_s: Floats) -> Evidence:
-            recall = Recall(history, rows, elapsed_s, self.window)
-            return gather(recall, self._crowd, self._neighbours)
+            return gather(Recall(history, rows, elapsed_s, self.window), self._crowd)
 
         return read
 
     @cached_property
-    def _neighbours(self) -> Neighbours:
-        return Neighbours(self.domain.cells)
+    def _nearness(self) -> Nearness:
+        return Nearness(self.domain.cells)
 
     @cached_property
     def _crowd(self) -> Crowd:
@@ -114,8 +119,6 @@ class Fusion(Model):
     @cached_property
     def _network(self) -> Network:
         bare = Queries.from_cells(0, self.domain.end_s)
-        with torch.random.fork_rng(devices=[]):
-            sample = self._reader(bare.sequences)(bare.rows, bare.elapsed_s)
-            network = Network(sample, len(self.domain.rings))
+        network = self._build(self._reader(bare.sequences)(bare.rows, bare.elapsed_s), seed=0)
         network.load_state_dict({name: torch.tensor(each) for name, each in self.weights_.items()})
-        return network.eval()
+        return network

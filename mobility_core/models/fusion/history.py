@@ -88,7 +88,7 @@ class Recall:
             self.known * wait,
             *(self.known * np.tanh(3 * (wait - knot)) for knot in np.linspace(-2, 2, 9)),
             *moves,
-            np.log1p(np.minimum(history.since_break[rows], 10)),
+            _stops(history.since_break[rows]),
             np.log(length) / 2,
             np.log(np.bincount(self.place_query) / length),
             3 * np.bincount(self.place_query, self.visits == 1) / length,
@@ -105,6 +105,7 @@ class Recall:
         gap, absence, known = history.gap[past], history.absence[past], spread(self.known)
         leaving = history.left.take(past, axis=1) - spread(history.arrived[:, self.rows])
         arriving = history.arrived.take(past, axis=1) - spread(self.due)
+        next_stop = history.since_break[self.rows] + 1
         # Without a known wait, an hour stands in for it.
         wait_s = np.where(self.known, self.wait_s, HOUR)[self.place_query]
         away = log_time(self.age_s[self.latest] + wait_s)[self.place]
@@ -115,6 +116,7 @@ class Recall:
             *(wave(turn[0]) for turn in (leaving, arriving) for wave in WAVES),
             *(np.exp(8 * (np.cos(turn) - 1)) for turn in (leaving[0], *arriving[:2])),
             arriving[2] == 0,
+            np.log(1.0005 - np.cos(leaving[0])) / 3,  # tells minutes apart
             # After how long
             history.sequences.linked[past],
             gap,
@@ -123,6 +125,7 @@ class Recall:
             absence,
             np.abs(absence - away),
             np.log(self.visits, dtype=np.float32)[self.place] / 2,
+            np.abs(_stops(history.since_break[past]) - spread(_stops(next_stop))),
             # From where
             *(cells == here for cells in trail),
             *(cells == before for cells in trail[1:3]),
@@ -173,6 +176,11 @@ class Recall:
     def _each_memory(self, values: NDArray[Any]) -> NDArray[Any]:
         """(..., queries) -> (..., memories)."""
         return np.repeat(values, self.length, axis=-1)
+
+
+def _stops(since_break: Ints) -> Floats:
+    """How far into a trajectory a check-in is. Late ones are all alike."""
+    return np.log1p(np.minimum(since_break, 12), dtype=np.float32)
 
 
 def _columns(*features: ArrayLike) -> Floats:

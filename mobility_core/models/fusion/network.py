@@ -4,35 +4,36 @@ from functools import reduce
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import dropout, silu
+from torch.nn.functional import silu
 
 from mobility_core.models.fusion.crowd import AFFINITY, DESIRABILITY, N_MAPS
 from mobility_core.models.fusion.evidence import Evidence
+from mobility_core.models.fusion.nearness import N_SCALES, Nearness
 
 N_HEADS = 12
 N_RING_HEADS = 4  # the heads that also vote for the length of the move
 WIDTH = 64
 FEATURES = ("present", "memories", "habits", "places")
-DROPOUT = 0.2
 
 
 class Network(nn.Module):
-    def __init__(self, sample: Evidence, n_rings: int) -> None:
+    def __init__(self, sample: Evidence, n_rings: int, nearness: Nearness) -> None:
         """`sample` gives the number and the mean of the features."""
         super().__init__()
-        self.n_rings = n_rings
+        self.n_rings, self.nearness = n_rings, nearness
         for name in FEATURES:
             self.register_buffer(f"mean_{name}", getattr(sample, name).mean(0))
         n_present, n_memory, n_habit, n_place = (getattr(sample, n).shape[1] for n in FEATURES)
-        n_place += n_habit + 2 * N_HEADS + N_MAPS + 2
+        n_own = n_habit + n_place + N_HEADS
 
         self.vote = _perceptron(n_memory, 32, N_HEADS)
         self.state = _perceptron(n_present + N_HEADS + N_MAPS + n_rings, 96, WIDTH)
         self.cost = nn.Linear(WIDTH, n_rings)
         self.own_cost = nn.Linear(N_RING_HEADS, 1, bias=False)
-        self.trust = nn.Linear(WIDTH, N_MAPS + 1)
+        self.trust = nn.Linear(WIDTH, N_MAPS + N_SCALES)
+        self.mass = nn.Linear(n_own, N_SCALES, bias=False)
         self.habit = _perceptron(n_habit, 16, 1)
-        self.place = nn.Linear(n_place, WIDTH + 1)
+        self.place = nn.Linear(n_own + N_HEADS + N_MAPS + 2, WIDTH + 1)
         self.prompt = nn.Linear(WIDTH, WIDTH, bias=False)
         self.rivals = nn.Linear(2 * WIDTH, 2 * WIDTH)
         self.mix = nn.Linear(WIDTH, WIDTH)
@@ -43,6 +44,7 @@ class Network(nn.Module):
             self.cost.bias.copy_(-0.35 * torch.arange(n_rings))
             self.trust.weight *= 0.1
             self.trust.bias.fill_(0.3)
+            self.mass.weight.zero_()
             self.place.weight[-1] = 0
 
     def forward(self, seen: Evidence) -> dict[str, Tensor]:
@@ -57,12 +59,13 @@ class Network(nn.Module):
         votes = _add(weight, seen.memory_place, len(cell))  # (places, heads)
         turnout = _add(votes, query, n_queries)  # (queries, heads)
         share = votes / turnout.index_select(0, query)
+        own = torch.cat([habits, places, (votes + 1e-3).log() / 2], 1)
         lengths = _add(weight[:, :N_RING_HEADS], seen.memory_ring, n_queries * self.n_rings)
         lengths = (lengths + 0.3).log().view(n_queries, self.n_rings, -1)
 
         here = seen.crowd[torch.arange(n_queries), :, seen.source]
         state = torch.cat([present, turnout.log() / 3, here / 2 - 1, lengths[..., 0] / 3], 1)
-        state = silu(self.state(dropout(state, DROPOUT, self.training)))  # (queries, width)
+        state = silu(self.state(state))  # (queries, width)
 
         # Every cell: the state sets the cost of each ring, and how far to trust each map.
         trust = self.trust(state)[:, None]
@@ -70,17 +73,16 @@ class Network(nn.Module):
         desirability, affinity = (
             (trust[..., maps] @ seen.crowd[:, maps]).squeeze(1) for maps in (DESIRABILITY, AFFINITY)
         )
-        nearness = trust[..., -1] * seen.nearness
+        mass = self.mass(own).clamp(max=15).exp()
+        nearness = self.nearness.around(query, cell, mass, trust[:, 0, N_MAPS:])
         so_far = (distance + desirability + affinity + nearness).log_softmax(1)
 
         # The person's places: each is judged alone, then against the others.
         described = [
-            habits,
-            places,
-            (votes + 1e-3).log() / 2,
+            own,
             2 * share.sqrt(),
             seen.crowd[query, :, cell] / 2 - 1,
-            seen.nearness[query, cell, None] / 2 - 1,
+            nearness.detach()[query, cell, None] - 1,
             so_far[query, cell, None] / 3 + 2,
         ]
         hidden, direct = self.place(torch.cat(described, 1)).split(WIDTH, 1)

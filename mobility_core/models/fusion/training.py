@@ -17,14 +17,14 @@ from mobility_core.models.fusion.network import Network, total
 from mobility_core.progress import Progress
 
 BATCH_SIZE = 128
-LEARNING_RATE = 0.015
+LEARNING_RATE = 0.01
 WEIGHT_DECAY = 0.02
 WARM_UP_STEPS = 20
 MOST_EPOCHS = 12
 CHECK_EVERY = 250  # steps, where an epoch is longer than that
 PATIENCE = 3  # checks
 MOST_VALIDATION_TARGETS = 2048
-KNOWN_SHARE = 0.3  # of targets shown with their elapsed time, so that one model serves both cases
+KNOWN_SHARE = 0.5  # of targets shown with their elapsed time, so that one model serves both cases
 # The other terms must also predict without context, which could otherwise take over their work.
 WITHOUT_CONTEXT = 0.1
 
@@ -43,16 +43,18 @@ class Trainer:
         watched = self.random.permutation(validation)[:MOST_VALIDATION_TARGETS]
         self.watched = list(self._batches(watched))
 
-    def run(self, n_rings: int, max_steps: int, progress: Progress) -> Network:
+    def sample(self) -> Evidence:
+        return next(self._endless())[0]
+
+    def run(self, network: Network, max_steps: int, progress: Progress) -> Network:
         """AdamW at a falling rate. The running average of the weights that validates best wins."""
         epoch_steps = -(-len(self.train) // BATCH_SIZE)
         n_steps = min(max_steps, MOST_EPOCHS * epoch_steps)
         check_every = min(max(epoch_steps, 5), CHECK_EVERY)
-        network = Network(next(self._endless())[0], n_rings)
         optimiser = torch.optim.AdamW(
             network.parameters(), betas=(0.9, 0.99), weight_decay=WEIGHT_DECAY, fused=True
         )
-        best = average = deepcopy(network).eval()
+        best = average = deepcopy(network)
         lowest, stale = np.inf, 0
 
         for step, (seen, truth) in enumerate(islice(self._endless(), n_steps), 1):
