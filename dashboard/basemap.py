@@ -17,7 +17,7 @@ import pydeck as pdk
 import shapely
 from numpy.typing import ArrayLike
 
-from mobility_core.arrays import Floats, Ints
+from mobility_core.arrays import Floats
 from mobility_core.space.cells import Cells
 from mobility_core.space.naming import OVERCOUNTED
 from mobility_core.space.sphere import KM_PER_DEGREE, Bounds
@@ -105,10 +105,15 @@ def land(bounds: Bounds) -> list[shapely.Geometry]:
     return [shapely.make_valid(part) for part in parts if part.area]
 
 
-def view_of(cells: Cells, which: Ints) -> Bounds:
-    """Where a camera sees those cells. If they are spread round the globe, the usual world map."""
-    lon, lat = shapely.bounds(cells.shapes[which]).reshape(-1, 2).T
-    around = Bounds.around(lat, (lon + 180) % 360 - 180)
+def view_of(cells: Cells, weights: pd.Series, share: float = 0.85) -> Bounds:
+    """Around the heaviest cells, by number, that hold a share of the weight; or the whole world."""
+    ranked = weights.sort_values(ascending=False)
+    bulk = ranked.index[ranked.cumsum() - ranked <= share * ranked.sum()]
+    # A few cells alone would show nothing of where they are.
+    margin = cells.size_km / KM_PER_DEGREE * (3 if len(bulk) < 12 else 0)
+    boxes = shapely.bounds(cells.shapes[bulk]) + margin * np.array([-1, -1, 1, 1])
+    lon, lat = boxes.reshape(-1, 2).T
+    around = Bounds.around(lat.clip(-90, 90), (lon + 180) % 360 - 180)
     return WORLD if around.lon_span > 180 else around
 
 

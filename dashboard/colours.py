@@ -13,7 +13,7 @@ from mobility_core.arrays import Floats, Ints
 VIRIDIS = ("#fbf7c4", "#b5de5b", "#35b779", "#21918c", "#31688e", "#443983", "#440154")
 PURPLE_ORANGE = ("#542788", "#8073ac", "#b2abd2", "#e2dedb", "#fdb863", "#e08214", "#b35806")
 CATEGORIES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999999")
-ACCENT, PINK, GREEN, SLATE = (213, 94, 0), (235, 50, 160), (0, 158, 115), (35, 40, 52)
+ACCENT, PINK, SLATE = (213, 94, 0), (235, 50, 160), (35, 40, 52)
 NO_VALUE = (140, 140, 140, 70)
 
 

@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from dashboard import basemap
 from dashboard.session import Study
 from mobility_core import Dataset, Queries, Sequences
 from mobility_core.arrays import Ints
 from mobility_core.dataset import Part
+from mobility_core.space.sphere import Bounds
 
 MOST_PEOPLE = 1000
 
@@ -37,6 +39,13 @@ def held_out_step(study: Study, data: Dataset) -> tuple[Queries, int]:
     target = targets[step - 1]
     history = data.sequences[data.sequences.first[target] : target]
     return Queries.after(history, len(history) - 1), int(data.sequences.cell[target])
+
+
+def home_range(data: Dataset, history: Sequences) -> Bounds:
+    """Around the person's usual places. It stays the same as their held-out steps go by."""
+    learned = (data.sequences.person == history.person[0]) & (data.parts < Part.TEST)
+    usual = np.r_[history.cell[0], data.sequences.cell[learned]]
+    return basemap.view_of(data.cells, pd.Series(usual).value_counts(), share=0.9)
 
 
 def describe(study: Study, history: Sequences) -> pd.DataFrame:

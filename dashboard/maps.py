@@ -14,6 +14,7 @@ from dashboard.basemap import WORLD
 from dashboard.colours import Scale
 from dashboard.session import Study
 from mobility_core.space.places import gazetteer
+from mobility_core.space.sphere import Bounds
 
 
 def map_and_panel(study: Study) -> Sequence[DeltaGenerator]:
@@ -31,13 +32,17 @@ def show_map(
     over: Sequence[pdk.Layer] = (),
     on_click: Callable[[int], None] | None = None,
     paired: bool = False,
+    bounds: Bounds | None = None,
 ) -> None:
-    """Colour each cell by its value. `paired` says that the map has half of the page's width."""
+    """Colour each cell by its value. `paired` says that the map has half of the page's width.
+
+    The camera stays put for as long as `bounds` does, which by default is around all the data.
+    """
     dark, values = is_dark(), np.asarray(values, float)
     notes = ["" if np.isnan(value) else scale.spell(value) for value in values.tolist()]
     cells = layers.cell_layer(study.data.cells, scale.colours(values, dark, faded), notes)
     streets = st.session_state.get("streets", False)
-    frame = _frame(study, paired)
+    frame = _frame(study, paired, bounds or study.bounds)
     deck = layers.deck([cells, *over], frame, dark, streets)
 
     key = f"map-{name}-{study.key}"
@@ -63,12 +68,17 @@ def show_map(
     st.html(scale.legend(dark))
 
 
+def ink() -> tuple[int, int, int]:
+    """For outlines, which no colour of a scale may be mistaken for."""
+    return (255, 255, 255) if is_dark() else (0, 0, 0)
+
+
 def is_dark() -> bool:
     return st.context.theme.type == "dark"
 
 
 @lru_cache(maxsize=12)
-def _frame(study: Study, paired: bool) -> layers.Frame:
+def _frame(study: Study, paired: bool, bounds: Bounds) -> layers.Frame:
     # Streamlit does not tell how wide a map will be, so the camera assumes a laptop's screen.
     if study.bounds == WORLD:
         size_px = (480, 300) if paired else (970, 440)
@@ -79,4 +89,4 @@ def _frame(study: Study, paired: bool) -> layers.Frame:
         visited = study.cells[study.cells["people"] >= study.cells["people"].median()]
         places = visited.rename(columns={"place": "name", "people": "population"})
         places = places.sort_values("population", ascending=False)
-    return layers.Frame(study.bounds, size_px, basemap.choose_labels(places, study.bounds, size_px))
+    return layers.Frame(bounds, size_px, basemap.choose_labels(places, bounds, size_px))

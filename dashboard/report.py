@@ -154,13 +154,13 @@ def _types(plan: Plan, model: Model) -> Iterator[str]:
 def _affinity(plan: Plan, model: Model) -> Iterator[str]:
     pairs = analysis.affinity_pairs(model, plan.data)
     yield _tag("h2", "The strongest and the weakest ties")
-    yield _tag("p", "Travel as a multiple of what distance and desirability explain.")
+    yield _tag("p", "Beyond distance and desirability, as a multiple of the origin's average tie.")
     yield _pair(
         *(
             _table(
                 From=rows["origin_place"],
                 To=rows["destination_place"],
-                Travel=np.exp(rows["affinity"]).map(times),
+                Affinity=np.exp(rows["affinity"]).map(times),
             )
             for rows in analysis.extremes(pairs)
         )

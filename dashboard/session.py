@@ -10,7 +10,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -42,10 +41,7 @@ class Study:
     @cached_property
     def bounds(self) -> Bounds:
         """Where the camera starts: around the cells that hold nearly all of the visitors."""
-        ranked = self.cells.sort_values("people", ascending=False)
-        people = ranked["people"].to_numpy()
-        bulk = ranked.index[np.cumsum(people) - people < 0.85 * people.sum()]
-        return basemap.view_of(self.data.cells, bulk.to_numpy())
+        return basemap.view_of(self.data.cells, self.cells["people"])
 
 
 def is_private() -> bool:

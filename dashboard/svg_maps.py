@@ -20,7 +20,7 @@ def svg_map(cells: Cells, values: pd.Series, scale: Scale) -> str:
     if values.empty:
         return "<p>Too few people for a map.</p>"
     which = values.index.to_numpy()
-    bounds = basemap.view_of(cells, which)
+    bounds = basemap.view_of(cells, pd.Series(1, which), share=1)
     px = 0.97 * basemap.pixels_per_degree(bounds, SIZE_PX)
     middle = np.array([bounds.centre[1], basemap.mercator([bounds.south, bounds.north]).mean()])
 

@@ -6,8 +6,8 @@ import numpy as np
 import streamlit as st
 
 from dashboard import certainty, controls, fitting, layers, session, tables
-from dashboard.colours import GREEN, Scale
-from dashboard.maps import show_map
+from dashboard.colours import Scale
+from dashboard.maps import ink, show_map
 from mobility_core import analysis
 
 ENOUGH_TRAVELLERS = 100
@@ -39,7 +39,7 @@ if sure := certainty.resampled(study.data, "affinity"):
         table[way], table[f"{way}_steady"] = agreed["mean"], agreed["steady"]
 ratios = np.exp(table[WAYS].drop(cell)).reindex(table.index)
 thin = study.cells["people"] < analysis.WELL_OBSERVED
-scale = Scale.around_one("Travel, as a multiple of what is otherwise expected", ratios[~thin])
+scale = Scale.around_one("Affinity, as a multiple of the place's average", ratios[~thin])
 for column, direction in zip(st.columns(2), ratios, strict=True):
     with column:
         st.subheader(f"{direction.capitalize()} {name}", anchor=False)
@@ -49,7 +49,7 @@ for column, direction in zip(st.columns(2), ratios, strict=True):
             ratios[direction].where(table[f"{direction}_steady"] | (sure is None)),
             scale,
             faded=thin | (sure is None),
-            over=[layers.outline_layer("chosen", study.data.cells, cell, GREEN)],
+            over=[layers.outline_layer("chosen", study.data.cells, cell, ink())],
             on_click=partial(session.choose_cell, study),
             paired=True,
         )

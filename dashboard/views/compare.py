@@ -6,9 +6,9 @@ import numpy as np
 import streamlit as st
 
 from dashboard import controls, fitting, histories, layers, session, tables, variants
-from dashboard.colours import GREEN, PINK, Scale, percent
+from dashboard.colours import PINK, Scale, percent
 from dashboard.leaderboard import show_leaderboard
-from dashboard.maps import show_map
+from dashboard.maps import ink, show_map
 from mobility_core import MODELS, analysis
 from mobility_core.evaluation import PROBABILITY_FLOOR
 
@@ -54,8 +54,9 @@ else:
         query, truth = histories.held_out_step(study, data)
 
 [source] = query.sources
+st.markdown(f"From **{controls.plain(study.cells['place'][source])}**")
 a, b = (analysis.where_next(model, query) for model in models)
-marks = [layers.outline_layer("source", data.cells, source, GREEN)]
+marks = [layers.outline_layer("source", data.cells, source, ink())]
 if truth is not None:
     marks.append(layers.outline_layer("truth", data.cells, truth, PINK))
 draw = partial(

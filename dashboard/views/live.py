@@ -6,9 +6,9 @@ import numpy as np
 import streamlit as st
 
 from dashboard import charts, controls, fitting, histories, layers, session, tables, variants, why
-from dashboard.colours import ACCENT, GREEN, PINK, SLATE, Scale, percent
+from dashboard.colours import ACCENT, PINK, SLATE, Scale, percent
 from dashboard.journey import Journey
-from dashboard.maps import show_map
+from dashboard.maps import ink, show_map
 from mobility_core import MODELS, Model, Queries, analysis
 
 TRAIL = 6  # check-ins drawn behind the current one
@@ -75,7 +75,7 @@ for column, side, default in zip(st.columns(2), "AB", ("fusion", "mssrm"), stric
             table["predicted"],
             scale,
             over=[
-                layers.outline_layer("likely", cells, likely.tolist(), GREEN, width_px=1.5),
+                layers.outline_layer("likely", cells, likely.tolist(), ink(), width_px=1),
                 *marks,
                 layers.badge_layer(
                     "ranks", cells, top.index.to_numpy(), range(1, top_k + 1), SLATE
@@ -83,9 +83,10 @@ for column, side, default in zip(st.columns(2), "AB", ("fusion", "mssrm"), stric
             ],
             on_click=journey.add if journey else partial(why.ask_about, study, query),
             paired=True,
+            bounds=None if journey else histories.home_range(data, history),
         )
         st.caption(
-            f"Green: {len(likely):,} cells, which hold {percent(table['predicted'][likely].sum())}."
+            f"Outlined: {len(likely):,} cells, with {percent(table['predicted'][likely].sum())}."
         )
         if truth is not None:
             chance = table["predicted"][truth]

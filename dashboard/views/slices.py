@@ -7,8 +7,8 @@ import pandas as pd
 import streamlit as st
 
 from dashboard import controls, fitting, layers, session, slicing, tables, variants
-from dashboard.colours import GREEN, Scale, percent
-from dashboard.maps import show_map
+from dashboard.colours import Scale, percent
+from dashboard.maps import ink, show_map
 from mobility_core import analysis
 
 controls.heading(
@@ -40,7 +40,7 @@ if view == "Where next":
         source, legend = controls.place(study, "From"), "Chance of going there, given a move"
 table = analysis.contrast(fits[0], fits[1], source)
 thin = table["members"] < analysis.WELL_OBSERVED
-marks = [] if source is None else [layers.outline_layer("source", study.data.cells, source, GREEN)]
+marks = [] if source is None else [layers.outline_layer("source", study.data.cells, source, ink())]
 draw = partial(
     show_map,
     study,

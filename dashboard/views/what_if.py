@@ -4,8 +4,8 @@ import numpy as np
 import streamlit as st
 
 from dashboard import controls, fitting, layers, session, tables
-from dashboard.colours import GREEN, Scale, count, times
-from dashboard.maps import map_and_panel, show_map
+from dashboard.colours import Scale, count, times
+from dashboard.maps import ink, map_and_panel, show_map
 from mobility_core import InputError, analysis
 
 PULLS = [0.0, 0.1, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 4.0, 10.0]
@@ -80,7 +80,7 @@ with left:
         "what-if",
         values,
         scale,
-        over=[layers.outline_layer("selected", cells, sorted(selected), GREEN)],
+        over=[layers.outline_layer("selected", cells, sorted(selected), ink())],
         on_click=lambda cell: selected.symmetric_difference_update({cell}),
     )
     st.caption(

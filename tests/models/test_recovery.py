@@ -44,7 +44,7 @@ def planted():
     data = mc.Dataset(
         mc.read_checkins(pd.DataFrame(table)), grid=(SIDE, SIDE), bounds=box, time_bins=2
     )
-    return data, truth.centred(), kind
+    return data, truth.centred(data.domain.census.visitors), kind
 
 
 @pytest.fixture(scope="module")

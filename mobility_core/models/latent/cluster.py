@@ -65,7 +65,7 @@ class Cluster(Affinity):
         return super().n_parameters + len(self.shares_) - 1
 
     def _search(self, data: Dataset, progress: Progress) -> Factors:
-        factors = self.factors
+        factors = self._fitted
         moves, random = data.transitions(by_person=True), np.random.default_rng(data.seed)
         n_types = self.n_types or self._choose_n_types(
             factors, moves, random, stage(progress, 0, 0.5)

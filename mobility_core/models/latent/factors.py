@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mobility_core.arrays import Floats
+from mobility_core.arrays import Floats, Ints
 
 
 class Factors(NamedTuple):
@@ -31,13 +31,15 @@ class Factors(NamedTuple):
         u, v = np.array([self.u, self.v]) + random.normal(0, 0.05, (2, *self.u.shape))
         return self._replace(u=u, v=v)
 
-    def centred(self) -> "Factors":
+    def centred(self, weights: Floats | Ints | None = None) -> "Factors":
         """The same probabilities, in a form that does not depend on where the fit started.
 
-        Affinities average zero from and to every cell, what all sources share is moved into
-        alpha, alpha averages zero, and staying put costs nothing.
+        With cells counted by their `weights`, affinities average zero from and to every cell.
+        What all sources share is moved into alpha, which averages zero, and staying is free.
         """
-        v = self.v - self.v.mean(axis=0)
-        alpha = self.alpha + v @ self.u.mean(axis=0)
-        u = self.u - self.u.mean(axis=0)
+        shares = np.ones_like(self.alpha) if weights is None else weights
+        shares = shares / shares.sum()
+        mean_u, mean_v = shares @ self.u, shares @ self.v
+        u, v = self.u - mean_u, self.v - mean_v
+        alpha = self.alpha + v @ mean_u
         return Factors(self.rho - self.rho[..., :1], alpha - alpha.mean(), u, v)

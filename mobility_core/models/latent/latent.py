@@ -33,6 +33,12 @@ class Latent(Model):
 
     @property
     def factors(self) -> Factors:
+        """Centred on where people go. Against the many quiet cells, all busy ones look tied."""
+        return self._fitted.centred(self.domain.census.visitors)
+
+    @property
+    def _fitted(self) -> Factors:
+        """Centred on the plain mean, as the priors are: where a further fit should start."""
         return Factors(**self.factors_)
 
     @property
@@ -86,7 +92,7 @@ class Latent(Model):
     ) -> Factors:
         likelihood = Likelihood(self.domain, moves)
         # Affinities start afresh. From the model's own, they would look steadier than they are.
-        start = self.factors._replace(u=0 * self.factors.u, v=0 * self.factors.v).shaken(random)
+        start = self._fitted._replace(u=0 * self._fitted.u, v=0 * self._fitted.v).shaken(random)
         tally = likelihood.tally(self._typed(likelihood, self.factors))
         return fit_factors(
             start, likelihood, tally, self._priors(self.prior_), 50, progress
