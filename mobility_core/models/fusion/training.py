@@ -18,7 +18,7 @@ from mobility_core.progress import Progress
 
 BATCH_SIZE = 128
 LEARNING_RATE = 0.01
-WEIGHT_DECAY = 0.02
+WEIGHT_DECAY = 0.1
 WARM_UP_STEPS = 20
 MOST_EPOCHS = 12
 CHECK_EVERY = 250  # steps, where an epoch is longer than that
