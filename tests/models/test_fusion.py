@@ -1,0 +1,113 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import mobility_core as mc
+from mobility_core import Queries, Sequences
+from mobility_core.errors import InputError
+from mobility_core.evaluation import evaluate, held_out_queries
+from mobility_core.models.fusion.crowd import Crowd
+from mobility_core.models.fusion.fusion import Fusion
+from mobility_core.models.fusion.history import History, Recall
+from mobility_core.models.fusion.nearness import Nearness
+from mobility_core.models.fusion.sets import likely_sets
+from tests.making import checkins, hourly, quick_fit
+
+
+@pytest.fixture(scope="module")
+def model(town):
+    return Fusion(max_steps=40).fit(town)
+
+
+def nll(model, data):
+    return -evaluate(model, data)["log_probability"].mean()
+
+
+def test_the_terms_add_up_to_the_log_probabilities(model, town):
+    queries = held_out_queries(town)
+    terms = model.terms(queries)
+    assert list(terms) == ["distance", "desirability", "affinity", "habits", "context"]
+    assert_allclose(sum(terms.values()), model.log_probabilities(queries), atol=1e-5)
+    assert_allclose(terms["desirability"].mean(axis=1), 0, atol=1e-5)
+
+
+def test_context_speaks_only_of_cells_in_the_history(model, town):
+    history = Sequences.of_one([3, 5, 3, 8], town.domain.end_s + 3600 * np.arange(4))
+    [context] = model.terms(Queries.after(history, 2))["context"]
+    assert_array_equal(np.flatnonzero(context), [3, 5])
+
+
+def test_it_beats_the_models_that_ignore_the_person(model, town):
+    assert nll(model, town) < min(nll(quick_fit(name, town), town) for name in ("markov", "latent"))
+
+
+def test_a_strangers_new_check_ins_count_without_a_refit(model, town):
+    history = Sequences.of_one([3, 20] * 5, town.domain.end_s + 12 * 3600 * np.arange(10))
+    first, later = model.log_probabilities(Queries.after(history, [0, 8]))[:, 20]
+    assert later > first + np.log(5)
+
+
+def test_it_learns_a_round_that_takes_two_steps_of_memory():
+    # Each person goes hub, a, hub, b with places of their own, so only context can tell a from b.
+    people = {f"p{n}": hourly(*[0, 1 + n, 0, 21 + n] * 10) for n in range(20)}
+    data = mc.Dataset(checkins(**people), cell_km=1, protocol="people")
+    results = evaluate(Fusion(max_steps=40).fit(data), data)
+    assert (results["rank"][results["history"] > 8] == 1).all()
+
+
+def test_a_saved_model_holds_no_ids(model):
+    learned = [value for value in model.learned().values() if isinstance(value, dict)]
+    assert all(array.dtype.kind in "fi" for each in learned for array in each.values())
+
+
+def test_the_crowd_leaves_out_whoever_asks():
+    data = mc.Dataset(checkins(a=hourly(0, 1, 0, 1), b=hourly(0, 2)), cell_km=1)
+    crowd = Crowd.count(data.sequences, Nearness(data.cells).neighbours)
+    maps = crowd.maps(np.array(["a", "b", "new"]), np.zeros(3, int), np.zeros(3))
+    visitors, onward = np.expm1(maps[:, 0]) / 2, np.expm1(maps[:, 2]) / 2
+    assert_allclose(visitors, [[1, 0, 1], [1, 1, 0], [2, 1, 1]], atol=1e-6)
+    assert_allclose(onward, np.log1p([[0, 0, 1], [0, 2, 0], [0, 2, 1]]), atol=1e-6)
+
+
+def test_a_window_holds_the_persons_latest_check_ins_only():
+    data = mc.Dataset(checkins(a=hourly(0, 1, 2, 1, 3), b=hourly(3, 0)), cell_km=1)
+    history = History(data.sequences, data.domain.rings)
+    recall = Recall(history, np.array([3, 5]), np.full(2, np.nan), window=3)
+    assert_array_equal(recall.past, [3, 2, 1, 5])
+    assert_array_equal(recall.place_cell, [1, 2, 3])
+    assert_array_equal(recall.visits, [2, 1, 1])
+
+
+def test_extreme_waits_and_times_still_give_a_distribution(model, town):
+    history = Sequences.of_one([3, 3, 5], [-1e9, -1e9, 4e9])
+    for elapsed_s in (0, 1e12):
+        rows = np.exp(model.log_probabilities(Queries.after(history, [0, 1, 2], elapsed_s)))
+        assert_allclose(rows.sum(axis=1), 1, rtol=1e-4)
+
+
+@pytest.mark.parametrize("setting", ["window", "max_steps"])
+def test_a_setting_below_one_is_refused(model, setting):
+    with pytest.raises(InputError, match="at least 1"):
+        replace(model, **{setting: 0})
+
+
+@pytest.mark.parametrize(
+    ("level", "cells"), [(0.1, [1]), (0.6, [1]), (0.7, [1, 2]), (0.85, [1, 2]), (0.95, [0, 1, 2])]
+)
+def test_a_set_comes_closest_to_its_level_and_is_never_empty(level, cells):
+    [chosen] = likely_sets(np.log([[0.15, 0.5, 0.3, 0.05]]), level)
+    assert_array_equal(np.flatnonzero(chosen), cells)
+
+
+def test_sets_hold_their_level_on_average():
+    chances = np.random.default_rng(0).dirichlet(np.full(30, 0.3), 2000)
+    held = (chances * likely_sets(np.log(chances), 0.8)).sum(axis=1)
+    assert held.mean() == pytest.approx(0.8, abs=0.005)
+
+
+@pytest.mark.parametrize("level", [0, 1, 80, np.nan])
+def test_a_level_must_be_a_probability(level):
+    with pytest.raises(InputError, match="between 0 and 1"):
+        likely_sets(np.zeros((1, 1)), level)
