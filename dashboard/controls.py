@@ -16,6 +16,8 @@ def heading(title: str, explanation: str) -> None:
 
 def plain(text: str) -> str:
     """Text that Markdown will show as it is."""
+    # Addresses and :icons: are found after escapes are read, so an invisible joiner splits them.
+    text = re.sub(r"(?<=[:@])(?=\S)|(?<=www)(?=\.)", "\u2060", text)
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", text)
 
 

@@ -14,7 +14,9 @@ study = session.study()
 first, second, third = st.columns(3)
 with third:
     names = [name for name, entry in MODELS.items() if entry.answers_for_places]
-    name = controls.model("Model", names, "latent", key="where-next-model")
+    # Affinity is the better model, but on many cells it would keep the first map waiting.
+    default = "affinity" if len(study.cells) <= 1000 else "latent"
+    name = controls.model("Model", names, default, key=f"where-next-model-{default}")
 with first:
     source = controls.place(study, "Place")
 with second:

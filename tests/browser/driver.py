@@ -77,6 +77,13 @@ class Visit:
         expect(self.page.get_by_test_id("stSidebar")).to_contain_text(path.name)
         self.settle()
 
+    def use_zones(self, path):
+        self.page.get_by_text("My zones").click()
+        self.settle()
+        self.page.locator("input[type=file]").last.set_input_files(path)
+        expect(self.page.get_by_text("each zone's id")).to_be_visible()
+        self.settle()
+
     def choose(self, label, option):
         self.page.get_by_role("combobox", name=label).click()
         self.page.get_by_role("option", name=option, exact=True).click()

@@ -39,11 +39,7 @@ def weekly_matrix(visit, place, folder):
 
 
 def report_on_zones(visit, zones, folder):
-    visit.page.get_by_text("My zones").click()
-    visit.settle()
-    visit.page.locator("input[type=file]").last.set_input_files(zones)
-    expect(visit.page.get_by_text("each zone's id")).to_be_visible()
-    visit.settle()
+    visit.use_zones(zones)
     visit.open("Traveller types")
     expect(visit.page.locator("canvas table").first).to_contain_text("% of people")
     visit.open("Compare times")

@@ -67,7 +67,7 @@ def test_every_page_draws_odd_data_or_says_what_is_missing(app, content):
 
 def test_a_model_that_ignores_the_elapsed_time_disables_it(app):
     for name in ("markov", "histogram"):
-        app.selectbox(key="where-next-model").set_value(name).run()
+        app.selectbox(key="where-next-model-affinity").set_value(name).run()
         assert app.selectbox[0].disabled != MODELS[name].uses_elapsed
 
 
