@@ -94,6 +94,10 @@ def arc_layer(
     step = east + 1j * (cells.lat[destinations] - cells.lat[origins])
     along = np.linspace(0, 1, 17)
     curves = start[:, None] + step[:, None] * (along + 0.5j * along * (1 - along))
+    # One that runs off the edge of the world comes back in at the other edge.
+    turns = np.round(curves[:, -1].real / 360)
+    curves = np.r_[curves, (curves - 360 * turns[:, None])[turns != 0]]
+    widths_px = np.r_[widths_px, widths_px[turns != 0]]
     paths = np.stack([curves.real, curves.imag.clip(-85, 85)], axis=-1)
     return _paths(name, paths, widths_px.tolist(), colour)
 

@@ -22,7 +22,7 @@ def traveller_types(model: Model, data: Dataset) -> pd.DataFrame:
     weight = costs["implied"] * model.domain.intervals.shares[costs["interval"]]
     lengths = weight.groupby([costs["type"], costs["ring"]]).sum().unstack()
     edges_km = model.domain.rings.edges_km[lengths.columns]
-    edges_km[0] = model.domain.cells.size_km / 2
+    edges_km[0] = model.domain.rings.middles_km[1] / 2
     rows = []
     for (kind, by_ring), share in zip(lengths.iterrows(), shares, strict=True):
         staying, moving = by_ring.iloc[0], by_ring.cumsum().to_numpy() - by_ring.iloc[0]

@@ -53,10 +53,14 @@ class Cells:
         return sphere.unit_vectors(self.lat, self.lon)
 
     @cached_property
-    def size_km(self) -> float:
-        """The side of a square with the median cell's area."""
+    def sides_km(self) -> Floats:
+        """The side of a square with each cell's area."""
         area = shapely.area(self.shapes) * np.cos(np.radians(self.lat))
-        return float(np.sqrt(np.median(area)) * sphere.KM_PER_DEGREE)
+        return np.sqrt(area) * sphere.KM_PER_DEGREE
+
+    @cached_property
+    def size_km(self) -> float:
+        return float(np.median(self.sides_km))
 
     @cached_property
     def ids(self) -> pd.Index:

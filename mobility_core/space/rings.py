@@ -26,7 +26,8 @@ class Rings:
     @classmethod
     def over(cls, cells: Cells) -> Self:
         """Ring 1 holds the adjacent cells, and later rings widen geometrically."""
-        first_km = 1.2 * cells.size_km
+        # Zones differ in size, and the small central ones must not all fall into one ring.
+        first_km = min(1.2 * cells.size_km, 1.5 * float(np.quantile(cells.sides_km, 0.1)))
         outermost = int(cells.distance_km(0).argmax())
         last_km = max(float(cells.distance_km(outermost).max()), first_km)
         count = min(int(np.ceil(np.log(last_km / first_km) / np.log(GROWTH))) + 1, MOST_RINGS - 1)
