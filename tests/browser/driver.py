@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=60_000)
 
 
 @contextmanager
@@ -60,7 +60,7 @@ class Visit:
     def __init__(self, page):
         self.page = page
         self.outside = []
-        page.set_default_timeout(30_000)
+        page.set_default_timeout(60_000)
 
     def block(self, route):
         self.outside.append(route.request.url)

@@ -32,7 +32,7 @@ def click_a_cell(visit, avoiding):
     offsets = cell_pixels(painted(visit))
     for x, y in np.random.default_rng(0).permutation(offsets)[:20]:
         visit.point_at(x, y)
-        tooltip = visit.page.locator(".deck-tooltip")
+        tooltip = visit.map.locator(".deck-tooltip")
         if tooltip.is_visible() and (name := tooltip.inner_text().splitlines()[0]) != avoiding:
             visit.click_map(x, y)
             visit.point_at(x + 0.1, y)
