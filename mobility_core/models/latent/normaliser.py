@@ -11,12 +11,13 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from mobility_core.arrays import Floats, Ints
 from mobility_core.models.latent.factors import Factors
 from mobility_core.space.rings import Rings
 
-BLOCK_ENTRIES = 1 << 17
+BLOCK_ENTRIES = 1 << 19
 
 T = TypeVar("T")
 
@@ -86,7 +87,9 @@ class Normaliser:
         weight -= shift
         np.exp(weight, out=weight)
         slot = ring + np.arange(len(left)) * self._n_rings
-        sums = np.bincount(slot.ravel(), weight.ravel(), len(left) * self._n_rings)
+        # A one-row sparse matrix adds up its repeated columns, in float32 and without the GIL.
+        row = weight.ravel(), slot.ravel(), np.array([0, slot.size], slot.dtype)
+        sums = csr_array(row, (1, len(left) * self._n_rings)).toarray().astype(float)
         by_ring = sums.reshape(len(left), -1) + np.finfo(np.float32).tiny
         return weight, slot, Pull(by_ring, shift.astype(float))
 
