@@ -87,6 +87,7 @@ def _frame(study: Study, paired: bool, bounds: Bounds) -> layers.Frame:
     places = gazetteer()
     if study.data.cells.size_km > 20:  # cells are whole cities: name those that matter here
         visited = study.cells[study.cells["people"] >= study.cells["people"].median()]
+        visited = visited[~visited["place"].str.contains(r"^[\d.,]+ km ")]  # no name of their own
         places = visited.rename(columns={"place": "name", "people": "population"})
         places = places.sort_values("population", ascending=False)
     return layers.Frame(bounds, size_px, basemap.choose_labels(places, bounds, size_px))
