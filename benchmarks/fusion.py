@@ -16,7 +16,13 @@ import mobility_core as mc
 from benchmarks import pages
 from mobility_core.arrays import Floats, Ints
 from mobility_core.dataset import Part
-from mobility_core.evaluation import evaluate, held_out_queries, paired_difference, summarise
+from mobility_core.evaluation import (
+    evaluate,
+    held_out_queries,
+    mean_nll,
+    paired_difference,
+    summarise,
+)
 from mobility_core.models.fusion.crowd import AFFINITY, DESIRABILITY
 from mobility_core.models.fusion.evidence import Evidence
 from mobility_core.models.fusion.fusion import Fusion
@@ -97,11 +103,11 @@ def sets_row(data: mc.Dataset) -> dict[str, str]:
 def versus(data: mc.Dataset, rivals: list[str]) -> dict[str, str]:
     """Fusion beside whichever of the rivals has the lowest test loss."""
     ours = Fit("fusion", data)
-    rival = min((Fit(name, data) for name in rivals), key=lambda fit: _nll(fit.results()))
+    rival = min((Fit(name, data) for name in rivals), key=lambda fit: mean_nll(fit.results()))
     difference = paired_difference(ours.results(), rival.results())
     return {
-        "`fusion`": f"{_nll(ours.results()):.3f}",
-        "Rival": f"`{rival.name}` {_nll(rival.results()):.3f}",
+        "`fusion`": f"{mean_nll(ours.results()):.3f}",
+        "Rival": f"`{rival.name}` {mean_nll(rival.results()):.3f}",
         "Difference (95%)": "{:+.3f} ({:+.3f} to {:+.3f})".format(*difference),
         "Fit (s)": f"{ours.model().fit_seconds_:.0f}",
         "Rival's fit (s)": f"{rival.model().fit_seconds_:.0f}",
@@ -115,11 +121,10 @@ def ablation_column(data: mc.Dataset) -> list[str]:
         for model in ABLATIONS.values()
     )
     differences = (paired_difference(each, whole) for each in others)
-    return [f"{_nll(whole):.3f}", *("{:+.3f} ({:+.3f} to {:+.3f})".format(*d) for d in differences)]
-
-
-def _nll(results: pd.DataFrame) -> float:
-    return -results["log_probability"].mean()
+    return [
+        f"{mean_nll(whole):.3f}",
+        *("{:+.3f} ({:+.3f} to {:+.3f})".format(*d) for d in differences),
+    ]
 
 
 def main() -> None:

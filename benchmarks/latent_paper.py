@@ -7,7 +7,7 @@ import pandas as pd
 
 import mobility_core as mc
 from mobility_core.dataset import Part
-from mobility_core.evaluation import paired_difference
+from mobility_core.evaluation import mean_nll, paired_difference
 from mobility_core.workspace import Fit
 
 SEEDS = (0, 1, 2)
@@ -30,10 +30,10 @@ def nll_table(data: mc.Dataset, published: dict[str, float | None]) -> pd.DataFr
     splits = [replace(data, protocol="people", seed=seed) for seed in SEEDS]
     fits = {name: [Fit(name, split) for split in splits] for name in MODELS}
     results = {name: [fit.results() for fit in each] for name, each in fits.items()}
-    test = {name: _mean_nll(each) for name, each in results.items()}
+    test = {name: _over_splits(each) for name, each in results.items()}
     rows = []
     for name, each in fits.items():
-        train = _mean_nll([mc.evaluate(fit.model(), fit.data, part=Part.TRAIN) for fit in each])
+        train = _over_splits([mc.evaluate(fit.model(), fit.data, part=Part.TRAIN) for fit in each])
         against = paired_difference(pd.concat(results[name]), pd.concat(results["latent"]))
         theirs, their_baseline = published[name], published[BASELINE]
         rows.append(
@@ -65,5 +65,5 @@ def same_country_table(data: mc.Dataset) -> pd.DataFrame:
     )
 
 
-def _mean_nll(results: list[pd.DataFrame]) -> float:
-    return float(np.mean([-each["log_probability"].mean() for each in results]))
+def _over_splits(results: list[pd.DataFrame]) -> float:
+    return float(np.mean([mean_nll(each) for each in results]))

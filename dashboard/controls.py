@@ -1,6 +1,8 @@
 """Headings and controls that several pages share."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 
 import streamlit as st
 
@@ -21,27 +23,35 @@ def plain(text: str) -> str:
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", text)
 
 
-def place(study: Study, label: str) -> int:
-    """A search box for the chosen cell, which clicks on maps also set."""
+def search_box(
+    study: Study,
+    label: str,
+    key: str,
+    on_found: Callable[[int], None],
+    placeholder: str | None = None,
+) -> None:
+    """Find a cell by name. The box empties once it has, and otherwise says why not."""
 
     def search() -> None:
-        if text := st.session_state["search"].strip():
+        if text := st.session_state[key].strip():
             try:
-                session.choose_cell(study, analysis.find_cell(study.data.cells, text))
+                on_found(analysis.find_cell(study.data.cells, text))
+                st.session_state[key] = ""
             except InputError as error:
-                st.session_state["not-found"] = str(error)
+                st.session_state[f"{key}-problem"] = str(error)
 
-    cell = session.chosen_cell(study)
     st.text_input(
-        label,
-        key="search",
-        placeholder="Search, or click the map",
-        icon=":material/search:",
-        on_change=search,
+        label, key=key, placeholder=placeholder, icon=":material/search:", on_change=search
     )
-    if problem := st.session_state.pop("not-found", None):
+    if problem := st.session_state.pop(f"{key}-problem", None):
         st.text(problem)
-    return cell
+
+
+def place(study: Study, label: str) -> int:
+    """A search box for the chosen cell, which clicks on maps also set."""
+    choose = partial(session.choose_cell, study)
+    search_box(study, label, "search", choose, "Search, or click the map")
+    return session.chosen_cell(study)
 
 
 def interval(study: Study, *, disabled: bool = False, optional: bool = True) -> int | None:

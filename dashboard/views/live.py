@@ -56,6 +56,7 @@ marks = [
 names = [name for name, entry in MODELS.items() if entry.uses_history]
 scale = Scale("Chance of being the next check-in", 1e-4, 1, percent)
 models: dict[str, Model | None] = {}
+explained = None  # the first model that can say why, with its table
 for column, side, default in zip(st.columns(2), "AB", ("fusion", "mssrm"), strict=True):
     with column:
         name = controls.model(f"Model {side}", names, default, key=f"live-model-{side}")
@@ -67,6 +68,8 @@ for column, side, default in zip(st.columns(2), "AB", ("fusion", "mssrm"), stric
         if model is None:
             continue
         table = analysis.where_next(model, query).rename(columns={"probability": "predicted"})
+        if explained is None and isinstance(model, analysis.Additive):
+            explained = model, table
         top = table.nlargest(top_k, "predicted")
         likely = analysis.likely_cells(model, query, level)
         show_map(
@@ -100,11 +103,8 @@ for column, side, default in zip(st.columns(2), "AB", ("fusion", "mssrm"), stric
 
 if journey:
     journey.show_editor()
-if explains := next(
-    (each for each in models.values() if isinstance(each, analysis.Additive)), None
-):
-    ranked = analysis.where_next(explains, query).sort_values("probability", ascending=False)
-    why.show_why(study, explains, query, ranked)
+if explained:
+    why.show_why(study, explained[0], query, explained[1].sort_values("predicted", ascending=False))
 for name, model in models.items():
     if model is not None and hasattr(model, "attention"):
         weights = model.attention(history, len(history) - 1)

@@ -59,8 +59,8 @@ if fitting.all_ready(jobs):
     gain = evaluation.paired_difference(counts, ours)
     st.markdown(
         f"Refitted without 20% of the people and tested on their {len(ours):,} pairs, the model's "
-        f"surprise at where they were is **{-ours['log_probability'].mean():.3f}** nats, against "
-        f"**{-counts['log_probability'].mean():.3f}** for smoothed counts. Lower is better; the "
+        f"surprise at where they were is **{evaluation.mean_nll(ours):.3f}** nats, against "
+        f"**{evaluation.mean_nll(counts):.3f}** for smoothed counts. Lower is better; the "
         f"gain is {gain.low:+.3f} to {gain.high:+.3f} (95%)."
     )
 st.caption(

@@ -20,26 +20,13 @@ cells = study.data.cells
 selected: set[int] = st.session_state.setdefault(f"selected-{study.key}", set())
 
 
-def select_around() -> None:
-    if text := st.session_state["around"].strip():
-        try:
-            distance_km = cells.distance_km(analysis.find_cell(cells, text))
-        except InputError as error:
-            st.session_state["around-problem"] = str(error)
-            return
-        selected.update(np.flatnonzero(distance_km <= 1.5 * cells.size_km).tolist())
-        st.session_state["around"] = ""
+def select_around(cell: int) -> None:
+    selected.update(np.flatnonzero(cells.distance_km(cell) <= 1.5 * cells.size_km).tolist())
 
 
 first, second, third = st.columns(3)
-first.text_input(
-    "Select a place and the cells next to it",
-    key="around",
-    icon=":material/search:",
-    on_change=select_around,
-)
-if problem := st.session_state.pop("around-problem", None):
-    first.text(problem)
+with first:
+    controls.search_box(study, "Select a place and the cells next to it", "around", select_around)
 pull = second.select_slider(
     "Desirability of the selected cells",
     PULLS,

@@ -85,7 +85,7 @@ def distance_cost(model: Model, data: Dataset) -> pd.DataFrame:
 def affinities(model: Model, cell: int) -> pd.DataFrame:
     """The cells, with each one's affinity `to` the chosen cell and `from` it, as u . v.
 
-    0 is what distance and desirability alone would give; 0.7 is about twice that.
+    0 is the cell's average tie, with cells weighted by their visitors; 0.7 is about twice that.
     """
     _, _, u, v = latent(model).factors
     return model.domain.cells.to_frame().assign(**{"to": u @ v[cell], "from": v @ u[cell]})

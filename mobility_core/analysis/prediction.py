@@ -60,7 +60,7 @@ def predict(
 
     cells = model.domain.cells
     sequences = _on_cells(history, cells)
-    latest = np.flatnonzero(np.diff(sequences.person, append=-1))
+    latest = sequences.latest
     top = min(top, len(cells))
     best, log_p = np.empty((len(latest), top), int), np.empty((len(latest), top))
     for run, block in model.blocks(Queries.after(sequences, latest, elapsed_s)):

@@ -23,8 +23,8 @@ def what_if(
     """The cells, with their expected arrivals `before` and `after`, the `change` and the `ratio`.
 
     `desirability` multiplies that of some cells, by number; 0 closes a cell. `distance_cost`
-    multiplies rho. As many transitions start in each cell as did in
-    the data, closed cells included, so arrivals are moved and never lost. A stay is an arrival.
+    multiplies rho. As many transitions start in each cell as did in the data, closed cells
+    included, so arrivals are moved and never lost. A stay is an arrival.
     """
     fitted, domain = latent(model), model.domain
     scale = np.ones(len(domain.cells))

@@ -19,12 +19,11 @@ def contrast(first: Fitted, second: Fitted, source: int | None = None) -> pd.Dat
     behind it: the cell's visitors, or those who left the source.
     """
     tables = [desirability(*each) for each in (first, second)]
+    people = np.minimum(tables[0]["people"], tables[1]["people"])
     if source is None:
         a, b = (table["desirability"] / table["desirability"].sum() for table in tables)
     else:
         a, b = (where_next(m, m.domain.ask(source))["if_moving"] for m, _ in (first, second))
-    people = np.minimum(tables[0]["people"], tables[1]["people"])
-    if source is not None:
         people = people.clip(
             upper=min(d.domain.census.departing[source, -1] for _, d in (first, second))
         )

@@ -42,7 +42,7 @@ def traveller_types(model: Model, data: Dataset) -> pd.DataFrame:
 def memberships(model: Model, data: Dataset) -> pd.DataFrame:
     """Each user's chance of being of each type, given all of their check-ins."""
     sequences = data.sequences
-    last = np.flatnonzero(np.diff(sequences.person, append=-1))
+    last = sequences.latest
     chances = _cluster(model).membership(Queries.after(sequences, last))
     users = pd.Index(sequences.users[sequences.person[last]], name="user")
     return pd.DataFrame(chances, users, pd.RangeIndex(1, chances.shape[1] + 1, name="type"))

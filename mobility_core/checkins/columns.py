@@ -1,17 +1,16 @@
 """Which column is which, from names and values. What stays ambiguous is asked."""
 
 import re
-from copy import copy
 from dataclasses import dataclass
-from typing import NoReturn
 
 import numpy as np
 
 from mobility_core.checkins import names, times
-from mobility_core.checkins.errors import ColumnError
 from mobility_core.checkins.options import ROLES, ReadOptions
-from mobility_core.checkins.sample import Column, to_number
-from mobility_core.checkins.zones import minutes_per_unit, share_on_land
+from mobility_core.checkins.pool import Pool, either
+from mobility_core.checkins.position import find_position
+from mobility_core.checkins.sample import Column
+from mobility_core.checkins.zones import minutes_per_unit
 
 FLAG = "[01]([.,]0+)?|true|false|yes|no"
 WORDS = r"(?![0-9a-f-]{12,}$)[^\W\d].*"  # Not a hexadecimal id.
@@ -43,9 +42,9 @@ class Roles:
 
 
 def recognise(columns: list[Column], options: ReadOptions, notes: list[str]) -> Roles:
-    pool = _Pool(columns, options)
+    pool = Pool(columns, options)
     ends = pool.set_aside_ends()
-    roles = Roles(*_position(pool))
+    roles = Roles(*find_position(pool))
     if ends is None:
         if pool.chosen.keys() & {"end_time", "end_date", "duration", "count"}:
             pool.refuse(
@@ -80,155 +79,12 @@ def recognise(columns: list[Column], options: ReadOptions, notes: list[str]) -> 
     return roles
 
 
-class _Pool:
-    """The columns that have no role yet, and those that the options name."""
-
-    def __init__(self, columns: list[Column], options: ReadOptions) -> None:
-        self.all = columns
-        self.has_header = any(column.named for column in columns)
-        self.free = [column for column in columns if column.values or column.named]
-        self.declined = {role for role in ROLES if getattr(options, role) == ""}
-        self.chosen: dict[str, Column] = {}
-        for role in ROLES:
-            if name := getattr(options, role):
-                self.chosen[role] = self.take(self._find(name))
-
-    def set_aside_ends(self) -> "_Pool | None":
-        """If rows are trips, move the columns about their far ends to a pool of their own."""
-        latitudes = [c for c in self.free if names.rank("lat", c.name) is not None]
-        far = [c for c in latitudes if names.is_trip_end(c.name)]
-        has_start = "lat" in self.chosen or len(far) < len(latitudes)
-        insisted = self.chosen.keys() & {"end_lat", "end_lon"}
-        if not (insisted or (far and has_start)):
-            return None
-        ends = copy(self)
-        ends.free = [self.take(c) for c in list(self.free) if names.is_trip_end(c.name)]
-        if not insisted and self.declined & {"end_lat", "end_lon"}:
-            return None
-        ends.chosen = {r[4:]: c for r, c in self.chosen.items() if r.startswith("end_")}
-        ends.declined = {role[4:] for role in self.declined if role.startswith("end_")}
-        return ends
-
-    def _find(self, name: str) -> Column:
-        matches = [c for c in self.all if c.name == name]
-        matches += [c for c in self.all if c.name.casefold() == name.strip().casefold()]
-        if not matches:
-            self.refuse(f"There is no column called '{name}'. Choose another.")
-        if matches[0] not in self.free:
-            self.refuse(f"The column '{name}' is empty or was chosen twice. Choose another.")
-        return matches[0]
-
-    def refuse(self, message: str) -> NoReturn:
-        raise ColumnError(message, [column.name for column in self.all])
-
-    def take(self, column: Column) -> Column:
-        self.free.remove(column)
-        return column
-
-    def best_named(self, role: str, among: list[Column] | None = None) -> list[Column]:
-        """The columns that tie for the name that fits a role best."""
-        ranks = {c: names.rank(role, c.name) for c in (self.free if among is None else among)}
-        best = min((rank for rank in ranks.values() if rank is not None), default=-1)
-        return [column for column, rank in ranks.items() if rank == best]
-
-    def take_named(self, role: str, among: list[Column] | None = None) -> Column | None:
-        return self.take_first(role, self.best_named(role, among))
-
-    def take_first(self, role: str, candidates: list[Column]) -> Column | None:
-        """What the options say of a role or, if nothing, the first candidate that is free."""
-        if role in self.chosen or role in self.declined:
-            return self.chosen.get(role)
-        return next((self.take(column) for column in candidates if column in self.free), None)
-
-    def take_only(self, what: str, candidates: list[Column], hint: str = "") -> Column:
-        if len(candidates) > 1:
-            self.refuse(
-                f"The {what} could be in {_either(candidates)}. Choose the {what} column{hint}."
-            )
-        return self.take(candidates[0])
-
-
-def _either(columns: list[Column]) -> str:
-    return " or ".join(f"'{column.name}'" for column in columns)
-
-
-def _position(pool: _Pool) -> tuple[Column, Column]:
-    lat, lon = pool.chosen.get("lat"), pool.chosen.get("lon")
-    insisted = bool(lat and lon)
-    if not lat and (named := pool.best_named("lat")):
-        lat = pool.take_only("latitude", named, " and, if each row is a trip, the end latitude")
-    if not lon and (named := pool.best_named("lon")):
-        lon = pool.take_only("longitude", named)
-    if not (lat and lon):
-        lat, lon = _position_from_values(pool, lat, lon)
-
-    for column in (lat, lon):
-        if np.isnan(column.numbers).all():
-            holds = f"values such as '{column.values[0]}'" if column.values else "nothing"
-            pool.refuse(
-                f"The column '{column.name}' holds {holds}. Coordinates must be decimal degrees, "
-                "such as -73.98. Convert them, or choose another column."
-            )
-        if (size := np.nanmedian(np.abs(column.numbers))) > 360:
-            pool.refuse(
-                f"The column '{column.name}' holds numbers around {size:,.0f}, which look like "
-                "metres, not degrees. Convert the positions to latitude and longitude (WGS 84)."
-            )
-    beyond_poles = np.nanmedian(np.abs(lat.numbers)) > 90 >= np.nanmedian(np.abs(lon.numbers))
-    if beyond_poles or (not insisted and _fits_better(lon, lat)):
-        keep = "" if beyond_poles else " If they are right, choose both columns as they are."
-        pool.refuse(
-            "Latitude and longitude look swapped: as given, the points are off the globe, at sea "
-            f"or in Antarctica. Choose '{lon.name}' as latitude and '{lat.name}' as longitude."
-            + keep
-        )
-    return lat, lon
-
-
-def _fits_better(lat: Column, lon: Column) -> bool:
-    """Whether this order puts the points on land, and the other does not."""
-    return share_on_land(lon, lat) < 0.5 and share_on_land(lat, lon) > 0.75
-
-
-def _position_from_values(
-    pool: _Pool, lat: Column | None, lon: Column | None
-) -> tuple[Column, Column]:
-    needed = 1 if lat or lon else 2
-    found = [c for c in pool.free if c.looks_like(r"[-+−]?(1[0-8]\d|\d?\d)[.,]\d+")]
-    precise = [c for c in found if c.looks_like(r".*[.,]\d{3,}")]
-    if len(found) > needed or any(c.named for c in found):  # Fares and speeds have decimals too.
-        found = precise
-    if len(found) < needed:
-        pool.refuse(
-            "No latitude and longitude were found. Choose their columns or, if the places are "
-            "zone ids or addresses, add their coordinates in decimal degrees, or give a zones file "
-            "(id, lat, lon) together with this one."
-        )
-    if len(found) > needed:
-        pool.refuse(
-            f"The position could be in {_either(found)}. Choose the latitude and longitude "
-            "columns and, if each row is a trip with two ends, the end latitude and longitude."
-        )
-    first, second = lat or pool.take(found[0]), lon or pool.take(found[-1])
-    if needed == 1:
-        return first, second
-    if _is_order(second, first):
-        return second, first
-    if not _is_order(first, second):
-        pool.refuse(f"The latitude could be in {_either(found)}. Choose the latitude column.")
-    return first, second
-
-
-def _is_order(lat: Column, lon: Column) -> bool:
-    return lon.mostly(lambda value: abs(to_number(value)) > 90) or _fits_better(lat, lon)
-
-
-def _time(pool: _Pool, required: bool = True) -> tuple[Column | None, Column | None]:
+def _time(pool: Pool, required: bool = True) -> tuple[Column | None, Column | None]:
     """The date column, if it is separate, and the time column."""
     if "time" in pool.declined:
         return None, None
-    clocks = [c for c in pool.free if c.looks_like(times.CLOCK_ONLY)]
-    dates = [c for c in pool.free if c.looks_like(times.DATE_ONLY)]
+    clocks = pool.matching(times.CLOCK_ONLY)
+    dates = pool.matching(times.DATE_ONLY)
     date, time = pool.chosen.get("date"), pool.chosen.get("time")
     if date and time:
         return date, time
@@ -258,21 +114,21 @@ def _time(pool: _Pool, required: bool = True) -> tuple[Column | None, Column | N
     unread = clocks or [c for c in pool.free if names.plain(c.name) in ("time", "hour")]
     if unread and "time" not in pool.chosen and time.looks_like(rf"{times.DATE_ONLY}|\d{{5}}"):
         pool.refuse(
-            f"The dates in '{time.name}' cannot be joined with the times in {_either(unread)}. "
+            f"The dates in '{time.name}' cannot be joined with the times in {either(unread)}. "
             "Write them like 2012-04-03 and 18:00, or choose the dates alone as the time column."
         )
     return None, time
 
 
-def _trip(pool: _Pool, ends: _Pool, roles: Roles, notes: list[str]) -> None:
+def _trip(pool: Pool, ends: Pool, roles: Roles, notes: list[str]) -> None:
     """Fill in the roles of a table with a row per trip, or per pair of places."""
-    roles.end_lat, roles.end_lon = _position(ends)
+    roles.end_lat, roles.end_lon = find_position(ends)
     roles.date, roles.time = _time(pool, required=False)
     if not pool.has_header:
         ends.free = pool.free
     roles.end_date, roles.end_time = _time(ends, required=False)
     if roles.date and not roles.end_time:
-        roles.end_time = ends.take_named("time", _matching(ends, times.CLOCK_ONLY))
+        roles.end_time = ends.take_named("time", ends.matching(times.CLOCK_ONLY))
     if not roles.time:
         roles.end_date = roles.end_time = None
         notes.append("No start times were read, so the rows have no dates.")
@@ -296,48 +152,44 @@ def _trip(pool: _Pool, ends: _Pool, roles: Roles, notes: list[str]) -> None:
     roles.user = user
 
 
-def _ask_about_counts(pool: _Pool, roles: Roles, numbers: list[Column]) -> None:
+def _ask_about_counts(pool: Pool, roles: Roles, numbers: list[Column]) -> None:
     """A table of pairs without times is nearly always counted, whatever the count is called."""
     unsure = pool.best_named("count", numbers)
     # In a table of timed trips, a total is as likely to be the fare.
     if len(unsure) == 1 and (names.is_count(unsure[0].name) or not roles.time):
         return
     if not unsure and not roles.time:
-        unsure = numbers if pool.has_header else _matching(pool, r"[\d.,]+")
+        unsure = numbers if pool.has_header else pool.matching(r"[\d.,]+")
         unsure = [c for c in unsure if not names.is_id(c.name)]
     if unsure:
         pool.refuse(
-            f"The number of trips could be in {_either(unsure)}. Choose the count column, or none "
+            f"The number of trips could be in {either(unsure)}. Choose the count column, or none "
             "(an empty name) if each row is one trip."
         )
 
 
-def _matching(pool: _Pool, pattern: str) -> list[Column]:
-    return [column for column in pool.free if column.looks_like(pattern)]
-
-
 def _extras_from_values(
-    pool: _Pool, roles: Roles, offsets: list[Column], flags: list[Column]
+    pool: Pool, roles: Roles, offsets: list[Column], flags: list[Column]
 ) -> None:
     offsets = [c for c in offsets if minutes_per_unit(c, roles.lon) == 1 and np.nanmax(c.numbers)]
     roles.utc_offset = pool.take_first("utc_offset", offsets)
     flags = [c for c in flags if len(set(c.values)) == 2]
     roles.occupied = pool.take_first("occupied", flags if len(flags) == 1 else [])
-    words = [c for c in _matching(pool, WORDS) if c.name != names.FILE_COLUMN]
+    words = [c for c in pool.matching(WORDS) if c.name != names.FILE_COLUMN]
     roles.category = pool.take_first("category", words)
 
 
-def _named_user(pool: _Pool, notes: list[str]) -> Column | None:
+def _named_user(pool: Pool, notes: list[str]) -> Column | None:
     # A bare `id` that never repeats numbers the rows, not the people.
     ids = [c for c in pool.free if names.rank("user", c.name) is not None]
     ids = [c for c in ids if c.repeats or len(c.cells) == 1 or names.plain(c.name) != "id"]
     user = pool.take_named("user", ids)
     if user and (others := [c for c in ids if c is not user]):
-        notes.append(f"People are told apart by '{user.name}', not by {_either(others)}.")
+        notes.append(f"People are told apart by '{user.name}', not by {either(others)}.")
     return user
 
 
-def _user(pool: _Pool, notes: list[str]) -> Column | None:
+def _user(pool: Pool, notes: list[str]) -> Column | None:
     if (user := _named_user(pool, notes)) or "user" in pool.declined:
         return user
     first = pool.all[0]
@@ -350,7 +202,7 @@ def _user(pool: _Pool, notes: list[str]) -> Column | None:
         unsure = pool.free
     if unsure:
         pool.refuse(
-            f"The user could be in {_either(unsure)}. Choose the user column, or none (an "
+            f"The user could be in {either(unsure)}. Choose the user column, or none (an "
             "empty name) if all rows belong to one traveller."
         )
     return None

@@ -142,8 +142,10 @@ class Dataset:
 
     @cached_property
     def domain(self) -> Domain:
-        learned = f"FROM visits WHERE part < {Part.TEST}"
-        gaps = self.query(f"SELECT gap_s, sum(weight) AS n {learned} AND linked GROUP BY ALL").df()
+        learned = f"part < {Part.TEST}"
+        gaps = self.query(
+            f"SELECT gap_s, sum(weight) AS n FROM visits WHERE {learned} AND linked GROUP BY ALL"
+        ).df()
         if gaps.empty and (self.slice or self.horizon):
             what = f"start in the slice '{self.slice}'" if self.slice else f"span {self.horizon}"
             raise InputError(
@@ -157,8 +159,10 @@ class Dataset:
             )
         time_bins = self.time_bins if len(gaps) > 1 and not self.horizon else 1
         intervals = Intervals.fit(gaps["gap_s"].to_numpy(), gaps["n"].to_numpy(), time_bins)
-        [(start_s, end_s)] = self.query(f"SELECT min(time_s), max(time_s) {learned}").fetchall()
-        census = Census.take(self, f"part < {Part.TEST}", intervals.starts_s)
+        [(start_s, end_s)] = self.query(
+            f"SELECT min(time_s), max(time_s) FROM visits WHERE {learned}"
+        ).fetchall()
+        census = Census.take(self, learned, intervals.starts_s)
         rings = Rings.over(self.cells)
         return Domain(rings, intervals, start_s, end_s, census, self.selection.horizon_s)
 

@@ -75,6 +75,11 @@ class Sequences:
         """The row at which each row's person starts."""
         return np.searchsorted(self.person, self.person)
 
+    @property
+    def latest(self) -> Ints:
+        """The last row of each person."""
+        return np.flatnonzero(np.diff(self.person, append=-1))
+
     @cached_property
     def gap_s(self) -> Floats:
         """Time since the person's previous check-in; 0 at their first, and if trips overlap."""

@@ -1,6 +1,6 @@
 """The only place where a metric is computed."""
 
-from mobility_core.evaluation.metrics import PROBABILITY_FLOOR, reliability
+from mobility_core.evaluation.metrics import PROBABILITY_FLOOR, mean_nll, reliability
 from mobility_core.evaluation.ranking import breakdown, leaderboard, paired_difference
 from mobility_core.evaluation.scoring import evaluate, held_out_queries, summarise
 
@@ -10,6 +10,7 @@ __all__ = [
     "evaluate",
     "held_out_queries",
     "leaderboard",
+    "mean_nll",
     "paired_difference",
     "reliability",
     "summarise",

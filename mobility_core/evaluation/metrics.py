@@ -49,6 +49,10 @@ def target_scores(results: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(scores, index=results.index)
 
 
+def mean_nll(results: pd.DataFrame) -> float:
+    return float(target_scores(results)["nll"].mean())
+
+
 def reliability(results: pd.DataFrame) -> pd.DataFrame:
     """By tenths of `confidence` in the first choice: its `accuracy`, and the `targets` there."""
     confidence = results["confidence"]

@@ -79,6 +79,7 @@ def write_flowmap(flows: Flows, file: IO[bytes], progress: Progress = silent) ->
 def write_cells(flows: Flows, file: IO[bytes], progress: Progress = silent) -> None:
     """GeoJSON: each place's shape and departures, and its factors if the model has any."""
     cells, model = flows.model.domain.cells, flows.model
+    factors = model.factors if isinstance(model, Latent) else None
     features = []
     for place in flows.places.to_dict("records"):
         properties = {name: place[name] for name in ("cell", "place", "departures")}
@@ -86,8 +87,8 @@ def write_cells(flows: Flows, file: IO[bytes], progress: Progress = silent) -> N
         if place["cell"] != flows.other:
             index = cells.ids.get_loc(place["cell"])
             geometry = shapely.orient_polygons(cells.shapes[index]).__geo_interface__
-            if isinstance(model, Latent):
-                _, alpha, u, v = model.factors
+            if factors is not None:
+                _, alpha, u, v = factors
                 properties["alpha"] = alpha[index]
                 for letter, vector in (("u", u[index]), ("v", v[index])):
                     properties |= {f"{letter}{k + 1}": value for k, value in enumerate(vector)}

@@ -24,8 +24,8 @@ def shareable(table: pd.DataFrame, data: Dataset) -> pd.DataFrame:
     """A table from `analysis`, less whatever rests on fewer than five people.
 
     Rows about so few `members` go, and observed figures with so few `people` are blanked.
-    In a table of cells, those with so few visitors
-    become one last row, in which chances and expected trips are added up.
+    In a table of cells, those with so few visitors become one last row, in which chances and
+    expected trips are added up.
     """
     if "members" in table:  # a row about a group of people describes them all
         table = table[table["members"] >= WELL_OBSERVED]

@@ -11,7 +11,6 @@ from filelock import FileLock
 
 from mobility_core.checkins import CheckIns
 from mobility_core.dataset import Dataset
-from mobility_core.dataset.selection import Selection
 from mobility_core.errors import InputError
 from mobility_core.evaluation import evaluate, held_out_queries
 from mobility_core.models import Model, entry_of, load_model, lookup, save_model
@@ -37,9 +36,13 @@ class Fit:
     def folder(self) -> Path:
         data = self.data
         # The tiling stands for the cell options, so a chosen size and a typed one share a fit.
-        laid_out = [repr(data.tiling), data.time_bins, data.protocol, data.seed]
-        if data.selection != Selection():
-            laid_out.append(repr(data.selection))
+        laid_out = [
+            repr(data.tiling),
+            repr(data.selection),
+            data.time_bins,
+            data.protocol,
+            data.seed,
+        ]
         key = digest([laid_out, lookup(self.name).version, self.settings])
         return private_folder(self.home, *fits_of(data.checkins), f"{self.name}-{key}")
 
