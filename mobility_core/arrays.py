@@ -1,4 +1,4 @@
-"""Array types. Shapes are given in comments and docstrings where an array is declared."""
+"""Array types and helpers. Shapes are given where an array is declared."""
 
 from typing import Any
 
@@ -10,3 +10,9 @@ Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Texts = NDArray[np.str_]
 Shapes = NDArray[np.object_]  # Shapely geometries, which put longitude first
+
+
+def renumber(numbers: Ints) -> tuple[Ints, Ints]:
+    """`np.unique` with its inverse, for cells or people: it needs no sort, and far less memory."""
+    present = np.bincount(numbers) > 0
+    return np.flatnonzero(present), (np.cumsum(present, dtype=np.int32) - 1)[numbers]

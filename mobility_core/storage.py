@@ -11,6 +11,10 @@ from pathlib import Path
 
 import duckdb
 
+from mobility_core.threads import N_THREADS
+
+MEMORY_LIMIT = "1GB"  # beyond it, DuckDB works from disk
+
 
 class Scratch:
     """A private temporary folder that lasts as long as this object does."""
@@ -39,6 +43,8 @@ def connect(scratch: Scratch) -> duckdb.DuckDBPyConnection:
         config={
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
+            "memory_limit": MEMORY_LIMIT,
+            "threads": N_THREADS,
             "temp_directory": str(scratch.path / "spill"),
         }
     )

@@ -58,8 +58,8 @@ def arrivals_at(
     departures = domain.census.departures[:, column(interval)]
     sources, expected = np.flatnonzero(departures), np.zeros(len(departures))
     if len(sources):
-        for run, block in model.blocks(domain.ask(sources, interval)):
-            expected[sources[run]] = departures[sources[run]] * np.exp(block[:, destination])
+        chances = np.exp(model.toward(domain.ask(sources, interval), destination), dtype=float)
+        expected[sources] = departures[sources] * chances
     table = with_chances(domain.cells, destination, expected / (expected.sum() or 1))
     return _with_residual(
         table.assign(expected=expected).join(observed_to(data, destination, interval))

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from mobility_core.analysis.observed import observed_moves, popularity
+from mobility_core.arrays import renumber
 from mobility_core.dataset import Dataset
 from mobility_core.dataset.census import WELL_OBSERVED
 from mobility_core.errors import InputError
 from mobility_core.models import Model, entry_of
 from mobility_core.models.latent.latent import Latent
-from mobility_core.models.latent.normaliser import Normaliser
 
 
 def desirability(model: Model, data: Dataset) -> pd.DataFrame:
@@ -48,7 +48,7 @@ def distance_cost(model: Model, data: Dataset) -> pd.DataFrame:
         data.transitions(by_person=True),
     )
     n_types, n_intervals, _ = factors.rho.shape
-    sources, source = np.unique(moves.origin, return_inverse=True)
+    sources, source = renumber(moves.origin)
     departures = np.zeros((len(sources), n_intervals))
     np.add.at(departures, (source, moves.interval), moves.count)
     shape = (n_intervals, len(rings))
@@ -60,7 +60,7 @@ def distance_cost(model: Model, data: Dataset) -> pd.DataFrame:
         once_each = np.unique(moves.person.astype(np.int64) * support.size + length)
         people = np.bincount(once_each % support.size, minlength=support.size)
 
-    pull, cost = Normaliser(rings, sources).pull(factors).by_ring, np.exp(factors.rho)
+    pull, cost = latent(model).pull(sources).by_ring, np.exp(factors.rho)
     per_z = departures[:, None] / np.tensordot(pull, cost, (1, 2))
     expected = np.tensordot(per_z, pull, (0, 0)) * cost
     total = np.maximum(support.sum(axis=1, keepdims=True), 1)

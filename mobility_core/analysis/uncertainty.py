@@ -38,6 +38,6 @@ def consensus(model: Model, measure: Measure) -> pd.DataFrame:
 
 
 def _draws(model: Model, measure: Measure) -> Floats:
-    if len(refits := latent(model).refits()) < 2:
+    if len(refits := latent(model).refits) < 2:
         raise InputError(f"Fit the model with resamples={RESAMPLES} to learn how sure it is.")
     return np.array([measure(each) for each in refits], float)

@@ -3,8 +3,9 @@
 from mobility_core.checkins.columns import Roles
 from mobility_core.checkins.ledger import DUPLICATE, LINES_PER_FILE, Ledger
 from mobility_core.checkins.options import ReadOptions
+from mobility_core.durations import DAY, HOUR, MINUTE
 from mobility_core.errors import InputError
-from mobility_core.space.sphere import EARTH_RADIUS_KM
+from mobility_core.space.sphere import EARTH_RADIUS_KM, KM_PER_DEGREE
 
 CITY_RADIUS_KM = 200
 STRAY_KM = 3_000
@@ -33,32 +34,33 @@ def define_steps(ledger: Ledger, roles: Roles) -> None:
         for name in ("line", "time", "lat", "lon", "occupied")
     )
     # Times rounded to the minute, hour or day understate a gap by up to that much.
-    (tick_s,) = ledger.one("""
-        SELECT min(CASE 0 WHEN s % 86400 THEN 86400 WHEN s % 3600 THEN 3600 WHEN s % 60 THEN 60
-                   ELSE 1 END)
-        FROM (SELECT epoch_ms(time) // 1000 + 60 * utc_offset_min::INT AS s FROM fixes)
-    """)
-    if tick_s == 86400 and roles.time and not roles.duration:
+    finer = "FROM fixes WHERE (epoch_ms(time) // 1000 + 60 * utc_offset_min::INT) % {} != 0"
+    tick_s = next((s for s in (DAY, HOUR, MINUTE) if not ledger.has(finer.format(s))), 1)
+    if tick_s == DAY and roles.time and not roles.duration:
         ledger.notes.append("The times are dates only: no time of day was read.")
     ledger.db.execute(f"""
         CREATE MACRO distance_km(lat1, lon1, lat2, lon2) AS {2 * EARTH_RADIUS_KM} * asin(sqrt(
             least(1, sin(radians(lat2 - lat1) / 2) ** 2
                      + cos(radians(lat1)) * cos(radians(lat2)) * sin(radians(lon2 - lon1) / 2) ** 2)
         ));
+        -- The way along a meridian and a parallel is never shorter, and needs no trigonometry.
+        CREATE MACRO beyond(km, lat1, lon1, lat2, lon2) AS CASE
+            WHEN (abs(lat2 - lat1) + abs(lon2 - lon1)) * {KM_PER_DEGREE}::DOUBLE > km
+            THEN distance_km(lat1, lon1, lat2, lon2) > km ELSE false END;
         CREATE MACRO steps(source) AS TABLE
         WITH paired AS (
             SELECT *, {previous}
             FROM (SELECT *, lag({owner}) OVER () = {owner} AS follows FROM query_table(source))
         ), measured AS (
-            SELECT *, if(line0 IS NULL, 0, distance_km(lat0, lon0, lat, lon)) AS km,
-                   coalesce(epoch(time) - epoch(time0), 0) / 3600 AS hours,
+            SELECT *, coalesce(epoch(time) - epoch(time0), 0) / 3600 AS hours,
                    hours + {tick_s} / 3600 AS longest,
-                   longest >= {SHORTEST_FLIGHT_HOURS} AS could_fly
+                   longest >= {SHORTEST_FLIGHT_HOURS} AS could_fly,
+                   longest + if(could_fly, {FLIGHT_SLACK_HOURS}, 0) AS airborne
             FROM paired
         )
-        SELECT *, km > {NOISE_KM} + {GROUND_KMH} * longest AS too_fast_to_drive,
-               km > {NOISE_KM} + {AIR_KMH} * (longest + if(could_fly, {FLIGHT_SLACK_HOURS}, 0))
-                   AS impossible
+        SELECT *,
+            beyond({NOISE_KM} + {GROUND_KMH} * longest, lat0, lon0, lat, lon) AS too_fast_to_drive,
+            beyond({NOISE_KM} + {AIR_KMH} * airborne, lat0, lon0, lat, lon) AS impossible
         FROM measured
     """)
 
@@ -111,13 +113,12 @@ def drop_null_island(ledger: Ledger) -> None:
 
 
 def _drop_duplicates(ledger: Ledger) -> None:
-    # Comparing one hash first spares nearly all rows the full comparison.
+    # Only rows of one user and time, which are neighbours, need the full comparison.
     ledger.drop(
         DUPLICATE,
         """line IN (
             SELECT line FROM fixes
-            WHERE hash(user, time) IN (
-                SELECT hash(user, time) FROM fixes GROUP BY 1 HAVING count(*) > 1)
+            SEMI JOIN (FROM steps('fixes') WHERE time = time0) USING (user, time)
             QUALIFY line > min(line) OVER (PARTITION BY user, time, lat, lon, category, occupied)
         )""",
     )
@@ -138,7 +139,7 @@ def drop_strays(ledger: Ledger) -> None:
             SELECT arg_min(lat, line) AS centre_lat, arg_min(lon, line) AS centre_lon FROM fixes
             GROUP BY floor(lat), floor(lon) ORDER BY count(*) DESC, min(line) LIMIT 1
         )
-        WHERE km > {CITY_RADIUS_KM}
+        WHERE beyond({CITY_RADIUS_KM}, lat, lon, centre_lat, centre_lon)
     """)
     (outside,) = ledger.one("SELECT count(*) FROM outside")
     if 0 < outside <= max(0.01 * rows, min(5, 0.1 * rows)):
@@ -172,7 +173,7 @@ def _drop_jumps(ledger: Ledger) -> None:
         CREATE TABLE blamed (line BIGINT)
     """)
     for _ in range(JUMP_ROUNDS):
-        if ledger.one("SELECT count(*) FROM suspects") == (0,):
+        if not ledger.has("FROM suspects"):
             break
         db.execute(f"""
             CREATE OR REPLACE TABLE walk AS

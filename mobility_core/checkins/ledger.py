@@ -62,6 +62,10 @@ class Ledger:
         """The first row of a query that always has one."""
         return self.db.execute(query, parameters).fetchall()[0]
 
+    def has(self, query: str) -> bool:
+        """Whether a query gives any row. It stops at the first."""
+        return bool(self.db.execute(f"{query} LIMIT 1").fetchall())
+
     def record(self, reason: str, lines_query: str) -> int:
         """Enter rows under a reason, and return how many there were."""
         query = f"INSERT INTO dropped SELECT DISTINCT line, ? FROM ({lines_query})"

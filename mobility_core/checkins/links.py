@@ -67,7 +67,7 @@ def link(ledger: Ledger, roles: Roles, options: ReadOptions) -> Shape:
 def _order(ledger: Ledger, options: ReadOptions) -> None:
     ledger.db.execute(f"""
         CREATE OR REPLACE TABLE checkins AS
-        SELECT user, time::TIMESTAMPTZ AS time, lat, lon, utc_offset_min, category,
+        SELECT user, in_utc(time) AS time, lat, lon, utc_offset_min, category,
                line0 IS NOT NULL AND NOT (impossible AND {options.clean}) AS linked,
                line, line0, occupied, occupied0, impossible, hours * 3600 AS gap_s,
                too_fast_to_drive AND could_fly AND NOT impossible AS flight

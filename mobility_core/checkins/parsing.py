@@ -61,7 +61,7 @@ def parse(ledger: Ledger, roles: Roles, options: ReadOptions, found: list[str]) 
     if ledger.one(query) != (0,):
         for reason, check in checks.items():
             ledger.drop(reason, f"({check}) IS NOT TRUE", table="parsed")
-    if ledger.one("SELECT count(*) FROM parsed") == (0,):
+    if not ledger.has("FROM parsed"):
         raise ColumnError(_nothing_usable(ledger, roles), found)
     zones.localise(ledger, zone, "line, arrival" if roles.end_lat else "user, time, line")
 

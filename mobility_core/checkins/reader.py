@@ -75,7 +75,7 @@ def _interpret(
     else:
         links.remember_events(ledger)
         cleaning.clean(ledger, options)
-    if ledger.one("SELECT count(*) FROM fixes") == (0,):
+    if not ledger.has("FROM fixes"):
         reasons = ", ".join(f"{entry.reason}: {entry.rows:,}" for entry in ledger.dropped)
         raise InputError(
             f"No row is left after cleaning ({reasons}). Check that the user, time and position "

@@ -49,7 +49,7 @@ def link(ledger: Ledger, roles: Roles) -> None:
     number = f"'trip ' || lpad(dense_rank() OVER (ORDER BY line)::TEXT, {len(str(trips))}, '0')"
     ledger.db.execute(f"""
         CREATE TABLE checkins AS
-        SELECT {"user" if roles.user else number} AS user, time::TIMESTAMPTZ AS time, lat, lon,
+        SELECT {"user" if roles.user else number} AS user, in_utc(time) AS time, lat, lon,
                utc_offset_min, category, arrival AS linked, weight
         FROM fixes ORDER BY 1, min(fixes.time) OVER (PARTITION BY line), line, arrival
     """)

@@ -71,8 +71,9 @@ def localise(ledger: Ledger, assumed_zone: str, order: str) -> None:
         CREATE MACRO spot(lat, lon) AS
             round((lat + 90) * {STEPS_PER_DEGREE})::BIGINT << 32
             | round((lon + 180) * {STEPS_PER_DEGREE})::BIGINT;
-        CREATE MACRO offset_at(zone, utc) AS
-            date_diff('minute', utc, timezone(zone, utc::TIMESTAMPTZ));
+        -- A cast would go through the calendar of the session's zone, forty times slower.
+        CREATE MACRO in_utc(time) AS make_timestamptz(epoch_us(time));
+        CREATE MACRO offset_at(zone, utc) AS date_diff('minute', utc, timezone(zone, in_utc(utc)));
     """)
     query = "SELECT DISTINCT spot(lat, lon) FROM parsed WHERE local_offset IS NULL"
     spots = [spot for (spot,) in db.execute(query).fetchall()]

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from mobility_core.arrays import Floats, Ints
+from mobility_core.dataset.intervals import Intervals
 
 if TYPE_CHECKING:
     from mobility_core.dataset.dataset import Dataset
@@ -30,19 +31,18 @@ class Census:
     common: Ints  # the well-observed pairs, as rows of (interval, origin, destination)
 
     @classmethod
-    def take(cls, data: "Dataset", learned: str, starts_s: Floats) -> Self:
+    def take(cls, data: "Dataset", learned: str, intervals: Intervals) -> Self:
         """Count the rows of `visits` that meet the condition `learned`."""
-        n_cells, people = len(data.cells), data.people_sql()
+        n_cells, n_intervals = len(data.cells), len(intervals)
         counted = data.query(
             f"""SELECT coalesce(interval, -1) AS interval, origin, coalesce(cell, -1) AS cell,
-                       sum(weight) AS trips, {people} AS people
-                FROM {WITH_INTERVALS} WHERE linked AND {learned}
+                       sum(weight) AS trips, {data.people_sql()} AS people
+                FROM (SELECT *, {intervals.sql} AS interval FROM visits WHERE linked AND {learned})
                 GROUP BY origin, CUBE (interval, cell)
-                HAVING grouping(cell) OR people >= {WELL_OBSERVED} ORDER BY ALL""",
-            starts=starts_s.tolist(),
+                HAVING grouping(cell) OR people >= {WELL_OBSERVED} ORDER BY ALL"""
         ).df()
         pairs, origins = counted[counted["cell"] >= 0], counted[counted["cell"] < 0]
-        departures, departing = np.zeros((2, n_cells, len(starts_s) + 1))
+        departures, departing = np.zeros((2, n_cells, n_intervals + 1))
         departures[origins["origin"], origins["interval"]] = origins["trips"]
         departing[origins["origin"], origins["interval"]] = origins["people"]
         visited = data.query(
@@ -61,9 +61,3 @@ class Census:
 
 def column(interval: int | None) -> int:
     return -1 if interval is None else interval
-
-
-# `visits`, with the `interval` of each gap. The query must pass the intervals' `starts`.
-WITH_INTERVALS = """visits ASOF JOIN
-    (SELECT unnest($starts) AS start_s, unnest(range(len($starts))) AS interval)
-    ON gap_s >= start_s"""

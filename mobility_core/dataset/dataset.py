@@ -10,10 +10,10 @@ import duckdb
 import numpy as np
 import pandas as pd
 
-from mobility_core.arrays import Ints, Texts
+from mobility_core.arrays import Ints, Texts, renumber
 from mobility_core.checkins import CheckIns
 from mobility_core.dataset import sizing, tables
-from mobility_core.dataset.census import WITH_INTERVALS, Census
+from mobility_core.dataset.census import Census
 from mobility_core.dataset.domain import Domain
 from mobility_core.dataset.intervals import Intervals
 from mobility_core.dataset.protocols import PROTOCOLS, Part, Protocol
@@ -144,7 +144,8 @@ class Dataset:
     def domain(self) -> Domain:
         learned = f"part < {Part.TEST}"
         gaps = self.query(
-            f"SELECT gap_s, sum(weight) AS n FROM visits WHERE {learned} AND linked GROUP BY ALL"
+            f"""SELECT if(gap_s < 60, gap_s, floor(gap_s)) AS gap_s, sum(weight) AS n
+                FROM visits WHERE {learned} AND linked GROUP BY ALL"""
         ).df()
         if gaps.empty and (self.slice or self.horizon):
             what = f"start in the slice '{self.slice}'" if self.slice else f"span {self.horizon}"
@@ -162,7 +163,7 @@ class Dataset:
         [(start_s, end_s)] = self.query(
             f"SELECT min(time_s), max(time_s) FROM visits WHERE {learned}"
         ).fetchall()
-        census = Census.take(self, learned, intervals.starts_s)
+        census = Census.take(self, learned, intervals)
         rings = Rings.over(self.cells)
         return Domain(rings, intervals, start_s, end_s, census, self.selection.horizon_s)
 
@@ -171,21 +172,26 @@ class Dataset:
         """The id of each person."""
         return np.array(self.query("SELECT user FROM people ORDER BY person").df()["user"], str)
 
-    def transitions(self, *parts: Part, by_person: bool = False) -> Transitions:
-        """Counted moves in `parts`; by default, in all that a model may learn from."""
+    def transitions(self, *parts: Part, by_person: bool = False, one_in: int = 1) -> Transitions:
+        """Counted moves in `parts`; by default, in all that a model may learn from.
+
+        With `one_in`, only every so-manyth of the people who made them counts.
+        """
+        rows = f"linked AND collective_part IN {[int(part) for part in parts or LEARNED]}"
+        if one_in > 1:
+            rows += f""" AND person IN (
+                SELECT person FROM visits WHERE {rows} GROUP BY person
+                QUALIFY row_number() OVER (ORDER BY person) % {one_in} = 1)"""
         columns = self.query(
-            f"""SELECT origin, cell AS destination, interval, sum(weight) AS count,
-                       {"person" if by_person else "0"} AS person
-                FROM {WITH_INTERVALS}
-                WHERE linked AND collective_part IN $parts GROUP BY ALL ORDER BY ALL""",
-            starts=self.domain.intervals.starts_s.tolist(),
-            parts=[int(part) for part in parts or LEARNED],
+            f"""SELECT origin, cell AS destination, {self.domain.intervals.sql} AS interval,
+                       sum(weight) AS count, {"person" if by_person else "0"} AS person
+                FROM visits WHERE {rows} GROUP BY ALL ORDER BY ALL"""
         ).fetchnumpy()
         return Transitions(**{name: np.asarray(values) for name, values in columns.items()})
 
     def resample(self, moves: Transitions, random: np.random.Generator) -> Transitions:
         """Draw the people of `moves` again, with replacement; or the trips, if there are no ids."""
-        unit = np.unique(moves.person, return_inverse=True)[1]
+        unit = renumber(moves.person)[1]
         if self.checkins.has_people:
             n_people = unit.max() + 1
             count = (

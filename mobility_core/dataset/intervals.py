@@ -47,6 +47,12 @@ class Intervals:
     def of(self, gaps_s: Floats) -> Ints:
         return np.searchsorted(self.edges_s, gaps_s, "right")
 
+    @property
+    def sql(self) -> str:
+        """`of`, for the column `gap_s`."""
+        cases = "".join(f"WHEN gap_s < {edge} THEN {n} " for n, edge in enumerate(self.edges_s))
+        return f"CASE {cases}ELSE {len(self.edges_s)} END" if cases else "0"
+
     def weights(self, gaps_s: Floats) -> Floats:
         """(gaps, intervals): 1 at a known gap's interval, and the training shares for NaN."""
         known = np.eye(len(self))[self.of(gaps_s)]

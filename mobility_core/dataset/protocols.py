@@ -1,8 +1,8 @@
 """Which rows take part, and which of them are held out.
 
-A protocol is written in SQL. `filters` and then `rows` select from the table `located`, and `rows`
-numbers each person's units (check-ins or trajectories) as `position` out of `length`. The other
-conditions may also use `draw`, the person's seeded place in [0, 1), and `n_people`.
+A protocol is written in SQL. `filters` select from the table `located`, and `unit` counts through
+what is left. The conditions may use a row's unit as the `position` among its person's `length`
+units, and also `draw`, the person's seeded place in [0, 1), and `n_people`.
 """
 
 from dataclasses import dataclass, replace
@@ -20,9 +20,9 @@ class Part(IntEnum):
 @dataclass(frozen=True)
 class Protocol:
     summary: str
-    rows: str
     test: str
     validation: str
+    unit: str = "row_number() OVER ()"  # check-ins, or else trajectories
     filters: tuple[tuple[str, str], ...] = ()  # what each step removes, and the query for the rest
     collective_validation: str | None = None  # for the transitions view, where it differs
     elapsed_known: bool = False
@@ -40,14 +40,6 @@ class Protocol:
 # Without people, the trips of each row are dealt among these draws, each of which stands for the
 # stretch up to the next. Holding out a counted pair whole would test only pairs never seen.
 TRIP_DRAWS = (0, 0.64, 0.8)
-
-# A link survives only if the row that it comes from lies inside the grid too.
-_EVERY_ROW = """
-    SELECT * REPLACE (linked AND coalesce(lag(row) OVER person_rows = row - 1, false) AS linked),
-           row_number() OVER person_rows - 1 AS position,
-           count(*) OVER (PARTITION BY person) AS length
-    FROM located WINDOW person_rows AS (PARTITION BY person ORDER BY row)
-"""
 
 # The MSSRM paper's filters, with the steps that it omits recovered from its Table 1.
 _MSSRM_FILTERS = (
@@ -82,16 +74,9 @@ _MSSRM_FILTERS = (
         "FROM located QUALIFY count_if(NOT linked) OVER (PARTITION BY person) >= 3",
     ),
 )
-_MSSRM_TRAJECTORIES = """
-    SELECT *, dense_rank() OVER (PARTITION BY person ORDER BY trajectory) - 1 AS position,
-           count_if(NOT linked) OVER (PARTITION BY person) AS length
-    FROM located
-"""
-
 PROTOCOLS = {
     "all": Protocol(
         summary="Nothing is held out for testing.",
-        rows=_EVERY_ROW,
         test="false",
         validation="position >= ceil(length * 0.9)",
         # Maps should hold for people in general, so their priors are chosen on other people.
@@ -99,13 +84,11 @@ PROTOCOLS = {
     ),
     "future": Protocol(
         summary="The last 20% of each person's check-ins are held out.",
-        rows=_EVERY_ROW,
         test="position >= length * 8 // 10",
         validation="position >= length * 72 // 100",
     ),
     "people": Protocol(
         summary="20% of the people are held out.",
-        rows=_EVERY_ROW,
         test="draw >= 0.8",
         validation="draw >= 0.64",
         elapsed_known=True,
@@ -113,7 +96,7 @@ PROTOCOLS = {
     "mssrm-paper": Protocol(
         summary="Active people's last 20% of trajectories are held out, as in the MSSRM paper.",
         filters=_MSSRM_FILTERS,
-        rows=_MSSRM_TRAJECTORIES,
+        unit="count_if(NOT linked) OVER (ROWS UNBOUNDED PRECEDING)",
         test="position >= length * 8 // 10",
         validation="position >= length * 72 // 100",
         cleaned=False,

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 import pyarrow.parquet as pq
 
 from mobility_core.arrays import Floats
@@ -32,14 +33,16 @@ def suggest_cell_km(checkins: CheckIns) -> float:
     (south, north), (west, east) = np.quantile([lat, turn], [0.005, 0.995], axis=1).T
     finest_km = Bounds(south, west, north, east).extent_km / 100
     most = np.clip(checkins.n_checkins // 10, 100, COMFORTABLE_CELLS)
-    sizes = (km for km in CELL_SIZES_KM if km >= finest_km and count_cells(checkins, km) <= most)
+    sizes = (km for km in CELL_SIZES_KM if km >= finest_km and _fills_at_most(checkins, km, most))
     return next(sizes, CELL_SIZES_KM[-1])
 
 
-def count_cells(checkins: CheckIns, cell_km: float) -> int:
-    grid = equal_area_grid(checkins, cell_km)
-    keys = [np.unique(grid.locate(lat, lon)) for lat, lon in _points(checkins)]
-    return len(np.unique(np.concatenate(keys)))
+def _fills_at_most(checkins: CheckIns, cell_km: float, n_cells: int) -> bool:
+    grid, keys = equal_area_grid(checkins, cell_km), np.empty(0, np.int64)
+    for lat, lon in _points(checkins):
+        if len(keys := pd.unique(np.r_[keys, grid.locate(lat, lon)])) > n_cells:
+            return False
+    return True
 
 
 def _points(checkins: CheckIns, sample: int | None = None) -> Iterator[Floats]:

@@ -1,11 +1,13 @@
 """The DuckDB tables behind a data set."""
 
+import glob
+
 import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from pyarrow.dataset import dataset as arrow_dataset
 
+from mobility_core.arrays import Ints
 from mobility_core.checkins import CheckIns
 from mobility_core.dataset.protocols import TRIP_DRAWS, Part, Protocol
 from mobility_core.errors import InputError
@@ -24,11 +26,11 @@ def build(
     people   person, user, draw; where the file has no people, each trip stands for one
     cells    cell, key
     visits   row, person, cell, time_s, utc_offset_min, linked, weight, part, collective_part, and,
-             from the row before, origin and gap_s
+             if linked to the row before, origin and gap_s
     removed  reason, rows, in the order of the steps
     """
-    _list_people(database, checkins, seed)
-    _locate(database, checkins, tiling)
+    n_rows = _list_people(database, checkins, seed)
+    _locate(database, checkins, tiling, n_rows)
     _filter(database, checkins, protocol)
     if not checkins.has_people:
         _deal_trips(database, seed)
@@ -37,47 +39,66 @@ def build(
         held_out = f"WHEN {protocol.test} THEN {Part.TEST} WHEN {validation} THEN {Part.VALIDATION}"
         return f"(CASE {held_out} ELSE {Part.TRAIN} END)::TINYINT"
 
+    # `located` is in order, so these windows stream: nothing has to be sorted.
     database.execute(
-        f"""CREATE TABLE kept AS {protocol.rows};
-            CREATE TABLE cells AS
+        f"""CREATE TABLE cells AS
             SELECT (row_number() OVER (ORDER BY key) - 1)::INTEGER AS cell, key
-            FROM (SELECT DISTINCT key FROM kept);
+            FROM (SELECT DISTINCT key FROM located);
+            CREATE VIEW paired AS
+            SELECT *, {protocol.unit} AS unit, if(linked, lag(key) OVER (), NULL) AS key_before,
+                   if(linked, time_s - lag(time_s) OVER (), NULL) AS gap_s
+            FROM located;
+            CREATE TABLE spans AS
+            SELECT person, min(unit) AS first_unit, max(unit) - min(unit) + 1 AS length,
+                   any_value(draw) AS draw, (SELECT count(*) FROM people) AS n_people
+            FROM paired JOIN people USING (person) GROUP BY person;
             CREATE TABLE visits AS
-            SELECT row, person, cell, time_s, utc_offset_min, linked, weight,
-                   lag(cell) OVER earlier AS origin, time_s - lag(time_s) OVER earlier AS gap_s,
+            SELECT row, person, cell, time_s, utc_offset_min, linked, weight, origin, gap_s,
                    {part(protocol.validation)} AS part,
                    {part(protocol.collective_validation or protocol.validation)} AS collective_part
-            FROM kept JOIN cells USING (key) JOIN people USING (person),
-                 (SELECT count(*) AS n_people FROM people)
-            WINDOW earlier AS (PARTITION BY person ORDER BY row);
-            DROP TABLE located; DROP TABLE kept"""
+            FROM (SELECT *, unit - first_unit AS position FROM paired JOIN spans USING (person))
+            JOIN cells USING (key) LEFT JOIN cells AS before(origin, key_before) USING (key_before);
+            DROP VIEW paired; DROP TABLE located; DROP TABLE spans"""
     )
 
 
-def _list_people(database: duckdb.DuckDBPyConnection, checkins: CheckIns, seed: int) -> None:
-    # Through Arrow, as DuckDB would take a path with brackets in it for a pattern.
-    table = database.from_arrow(arrow_dataset(checkins.path))
-    users = table.select("user").distinct().order("user").to_arrow_table()["user"]
+def _list_people(database: duckdb.DuckDBPyConnection, checkins: CheckIns, seed: int) -> Ints:
+    """Returns how many rows each person has."""
+    saved = database.read_parquet(glob.escape(str(checkins.path)))
+    users = saved.aggregate("user, count(*) AS n").order("user").to_arrow_table()
     draw = np.random.default_rng(seed).permutation(len(users)) / len(users)
-    person = np.arange(len(users), dtype=np.int32)
-    database.from_arrow(pa.table({"person": person, "user": users, "draw": draw})).create("people")
+    people = {"person": np.arange(len(users), dtype=np.int32), "user": users["user"], "draw": draw}
+    database.from_arrow(pa.table(people)).create("people")
+    return users["n"].to_numpy()
 
 
-def _locate(database: duckdb.DuckDBPyConnection, checkins: CheckIns, tiling: Tiling) -> None:
+def _locate(
+    database: duckdb.DuckDBPyConnection, checkins: CheckIns, tiling: Tiling, n_rows: Ints
+) -> None:
     database.execute(
         """CREATE TABLE located (row BIGINT, person INTEGER, key BIGINT, time_s DOUBLE,
                                  utc_offset_min SMALLINT, linked BOOLEAN, weight DOUBLE)"""
     )
-    rows_before, weight = 0, "weight" if checkins.shape == "counts" else "1"
+    weight = ["weight"] * (checkins.shape == "counts")
+    ends, rows_before, last_key = np.cumsum(n_rows), 0, OUTSIDE
     with pq.ParquetFile(checkins.path) as file:
-        for batch in file.iter_batches(1_000_000):
+        columns = ["time", "lat", "lon", "utc_offset_min", "linked", *weight]
+        for batch in file.iter_batches(1_000_000, columns=columns):
             keys = tiling.locate(batch["lat"].to_numpy(), batch["lon"].to_numpy())
             rows = np.arange(rows_before, rows_before := rows_before + len(batch))
-            database.register("batch", batch.append_column("key", keys).append_column("row", rows))
+            found = {
+                "row": rows,
+                "person": np.searchsorted(ends, rows, "right"),
+                "key": keys,
+                "key_before": np.r_[last_key, keys[:-1]],
+            }
+            last_key = keys[-1]
+            database.register("batch", pa.table(found | {name: batch[name] for name in columns}))
             database.execute(
                 f"""INSERT INTO located
-                    SELECT row, person, key, epoch(time), utc_offset_min, linked, {weight}
-                    FROM batch JOIN people USING (user) WHERE key != {OUTSIDE}"""
+                    SELECT row, person, key, epoch_us(time) / 1e6, utc_offset_min,
+                           linked AND key_before != {OUTSIDE}, {"weight" if weight else 1}
+                    FROM batch WHERE key != {OUTSIDE}"""
             )
     database.unregister("batch")
 
@@ -95,7 +116,7 @@ def _filter(database: duckdb.DuckDBPyConnection, checkins: CheckIns, protocol: P
 
     record("outside the bounds or the zones")
     for reason, rest in protocol.filters:
-        database.execute(f"CREATE OR REPLACE TABLE located AS {rest}")
+        database.execute(f"CREATE OR REPLACE TABLE located AS {rest} ORDER BY row")
         record(reason)
     if not database.execute("FROM located LIMIT 1").fetchall():
         steps = database.execute("FROM removed WHERE rows > 0").fetchall()
@@ -125,6 +146,6 @@ def _deal_trips(database: duckdb.DuckDBPyConnection, seed: int) -> None:
            CREATE OR REPLACE TABLE located AS
            SELECT 2 * shares.person::BIGINT + linked::INT AS row, shares.person, key, time_s,
                   utc_offset_min, linked, shares.weight
-           FROM shares JOIN located ON located.person = trip"""
+           FROM shares JOIN located ON located.person = trip ORDER BY row"""
     )
     database.unregister("shares")

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from mobility_core.arrays import Floats, Ints
+from mobility_core.arrays import Bools, Floats, Ints
+from mobility_core.models.base import BLOCK_ENTRIES
 from mobility_core.space.cells import Cells
 
 # A model that rules out what then happens would score an infinite loss.
@@ -13,24 +14,37 @@ CONFIDENCE_BINS = 10
 LOWER_IS_BETTER = frozenset({"nll", "error_km", "calibration_error"})
 
 
-def outcomes(log_probabilities: Floats, truth: Ints, cells: Cells) -> dict[str, Floats | Ints]:
-    """How each true cell fared in its row of (targets, cells).
+def outcomes(
+    log_probabilities: Floats, row: Ints, truth: Ints, cells: Cells
+) -> dict[str, Floats | Ints]:
+    """How each true cell fared in its `row` of (questions, cells). Targets may share a row.
 
     ahead, tied  the cells ranked above it, and level with it (itself included)
     confidence   the probability of the first choice
     error_km     from the first choice to the true cell, averaged if several come first
     """
-    given = log_probabilities[np.arange(len(truth)), truth]
-    best = log_probabilities.max(axis=1)
-    target, first = np.divmod(np.flatnonzero(log_probabilities == best[:, None]), len(cells))
-    missed_km = cells.distance_km(first, truth[target])
+    given, best = log_probabilities[row, truth], log_probabilities.max(axis=1)
+    pairs, pair = np.unique(row * len(cells) + truth, return_inverse=True)
+    found = []
+    for some in np.array_split(pairs, -(-len(pairs) * len(cells) // BLOCK_ENTRIES)):
+        own_row, cell = np.divmod(some, len(cells))
+        rivals, own = log_probabilities[own_row], log_probabilities[own_row, cell, None]
+        target, first = np.divmod(np.flatnonzero(rivals == best[own_row, None]), len(cells))
+        missed_km = np.bincount(target, cells.distance_km(first, cell[target]))
+        found.append((_count(rivals > own), _count(rivals == own), missed_km / np.bincount(target)))
+    ahead, tied, error_km = (np.concatenate(each)[pair] for each in zip(*found, strict=True))
     return {
         "log_probability": np.maximum(given, np.log(PROBABILITY_FLOOR), dtype=float),
-        "ahead": np.count_nonzero(log_probabilities > given[:, None], axis=1),
-        "tied": np.count_nonzero(log_probabilities == given[:, None], axis=1),
-        "confidence": np.exp(best, dtype=float),
-        "error_km": np.bincount(target, missed_km) / np.bincount(target),
+        "ahead": ahead,
+        "tied": tied,
+        "confidence": np.exp(best[row], dtype=float),
+        "error_km": error_km,
     }
+
+
+def _count(flags: Bools) -> Ints:
+    """Per row. `count_nonzero` takes several times as long when it is given an axis."""
+    return np.bitwise_count(np.packbits(flags, axis=1)).sum(axis=1, dtype=np.int64)
 
 
 def target_scores(results: pd.DataFrame) -> pd.DataFrame:

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from mobility_core.arrays import Floats, Ints
+from mobility_core.arrays import Floats, Ints, renumber
 from mobility_core.dataset import PROTOCOLS, Dataset, Part, Queries, Sequences
 from mobility_core.errors import InputError
 from mobility_core.evaluation.metrics import outcomes, overall_scores, target_scores
-from mobility_core.models import Model
+from mobility_core.models import Model, entry_of
 from mobility_core.progress import Progress, silent
 
 KINDS = ("stay", "return", "new place")
@@ -52,12 +52,17 @@ def evaluate(
     sequences, rows = data.sequences, data.targets(part)
     truth = sequences.cell[rows]
     flows = _Flows(queries.sources, truth, len(data.cells))
-    blocks = []
-    for run, log_probabilities in model.blocks(queries):
-        progress(run.start / len(queries), "Scoring the held-out check-ins")
-        blocks.append(outcomes(log_probabilities, truth[run], data.cells))
-        flows.add(queries.sources[run], log_probabilities)
-    scored = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+    questions, question = _distinct(model, queries)
+    by_question, blocks = np.argsort(question, kind="stable"), []
+    ends = np.r_[0, np.cumsum(np.bincount(question))]
+    for run, log_probabilities in model.blocks(questions):
+        progress(run.start / len(questions), "Scoring the held-out check-ins")
+        asked = by_question[ends[run.start] : ends[run.stop]]
+        row = question[asked] - run.start
+        blocks.append(outcomes(log_probabilities, row, truth[asked], data.cells))
+        flows.add(questions.sources[run], np.bincount(row), log_probabilities)
+    order = by_question.argsort()
+    scored = {name: np.concatenate([each[name] for each in blocks])[order] for name in blocks[0]}
     targets = {
         "user": sequences.users[sequences.person[rows]],
         "time": pd.to_datetime(np.rint(sequences.time_s[rows] * 1e6), unit="us", utc=True),
@@ -79,6 +84,20 @@ def summarise(model: Model, results: pd.DataFrame) -> dict[str, float]:
     return summary
 
 
+def _distinct(model: Model, queries: Queries) -> tuple[Queries, Ints]:
+    """The queries that the model can tell apart, and which of them each query is."""
+    if entry_of(model).uses_history:
+        return queries, np.arange(len(queries))
+    intervals = model.domain.intervals
+    interval = np.where(
+        np.isnan(queries.elapsed_s), len(intervals), intervals.of(queries.elapsed_s)
+    )
+    distinct, question = renumber(queries.sources * (len(intervals) + 1) + interval)
+    sources, interval = np.divmod(distinct, len(intervals) + 1)
+    elapsed_s = np.r_[intervals.starts_s, np.nan][interval]
+    return Queries.from_cells(sources, model.domain.end_s, elapsed_s), question
+
+
 def _kinds(sequences: Sequences, rows: Ints) -> Ints:
     visit = sequences.person.astype(np.int64) * (sequences.cell.max() + 1) + sequences.cell
     is_new = np.isin(rows, np.unique(visit, return_index=True)[1])
@@ -98,10 +117,10 @@ class _Flows:
         self._numbered = csr_array((numbers, np.divmod(pairs, n_cells)), (n_cells, n_cells))
         self._predicted = np.zeros(len(pairs))
 
-    def add(self, sources: Ints, log_probabilities: Floats) -> None:
+    def add(self, sources: Ints, n_targets: Ints, log_probabilities: Floats) -> None:
         pairs = self._numbered[sources].tocoo()
         chances = np.exp(log_probabilities[pairs.row, pairs.col], dtype=float)
-        np.add.at(self._predicted, pairs.data - 1, chances)
+        np.add.at(self._predicted, pairs.data - 1, chances * n_targets[pairs.row])
 
     def overlap(self) -> Floats:
         return np.minimum(self._predicted / self._observed, 1)[self._pair]

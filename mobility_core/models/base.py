@@ -3,7 +3,7 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -32,6 +32,7 @@ class Model(ABC):
 
         `base` is this model's `simpler` form, if that is already fitted on the same data.
         """
+        self.__dict__ = asdict(self)  # nothing learned or cached from an earlier fit is kept
         self.domain: Domain = data.domain
         if (simpler := self.simpler()) and base is None:
             base = simpler.fit(data, stage(progress, 0, BASE_SHARE))
@@ -60,6 +61,10 @@ class Model(ABC):
     def log_probabilities(self, queries: Queries) -> Floats:
         """(queries, cells), all at once."""
         return np.concatenate([block for _, block in self.blocks(queries)])
+
+    def toward(self, queries: Queries, cell: int) -> Floats:
+        """One cell's log-probability, for each query."""
+        return np.concatenate([block[:, cell].copy() for _, block in self.blocks(queries)])
 
     def _runs(self, queries: Queries) -> list[slice]:
         size = max(BLOCK_ENTRIES // max(len(self.domain.cells), 128), 1)

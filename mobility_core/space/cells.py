@@ -92,5 +92,5 @@ class Cells:
 
     def distance_km(self, origins: Ints | int, destinations: Ints | slice = slice(None)) -> Floats:
         """Between centres, pair by pair; by default, from one origin to every cell."""
-        chords = np.linalg.norm(self.vectors[origins] - self.vectors[destinations], axis=-1)
-        return sphere.chord_to_km(chords)
+        squares = [(axis[origins] - axis[destinations]) ** 2 for axis in self.vectors.T]
+        return sphere.chord_to_km(np.sqrt(sum(squares)))

@@ -3,11 +3,13 @@
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from scipy.spatial.distance import cdist
 
 from mobility_core.arrays import Floats, Ints
 from mobility_core.space import sphere
 from mobility_core.space.cells import Cells
+from mobility_core.threads import in_threads
 
 GROWTH = 1.3
 MOST_RINGS = 32
@@ -61,10 +63,15 @@ class Rings:
         return values.take(self.around(sources) + offsets, mode="wrap")
 
     def _fill(self, sources: Ints) -> None:
-        missing = np.unique(sources[~self._filled[sources]])
+        if not len(missing := pd.unique(sources[~self._filled[sources]])):
+            return
         edges = sphere.km_to_chord(self.edges_km[:-1]) ** 2  # the last ring is open-ended
-        for start in range(0, len(missing), 64):
-            rows = missing[start : start + 64]
+
+        def rings_around(rows: Ints) -> Ints:
             chords = cdist(self.cells.vectors[rows], self.cells.vectors, "sqeuclidean")
-            self._ring[rows] = np.searchsorted(edges, chords)
+            return np.searchsorted(edges, chords).astype(np.uint8)
+
+        batches = [missing[start : start + 32] for start in range(0, len(missing), 32)]
+        for rows, rings in zip(batches, in_threads(rings_around, batches), strict=True):
+            self._ring[rows] = rings
         self._filled[missing] = True

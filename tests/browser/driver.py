@@ -16,22 +16,26 @@ from playwright.sync_api import expect, sync_playwright
 expect.set_options(timeout=60_000)
 
 
-@contextmanager
 def served(home, *arguments):
+    return serving(home, ["mobility_core", "app", *arguments, "--port"])
+
+
+@contextmanager
+def serving(home, command):
+    """Run a Python module whose last argument is to be a free port."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    command = "from mobility_core.cli import main; main()"
     server = subprocess.Popen(
-        [sys.executable, "-c", command, "app", "--port", str(port), *arguments],
+        [sys.executable, "-m", *command, str(port)],
         env={**os.environ, "MOBILITY_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true"},
         cwd=home,
     )
     try:
-        for _ in range(600):
+        for _ in range(3000):
             with socket.socket() as client:
                 if client.connect_ex(("127.0.0.1", port)) == 0:
                     break
-            time.sleep(0.1)
+            time.sleep(0.02)
         yield f"http://127.0.0.1:{port}"
     finally:
         server.terminate()
@@ -39,7 +43,7 @@ def served(home, *arguments):
 
 
 @contextmanager
-def visiting(url, width=1280, height=900, theme="light"):
+def visiting(url="about:blank", width=1280, height=900, theme="light"):
     names = ("chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(

@@ -15,7 +15,7 @@ def score(chances, truth):
     """Cells lie a degree apart along the equator."""
     cells = Cells(BoxGrid(1, 20, -1, 0, 1, 20), np.arange(len(chances)))
     with np.errstate(divide="ignore"):
-        results = pd.DataFrame(outcomes(np.log([chances]), np.array([truth]), cells))
+        results = pd.DataFrame(outcomes(np.log([chances]), np.array([0]), np.array([truth]), cells))
     return target_scores(results).iloc[0]
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from mobility_core.arrays import Floats, Ints
+from mobility_core.arrays import Floats, Ints, renumber
 from mobility_core.dataset import Dataset, Part, Queries, Transitions
 from mobility_core.models.base import Model, Scorer
 from mobility_core.models.counts.tables import best_weight, count_table, log
@@ -46,7 +46,7 @@ class Histogram(Model):
     def _scorer(self, queries: Queries) -> Scorer:
         rings, intervals = self.domain.rings, self.domain.intervals
         departures = self._table.sum(axis=1).reshape(-1, len(intervals))
-        sources, source = np.unique(queries.sources, return_inverse=True)
+        sources, source = renumber(queries.sources)
         # The prior of each source and interval, as a weight on each cell of a ring.
         prior = self.lambda_ * self.q_ if self.lambda_ else np.ones_like(self.q_)
         uses_prior = np.logical_or(self.lambda_ > 0, departures[sources] == 0)
@@ -77,7 +77,7 @@ class RegularizedHistogram(Histogram):
         if len(held_out := data.transitions(Part.VALIDATION)):
             self._count(data.transitions(Part.TRAIN))
             rings, row = self.domain.rings, self._row(held_out)
-            sources, source = np.unique(held_out.origin, return_inverse=True)
+            sources, source = renumber(held_out.origin)
             ring = rings.between(held_out.origin, held_out.destination)
             self.lambda_ = best_weight(
                 seen=self._table[row, held_out.destination],

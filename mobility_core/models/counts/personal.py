@@ -1,6 +1,5 @@
 """Counts of each person's own moves."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -68,13 +67,18 @@ class PersonalMix(Markov):
         targets = data.targets(Part.VALIDATION)
         if len(targets := targets[:: len(targets) // MOST_VALIDATION_TARGETS + 1]):
             queries = Queries.after(data.sequences, targets - 1)
-            experts = self._experts(queries, self._count(data.transitions(Part.TRAIN)))
-            right, present = np.empty((2, 4, len(targets)))
+            table = self._count(data.transitions(Part.TRAIN))
+            popularity = shares(table.sum(axis=0))
+            right, present = np.ones((2, 4, len(targets)))
             for run in self._runs(queries):
                 progress(run.start / len(targets), "Choosing the blend")
-                opinions, truth = experts(run), data.sequences.cell[targets[run]]
-                right[:, run] = opinions[:, np.arange(len(truth)), truth]
-                present[:, run] = opinions.sum(axis=2)
+                truth = data.sequences.cell[targets[run]]
+                right[3, run] = popularity[truth]
+                for index, (query, cell, share) in enumerate(_opinions(queries, run, table)):
+                    right[index, run] = np.bincount(
+                        query, share * (cell == truth[query]), len(truth)
+                    )
+                    present[index, run] = np.bincount(query, share, len(truth))
 
             def loss(logits: Floats) -> float:
                 blend = softmax(logits)
@@ -84,30 +88,30 @@ class PersonalMix(Markov):
         self._keep(self._count(data.transitions()))
 
     def _scorer(self, queries: Queries) -> Scorer:
-        experts = self._experts(queries, self._table)
+        everywhere = self.blend_[3] * shares(self._table.sum(axis=0))
 
         def score(run: slice) -> Floats:
-            blended = sum(
-                weight * each for weight, each in zip(self.blend_, experts(run), strict=True)
-            )
-            return log(blended / np.sum(blended, axis=1, keepdims=True))
+            blended = np.tile(everywhere, (len(queries.rows[run]), 1))
+            opinions = _opinions(queries, run, self._table)
+            for weight, (query, cell, share) in zip(self.blend_, opinions, strict=False):
+                np.add.at(blended.ravel(), query * len(everywhere) + cell, weight * share)
+            blended /= blended.sum(axis=1, keepdims=True)
+            return log(blended)
 
         return score
 
-    def _experts(self, queries: Queries, table: csr_array) -> Callable[[slice], Floats]:
-        """For a run, the four distributions, or zeros where one has no counts: (4, run, cells)."""
-        history, popularity = queries.sequences, shares(table.sum(axis=0))
 
-        def experts(run: slice) -> Floats:
-            rows, sources = queries.rows[run], queries.sources[run]
-            known = np.minimum(rows - history.first[rows] + 1, MEMORY)
-            query, ago = np.nonzero(np.arange(known.max()) < known[:, None])
-            past = rows[query] - ago
-            from_here = history.linked[past] & (history.cell[past - 1] == sources[query])
-            counts = np.zeros((4, len(rows), len(popularity)), np.float32)
-            np.add.at(counts[0], (query[from_here], history.cell[past[from_here]]), 1)
-            np.add.at(counts[1], (query, history.cell[past]), 1)
-            counts[2], counts[3] = table[sources].toarray(), popularity
-            return counts / np.maximum(counts.sum(axis=2, keepdims=True), 1e-9)
-
-        return experts
+def _opinions(queries: Queries, run: slice, table: csr_array) -> list[tuple[Ints, Ints, Floats]]:
+    """The first three distributions for a run, each as entries of (query, cell, share)."""
+    history, rows, sources = queries.sequences, queries.rows[run], queries.sources[run]
+    known = np.minimum(rows - history.first[rows] + 1, MEMORY)
+    query = np.repeat(np.arange(len(rows)), known)
+    past = np.arange(len(query)) + np.repeat(rows + 1 - np.cumsum(known), known)
+    moves = np.flatnonzero(history.linked[past] & (history.cell[past - 1] == sources[query]))
+    mover, everyone = query[moves], table[sources].tocoo()
+    departures = np.bincount(everyone.row, everyone.data)
+    return [
+        (mover, history.cell[past[moves]], 1 / np.bincount(mover)[mover]),
+        (query, history.cell[past], np.repeat(1 / known, known)),
+        (everyone.row, everyone.col, everyone.data / departures[everyone.row]),
+    ]

@@ -2,7 +2,8 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import ClassVar
 
 import numpy as np
 from scipy.optimize import minimize
@@ -10,12 +11,13 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 from scipy.special import log_softmax
 
-from mobility_core.arrays import Floats, Ints
+from mobility_core.arrays import Floats, Ints, renumber
 from mobility_core.dataset import Dataset, Queries
 from mobility_core.models.base import Model, Scorer
 from mobility_core.models.counts.tables import count_table
 from mobility_core.progress import Progress
 from mobility_core.space.sphere import chord_to_km
+from mobility_core.threads import in_threads
 
 BLOCK_ENTRIES = 1 << 16
 
@@ -47,7 +49,7 @@ class Stay(Model):
 
     def _scorer(self, queries: Queries) -> Scorer:
         def score(run: slice) -> Floats:
-            sources, source = np.unique(queries.sources[run], return_inverse=True)
+            sources, source = renumber(queries.sources[run])
             if len(self.domain.cells) == 1:
                 return np.zeros((len(source), 1), np.float32)
             log_p = _given_a_move(self._log_pull(sources), sources) + np.log1p(-self.staying_)
@@ -69,43 +71,48 @@ class Stay(Model):
 class LogLinear(Stay):
     """A law whose log pull is a weighted sum of two features, fitted by Newton's method."""
 
+    START: ClassVar[tuple[float, float]]
+
     @abstractmethod
-    def _features(self, km: Floats) -> Floats:
-        """(2, sources, cells), from the distances between them."""
+    def _features(self, km: Floats, to: Ints | slice) -> Floats:
+        """(2, ...), for moves of those lengths `to` those cells."""
 
     def _fit_moves(self, flows: csr_array, progress: Progress) -> None:
         departures = flows.sum(axis=1)
         origins, size = np.flatnonzero(departures), BLOCK_ENTRIES // len(departures) + 1
         blocks = [origins[start : start + size] for start in range(0, len(origins), size)]
         total = max(departures.sum(), 1)
-        seen = np.zeros(2)
-        for sources in blocks:
-            seen += np.tensordot(self._features_from(sources), flows[sources].toarray())
+
+        def moments(sources: Ints, theta: Floats) -> tuple[float, Floats, Floats]:
+            """Over these sources' departures: log Z, and the features' mean and covariance."""
+            features, n = self._features_from(sources), departures[sources]
+            pull = np.tensordot(theta, features, 1)
+            pull[np.arange(len(sources)), sources] = -np.inf
+            top = pull.max(axis=1)
+            pull -= top[:, None]
+            z = np.exp(pull, out=pull).sum(axis=1)
+            pull *= (n / z)[:, None]
+            weighted = features * pull
+            sums = weighted.sum(axis=2)
+            squares = np.einsum("aij,bij->ab", weighted, features)
+            return n @ (np.log(z) + top), sums.sum(axis=1), squares - sums / n @ sums.T
+
+        pairs, cells = flows.tocoo(), self.domain.cells
+        seen = self._features(cells.distance_km(pairs.row, pairs.col), pairs.col) @ pairs.data
 
         @lru_cache(maxsize=1)
         def derivatives(*weights: float) -> tuple[float, Floats, Floats]:
             progress(0.5, "Fitting the exponents")
             # A trace of a prior, for data that cannot settle the weights.
             theta, hessian = np.array(weights), 1e-3 * np.eye(2)
-            gradient = hessian @ theta - seen
-            loss = theta @ (hessian @ theta / 2 - seen)
-            for sources in blocks:
-                features, n = self._features_from(sources), departures[sources]
-                pull = np.tensordot(theta, features, 1)
-                pull[np.arange(len(sources)), sources] = -np.inf
-                top = pull.max(axis=1)
-                pull = np.exp(pull - top[:, None])
-                z = pull.sum(axis=1)
-                weighted = features * (pull * (n / z)[:, None])
-                sums = weighted.sum(axis=2)
-                loss += n @ (np.log(z) + top)
-                gradient += sums.sum(axis=1)
-                hessian += np.tensordot(weighted, features, ((1, 2), (1, 2))) - sums / n @ sums.T
-            return loss / total, gradient / total, hessian / total
+            own = theta @ (hessian @ theta / 2 - seen), hessian @ theta - seen, hessian
+            parts = zip(own, *in_threads(partial(moments, theta=theta), blocks), strict=True)
+            loss, gradient, hessian = (sum(each) / total for each in parts)
+            return loss, gradient, hessian
 
         self.weights_: Floats = minimize(
             lambda theta: derivatives(*theta)[:2],
-            [-1.0, 0.0],
+            self.START,
             jac=True,
             hess=lambda theta: derivatives(*theta)[2],
             method="trust-exact",
@@ -115,7 +122,7 @@ class LogLinear(Stay):
     def _features_from(self, sources: Ints) -> Floats:
         km = self._km(sources)
         km[np.arange(len(sources)), sources] = 1  # any value with a logarithm
-        return self._features(km)
+        return self._features(km, slice(None))
 
     def _log_pull(self, sources: Ints) -> Floats:
         return np.tensordot(self.weights_, self._features_from(sources), 1)
@@ -129,7 +136,9 @@ class LogLinear(Stay):
 class Levy(LogLinear):
     """A truncated power law: P(j | i, a move) is proportional to d^-b exp(-d / k)."""
 
-    def _features(self, km: Floats) -> Floats:
+    START = (-1, 0)
+
+    def _features(self, km: Floats, to: Ints | slice) -> Floats:
         return np.array([np.log(km), km / self.domain.rings.edges_km[-1]])
 
 
@@ -140,8 +149,10 @@ class Gravity(LogLinear):
     `weights_` holds -gamma and beta.
     """
 
-    def _features(self, km: Floats) -> Floats:
-        return np.array([np.log(km), np.broadcast_to(np.log(self.mass_), km.shape)])
+    START = (-1, 1)
+
+    def _features(self, km: Floats, to: Ints | slice) -> Floats:
+        return np.array([np.log(km), np.broadcast_to(np.log(self.mass_[to]), km.shape)])
 
 
 @dataclass(eq=False)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from mobility_core.arrays import Floats
+from mobility_core.arrays import Floats, renumber
 from mobility_core.dataset import Dataset, Queries, Transitions
 from mobility_core.errors import InputError
 from mobility_core.models.base import Model
@@ -13,11 +13,12 @@ from mobility_core.models.latent.affinity import Affinity
 from mobility_core.models.latent.factors import Factors
 from mobility_core.models.latent.fitting import fit_factors, fit_rho
 from mobility_core.models.latent.likelihood import Likelihood
-from mobility_core.models.latent.normaliser import Normaliser, Pull
+from mobility_core.models.latent.normaliser import Pull
 from mobility_core.models.latent.priors import Priors
 from mobility_core.progress import Progress, stage
 
 EM_STEPS = 15
+MOST_CHECKINS = 7_000_000  # beyond it, the types are learned from a sample of the people
 FEWEST_TYPES, MOST_TYPES = 2, 7
 TYPE_COST = 5e-4  # nats per held-out transition that another type must gain
 
@@ -53,8 +54,8 @@ class Cluster(Affinity):
             origin = history.cell[arrived - 1]
             interval = self.domain.intervals.of(history.gap_s[arrived])
             ring = self.domain.rings.between(origin, history.cell[arrived])
-            sources, source = np.unique(origin, return_inverse=True)
-            log_z = Normaliser(self.domain.rings, sources).pull(self.factors).log_z(rho)
+            sources, source = renumber(origin)
+            log_z = self.pull(sources).log_z(rho)
             evidence[arrived] = rho[:, interval, ring].T - log_z[source, :, interval]
         so_far = np.cumsum(evidence - evidence[:, :1], axis=0)
         own = so_far[queries.rows] - so_far[history.first[queries.rows]]
@@ -66,7 +67,9 @@ class Cluster(Affinity):
 
     def _search(self, data: Dataset, progress: Progress) -> Factors:
         factors = self._fitted
-        moves, random = data.transitions(by_person=True), np.random.default_rng(data.seed)
+        one_in = -(-data.checkins.n_checkins // MOST_CHECKINS)
+        moves = data.transitions(by_person=True, one_in=one_in)
+        random = np.random.default_rng(data.seed)
         n_types = self.n_types or self._choose_n_types(
             factors, moves, random, stage(progress, 0, 0.5)
         )
@@ -77,14 +80,11 @@ class Cluster(Affinity):
             rho, membership = _em(
                 factors.rho, membership, likelihood, likelihood.normaliser.pull(factors)
             )
-            factors = fit_factors(
-                factors._replace(rho=rho),
-                likelihood,
-                likelihood.tally(membership),
-                self._priors(self.prior_),
-                steps=10,
-                progress=stage(progress, start, end),
-            )
+            factors = factors._replace(rho=rho)
+            if one_in == 1:  # a sample would undo what the shared factors learned from everyone
+                tally, priors = likelihood.tally(membership), self._priors(self.prior_)
+                report = stage(progress, start, end)
+                factors = fit_factors(factors, likelihood, tally, priors, 10, report)
 
         lengths = likelihood.tally(membership).lengths.sum(axis=1)
         order = np.argsort(lengths @ np.arange(lengths.shape[1]) / (lengths.sum(axis=1) + 1e-9))
@@ -117,7 +117,7 @@ class Cluster(Affinity):
 
     def _first_guess(self, moves: Transitions, n_types: int, random: np.random.Generator) -> Floats:
         """Equal groups by how far people go, blurred so that EM can find other distinctions."""
-        _, person = np.unique(moves.person, return_inverse=True)
+        _, person = renumber(moves.person)
         ring = self.domain.rings.between(moves.origin, moves.destination)
         reach = np.bincount(person, moves.count * ring) / np.bincount(person, moves.count)
         rank = np.lexsort((random.random(len(reach)), reach)).argsort()

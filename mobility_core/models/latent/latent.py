@@ -1,8 +1,8 @@
 """Distance cost and desirability (Eq. 7)."""
 
 from collections.abc import Callable
-from copy import copy
 from dataclasses import dataclass, replace
+from functools import cached_property, reduce
 from itertools import pairwise
 from typing import Self
 
@@ -10,13 +10,13 @@ import numpy as np
 from scipy.special import softmax
 from threadpoolctl import threadpool_limits
 
-from mobility_core.arrays import Floats
+from mobility_core.arrays import Floats, Ints, renumber
 from mobility_core.dataset import Dataset, Queries, Transitions
 from mobility_core.models.base import Model, Scorer
 from mobility_core.models.latent.factors import Factors
 from mobility_core.models.latent.fitting import fit_factors, fit_latent
 from mobility_core.models.latent.likelihood import Likelihood
-from mobility_core.models.latent.normaliser import Normaliser
+from mobility_core.models.latent.normaliser import Normaliser, Pull
 from mobility_core.models.latent.priors import Priors
 from mobility_core.progress import Progress, stage
 
@@ -31,7 +31,7 @@ class Latent(Model):
 
     resamples: int = 0  # refits on resampled people, from which to tell how sure the fit is
 
-    @property
+    @cached_property
     def factors(self) -> Factors:
         """Centred on where people go. Against the many quiet cells, all busy ones look tied."""
         return self._fitted.centred(self.domain.census.visitors)
@@ -48,12 +48,33 @@ class Latent(Model):
     def simpler(self) -> Model | None:
         return replace(self, resamples=0) if self.resamples else None
 
+    @cached_property
     def refits(self) -> list[Self]:
         """The model as it came out for each resample."""
-        copies = [copy(self) for _ in range(self.resamples)]
+        copies = [replace(self) for _ in range(self.resamples)]
         for index, each in enumerate(copies):
+            vars(each).update(self.learned(), domain=self.domain)
             each.factors_ = {name: stack[index] for name, stack in self.refits_.items()}
         return copies
+
+    def pull(self, sources: Ints) -> Pull:
+        """What normalises each source. It takes a pass over the cells, so it is remembered."""
+        by_ring, shift = self._pulls
+        if len(missing := np.unique(sources[np.isnan(shift[sources])])):
+            found = Normaliser(self.domain.rings, missing).pull(self.factors)
+            by_ring[missing], shift[missing] = found
+        return Pull(by_ring[sources], shift[sources])
+
+    @cached_property
+    def _pulls(self) -> Pull:
+        n_cells = len(self.domain.cells)
+        return Pull(np.empty((n_cells, len(self.domain.rings))), np.full(n_cells, np.nan))
+
+    def toward(self, queries: Queries, cell: int) -> Floats:
+        _, alpha, u, v = self.factors
+        ring = self.domain.rings.around(np.array([cell]))[0, queries.sources]
+        by_ring = self._by_ring(queries)(slice(None))
+        return by_ring[np.arange(len(ring)), ring] + alpha[cell] + u[queries.sources] @ v[cell]
 
     def terms(self, queries: Queries) -> dict[str, Floats]:
         """Named (queries, cells) arrays that add up to the log-probabilities.
@@ -112,23 +133,30 @@ class Latent(Model):
 
     def _scorer(self, queries: Queries) -> Scorer:
         terms = self._terms(queries)
-        return lambda run: np.add.reduce(list(terms(run).values()))
+        return lambda run: reduce(np.add, terms(run).values())
 
     def _terms(self, queries: Queries) -> Callable[[slice], dict[str, Floats]]:
-        rho, alpha, u, v = self.factors
-        rings, intervals = self.domain.rings, self.domain.intervals
-        sources, source = np.unique(queries.sources, return_inverse=True)
-        per_z = np.exp(-Normaliser(rings, sources).pull(self.factors).log_z(rho))
-        membership = self.membership(queries)
+        _, alpha, u, v = (part.astype(np.float32) for part in self.factors)
+        by_ring = self._by_ring(queries)
 
         def terms(run: slice) -> dict[str, Floats]:
-            mix = membership[run, :, None] * intervals.weights(queries.elapsed_s[run])[:, None]
-            by_ring = np.log(np.tensordot(mix * per_z[source[run]], np.exp(rho))).astype(np.float32)
-            distance = rings.spread(by_ring, queries.sources[run])
+            distance = self.domain.rings.spread(by_ring(run), queries.sources[run])
             return {
                 "distance": distance,
-                "desirability": np.broadcast_to(alpha.astype(np.float32), distance.shape),
-                "affinity": (u[queries.sources[run]] @ v.T).astype(np.float32),
+                "desirability": np.broadcast_to(alpha, distance.shape),
+                "affinity": u[queries.sources[run]] @ v.T,
             }
 
         return terms
+
+    def _by_ring(self, queries: Queries) -> Callable[[slice], Floats]:
+        """For a run, the distance term of each ring: (queries in the run, rings)."""
+        rho, intervals = self.factors.rho, self.domain.intervals
+        sources, source = renumber(queries.sources)
+        per_z, membership = np.exp(-self.pull(sources).log_z(rho)), self.membership(queries)
+
+        def by_ring(run: slice) -> Floats:
+            mix = membership[run, :, None] * intervals.weights(queries.elapsed_s[run])[:, None]
+            return np.log(np.tensordot(mix * per_z[source[run]], np.exp(rho))).astype(np.float32)
+
+        return by_ring

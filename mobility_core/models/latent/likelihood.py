@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from mobility_core.arrays import Floats, Ints
+from mobility_core.arrays import Floats, Ints, renumber
 from mobility_core.dataset import Domain, Transitions
 from mobility_core.models.latent.factors import Factors
 from mobility_core.models.latent.normaliser import Normaliser, Pull
@@ -23,8 +23,8 @@ class Likelihood:
 
     def __init__(self, domain: Domain, moves: Transitions) -> None:
         n_cells, self._n_intervals = len(domain.cells), len(domain.intervals)
-        sources, source = np.unique(moves.origin, return_inverse=True)
-        _, person = np.unique(moves.person, return_inverse=True)
+        sources, source = renumber(moves.origin)
+        _, person = renumber(moves.person)
         ring = domain.rings.between(moves.origin, moves.destination)
 
         def by_person(column: Ints, width: int) -> csr_array:
