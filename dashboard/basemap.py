@@ -1,14 +1,11 @@
-"""A map that needs no network: sea, land, borders and place labels as deck.gl layers.
+"""What lies under and over the data on a map: sea, land and place labels, and where to look.
 
-Geometry is fetched from Streamlit's static folder, so a rerun sends only its address. Colours are
-given through `_sub_layer_props`, because Streamlit fades the ordinary ones on a selection.
+Colours are given through `_sub_layer_props`, as Streamlit fades the ordinary ones on a selection.
 """
 
 import json
-import math
 from base64 import b64encode
 from collections.abc import Iterable
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -24,12 +21,7 @@ from mobility_core.space.sphere import KM_PER_DEGREE, Bounds
 
 CREDIT = "Map: Natural Earth. Place names: GeoNames (CC BY 4.0)."
 
-FOLDER = Path(__file__).parent / "static" / "basemap"
-URL = "app/static/basemap"
-WORLD_FILE = "world.json"
 WORLD = Bounds(-42, -170, 64, 180)
-TILE_DEGREES = 15
-DETAIL_BELOW_KM = 1500
 MERCATOR_LIMIT = 85
 
 LABEL_PX = 12
@@ -54,16 +46,28 @@ class Label(NamedTuple):
     lon: float
 
 
-def base_layers(bounds: Bounds, dark: bool) -> list[pdk.Layer]:
-    """Layers to draw under the data: the whole world, with finer tiles around a region or city."""
+def land_layer(geojson_url: str, dark: bool) -> pdk.Layer:
+    """Land as polygons and borders as lines, to draw under the data."""
     palette = DARK if dark else LIGHT
-    world = Bounds(-MERCATOR_LIMIT, -180, MERCATOR_LIMIT, 180)
-    layers = [_sea("sea", [world], palette), _land(WORLD_FILE, palette)]
-    if tiles := _tiles_around(bounds):
-        # Fresh sea hides the coarse coast under the fine one.
-        layers.append(_sea("sea-detail", list(tiles.values()), palette))
-        layers += [_land(file, palette) for file in tiles]
-    return layers
+    return pdk.Layer(
+        "GeoJsonLayer",
+        geojson_url,
+        id="basemap-land",
+        pickable=False,
+        stroked=False,
+        line_width_units="'pixels'",
+        get_line_width=0.8,
+        _sub_layer_props={
+            "polygons-fill": {"getFillColor": palette.land},
+            "linestrings": {"getColor": palette.border},
+        },
+    )
+
+
+def sea_style(dark: bool) -> str:
+    """The open sea is the background of the map, which costs nothing to draw."""
+    sea = "rgb({} {} {})".format(*(DARK if dark else LIGHT).sea)
+    return f"<style>#deckgl-wrapper {{ background: {sea} }}</style>"
 
 
 def label_layer(
@@ -72,9 +76,11 @@ def label_layer(
     """Names to draw over the data, each just above its place so that the place stays in sight."""
     palette = DARK if dark else LIGHT
     scale = pixels_per_degree(bounds, size_px)
+    rows = json.dumps([{"t": name, "p": [lon, lat]} for name, lat, lon in labels])
     return pdk.Layer(
         "TextLayer",
-        data_url(json.dumps([{"t": name, "p": [lon, lat]} for name, lat, lon in labels])),
+        # Streamlit would compile any inline text that starts with @@, but not text behind a URL.
+        "data:application/json;base64," + b64encode(rows.encode()).decode(),
         id="basemap-labels",
         pickable=False,
         get_text="t",
@@ -93,18 +99,6 @@ def label_layer(
     )
 
 
-def data_url(rows_json: str) -> str:
-    """Streamlit would compile any inline text that starts with @@, but not text behind a URL."""
-    return "data:application/json;base64," + b64encode(rows_json.encode()).decode()
-
-
-def land(bounds: Bounds) -> list[shapely.Geometry]:
-    """The land that `base_layers` draws, as shapes."""
-    files = _tiles_around(bounds) or [WORLD_FILE]
-    parts = shapely.get_parts([shapely.from_geojson((FOLDER / file).read_text()) for file in files])
-    return [shapely.make_valid(part) for part in parts if part.area]
-
-
 def view_of(cells: Cells, weights: pd.Series, share: float = 0.85) -> Bounds:
     """Around the heaviest cells, by number, that hold a share of the weight; or the whole world."""
     ranked = weights.sort_values(ascending=False)
@@ -115,10 +109,6 @@ def view_of(cells: Cells, weights: pd.Series, share: float = 0.85) -> Bounds:
     lon, lat = boxes.reshape(-1, 2).T
     around = Bounds.around(lat.clip(-90, 90), (lon + 180) % 360 - 180)
     return WORLD if around.lon_span > 180 else around
-
-
-def tile_file(south: int, west: int) -> str:
-    return f"{abs(south):02}{'NS'[south < 0]}{abs(west):03}{'EW'[west < 0]}.json"
 
 
 def pixels_per_degree(bounds: Bounds, size_px: tuple[int, int]) -> float:
@@ -152,53 +142,6 @@ def choose_labels(places: pd.DataFrame, bounds: Bounds, size_px: tuple[int, int]
         beside = abs(x[rows] - x[biggest]) > half_width_px[rows] + half_width_px[biggest]
         rows = rows[beside | (abs(y[rows] - y[biggest]) > gap_px)]
     return list(map(Label._make, places.iloc[chosen][["name", "lat", "lon"]].to_numpy().tolist()))
-
-
-def _tiles_around(bounds: Bounds) -> dict[str, Bounds]:
-    """The files of the detailed tiles near the bounds. Open sea and the poles have none."""
-    if bounds.extent_km > DETAIL_BELOW_KM:
-        return {}
-    margin = 0.5 + bounds.extent_km / KM_PER_DEGREE / 2
-
-    def edges(start: float, span: float) -> range:
-        first = math.floor((start - margin) / TILE_DEGREES) * TILE_DEGREES
-        return range(first, math.ceil(start + span + margin), TILE_DEGREES)
-
-    tiles = {
-        tile_file(south, west): Bounds(south, west, south + TILE_DEGREES, west + TILE_DEGREES)
-        for south in edges(bounds.south, bounds.north - bounds.south)
-        for west in ((lon + 180) % 360 - 180 for lon in edges(bounds.west, bounds.lon_span))
-    }
-    return {file: box for file, box in tiles.items() if (FOLDER / file).exists()}
-
-
-def _sea(name: str, boxes: list[Bounds], palette: Palette) -> pdk.Layer:
-    return pdk.Layer(
-        "PolygonLayer",
-        [{"g": [[w, s], [e, s], [e, n], [w, n]]} for s, w, n, e in boxes],
-        id=f"basemap-{name}",
-        pickable=False,
-        get_polygon="g",
-        stroked=False,
-        _sub_layer_props={"fill": {"getFillColor": palette.sea}},
-    )
-
-
-def _land(file: str, palette: Palette) -> pdk.Layer:
-    """Land as polygons and borders as lines, both from one file."""
-    return pdk.Layer(
-        "GeoJsonLayer",
-        f"{URL}/{file}",
-        id=f"basemap-{Path(file).stem}",
-        pickable=False,
-        stroked=False,
-        line_width_units="'pixels'",
-        get_line_width=0.8,
-        _sub_layer_props={
-            "polygons-fill": {"getFillColor": palette.land},
-            "linestrings": {"getColor": palette.border},
-        },
-    )
 
 
 def mercator(lat: ArrayLike) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from dashboard.colours import CATEGORIES, PURPLE_ORANGE, percent, times
+from dashboard.colours import CATEGORIES, percent
 from mobility_core.arrays import Floats
 
 Curves = Mapping[str, pd.DataFrame]  # rows of `analysis.distance_cost`, by the curve's name
@@ -80,24 +80,6 @@ def length_curves(curves: Curves, observed: bool) -> go.Figure:
                 **shared,
             )
     return figure.update_yaxes(type="log", tickformat=".1~p", dtick=1)
-
-
-def factor_bars(steps: pd.DataFrame) -> go.Figure:
-    """Rows of `analysis.explain`, each as a bar away from no effect."""
-    bars = go.Bar(
-        x=steps["log_factor"],
-        y=steps["term"].str.capitalize(),
-        text=steps["factor"].map(times),
-        textposition="outside",
-        cliponaxis=False,
-        orientation="h",
-        marker_color=np.where(steps["log_factor"] > 0, PURPLE_ORANGE[-2], PURPLE_ORANGE[1]),
-        hoverinfo="skip",
-    )
-    figure = blank_figure("Less likely ← log factor → more likely", "").add_trace(bars)
-    reach = 1.2 * max(steps["log_factor"].abs().max(), 0.1)
-    figure.update_xaxes(range=[-reach, reach], zeroline=True).update_yaxes(autorange="reversed")
-    return figure.update_layout(height=90 + 40 * len(steps))
 
 
 def attention_bars(history: pd.DataFrame, weights: Floats) -> go.Figure:

@@ -72,6 +72,15 @@ class Scale:
         rgba = np.column_stack([*rgb, np.where(faded, 60, np.full(len(values), 215))])
         return np.where(known[:, None], rgba, NO_VALUE).astype(int)
 
+    def notes(self, values: Floats) -> list[str]:
+        """Each value in words, or nothing for NaN."""
+        with np.errstate(all="ignore"):  # Few digits are shown, so few values need spelling.
+            step = np.where(values < 0.9, 10 ** np.floor(np.log10(values) - 1), 0)
+            shown = np.where(step > 0, np.round(values / step) * step, values)
+        distinct, which = np.unique(shown, return_inverse=True)
+        spelled = ["" if np.isnan(value) else self.spell(value) for value in distinct.tolist()]
+        return [spelled[each] for each in which.tolist()]
+
     def legend(self, dark: bool) -> str:
         """HTML, made of this module's own text and the title alone."""
         ticks = "".join(

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -36,16 +36,16 @@ class Frame:
     labels: list[basemap.Label]
 
 
-def deck(layers: list[pdk.Layer], frame: Frame, dark: bool, streets: bool) -> Deck:
-    """`layers` over a base map. The first of them lies under the labels."""
+def deck(layers: list[pdk.Layer], frame: Frame, dark: bool, land_url: str | None) -> Deck:
+    """`layers` over land or, without any, a street map. The first lies under the labels."""
     bounds, size_px = frame.bounds, frame.size_px
     provider: dict[str, str | None]
-    if streets:
+    if land_url is None:
         provider = {"map_provider": "carto", "map_style": "dark" if dark else "light"}
     else:
         provider = {"map_provider": None}  # naming a style, even None, would fetch it
         labels = basemap.label_layer(frame.labels, bounds, size_px, dark)
-        layers = [*basemap.base_layers(bounds, dark), layers[0], labels, *layers[1:]]
+        layers = [basemap.land_layer(land_url, dark), layers[0], labels, *layers[1:]]
     zoom = np.log2(0.97 * basemap.pixels_per_degree(bounds, size_px) * 360 / 512)
     heights = np.radians(basemap.mercator([bounds.south, bounds.north]))
     camera = pdk.ViewState(
@@ -57,16 +57,23 @@ def deck(layers: list[pdk.Layer], frame: Frame, dark: bool, streets: bool) -> De
     return Deck(layers, [view], initial_view_state=camera, tooltip={"text": "{t}"}, **provider)
 
 
-def cell_layer(cells: Cells, colours: Ints, notes: Iterable[str]) -> pdk.Layer:
-    """Every cell, clickable. Its tooltip is its name, and its note on a second line."""
-    ends = [
-        f'\\n{json.dumps(note)[1:]},"c":[{r},{g},{b},{a}]}}'
-        for note, (r, g, b, a) in zip(notes, colours.tolist(), strict=True)
-    ]
-    rows = ",".join(start + ends[cell] for cell, start in zip(*polygons(cells), strict=True))
+def cell_rows(cells: Cells, colours: Ints, notes: Iterable[str]) -> bytes:
+    """JSON for `cell_layer`. A cell's tooltip is its name, and its note on a second line."""
+
+    @cache  # most cells look like some other
+    def end(note: str, *colour: int) -> str:
+        return '\\n{},"c":[{},{},{},{}]}}'.format(json.dumps(note)[1:], *colour)
+
+    ends = list(map(end, notes, *colours.T.tolist()))
+    rows = ",".join([start + ends[cell] for cell, start in zip(*polygons(cells), strict=True)])
+    return f"[{rows}]".encode()
+
+
+def cell_layer(rows_url: str) -> pdk.Layer:
+    """Every cell, clickable."""
     return pdk.Layer(
         "PolygonLayer",
-        basemap.data_url(f"[{rows}]"),
+        rows_url,
         id=CELLS_ID,
         pickable=True,
         stroked=False,

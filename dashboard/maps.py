@@ -7,9 +7,10 @@ import numpy as np
 import pydeck as pdk
 import streamlit as st
 from numpy.typing import ArrayLike
+from streamlit import runtime
 from streamlit.delta_generator import DeltaGenerator
 
-from dashboard import basemap, layers
+from dashboard import basemap, land, layers
 from dashboard.basemap import WORLD
 from dashboard.colours import Scale
 from dashboard.session import Study
@@ -39,13 +40,15 @@ def show_map(
     The camera stays put for as long as `bounds` does, which by default is around all the data.
     """
     dark, values = is_dark(), np.asarray(values, float)
-    notes = ["" if np.isnan(value) else scale.spell(value) for value in values.tolist()]
-    cells = layers.cell_layer(study.data.cells, scale.colours(values, dark, faded), notes)
+    key = f"map-{name}-{study.key}"
+    rows = layers.cell_rows(
+        study.data.cells, scale.colours(values, dark, faded), scale.notes(values)
+    )
+    cells = layers.cell_layer(_serve(rows, key))
     streets = st.session_state.get("streets", False)
     frame = _frame(study, paired, bounds or study.bounds)
-    deck = layers.deck([cells, *over], frame, dark, streets)
-
-    key = f"map-{name}-{study.key}"
+    land_url = None if streets else _serve(land.geojson(frame.bounds), f"{key}-land")
+    deck = layers.deck([cells, *over], frame, dark, land_url)
 
     def selected() -> set[int]:
         return set(st.session_state[key].selection.indices.get(layers.CELLS_ID, []))
@@ -65,7 +68,16 @@ def show_map(
         alt=f"Map: {scale.title}",
     )
     st.session_state[f"{key}-before"] = selected()
-    st.html(scale.legend(dark))
+    st.html(scale.legend(dark) + basemap.sea_style(dark))
+
+
+def _serve(content: bytes, key: str) -> str:
+    """An address for some JSON while the map is shown, as Streamlit gives one to a download.
+
+    A browser reads it from there several times faster than from within the page's own message.
+    """
+    files = runtime.get_instance().media_file_mgr
+    return files.add(content, "application/json", coordinates=key).removeprefix("/")
 
 
 def ink() -> tuple[int, int, int]:

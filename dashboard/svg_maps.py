@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from dashboard import basemap
+from dashboard import basemap, land
 from dashboard.colours import Scale
 from mobility_core.arrays import Floats
 from mobility_core.space.cells import Cells
@@ -42,7 +42,7 @@ def svg_map(cells: Cells, values: pd.Series, scale: Scale) -> str:
         return f'<path d="{line}" fill="{_css(colour)}">{tooltip}</path>' * bool(line)
 
     places, colours = cells.to_frame()["place"], scale.colours(values.to_numpy(float), dark=False)
-    drawing = [path(land, basemap.LIGHT.land) for land in basemap.land(bounds)]
+    drawing = [path(each, basemap.LIGHT.land) for each in land.shapes(bounds) if each.area]
     drawing += [
         path(cells.shapes[cell], colour, f"{places[cell]}: {scale.spell(value)}")
         for cell, value, colour in zip(which, values, colours, strict=True)

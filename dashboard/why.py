@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from dashboard import charts, controls, session, tables
-from dashboard.colours import percent, times
+from dashboard import controls, session, tables
+from dashboard.colours import PURPLE_ORANGE, percent, times
 from dashboard.session import Study
 from mobility_core import InputError, Model, Queries, analysis
 from mobility_core.models import entry_of
@@ -25,7 +25,7 @@ def show_why(study: Study, model: Model, query: Queries, ranked: pd.DataFrame) -
     if not isinstance(model, analysis.Additive) or ranked.empty:
         return
     st.subheader(f"Why there, for {entry_of(model).name}?", anchor=False)
-    left, right = st.columns([2, 3])
+    left, right = st.columns([2, 3], gap="large")
     place = left.selectbox(
         "Destination",
         ranked["place"].head(LISTED),
@@ -41,21 +41,34 @@ def show_why(study: Study, model: Model, query: Queries, ranked: pd.DataFrame) -
 
     steps = analysis.explain(model, query, cell)
     steps = steps[(steps.index == 0) | (steps["log_factor"].abs() > 1e-6)]
-    lines = [f"Any one of the {len(study.cells):,} cells: **{percent(steps['probability'][0])}**"]
-    lines += [
-        f"{term.capitalize()}, {MEANINGS[term]}: **{times(factor)}**"
-        for term, factor in zip(steps["term"][1:], steps["factor"][1:], strict=True)
-    ]
-    name = controls.plain(study.cells["place"][cell])
-    lines.append(f"{name}, with staying counted in: **{percent(steps['probability'].iloc[-1])}**")
+    name, chances = study.cells["place"][cell], steps["probability"]
     with left:
-        st.markdown("\n".join(f"- {line}" for line in lines))
+        st.markdown(
+            f"Any one of the {len(study.cells):,} cells would have **{percent(chances.iloc[0])}**. "
+            f"{controls.plain(name)} has **{percent(chances.iloc[-1])}**, with staying counted in."
+        )
         if "transitions" in ranked:
             seen = ranked.reindex([cell], fill_value=0).iloc[0]
             st.caption(f"Seen {seen['transitions']:,} times, made by {seen['people']:,} people.")
         personal = len(query.sequences) > 1
         tables.download(steps, "why", study.data, personal=personal)
-    right.plotly_chart(charts.factor_bars(steps[1:]))
+    right.html(_bars(steps[1:]))
+
+
+def _bars(steps: pd.DataFrame) -> str:
+    """Each factor as a bar away from no effect. A chart would slow every click on the map."""
+    widths = 50 * steps["log_factor"] / max(steps["log_factor"].abs().max(), 0.1)
+    rows = "".join(
+        f"<span><b>{term.capitalize()}</b>: {MEANINGS[term]}</span><b>{times(factor)}</b>"
+        f'<div style="height: 1.4rem; width: {abs(width)}%; margin-left: {50 + min(width, 0)}%; '
+        f'background: {PURPLE_ORANGE[-2 if width > 0 else 1]}"></div>'
+        for term, factor, width in zip(steps["term"], steps["factor"], widths, strict=True)
+    )
+    return (
+        '<div style="display: grid; grid-template-columns: auto auto 1fr; gap: 0.7rem 1rem">'
+        '<span></span><span></span><small style="text-align: center">'
+        f"← less likely | more likely →</small>{rows}</div>"
+    )
 
 
 def ask_about(study: Study, query: Queries, cell: int) -> None:

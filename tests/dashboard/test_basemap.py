@@ -1,18 +1,17 @@
 import json
 from itertools import combinations
 
-import numpy as np
 import pandas as pd
 import pydeck as pdk
 import pytest
+import shapely
 
+from dashboard import land
 from dashboard.basemap import (
-    FOLDER,
     LABEL_PX,
-    URL,
-    base_layers,
     choose_labels,
     label_layer,
+    land_layer,
     pixels_per_degree,
 )
 from mobility_core.space.places import gazetteer
@@ -31,26 +30,25 @@ def labels(bounds, size_px=(900, 520)):
     return choose_labels(gazetteer(), bounds, size_px)
 
 
-def files(bounds):
-    addresses = [layer.data for layer in base_layers(bounds, False) if isinstance(layer.data, str)]
-    return [address.removeprefix(f"{URL}/") for address in addresses]
+def on_land(bounds, lat, lon):
+    polygons = [each for each in shapely.from_geojson(features(bounds)) if each.area]
+    return shapely.contains_xy(shapely.union_all(polygons), lon, lat)
 
 
-def on_land(file, lat, lon):
-    """By the even-odd rule, over every ring of the file's land."""
-    land = json.loads((FOLDER / file).read_text())["features"][0]["geometry"]["coordinates"]
-    rings = [np.array(ring) for polygon in land for ring in polygon]
-    x0, y0, x1, y1 = np.concatenate([np.hstack([ring[:-1], ring[1:]]) for ring in rings]).T
-    lat, lon = np.reshape(lat, (-1, 1)), np.reshape(lon, (-1, 1))
-    to_the_east = ((x1 - x0) * (lat - y0) > (y1 - y0) * (lon - x0)) == (y1 > y0)
-    return (((y0 > lat) != (y1 > lat)) & to_the_east).sum(axis=1) % 2 == 1
+def features(bounds):
+    return list(map(json.dumps, json.loads(land.geojson(bounds))))
+
+
+def n_points(bounds, around):
+    box = shapely.box(around.west - 0.5, around.south - 0.5, around.east + 0.5, around.north + 0.5)
+    return shapely.get_num_coordinates(land.shapes(bounds) & box).sum()
 
 
 @pytest.mark.parametrize("dark", [False, True])
 @pytest.mark.parametrize("bounds", [WORLD, LISBON, FIJI, OPEN_SEA, ONE_POINT, POLE])
 def test_layers_are_small_local_stable_and_not_clickable(bounds, dark):
     def specs():
-        layers = [*base_layers(bounds, dark), label_layer(labels(bounds), bounds, (900, 520), dark)]
+        layers = [land_layer("x", dark), label_layer(labels(bounds), bounds, (900, 520), dark)]
         return json.loads(pdk.Deck(layers, map_provider=None).to_json())["layers"]
 
     layers = specs()
@@ -60,27 +58,28 @@ def test_layers_are_small_local_stable_and_not_clickable(bounds, dark):
     assert all(layer["pickable"] is False and layer["_subLayerProps"] for layer in layers)
     assert len(text) < 10_000
     assert "//" not in text
-    assert all((FOLDER / file).exists() for file in files(bounds))
+    assert on_land(bounds, lat=[-25, 0], lon=[135, -30]).tolist() == [True, False]
 
 
 def test_detail_is_loaded_only_around_a_region():
-    assert files(WORLD) == files(OPEN_SEA) == ["world.json"]
-    assert files(LISBON) == ["world.json", "30N015W.json"]
+    assert land.geojson(WORLD) == land.geojson(OPEN_SEA)
+    assert n_points(LISBON, around=LISBON) > 4 * n_points(WORLD, around=LISBON)
 
 
 def test_detail_covers_both_sides_of_the_180th_meridian():
-    assert {"30S165E.json", "30S180W.json"} <= set(files(FIJI))
+    for side in (Bounds(-18, 177, -16, 179), Bounds(-18, -179.5, -16, -179)):
+        assert n_points(FIJI, around=side) > 2 * n_points(WORLD, around=side)
 
 
 def test_lakes_are_water():
-    chicago, lake_michigan = on_land("30N090W.json", [41.85, 42.5], [-87.7, -87.0])
+    chicago, lake_michigan = on_land(Bounds(41.8, -88, 42.5, -87), [41.85, 42.5], [-87.7, -87.0])
     assert chicago
     assert not lake_michigan
 
 
 def test_the_city_sample_is_all_on_land():
     venues = pd.read_csv(list(SAMPLES.values())[1]).drop_duplicates(["lat", "lon"])
-    assert on_land("30N015W.json", venues["lat"].to_numpy(), venues["lon"].to_numpy()).all()
+    assert on_land(LISBON, venues["lat"].to_numpy(), venues["lon"].to_numpy()).all()
 
 
 def test_labels_suit_the_scale_and_keep_their_accents():

@@ -1,0 +1,76 @@
+"""Land and borders from the bundled Natural Earth files: coarse worldwide, finer in tiles."""
+
+import math
+from functools import lru_cache
+from pathlib import Path
+
+import shapely
+
+from mobility_core.arrays import Shapes
+from mobility_core.space.sphere import KM_PER_DEGREE, Bounds
+
+FOLDER = Path(__file__).parent / "natural_earth"
+WORLD_FILE = "world.json"
+TILE_DEGREES = 15
+DETAIL_BELOW_KM = 1500
+
+Tiles = tuple[tuple[str, shapely.Polygon], ...]  # each file, with the part of it to use
+
+
+def shapes(bounds: Bounds) -> Shapes:
+    """Polygons and lines for a map of the bounds: the whole world, finer around a region or city.
+
+    Without a graphics card, every repaint pays for every point, seen or not. So a region gets
+    its detail, and its borders, only nearby.
+    """
+    return _shapes(_tiles_around(bounds))
+
+
+def geojson(bounds: Bounds) -> bytes:
+    return _geojson(_tiles_around(bounds))
+
+
+def _shapes(tiles: Tiles) -> Shapes:
+    if not tiles:
+        return _read(WORLD_FILE)
+    coarse = _read(WORLD_FILE)[0].difference(shapely.union_all([window for _, window in tiles]))
+    fine = [shape & window for file, window in tiles for shape in _read(file)]
+    return shapely.get_parts([coarse, *fine])
+
+
+@lru_cache(maxsize=8)
+def _geojson(tiles: Tiles) -> bytes:
+    drawn = [each for each in _shapes(tiles) if each.length]
+    features = [f'{{"type":"Feature","geometry":{each}}}' for each in shapely.to_geojson(drawn)]
+    return f"[{','.join(features)}]".encode()
+
+
+def tile_file(south: int, west: int) -> str:
+    return f"{abs(south):02}{'NS'[south < 0]}{abs(west):03}{'EW'[west < 0]}.json"
+
+
+@lru_cache(maxsize=16)
+def _read(file: str) -> Shapes:
+    """The land and then, if there are any, the borders."""
+    return shapely.make_valid(shapely.get_parts(shapely.from_geojson((FOLDER / file).read_bytes())))
+
+
+def _tiles_around(bounds: Bounds) -> Tiles:
+    """Open sea and the poles have none."""
+    if bounds.extent_km > DETAIL_BELOW_KM:
+        return ()
+    margin = 1 + bounds.extent_km / KM_PER_DEGREE
+    # Whole degrees, so that views of one city share their land.
+    south, west = math.floor(bounds.south - margin), math.floor(bounds.west - margin)
+    north, east = (
+        math.ceil(bounds.north + margin),
+        math.ceil(bounds.west + bounds.lon_span + margin),
+    )
+    tiles = {}
+    for lat in range(south - south % TILE_DEGREES, north, TILE_DEGREES):
+        for lon in range(west - west % TILE_DEGREES, east, TILE_DEGREES):
+            turn = (lon + 180) % 360 - 180 - lon
+            if (FOLDER / (file := tile_file(lat, lon + turn))).exists():
+                tile = shapely.box(lon + turn, lat, lon + turn + TILE_DEGREES, lat + TILE_DEGREES)
+                tiles[file] = tile & shapely.box(west + turn, south, east + turn, north)
+    return tuple(tiles.items())
