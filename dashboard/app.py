@@ -3,9 +3,14 @@
 import streamlit as st
 
 from dashboard import sidebar
+from dashboard.troubles import explained
 
 # An emoji, because a Material icon in the browser's tab would be fetched from Google.
 st.set_page_config("Mobility Explorer", "🧭", layout="wide", initial_sidebar_state=230)
+if st.get_option("browser.gatherUsageStats"):
+    # Streamlit has not found our settings, so it may be listening to the whole network too.
+    st.error("Start the dashboard with `mobility app`, or from the top folder of its clone.")
+    st.stop()
 st.html(
     """<style>
     .stMainBlockContainer { padding: 2.5rem 2.5rem 2rem }
@@ -22,7 +27,11 @@ def page(file: str, title: str, icon: str) -> st.Page:
 
 chosen = st.navigation(
     {
-        "": [page("data", "Data", "upload_file"), page("export", "Export", "download")],
+        "": [
+            page("data", "Data", "upload_file"),
+            page("export", "Export", "download"),
+            page("workspace", "Workspace", "database"),
+        ],
         "Predict": [
             page("where_next", "Where next", "near_me"),
             page("spread", "Spread", "radar"),
@@ -40,5 +49,6 @@ chosen = st.navigation(
     },
     expanded=True,
 )
-sidebar.show()
-chosen.run()
+with explained():
+    sidebar.show()
+    chosen.run()

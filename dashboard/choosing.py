@@ -4,7 +4,8 @@ from pathlib import Path
 
 import streamlit as st
 
-from dashboard import fitting, session
+from dashboard import session
+from dashboard.troubles import show_error
 from mobility_core import InputError
 from mobility_core.workspace import Upload
 from mobility_core.workspace.downloads import PUBLIC_DATA, download
@@ -13,21 +14,17 @@ from mobility_core.workspace.downloads import PUBLIC_DATA, download
 def uploader() -> None:
     # A new key empties the box, so that the next file replaces these instead of joining them.
     turn = st.session_state.setdefault("uploads", 0)
-    key = f"upload-{turn}"
 
-    def store() -> None:
-        if sent := st.session_state[key]:
-            contents = [(each.name, each.getvalue()) for each in sent]
-            stored = Upload.store_together(session.home(), contents)
-            st.session_state.update(file=stored.id, uploads=turn + 1)
-
-    st.file_uploader(
+    sent = st.file_uploader(
         "Upload CSV, Parquet, Excel, GPX, zip or gzip",
         accept_multiple_files=True,
-        key=key,
-        on_change=store,
+        key=f"upload-{turn}",
         help="Files dropped together make one data set. One of them may list the zones.",
     )
+    if sent:
+        stored = Upload.store_together(session.home(), [(f.name, f.getvalue()) for f in sent])
+        st.session_state.update(file=stored.id, uploads=turn + 1)
+        st.rerun()
 
 
 def file_picker() -> Upload:
@@ -47,28 +44,13 @@ def file_picker() -> Upload:
     return current
 
 
-def other_sources(file: Upload) -> None:
-    """Visitors from elsewhere must not be able to name this computer's files."""
+def other_sources() -> None:
+    """Not for visitors from elsewhere, who must not name this computer's files or add to them."""
     with st.container(horizontal=True):
         with st.popover("Public data", icon=":material/download:"):
             _public_data()
-        if session.is_private():
-            with st.popover("Open by path", icon=":material/folder_open:"):
-                _local_file()
-        if not session.is_simulated(file):
-            with st.popover("Delete", icon=":material/delete:"):
-                megabytes = file.size_bytes / 1e6
-                st.markdown(
-                    f"The workspace holds {megabytes:,.1f} MB for this data set: its copy and the "
-                    "models fitted on it. Your own file is not touched."
-                )
-                st.button("Delete the copy and its models", on_click=_delete, args=[file])
-
-
-def _delete(file: Upload) -> None:
-    fitting.cancel_all()
-    file.delete()
-    st.cache_resource.clear()
+        with st.popover("Open by path", icon=":material/folder_open:"):
+            _local_file()
 
 
 def _public_data() -> None:
@@ -80,7 +62,7 @@ def _public_data() -> None:
                 with session.progress_bar() as progress:
                     _open(download(name, progress), data.title)
             except InputError as error:
-                session.show_error(error)
+                show_error(error)
 
 
 def _local_file() -> None:
@@ -91,7 +73,7 @@ def _local_file() -> None:
             try:
                 _open(Path(path))
             except InputError as error:
-                session.show_error(error)
+                show_error(error)
 
 
 def _open(path: Path, name: str | None = None) -> None:

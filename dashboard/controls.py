@@ -6,7 +6,8 @@ from functools import partial
 
 import streamlit as st
 
-from dashboard import session
+from dashboard import links, session
+from dashboard.memo import once
 from dashboard.session import Study
 from mobility_core import MODELS, InputError, analysis
 
@@ -56,32 +57,37 @@ def place(study: Study, label: str) -> int:
 
 def interval(study: Study, *, disabled: bool = False, optional: bool = True) -> int | None:
     """The time until the next check-in, as one of the data's intervals; None for any."""
-    intervals = study.data.domain.intervals
-    options = [-1] * optional + list(range(len(intervals)))
+    labels = ["any"] * optional + study.data.domain.intervals.labels
+    default = 0 if optional else once(analysis.typical_intervals, study.data, (0.5,))[0]
     chosen = st.selectbox(
         "Time until the next check-in",
-        options,
-        index=0 if optional else analysis.typical_intervals(study.data, [0.5])[0],
-        format_func=lambda index: "any" if index < 0 else intervals.labels[index],
+        labels,
+        links.position("interval", labels, default),
         key=f"interval-{optional}-{disabled}-{study.key}",
         persist_state="session",
         disabled=disabled,
         help="This model does not use it." if disabled else "The gap between two check-ins.",
     )
-    return None if chosen < 0 else chosen
+    links.keep("interval", chosen)
+    return None if disabled or chosen == "any" else labels.index(chosen) - optional
 
 
 def model(label: str, names: list[str], default: str, key: str) -> str:
     """Models that the data cannot support stay listed, and give their reason when chosen."""
     data = session.study().data
     usable = [name for name in names if not data.lacks(MODELS[name].needs)]
-    return st.selectbox(
+    link = label.lower().replace(" ", "-")
+    chosen = st.selectbox(
         label,
         names,
-        names.index(default if default in usable or not usable else usable[0]),
+        links.position(
+            link, names, names.index(default if default in usable or not usable else usable[0])
+        ),
         format_func=lambda name: (
             f"{name}: {MODELS[name].summary if name in usable else 'unavailable without people'}"
         ),
         key=key,
         persist_state="session",
     )
+    links.keep(link, chosen)
+    return chosen

@@ -9,9 +9,12 @@ import streamlit as st
 from mobility_core.exports import FORMATS, Flows
 from mobility_core.progress import silent
 
+MOST_PAIRS = 10_000_000  # a download is held whole in memory
+
 
 def offer(flows: Flows, formats: Iterable[str]) -> None:
     """Files are only made when their button is pressed."""
+    too_big = len(flows.places) ** 2 > MOST_PAIRS
     for name in formats:
         _, file_name, summary = FORMATS[name]
         st.download_button(
@@ -20,7 +23,10 @@ def offer(flows: Flows, formats: Iterable[str]) -> None:
             file_name,
             on_click="ignore",
             icon=":material/download:",
+            disabled=too_big and name in ("flows", "matrix"),
         )
+    if too_big:
+        st.info("So many pairs are too big for a browser. `mobility export` writes them to disk.")
     st.caption(_description(flows))
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import streamlit as st
 
 from dashboard import session
+from dashboard.troubles import explained, show_error
 from mobility_core import Dataset, Model
 from mobility_core.durations import format_duration
 from mobility_core.workspace import Fit, Job
@@ -46,22 +47,17 @@ def ready(job: Job) -> bool:
         _watch(job)
         return False
     if status.state == "failed":
-        session.show_error(status.message)
+        show_error(status.message)
     else:
         st.info(f"Fitting **{job.fit.name}** was cancelled.")
-    st.button(f"Fit {job.fit.name} again", key=f"again-{job.key}", on_click=_start, args=[job])
+    if st.button(f"Fit {job.fit.name} again", key=f"again-{job.key}"):
+        _start(job)
+        st.rerun()
     return False
 
 
 def started_jobs() -> dict[str, Job]:
     return st.session_state.setdefault("jobs", {})
-
-
-def cancel_all() -> None:
-    for job in started_jobs().values():
-        if job.status().is_live:
-            job.cancel()
-    started_jobs().clear()
 
 
 def show_progress(job: Job, key: str) -> bool:
@@ -91,11 +87,11 @@ def _start(job: Job) -> None:
 
 @st.fragment(run_every=0.4)
 def _watch(job: Job) -> None:
-    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+    with explained(), st.container(border=True, horizontal=True, vertical_alignment="center"):
         if not show_progress(job, "page"):
             st.rerun()
 
 
 @st.cache_resource(max_entries=12, show_spinner="Loading the model…")
 def _load(folder: Path, _fit: Fit) -> Model:
-    return _fit.model()
+    return _fit.cached() or st.rerun()  # if it was damaged, the page now asks for it again

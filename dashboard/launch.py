@@ -4,7 +4,9 @@ import os
 import tomllib
 from pathlib import Path
 
+from mobility_core import InputError
 from mobility_core.workspace import Upload, default_home
+from mobility_core.workspace.queues import QUICK, Queue
 
 START_VARIABLE = "MOBILITY_START"  # the id of the upload to open first
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -12,11 +14,20 @@ HERE = Path(__file__).parent
 
 
 def launch(file: Path | None, port: int | None, address: str) -> None:
+    if file and address not in LOOPBACK:
+        raise InputError(
+            "Visitors from other computers see only their own uploads, so a file cannot be opened "
+            "for them. Leave out the file, or --address."
+        )
+    if file:
+        os.environ[START_VARIABLE] = Upload.link(default_home(), file).id
+    Queue.named(
+        QUICK
+    ).staff()  # the first page will want a fit, and the worker takes a while to start
+
     from streamlit import net_util
     from streamlit.web import cli
 
-    if file:
-        os.environ[START_VARIABLE] = Upload.link(default_home(), file).id
     # Streamlit asks a public service for this machine's address, and has no option not to.
     net_util.get_external_ip = lambda: None  # type: ignore[assignment]
     cli.main(["run", str(HERE / "app.py"), *streamlit_flags(port, address)], prog_name="mobility")
@@ -30,6 +41,7 @@ def streamlit_flags(port: int | None, address: str) -> list[str]:
     config["server"] |= {"address": address} | ({"port": port} if port else {})
     if address not in LOOPBACK:
         del config["server"]["allowedHosts"]  # visitors may know the server by any name
+        config["client"]["showErrorDetails"] = "none"
     return _flags(config)
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from dashboard import fitting, score_charts, tables
+from dashboard.memo import once
 from dashboard.tables import METRICS
 from mobility_core import MODELS, Dataset, evaluation
 from mobility_core.api import scores
@@ -68,8 +69,9 @@ def _show(found: Scores, metric: str, average: str, data: Dataset) -> None:
     limits = board.pivot(index="model", columns="metric", values=["low", "high"])
     limits.columns = [f"{score}_{end}" for end, score in limits.columns]
     tables.download(table.join(limits, on="model"), "leaderboard", data)
+    n_targets = once(Dataset.summary, data)["test_targets"]
     st.caption(
-        f"{data.split.summary} That leaves {data.summary()['test_targets']:,} to predict. "
+        f"{data.split.summary} That leaves {n_targets:,} to predict. "
         "NLL is the surprise at the true place, in nats; it and the errors are better lower. "
         "Recall@K is how often that place is in the top K; NDCG and MRR also reward a higher rank. "
         "Bars are 95% intervals from resampling people, and verdicts compare models on the same "

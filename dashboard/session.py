@@ -1,7 +1,6 @@
 """What this visitor is looking at: a file, how it is read and divided, and a chosen cell."""
 
 import os
-import secrets
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,11 +12,13 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from dashboard import basemap
+from dashboard import basemap, links
 from dashboard.launch import LOOPBACK, START_VARIABLE
+from dashboard.troubles import show_error
 from mobility_core import Dataset, InputError, ReadOptions, analysis
 from mobility_core.progress import Progress
 from mobility_core.space.sphere import Bounds
+from mobility_core.storage import Scratch
 from mobility_core.workspace import Upload, default_home
 from mobility_core.workspace.home import digest
 from sample_data import SAMPLES
@@ -50,12 +51,12 @@ def is_private() -> bool:
 
 
 def home() -> Path:
-    """The workspace. Served beyond this computer, each visitor has one of their own."""
+    """The workspace. Served beyond this computer, each tab has its own, while it lasts."""
     if is_private():
         return default_home()
-    return (
-        default_home() / "visitors" / st.session_state.setdefault("visitor", secrets.token_hex(16))
-    )
+    if "workspace" not in st.session_state:
+        st.session_state["workspace"] = Scratch()
+    return st.session_state["workspace"].path
 
 
 def files() -> dict[str, Upload]:
@@ -67,7 +68,8 @@ def current_file() -> Upload:
     available = files()
     wishes = [st.session_state.get("file"), st.query_params.get("data"), os.getenv(START_VARIABLE)]
     chosen = next(wish for wish in [*wishes, *available] if wish in available)
-    st.session_state["file"] = st.query_params["data"] = chosen  # the address survives a reload
+    st.session_state["file"] = chosen
+    links.keep("data", chosen)
     return available[chosen]
 
 
@@ -98,7 +100,13 @@ def study() -> Study:
 
 def chosen_cell(study: Study) -> int:
     """The cell that the pages share; at first, the one that the most people visit."""
-    return st.session_state.setdefault(f"cell-{study.key}", int(study.cells["people"].idxmax()))
+    key, ids = f"cell-{study.key}", study.data.cells.ids
+    if key not in st.session_state:
+        st.session_state[key] = links.position(
+            "cell", list(ids), int(study.cells["people"].idxmax())
+        )
+    links.keep("cell", ids[st.session_state[key]])
+    return st.session_state[key]
 
 
 def choose_cell(study: Study, cell: int) -> None:
@@ -123,19 +131,11 @@ def progress_bar() -> Iterator[Progress]:
         slot.empty()
 
 
-def show_error(error: Exception | str) -> None:
-    """Messages quote users' text, which Markdown would bring to life."""
-    with st.container(border=True):
-        st.markdown(":red[:material/error: **This cannot be used as it is.**]")
-        st.text(str(error))
-
-
-@st.cache_resource(show_spinner=False)
 def _samples(home: Path) -> list[Upload]:
     return [Upload.link(home, path, title) for title, path in SAMPLES.items()]
 
 
-@st.cache_resource(max_entries=6, show_spinner="Laying the cells…", show_time=True)
+@st.cache_resource(max_entries=4, show_spinner="Laying the cells…", show_time=True)
 def _study(table: Path, options: ReadOptions, cells: dict[str, Any]) -> Study:
     opened = Study(Dataset(Upload(table.parent).read(options), **cells))
     opened.cells  # noqa: B018 - the slow part, done under the spinner

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from dashboard import basemap, fitting, session
+from dashboard.troubles import explained
 
 
 def show() -> None:
@@ -28,5 +29,6 @@ def show() -> None:
 
 @st.fragment(run_every=2)
 def _running_fits() -> None:
-    for job in fitting.started_jobs().values():
-        fitting.show_progress(job, "sidebar")
+    with explained():
+        for job in fitting.started_jobs().values():
+            fitting.show_progress(job, "sidebar")

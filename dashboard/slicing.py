@@ -5,9 +5,7 @@ from datetime import timedelta
 import pandas as pd
 import streamlit as st
 
-from dashboard import session
 from dashboard.session import Study
-from mobility_core import InputError
 from mobility_core.dataset.slices import Slice
 
 
@@ -41,12 +39,7 @@ def choose_two(study: Study) -> list[str]:
         )
         for column, side, default in zip(st.columns(2), "AB", presets[preset], strict=True)
     ]
-    try:
-        texts = [str(Slice.parse(text)) for text in texts]
-    except InputError as error:
-        session.show_error(error)
-        st.stop()
-    return texts
+    return [str(Slice.parse(text)) for text in texts]
 
 
 def remember(study: Study, texts: list[str]) -> None:

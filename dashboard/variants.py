@@ -5,13 +5,12 @@ from functools import lru_cache
 
 import streamlit as st
 
-from dashboard import session
 from dashboard.session import Study
-from mobility_core import Dataset, InputError
+from mobility_core import Dataset
 from mobility_core.evaluation import held_out_queries
 
 
-@lru_cache(maxsize=12)
+@lru_cache(maxsize=8)
 def variant(
     study: Study, protocol: str = "all", slice: str = "", horizon: str | None = None
 ) -> Dataset:
@@ -24,10 +23,6 @@ def variant(
 
 
 def usable(study: Study, **changes: str) -> Dataset:
-    """The `variant`. If there is none, the page ends here and says why."""
-    try:
-        with st.spinner("Preparing the data…"):
-            return variant(study, **changes)
-    except InputError as error:
-        session.show_error(error)
-        st.stop()
+    """The `variant`, for a page. It takes a moment on a large file."""
+    with st.spinner("Preparing the data…"):
+        return variant(study, **changes)

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from dashboard import controls, session, tables
+from dashboard import controls, tables
 from dashboard.colours import PURPLE_ORANGE, percent, times
 from dashboard.session import Study
+from dashboard.troubles import show_error
 from mobility_core import InputError, Model, Queries, analysis
 from mobility_core.models import entry_of
 
@@ -36,7 +37,7 @@ def show_why(study: Study, model: Model, query: Queries, ranked: pd.DataFrame) -
     try:
         cell = analysis.find_cell(study.data.cells, place)
     except InputError as error:
-        session.show_error(error)
+        show_error(error)
         return
 
     steps = analysis.explain(model, query, cell)

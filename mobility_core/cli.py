@@ -8,9 +8,20 @@ import warnings
 from collections.abc import Sequence
 
 from mobility_core import InputError
-from mobility_core.commands import app, compare, download, export, fit, inspect, predict, report
+from mobility_core.commands import (
+    app,
+    compare,
+    download,
+    export,
+    fit,
+    inspect,
+    predict,
+    report,
+    workspace,
+)
+from mobility_core.storage import DISK_ERRORS, disk_trouble
 
-COMMANDS = (app, download, inspect, compare, fit, predict, export, report)
+COMMANDS = (app, download, inspect, compare, fit, predict, export, report, workspace)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -21,8 +32,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             arguments.run(arguments)
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (InputError, OSError) as error:
-        print(f"mobility: {error}", file=sys.stderr)
+    except (InputError, *DISK_ERRORS) as error:
+        message = error if isinstance(error, InputError) else disk_trouble(error)
+        print(f"mobility: {message}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

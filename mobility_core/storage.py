@@ -14,6 +14,7 @@ import duckdb
 from mobility_core.threads import N_THREADS
 
 MEMORY_LIMIT = "1GB"  # beyond it, DuckDB works from disk
+DISK_ERRORS = (OSError, duckdb.IOException, duckdb.OutOfMemoryException)
 
 
 class Scratch:
@@ -32,6 +33,8 @@ def atomic_write(path: Path) -> Iterator[Path]:
     partial = Path(name)
     try:
         yield partial
+        with partial.open("rb+") as file:
+            os.fsync(file.fileno())  # or a power cut could leave the new name with no content
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
@@ -55,3 +58,12 @@ def connect(scratch: Scratch) -> duckdb.DuckDBPyConnection:
 def write_json(path: Path, content: object) -> None:
     with atomic_write(path) as partial:
         partial.write_text(json.dumps(content))
+
+
+def disk_trouble(error: Exception) -> str:
+    """One of `DISK_ERRORS`, in words."""
+    cause = getattr(error, "strerror", None) or str(error).splitlines()[0].rstrip(".")
+    return (
+        f"The disk cannot be used: {cause}. Free some space, or choose a folder that can be "
+        "written to; MOBILITY_HOME moves the workspace. What was saved before is intact."
+    )

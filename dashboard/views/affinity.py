@@ -8,6 +8,7 @@ import streamlit as st
 from dashboard import certainty, controls, fitting, layers, session, tables
 from dashboard.colours import Scale
 from dashboard.maps import ink, show_map
+from dashboard.memo import once
 from mobility_core import analysis
 
 ENOUGH_TRAVELLERS = 100
@@ -60,8 +61,8 @@ st.caption(
 )
 tables.download(table, "affinity", study.data)
 
-pairs = analysis.affinity_pairs(model, study.data)
-pairs["ratio"] = np.exp(pairs["affinity"])
+pairs = once(analysis.affinity_pairs, model, study.data)
+pairs = pairs.assign(ratio=np.exp(pairs["affinity"]))
 rule = f"10 transitions or more, by at least {analysis.WELL_OBSERVED} people"
 if pairs.empty:
     st.info(f"No pair of places is observed well enough to rank. That takes {rule}.")

@@ -5,6 +5,7 @@ import streamlit as st
 from dashboard import choosing, controls, geography, portrait, reading, session
 from dashboard.colours import Scale, count
 from dashboard.maps import map_and_panel, show_map
+from dashboard.troubles import show_error
 from mobility_core import InputError
 
 controls.heading(
@@ -17,12 +18,13 @@ with left:
     choosing.uploader()
 with right:
     file = choosing.file_picker()
-    choosing.other_sources(file)
+    if session.is_private():
+        choosing.other_sources()
 
 try:
     study = session.open_study(file)
 except InputError as error:
-    session.show_error(error)
+    show_error(error)
     portrait.first_rows(file.preview, {})
     reading.options_form(file, None)
     geography.choose_cells(file, None)

@@ -7,6 +7,7 @@ import streamlit as st
 from dashboard import certainty, controls, fitting, layers, session, tables
 from dashboard.colours import Scale, count, times
 from dashboard.maps import show_map
+from dashboard.memo import once
 from mobility_core import analysis
 
 controls.heading(
@@ -17,10 +18,10 @@ controls.heading(
 study = session.study()
 [model] = fitting.fitted(study.data, "latent")
 
-table = analysis.desirability(model, study.data)
+table = once(analysis.desirability, model, study.data)
 if sure := certainty.if_wanted(study.data, "latent"):
     table = table.join(
-        analysis.margins(sure, lambda m: analysis.desirability(m, study.data)["desirability"])
+        analysis.margins(sure, lambda m: once(analysis.desirability, m, study.data)["desirability"])
     )
 thin = table["people"] < analysis.WELL_OBSERVED
 marker = layers.outline_layer("chosen", study.data.cells, session.chosen_cell(study))

@@ -4,6 +4,7 @@ import streamlit as st
 
 from dashboard import certainty, charts, controls, fitting, session, tables
 from dashboard.colours import percent
+from dashboard.memo import once
 from mobility_core import analysis
 from mobility_core.analysis.factors import latent
 
@@ -17,7 +18,7 @@ labels = study.data.domain.intervals.labels
 chosen = st.multiselect(
     "Time until the next check-in",
     range(len(labels)),
-    default=analysis.typical_intervals(study.data),
+    default=once(analysis.typical_intervals, study.data),
     format_func=labels.__getitem__,
     key=f"intervals-{study.key}",
     persist_state="session",
@@ -27,7 +28,7 @@ if not chosen:
     st.info("Choose one interval or more to see their curves.")
     st.stop()
 
-costs = analysis.distance_cost(model, study.data)
+costs = once(analysis.distance_cost, model, study.data)
 if sure := certainty.if_wanted(study.data, "latent"):
     where = 0, costs["interval"], costs["ring"]
     costs = costs.join(

@@ -9,6 +9,7 @@ import streamlit as st
 from dashboard import controls, fitting, layers, session, slicing, tables, variants
 from dashboard.colours import Scale, percent
 from dashboard.maps import ink, show_map
+from dashboard.memo import once
 from mobility_core import analysis
 
 controls.heading(
@@ -26,7 +27,9 @@ fits = [(fitting.load(job), job.fit.data) for job in jobs]
 slicing.remember(study, texts)
 labels = [f"{side}: {text or 'all times'}" for side, text in zip("AB", texts, strict=True)]
 
-summary = pd.DataFrame(map(analysis.travel_summary, slices)).assign(slice=labels)
+summary = pd.DataFrame([once(analysis.travel_summary, each) for each in slices]).assign(
+    slice=labels
+)
 tables.show_table(summary, ["slice", "transitions", "members", "staying", "median_move_km"])
 tables.download(summary, "slice-summary", study.data)
 

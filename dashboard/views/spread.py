@@ -1,13 +1,17 @@
 """Where the people in one place are, a fixed time later."""
 
+from pathlib import Path
+
 import streamlit as st
 
-from dashboard import controls, exporting, fitting, session, variants
+from dashboard import controls, exporting, fitting, links, session, variants
 from dashboard.destinations import show_destinations
+from dashboard.memo import once
 from dashboard.tables import shares_everything
-from mobility_core import InputError, evaluation
+from mobility_core import Dataset, InputError, evaluation
 from mobility_core.durations import parse_duration
 from mobility_core.exports import Flows
+from mobility_core.workspace import Fit
 
 HORIZONS = {
     "1h": "an hour",
@@ -19,6 +23,18 @@ HORIZONS = {
     "30d": "a month",
 }
 MODEL, BASELINE = "affinity", "regularized-histogram"
+
+
+def verdict(checked: Dataset, home: Path) -> str:
+    ours, counts = (Fit(name, checked, home=home).results() for name in (MODEL, BASELINE))
+    gain = evaluation.paired_difference(counts, ours)
+    return (
+        f"Refitted without 20% of the people and tested on their {len(ours):,} pairs, the model's "
+        f"surprise at where they were is **{evaluation.mean_nll(ours):.3f}** nats, against "
+        f"**{evaluation.mean_nll(counts):.3f}** for smoothed counts. Lower is better; the "
+        f"gain is {gain.low:+.3f} to {gain.high:+.3f} (95%)."
+    )
+
 
 controls.heading(
     "Spread",
@@ -35,11 +51,12 @@ with first:
 horizon = second.select_slider(
     "How much later",
     horizons,
-    "7d" if "7d" in horizons else horizons[0],
+    horizons[links.position("later", horizons, horizons.index("7d") if "7d" in horizons else 0)],
     format_func=HORIZONS.__getitem__,
     key=f"horizon-{study.key}",
     persist_state="session",
 )
+links.keep("later", horizon)
 data = variants.usable(study, horizon=horizon)
 [model] = fitting.fitted(data, MODEL)
 show_destinations(study, data, model, source, None)
@@ -55,14 +72,7 @@ except InputError:
     st.stop()
 jobs = [fitting.job_for(name, checked) for name in (MODEL, BASELINE)]
 if fitting.all_ready(jobs):
-    ours, counts = (job.fit.results() for job in jobs)
-    gain = evaluation.paired_difference(counts, ours)
-    st.markdown(
-        f"Refitted without 20% of the people and tested on their {len(ours):,} pairs, the model's "
-        f"surprise at where they were is **{evaluation.mean_nll(ours):.3f}** nats, against "
-        f"**{evaluation.mean_nll(counts):.3f}** for smoothed counts. Lower is better; the "
-        f"gain is {gain.low:+.3f} to {gain.high:+.3f} (95%)."
-    )
+    st.markdown(once(verdict, checked, session.home()))
 st.caption(
     "Fitted on pairs of one person's positions this far apart, give or take a quarter. Shorter "
     "steps are never chained: that would forget that people go home."

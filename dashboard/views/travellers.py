@@ -4,6 +4,7 @@ import streamlit as st
 
 from dashboard import charts, controls, fitting, session, tables
 from dashboard.colours import percent
+from dashboard.memo import once
 from mobility_core import analysis
 from mobility_core.models.latent.cluster import MOST_TYPES
 
@@ -25,11 +26,11 @@ with second:
     interval = controls.interval(study, optional=False)
 [model] = fitting.fitted(study.data, "cluster", **({"n_types": n_types} if n_types else {}))
 
-types = analysis.traveller_types(model, study.data)
+types = once(analysis.traveller_types, model, study.data)
 tables.show_table(types, ["type", "description"])
 tables.download(types, "traveller-types", study.data)
 
-costs = analysis.distance_cost(model, study.data)
+costs = once(analysis.distance_cost, model, study.data)
 curves = charts.by_type(costs[costs["interval"] == interval], types)
 left, right = st.columns(2)
 with left:
@@ -43,7 +44,7 @@ with right:
 tables.download(costs.merge(types[["type", "members"]]), "type-curves", study.data)
 
 st.subheader("Which type is a person?", anchor=False)
-people = analysis.memberships(model, study.data)
+people = once(analysis.memberships, model, study.data)
 left, right = st.columns([1, 2], vertical_alignment="bottom")
 user = left.selectbox(
     "Person", people.index[:1000], accept_new_options=True, help="Or type any id."

@@ -6,7 +6,7 @@ import streamlit as st
 from dashboard import controls, fitting, layers, session, tables
 from dashboard.colours import Scale, count, times
 from dashboard.maps import ink, map_and_panel, show_map
-from mobility_core import InputError, analysis
+from mobility_core import analysis
 
 PULLS = [0.0, 0.1, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 4.0, 10.0]
 
@@ -47,11 +47,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     st.button("Clear", on_click=selected.clear, disabled=not selected)
 
 [model] = fitting.fitted(study.data, "affinity")
-try:
-    table = analysis.what_if(model, dict.fromkeys(selected, pull), cost)
-except InputError as error:
-    session.show_error(error)
-    st.stop()
+table = analysis.what_if(model, dict.fromkeys(selected, pull), cost)
 table = table.sort_values("change", ascending=False)
 if moved := table["change"].clip(lower=0).sum():
     values = table["ratio"].sort_index()

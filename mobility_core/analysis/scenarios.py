@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 
 from mobility_core.analysis.factors import latent
+from mobility_core.arrays import Floats
 from mobility_core.errors import InputError
 from mobility_core.models import Model
+from mobility_core.models.latent.factors import Factors
 from mobility_core.models.latent.normaliser import Normaliser
 
 CLOSED = -1e4  # a log-desirability whose exponential is zero
@@ -39,14 +41,20 @@ def what_if(
         rho=rho * distance_cost,
         alpha=alpha + np.log(scale, out=np.full(len(scale), CLOSED), where=scale > 0),
     )
-    departures = domain.census.departures[:, :-1]
-    if interval is not None:
-        departures = departures * (np.arange(departures.shape[1]) == interval)
-    normaliser = Normaliser(domain.rings, np.arange(len(scale)))
-    by_type = departures[:, None] * fitted.type_shares[:, None]
-    # The gradient of sum(departures * log Z) in alpha is the expected number of arrivals.
-    before, after = (normaliser.total(each, by_type)[1].alpha for each in (usual, changed))
+    before = _arrivals(model, usual, interval)
+    unchanged = distance_cost == 1 and (scale == 1).all()
+    after = before if unchanged else _arrivals(model, changed, interval)
     ratio = np.divide(after, before, out=np.ones_like(after), where=before > 0)
     return domain.cells.to_frame().assign(
         before=before, after=after, change=after - before, ratio=ratio
     )
+
+
+def _arrivals(model: Model, factors: Factors, interval: int | None) -> Floats:
+    departures = model.domain.census.departures[:, :-1]
+    if interval is not None:
+        departures = departures * (np.arange(departures.shape[1]) == interval)
+    by_type = departures[:, None] * latent(model).type_shares[:, None]
+    # The gradient of sum(departures * log Z) in alpha is the expected number of arrivals.
+    normaliser = Normaliser(model.domain.rings, np.arange(len(departures)))
+    return normaliser.total(factors, by_type)[1].alpha

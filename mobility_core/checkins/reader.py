@@ -13,7 +13,7 @@ from mobility_core.checkins.options import ReadOptions
 from mobility_core.checkins.parsing import parse
 from mobility_core.checkins.sample import MACROS, sample_columns
 from mobility_core.checkins.sources import Preview, Source, load_raw
-from mobility_core.checkins.table import CheckIns, Shape, is_saved, private_copy, write_table
+from mobility_core.checkins.table import CheckIns, Shape, saved_copy, write_table
 from mobility_core.errors import InputError
 from mobility_core.progress import Progress, silent, stage
 from mobility_core.storage import Scratch, connect
@@ -39,8 +39,8 @@ def read_checkins(
     if not isinstance(source, pd.DataFrame):
         paths = [source] if isinstance(source, str | os.PathLike) else source
         source = [Path(os.path.expanduser(path)) for path in paths]  # noqa: PTH111 - never raises
-        if len(source) == 1 and is_saved(source[0]):
-            return private_copy(CheckIns.load(source[0]))
+        if len(source) == 1 and (saved := saved_copy(source[0])):
+            return saved
     scratch = Scratch()
     with connect(scratch) as db:
         db.execute(MACROS)

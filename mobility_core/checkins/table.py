@@ -1,6 +1,7 @@
 """The validated table: one Parquet file that carries its own description."""
 
 import contextlib
+import glob
 import hashlib
 import json
 import os
@@ -10,13 +11,14 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+import duckdb
 import numpy as np
 import pyarrow.parquet as pq
 
 from mobility_core.checkins.ledger import Dropped, Ledger
 from mobility_core.errors import InputError
 from mobility_core.space.sphere import Bounds
-from mobility_core.storage import Scratch, atomic_write
+from mobility_core.storage import Scratch, atomic_write, connect
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -73,6 +75,7 @@ class CheckIns:
                 f"{path.name} was saved by another version of this program. "
                 "Read the original file again."
             )
+        facts["has_people"] = bool(facts.get("has_people", True))  # it goes into queries
         for key in ("start", "end"):
             facts[key] = facts[key] and datetime.fromisoformat(facts[key])
         facts["bounds"] = Bounds(*facts["bounds"])
@@ -120,19 +123,24 @@ class CheckIns:
         }
 
 
-def is_saved(path: Path) -> bool:
-    """Whether a file was written by `CheckIns.save`."""
-    with contextlib.suppress(OSError, ValueError), path.open("rb") as file:
-        return METADATA_KEY in (pq.read_metadata(file).metadata or {})
-    return False
+def saved_copy(path: Path) -> CheckIns | None:
+    """A private copy of a file that `CheckIns.save` wrote, or None if it is any other file.
 
-
-def private_copy(checkins: CheckIns) -> CheckIns:
-    """The same table, safe from whatever happens to the file it was loaded from."""
-    scratch = Scratch()
-    path = scratch.path / "checkins.parquet"
-    checkins.save(path)
-    return replace(checkins, path=path, _scratch=scratch)
+    Other programs carry the description along when they change the rows, so that is checked.
+    """
+    try:
+        with path.open("rb") as file:
+            if METADATA_KEY not in (pq.read_metadata(file).metadata or {}):
+                return None
+    except (OSError, ValueError):
+        return None
+    original, scratch = CheckIns.load(path), Scratch()
+    original.save(copy := scratch.path / "checkins.parquet")
+    with connect(scratch) as db, contextlib.suppress(duckdb.Error):
+        db.read_parquet(glob.escape(str(copy))).create_view("checkins")
+        if _fingerprint(db, original.shape) == original.fingerprint:
+            return replace(original, path=copy, _scratch=scratch)
+    return None
 
 
 def write_table(
@@ -144,11 +152,10 @@ def write_table(
         "FROM checkins"
     )
     start, end = (datetime.fromtimestamp(0, UTC) + timedelta(microseconds=us) for us in span_us)
-    weight = ["weight"] * (shape == "counts")
     scratch = Scratch()
     table = CheckIns(
         path=scratch.path / "checkins.parquet",
-        fingerprint=_fingerprint(ledger, weight),
+        fingerprint=_fingerprint(ledger.db, shape),
         rows_read=rows_read,
         n_checkins=n_checkins,
         n_users=n_users if has_people else 0,
@@ -163,11 +170,15 @@ def write_table(
         _scratch=scratch,
     )
     ledger.db.execute(
-        f"COPY (SELECT {', '.join(COLUMNS + weight)} FROM checkins) TO $path "
+        f"COPY (SELECT {', '.join(COLUMNS + extra_columns(shape))} FROM checkins) TO $path "
         f"(FORMAT parquet, KV_METADATA {{'{METADATA_KEY.decode()}': $facts}})",
         {"path": str(table.path), "facts": _to_json(table)},
     )
     return table
+
+
+def extra_columns(shape: Shape) -> list[str]:
+    return ["weight"] * (shape == "counts")
 
 
 def _to_json(table: CheckIns) -> str:
@@ -186,9 +197,10 @@ def _bounds(ledger: Ledger) -> Bounds:
     return Bounds.around(extremes[:, :2].ravel(), extremes[:, 2:].ravel())
 
 
-def _fingerprint(ledger: Ledger, extra: list[str]) -> str:
+def _fingerprint(db: duckdb.DuckDBPyConnection, shape: Shape) -> str:
     """A digest of the values alone: Parquet's bytes and DuckDB's hash() vary between versions."""
-    batches = ledger.db.sql(
+    extra = extra_columns(shape)
+    batches = db.sql(
         f"""SELECT user || chr(0), epoch_us(time), lat, lon, utc_offset_min,
                   concat(category, chr(0)), linked::TINYINT, {", ".join(extra)}
            FROM checkins"""

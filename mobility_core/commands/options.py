@@ -95,7 +95,7 @@ def add_cell_options(parser: argparse.ArgumentParser) -> None:
 
 def dataset_of(checkins: CheckIns, arguments: argparse.Namespace, protocol: str = "all") -> Dataset:
     given: dict[str, Any] = vars(arguments) | {"checkins": checkins, "protocol": protocol}
-    return Dataset(**{each.name: given[each.name] for each in fields(Dataset) if each.init})
+    return Dataset(**{each.name: given[each.name] for each in fields(Dataset)})
 
 
 def _grid(text: str) -> tuple[int, int]:

@@ -1,7 +1,7 @@
 """Check-ins, laid on cells and split by a protocol."""
 
 import os
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -58,7 +58,6 @@ class Dataset:
     time_bins: int | None = None
     protocol: str = "all"
     seed: int = 0
-    _scratch: Scratch = field(default_factory=Scratch, init=False, repr=False)
 
     def __post_init__(self) -> None:
         if sum(each is not None for each in (self.cell_km, self.grid, self.h3, self.zones)) > 1:
@@ -113,7 +112,7 @@ class Dataset:
     @property
     def settings(self) -> dict[str, Any]:
         """The arguments that rebuild this data set from its check-ins."""
-        return {each.name: getattr(self, each.name) for each in fields(self)[1:] if each.init}
+        return {each.name: getattr(self, each.name) for each in fields(self)[1:]}
 
     @cached_property
     def tiling(self) -> Tiling:
@@ -255,6 +254,10 @@ class Dataset:
     def query(self, sql: str, **parameters: Any) -> duckdb.DuckDBPyConnection:
         """Run SQL over the tables that `tables.build` describes. Safe from any thread."""
         return self._database.cursor().execute(sql, parameters)
+
+    @cached_property
+    def _scratch(self) -> Scratch:
+        return Scratch()
 
     @cached_property
     def _database(self) -> duckdb.DuckDBPyConnection:

@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 
 from mobility_core.arrays import Ints
 from mobility_core.checkins import CheckIns
+from mobility_core.checkins.table import extra_columns
 from mobility_core.dataset.protocols import TRIP_DRAWS, Part, Protocol
 from mobility_core.errors import InputError
 from mobility_core.space.grids import OUTSIDE, Tiling
@@ -79,7 +80,7 @@ def _locate(
         """CREATE TABLE located (row BIGINT, person INTEGER, key BIGINT, time_s DOUBLE,
                                  utc_offset_min SMALLINT, linked BOOLEAN, weight DOUBLE)"""
     )
-    weight = ["weight"] * (checkins.shape == "counts")
+    weight = extra_columns(checkins.shape)
     ends, rows_before, last_key = np.cumsum(n_rows), 0, OUTSIDE
     with pq.ParquetFile(checkins.path) as file:
         columns = ["time", "lat", "lon", "utc_offset_min", "linked", *weight]

@@ -8,7 +8,8 @@ from mobility_core.arrays import Floats, Ints, renumber
 from mobility_core.dataset import PROTOCOLS, Dataset, Part, Queries, Sequences
 from mobility_core.errors import InputError
 from mobility_core.evaluation.metrics import outcomes, overall_scores, target_scores
-from mobility_core.models import Model, entry_of
+from mobility_core.models import Model
+from mobility_core.models.registry import registered
 from mobility_core.progress import Progress, silent
 
 KINDS = ("stay", "return", "new place")
@@ -86,7 +87,7 @@ def summarise(model: Model, results: pd.DataFrame) -> dict[str, float]:
 
 def _distinct(model: Model, queries: Queries) -> tuple[Queries, Ints]:
     """The queries that the model can tell apart, and which of them each query is."""
-    if entry_of(model).uses_history:
+    if (entry := registered(model)) is None or entry.uses_history:
         return queries, np.arange(len(queries))
     intervals = model.domain.intervals
     interval = np.where(

@@ -85,6 +85,12 @@ def lookup(name: str) -> Entry:
     return MODELS[name]
 
 
-def entry_of(model: Model) -> Entry:
+def registered(model: Model) -> Entry | None:
     where = f"{type(model).__module__}:{type(model).__name__}".removeprefix(f"{__package__}.")
-    return next(entry for entry in MODELS.values() if entry.where == where)
+    return next((entry for entry in MODELS.values() if entry.where == where), None)
+
+
+def entry_of(model: Model) -> Entry:
+    if (entry := registered(model)) is None:
+        raise InputError(f"{type(model).__name__} needs a line in the registry of models for that.")
+    return entry

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from filelock import FileLock
 
 from mobility_core.checkins import CheckIns
 from mobility_core.dataset import Dataset
@@ -16,8 +15,8 @@ from mobility_core.evaluation import evaluate, held_out_queries
 from mobility_core.models import Model, entry_of, load_model, lookup, save_model
 from mobility_core.models.base import BASE_SHARE
 from mobility_core.progress import Progress, silent, stage
-from mobility_core.storage import atomic_write
-from mobility_core.workspace.home import default_home, digest, private_folder
+from mobility_core.storage import atomic_write, write_json
+from mobility_core.workspace.home import default_home, digest, private_folder, private_lock
 
 SCORING_VERSION = 1  # raise it when `evaluate` changes, to retire cached results
 
@@ -60,15 +59,29 @@ class Fit:
             reason = "It reads consecutive check-ins, so it cannot be fitted to a horizon."
         return reason and f"The model {self.name} is unavailable. {reason}"
 
+    def cached(self) -> Model | None:
+        """The model, if it has been fitted. A damaged or foreign file in its place is removed."""
+        if not self.model_path.exists():
+            return None
+        with contextlib.suppress(InputError):
+            model = load_model(self.model_path)
+            if entry_of(model).name == self.name and model.domain.cells.tiling == self.data.tiling:
+                return model
+        self.model_path.unlink(missing_ok=True)
+        return None
+
     def model(self, progress: Progress = silent) -> Model:
         if self.obstacle:
             raise InputError(self.obstacle)
+        if model := self.cached():
+            return model
         # A second process that wants the same fit waits here, and then finds it done.
-        with FileLock(self.folder / "lock"):
-            with contextlib.suppress(InputError):  # absent or damaged
-                return load_model(self.model_path)
+        with private_lock(self.folder):
+            if model := self.cached():
+                return model
             for outdated in self.folder.glob("results-*"):
                 outdated.unlink()
+            write_json(self.folder.with_name("about.json"), _describe(self.data.checkins))
             model = self._fit(progress)
             save_model(model, self.model_path)
             return model
@@ -125,3 +138,10 @@ class Fit:
 def fits_of(checkins: CheckIns) -> tuple[str, str]:
     """The folder, within the workspace, of everything fitted on these check-ins."""
     return "fits", checkins.fingerprint[:20]
+
+
+def _describe(checkins: CheckIns) -> str:
+    """Enough to recognise them by in a list, since they need not have come from a file."""
+    people = f" by {checkins.n_users:,} people" * checkins.has_people
+    dates = f", {checkins.start:%Y-%m-%d} to {checkins.end:%Y-%m-%d}" if checkins.start else ""
+    return f"{checkins.n_checkins:,} check-ins{people}{dates}"

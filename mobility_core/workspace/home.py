@@ -5,6 +5,7 @@ import json
 import os
 from pathlib import Path
 
+from filelock import FileLock
 from platformdirs import user_data_path
 
 
@@ -21,6 +22,10 @@ def private_folder(home: Path, *names: str) -> Path:
         folder /= name
         folder.mkdir(mode=0o700, exist_ok=True)
     return folder
+
+
+def private_lock(folder: Path, timeout_s: float = -1) -> FileLock:
+    return FileLock(folder / "lock", timeout=timeout_s, mode=0o600)
 
 
 def digest(description: object) -> str:

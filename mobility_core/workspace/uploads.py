@@ -5,7 +5,6 @@ import hashlib
 import json
 import os
 import re
-import shutil
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -15,7 +14,6 @@ from mobility_core.checkins import CheckIns, Preview, ReadOptions, read_checkins
 from mobility_core.errors import InputError
 from mobility_core.progress import Progress, silent
 from mobility_core.storage import atomic_write, write_json
-from mobility_core.workspace.fits import fits_of
 from mobility_core.workspace.home import digest, private_folder
 
 
@@ -95,7 +93,9 @@ class Upload:
     def table_path(self, options: ReadOptions) -> Path:
         """Where the files' table is kept, as they are now and as `options` read them."""
         files = [each for path in self._sources for each in [path, *sorted(path.rglob("*"))]]
-        stamps = [(file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.exists()]
+        # A copy can keep a file's size and its time of writing, but not its time of change.
+        states = [file.stat() for file in files if file.exists()]
+        stamps = [(each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in states]
         return self.folder / f"{digest([asdict(options), stamps])}.parquet"
 
     def read(self, options: ReadOptions, progress: Progress = silent) -> CheckIns:
@@ -110,30 +110,12 @@ class Upload:
         return CheckIns.load(path)
 
     @property
-    def size_bytes(self) -> int:
-        """Of all that the workspace holds for this data set."""
-        files = [each for folder in self._folders for each in folder.rglob("[!.]*")]
-        return sum(each.stat().st_size for each in files)
-
-    def delete(self) -> None:
-        """Remove the copy, its tables and their fits. A linked file itself is left alone."""
-        for folder in self._folders:
-            shutil.rmtree(folder)
-
-    @property
-    def _folders(self) -> list[Path]:
-        home, fits = self.folder.parent.parent, set()
-        for table in self.folder.glob("*.parquet"):
-            with contextlib.suppress(InputError):
-                fits.add(home.joinpath(*fits_of(CheckIns.load(table))))
-        return [*filter(Path.exists, fits), self.folder]
-
-    @property
     def _sources(self) -> list[Path]:
         return [self.folder / source for source in self._recall("about")["sources"]]
 
     def _describe(self, name: str, sources: list[Path]) -> Self:
-        write_json(self.folder / "about.json", {"name": name, "sources": list(map(str, sources))})
+        if (about := {"name": name, "sources": list(map(str, sources))}) != self._recall("about"):
+            write_json(self.folder / "about.json", about)
         return self
 
     def _recall(self, subject: str) -> dict[str, Any]:

@@ -3,20 +3,23 @@
 import contextlib
 import json
 import os
+import shutil
 import sys
 import time
 import traceback
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from filelock import Timeout
 
 from mobility_core.checkins import CheckIns
 from mobility_core.dataset import Dataset
 from mobility_core.errors import InputError
-from mobility_core.storage import write_json
-from mobility_core.workspace.fits import Fit
-from mobility_core.workspace.jobs import Status, Ticket, worker_lock
+from mobility_core.progress import Progress
+from mobility_core.storage import DISK_ERRORS, disk_trouble, write_json
+from mobility_core.workspace.fits import Fit, fits_of
+from mobility_core.workspace.queues import Queue, Status, Ticket
 
 LINGER_S = 15  # the next request often follows soon, and then starts at once
 
@@ -25,31 +28,22 @@ class Cancelled(Exception):
     pass
 
 
-def serve(queue: Path) -> None:
-    with contextlib.suppress(Timeout), worker_lock(queue, timeout_s=1):
-        for ticket in _waiting(queue):
+def serve(queue: Queue) -> None:
+    with contextlib.suppress(Timeout), queue.lock(timeout_s=1):
+        for ticket in queue.waiting():
             # Begun by a worker that died. Trying again unasked could repeat that for ever.
             if ticket.progress.exists():
                 message = "The fitting process was ended part-way, perhaps for lack of memory."
                 ticket.close(Status("failed", message))
         idle_since = time.monotonic()
         while time.monotonic() - idle_since < LINGER_S:
-            for ticket in _waiting(queue)[:1]:
-                ticket.close(_attempt(ticket))
+            for ticket in queue.waiting()[:1]:
+                ticket.close(_attempt(ticket, queue))
                 idle_since = time.monotonic()
             time.sleep(0.05)
 
 
-def _waiting(queue: Path) -> list[Ticket]:
-    """Oldest first."""
-    submitted = {}
-    for request in queue.glob("*.request"):
-        with contextlib.suppress(FileNotFoundError):  # cancelled this instant
-            submitted[Ticket(request)] = request.stat().st_mtime_ns
-    return sorted(submitted, key=submitted.__getitem__)
-
-
-def _attempt(ticket: Ticket) -> Status | None:
+def _attempt(ticket: Ticket, queue: Queue) -> Status | None:
     started, reported = time.time(), 0.0
 
     def progress(share: float, doing: str) -> None:
@@ -64,20 +58,27 @@ def _attempt(ticket: Ticket) -> Status | None:
 
     try:
         progress(0, "Preparing the data")
-        request = json.loads(ticket.request.read_text())
-        data = _dataset(request["checkins"], json.dumps(request["data"]))
-        home = Path(request["home"])
-        Fit(request["name"], data, request["settings"], home, request["elapsed_known"]).complete(
-            progress
-        )
+        _complete(json.loads(ticket.request.read_text()), progress)
     except Cancelled:
         return Status("cancelled")
-    except (InputError, OSError) as error:
+    except InputError as error:
         return Status("failed", str(error))
+    except DISK_ERRORS as error:
+        return Status("failed", disk_trouble(error))
     except Exception as error:
         traceback.print_exc()
-        return Status("failed", f"{error!r}. Details are in {ticket.request.with_name('log')}.")
+        return Status("failed", f"{error!r}. {queue.where_details_are}")
     return None
+
+
+def _complete(request: dict[str, Any], progress: Progress) -> None:
+    data, home = _dataset(request["checkins"], json.dumps(request["data"])), Path(request["home"])
+    fit = Fit(request["name"], data, request["settings"], home, request["elapsed_known"])
+    try:
+        fit.complete(progress)
+    finally:
+        if not data.checkins.path.exists():  # deleted meanwhile, so nothing of it may come back
+            shutil.rmtree(home.joinpath(*fits_of(data.checkins)), ignore_errors=True)
 
 
 @lru_cache(maxsize=1)
@@ -88,4 +89,4 @@ def _dataset(checkins: str, settings: str) -> Dataset:
 if __name__ == "__main__":
     if hasattr(os, "nice"):
         os.nice(5)  # the page comes first
-    serve(Path(sys.argv[1]))
+    serve(Queue(Path(sys.argv[1])))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 import mobility_core as mc
-from mobility_core.workspace import Fit, Upload
+from mobility_core.workspace import Fit, Upload, holdings
 from tests.making import checkins, hourly
 
 
@@ -51,7 +51,7 @@ def test_uploads_are_told_apart_by_content_and_remember_their_choices(home, town
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX permissions")
 def test_the_workspace_is_closed_to_other_users(home, town):
     mc.compare(["markov"], town)
-    kept = [home, *(path for path in home.rglob("*") if path.name != "lock")]
+    kept = [home, *(path for path in home.rglob("*"))]
     assert {stat.S_IMODE(path.stat().st_mode) & 0o077 for path in kept} == {0}
 
 
@@ -64,7 +64,8 @@ def test_a_model_goes_on_from_its_cached_simpler_form(town):
 def test_deleting_a_data_set_takes_its_fits_and_spares_the_users_file(home, town_file):
     upload = Upload.link(home, town_file)
     mc.fit("latent", mc.Dataset(upload.read(upload.options)))
-    assert upload.size_bytes > 10_000
-    upload.delete()
+    [holding] = holdings(home)
+    assert (holding.n_models, holding.size_bytes > 10_000) == (1, True)
+    holding.delete()
     assert [path for path in home.rglob("*") if path.is_file()] == []
     assert town_file.exists()

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 import mobility_core as mc
-from mobility_core.workspace import Fit, Job, jobs
+from mobility_core.workspace import Fit, Job, queues
 
 ENDLESS = {"max_steps": 10**6, "batch_size": 8}
 
@@ -12,8 +12,8 @@ ENDLESS = {"max_steps": 10**6, "batch_size": 8}
 @pytest.fixture(autouse=True)
 def stop_workers():
     yield
-    while jobs._workers:
-        _, worker = jobs._workers.popitem()
+    while queues._workers:
+        _, worker = queues._workers.popitem()
         worker.kill()
         worker.wait()
 
@@ -61,7 +61,7 @@ def test_a_killed_worker_ends_in_a_message_and_the_fit_can_be_tried_again(town):
     job = Job(Fit("mssrm", mc.Dataset(town.checkins, cell_km=5), {"max_steps": 2}))
     job.submit()
     wait_for(job, lambda status: status.state == "running")
-    [worker] = jobs._workers.values()
+    [worker] = queues._workers.values()
     worker.kill()
     assert "ended part-way" in wait_for(job, lambda status: not status.is_live).message
     assert finish(job).state == "done"

@@ -107,8 +107,8 @@ class LogLinear(Stay):
             theta, hessian = np.array(weights), 1e-3 * np.eye(2)
             own = theta @ (hessian @ theta / 2 - seen), hessian @ theta - seen, hessian
             parts = zip(own, *in_threads(partial(moments, theta=theta), blocks), strict=True)
-            loss, gradient, hessian = (sum(each) / total for each in parts)
-            return loss, gradient, hessian
+            loss, slope, curvature = (np.sum(each, axis=0) / total for each in parts)
+            return loss, slope, curvature
 
         self.weights_: Floats = minimize(
             lambda theta: derivatives(*theta)[:2],

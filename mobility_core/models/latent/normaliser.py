@@ -85,7 +85,7 @@ class Normaliser:
             np.exp(weight, out=weight)
         else:  # without affinities, all sources weigh the cells alike
             weight = np.exp(right @ left[:1].T).repeat(n_sources, axis=1)
-        rows = np.arange(0, n_sources * n_rings, n_rings, np.min_scalar_type(n_sources * n_rings))
+        rows = (np.arange(n_sources) * n_rings).astype(np.min_scalar_type(n_sources * n_rings))
         slot = (self.rings.around(self.sources[run]) + rows[:, None]).T.astype(np.intp, "C")
         # A one-row sparse matrix adds up its repeated columns, in float32 and without the GIL.
         row = weight.ravel(), slot.ravel(), np.array([0, slot.size], slot.dtype)

@@ -1,0 +1,36 @@
+"""What is kept on disk, and the way to delete it."""
+
+import streamlit as st
+
+from dashboard import controls, session
+from mobility_core.workspace import Holding, holdings
+
+
+def delete(holding: Holding) -> None:
+    holding.delete()
+    st.cache_resource.clear()
+
+
+controls.heading(
+    "Workspace",
+    "Uploads and fitted models are kept, so that they open at once next time. Deleting a data "
+    "set removes its copy and every model fitted on it. Your own files are never touched.",
+)
+if session.is_private():
+    st.text(f"They are in {session.home()}, which only you can read.")
+else:
+    st.markdown("Yours are deleted a few minutes after you close or reload this tab.")
+
+for holding in holdings(session.home()):
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        st.text(holding.name, width="stretch")
+        models = f"{holding.n_models} model{'s' * (holding.n_models != 1)}"
+        st.caption(f"{models}, {holding.size_bytes / 1e6:,.1f} MB", width="content")
+        with st.popover("Delete", icon=":material/delete:", key=f"ask-{holding.id}"):
+            st.button(
+                "Delete it and its models",
+                key=f"delete-{holding.id}",
+                type="primary",
+                on_click=delete,
+                args=[holding],
+            )

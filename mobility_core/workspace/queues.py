@@ -1,0 +1,116 @@
+"""Queues of jobs, each a folder of files with at most one worker process."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import threading
+from pathlib import Path
+from typing import Literal, NamedTuple, Self
+
+from filelock import FileLock, Timeout
+
+from mobility_core.storage import write_json
+from mobility_core.workspace.home import default_home, private_folder, private_lock
+
+QUICK = "quick"
+
+_workers: dict[Path, subprocess.Popen[bytes]] = {}
+_starting = threading.Lock()
+
+
+class Status(NamedTuple):
+    state: Literal["idle", "queued", "running", "done", "cancelled", "failed"]
+    message: str = ""  # what is happening, or what went wrong
+    share: float = 0.0
+    seconds_left: float | None = None
+
+    @property
+    def is_live(self) -> bool:
+        return self.state in ("queued", "running")
+
+
+class Ticket(NamedTuple):
+    """The files through which a page and a worker speak about one job."""
+
+    request: Path  # exists from submission until the job has ended
+
+    @property
+    def progress(self) -> Path:
+        return self.request.with_suffix(".progress")
+
+    @property
+    def cancel(self) -> Path:
+        return self.request.with_suffix(".cancel")
+
+    @property
+    def ending(self) -> Path:
+        return self.request.with_suffix(".ending")
+
+    def withdraw(self) -> None:
+        if not self.progress.exists():
+            self.close(Status("cancelled"))
+        self.cancel.touch(0o600)
+
+    def close(self, ending: Status | None = None) -> None:
+        """End the job. `ending` says why, unless it succeeded."""
+        if ending:
+            write_json(self.ending, ending)
+        for path in (self.request, self.progress, self.cancel):
+            path.unlink(missing_ok=True)
+
+
+class Queue(NamedTuple):
+    folder: Path
+
+    @classmethod
+    def named(cls, name: str) -> Self:
+        """All visitors share the queues, so that more of them start no more processes."""
+        return cls(private_folder(default_home(), "queues", name))
+
+    @classmethod
+    def all(cls) -> list[Self]:
+        return [cls(folder) for folder in default_home().glob("queues/*")]
+
+    @property
+    def where_details_are(self) -> str:
+        return f"Details are in the workspace, in queues/{self.folder.name}/log."
+
+    def waiting(self) -> list[Ticket]:
+        """Oldest first."""
+        submitted = {}
+        for request in self.folder.glob("*.request"):
+            with contextlib.suppress(FileNotFoundError):  # cancelled this instant
+                submitted[Ticket(request)] = request.stat().st_mtime_ns
+        return sorted(submitted, key=submitted.__getitem__)
+
+    def lock(self, timeout_s: float) -> FileLock:
+        """The worker holds it. The system frees it when its holder dies, however that happens."""
+        return private_lock(self.folder, timeout_s)
+
+    def staff(self) -> bool:
+        """Start a worker, unless there is one. False, once, if the last one crashed."""
+        with _starting:
+            if (worker := _workers.get(self.folder)) and worker.poll() is None:
+                return True
+            if _workers.pop(self.folder, None) and worker and worker.returncode > 0:
+                return False
+            with contextlib.suppress(Timeout):
+                with self.lock(timeout_s=0):  # unless another server's worker has it
+                    pass
+                _workers[self.folder] = self._spawn()
+            return True
+
+    def _spawn(self) -> subprocess.Popen[bytes]:
+        (self.folder / "log").touch(0o600)
+        with (self.folder / "log").open("wb") as log:
+            return subprocess.Popen(
+                # -P: a user's folder of scripts must not shadow the engine's imports.
+                [sys.executable, "-P", "-m", f"{__package__}.worker", self.folder],
+                # Idle threads must not spin: workers and the page share the cores.
+                env={"OMP_WAIT_POLICY": "PASSIVE", **os.environ},
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
