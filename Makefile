@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint
+.PHONY: run test lint check-install
 
 run: .venv/installed
 	$(BIN)/mobility app
@@ -15,6 +15,10 @@ lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+check-install: .venv/installed
+	$(BIN)/python -m tools.check_install tests/test_cli.py tests/checkins/test_formats.py \
+		tests/browser/test_journey.py
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

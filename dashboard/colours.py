@@ -75,7 +75,7 @@ class Scale:
     def notes(self, values: Floats) -> list[str]:
         """Each value in words, or nothing for NaN."""
         with np.errstate(all="ignore"):  # Few digits are shown, so few values need spelling.
-            step = np.where(values < 0.9, 10 ** np.floor(np.log10(values) - 1), 0)
+            step = np.where(values < 0.4, 10 ** np.floor(np.log10(values) - 1), 0)
             shown = np.where(step > 0, np.round(values / step) * step, values)
         distinct, which = np.unique(shown, return_inverse=True)
         spelled = ["" if np.isnan(value) else self.spell(value) for value in distinct.tolist()]

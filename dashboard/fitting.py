@@ -12,13 +12,17 @@ from mobility_core.durations import format_duration
 from mobility_core.workspace import Fit, Job
 
 
-def job_for(name: str, data: Dataset, elapsed_known: bool | None = None, **settings: int) -> Job:
-    return Job(Fit(name, data, settings, session.home(), elapsed_known))
+def job_for(name: str, data: Dataset, **settings: int) -> Job:
+    return Job(Fit(name, data, settings, session.home(), scored=False))
+
+
+def scoring_job(name: str, data: Dataset, elapsed_known: bool | None = None) -> Job:
+    return Job(Fit(name, data, {}, session.home(), elapsed_known))
 
 
 def fitted(data: Dataset, *names: str, **settings: int) -> list[Model]:
     """The models. Until all are ready, the page ends here with their progress."""
-    jobs = [job_for(name, data, None, **settings) for name in names]
+    jobs = [job_for(name, data, **settings) for name in names]
     if not all_ready(jobs):
         st.stop()
     return [load(job) for job in jobs]

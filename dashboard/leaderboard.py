@@ -47,7 +47,7 @@ def show_leaderboard(data: Dataset, always: Sequence[str]) -> None:
     )
 
     names = dict.fromkeys([*always, *chosen])
-    jobs = [fitting.job_for(name, data, elapsed_known=known) for name in names]
+    jobs = [fitting.scoring_job(name, data, known) for name in names]
     board = st.container()
     fits = [job.fit for job in jobs if fitting.ready(job)]
     if fits:

@@ -60,7 +60,8 @@ def _bars(steps: pd.DataFrame) -> str:
     """Each factor as a bar away from no effect. A chart would slow every click on the map."""
     widths = 50 * steps["log_factor"] / max(steps["log_factor"].abs().max(), 0.1)
     rows = "".join(
-        f"<span><b>{term.capitalize()}</b>: {MEANINGS[term]}</span><b>{times(factor)}</b>"
+        f"<span><strong>{term.capitalize()}</strong>: {MEANINGS[term]}</span>"
+        f"<strong>{times(factor)}</strong>"
         f'<div style="height: 1.4rem; width: {abs(width)}%; margin-left: {50 + min(width, 0)}%; '
         f'background: {PURPLE_ORANGE[-2 if width > 0 else 1]}"></div>'
         for term, factor, width in zip(steps["term"], steps["factor"], widths, strict=True)

@@ -1,6 +1,7 @@
 """The `mobility` command: a thin caller of the Python API."""
 
 import argparse
+import io
 import os
 import re
 import sys
@@ -25,6 +26,8 @@ COMMANDS = (app, download, inspect, compare, fit, predict, export, report, works
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Windows would pipe names in a code page
+        sys.stdout.reconfigure(encoding="utf-8")
     arguments = build_parser().parse_args(argv)
     try:
         with warnings.catch_warnings():

@@ -70,7 +70,7 @@ try:
 except InputError:
     st.info("There are too few people to hold some out for a check.")
     st.stop()
-jobs = [fitting.job_for(name, checked) for name in (MODEL, BASELINE)]
+jobs = [fitting.scoring_job(name, checked) for name in (MODEL, BASELINE)]
 if fitting.all_ready(jobs):
     st.markdown(once(verdict, checked, session.home()))
 st.caption(

@@ -30,6 +30,7 @@ class Fit:
     settings: dict[str, Any] = field(default_factory=dict)
     home: Path = field(default_factory=default_home)
     elapsed_known: bool | None = None  # when scoring; by default, as the protocol says
+    scored: bool = True  # whether `complete` goes on from the model to its results
 
     @cached_property
     def folder(self) -> Path:
@@ -47,8 +48,8 @@ class Fit:
 
     @property
     def is_done(self) -> bool:
-        """Whether `model` and, if rows are held out, `results` have nothing left to compute."""
-        return self.model_path.exists() and (not self._is_tested or self.results_path.exists())
+        """Whether `complete` has nothing left to compute."""
+        return self.model_path.exists() and self.last_path.exists()
 
     @property
     def obstacle(self) -> str | None:
@@ -103,7 +104,7 @@ class Fit:
     def results(self, progress: Progress = silent) -> pd.DataFrame:
         """How the model fared on each held-out target, as `evaluate` describes."""
         with contextlib.suppress(OSError, ValueError):  # absent or damaged
-            if self.is_done:
+            if self.model_path.exists():
                 return pd.read_parquet(self.results_path)
         held_out_queries(self.data)  # refuse before the fit, not after it
         model = self.model(stage(progress, 0, 0.9))
@@ -115,14 +116,16 @@ class Fit:
         return results
 
     def complete(self, progress: Progress = silent) -> None:
-        if self._is_tested:
-            self.results(progress)
-        else:
+        if self.last_path == self.model_path:
             self.model(progress)
+        else:
+            self.results(progress)
 
     @property
-    def _is_tested(self) -> bool:
-        return self.data.protocol != "all"
+    def last_path(self) -> Path:
+        """The last file that `complete` writes."""
+        tested = self.scored and self.data.protocol != "all"
+        return self.results_path if tested else self.model_path
 
     @property
     def model_path(self) -> Path:

@@ -40,7 +40,11 @@ class Holding:
                 if Path(json.loads(ticket.request.read_text())["checkins"]).parent in self.paths:
                     ticket.withdraw()
         for path in filter(Path.exists, self.paths):
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
+            if path.is_file():
+                path.unlink()
+            shutil.rmtree(path, ignore_errors=True)  # a worker may be clearing up in there too
+            if path.exists():
+                shutil.rmtree(path)
 
 
 def holdings(home: Path) -> list[Holding]:

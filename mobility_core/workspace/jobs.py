@@ -20,7 +20,7 @@ class Job:
 
     @property
     def key(self) -> str:
-        return digest(str(self.fit.results_path))
+        return digest(str(self.fit.last_path))
 
     def submit(self) -> None:
         """Queue the fit, unless it is done or queued already. Its check-ins must stay on disk."""
@@ -34,7 +34,7 @@ class Job:
             "name": fit.name,
             "checkins": str(fit.data.checkins.path.absolute()),
             "data": fit.data.settings | {"zones": zones and str(Path(zones).absolute())},
-            "elapsed_known": fit.elapsed_known,
+            "scoring": {"elapsed_known": fit.elapsed_known, "scored": fit.scored},
             "settings": fit.settings,
             "home": str(private_folder(fit.home)),
         }

@@ -73,7 +73,7 @@ def _attempt(ticket: Ticket, queue: Queue) -> Status | None:
 
 def _complete(request: dict[str, Any], progress: Progress) -> None:
     data, home = _dataset(request["checkins"], json.dumps(request["data"])), Path(request["home"])
-    fit = Fit(request["name"], data, request["settings"], home, request["elapsed_known"])
+    fit = Fit(request["name"], data, request["settings"], home, **request["scoring"])
     try:
         fit.complete(progress)
     finally:

@@ -16,18 +16,19 @@ from playwright.sync_api import expect, sync_playwright
 expect.set_options(timeout=60_000)
 
 
-def served(home, *arguments):
-    return serving(home, ["mobility_core", "app", *arguments, "--port"])
+def served(home, *arguments, **environment):
+    return serving(home, ["mobility_core", "app", *arguments, "--port"], **environment)
 
 
 @contextmanager
-def serving(home, command):
+def serving(home, command, **environment):
     """Run a Python module whose last argument is to be a free port."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     server = subprocess.Popen(
         [sys.executable, "-m", *command, str(port)],
-        env={**os.environ, "MOBILITY_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true"},
+        env={**os.environ, "MOBILITY_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true"}
+        | environment,
         cwd=home,
     )
     try:
@@ -89,7 +90,7 @@ class Visit:
         self.settle()
 
     def choose(self, label, option):
-        self.page.get_by_role("combobox", name=label).click()
+        self.page.get_by_role("combobox", name=label).first.click()
         self.page.get_by_role("option", name=option, exact=True).click()
         self.settle()
 

@@ -30,7 +30,7 @@ def weekly_matrix(visit, place, folder):
     expect(visit.page.get_by_test_id("stMetricValue").first).to_have_text(place)
     first = visit.page.get_by_role("combobox", name="Destination").input_value()
     expect(visit.page.locator("canvas table tbody tr").first).to_contain_text(first)
-    expect(visit.page.get_by_text(re.compile("Distance, how far it is: ×"))).to_be_visible()
+    expect(visit.page.get_by_text(re.compile("Distance: how far it is×"))).to_be_visible()
     path = visit.download("matrix.csv", folder)
     matrix = pd.read_csv(path, dtype={"origin": str}, index_col="origin", keep_default_na=False)
     assert list(matrix.index) == list(matrix.columns)

@@ -1,54 +1,13 @@
-"""Every page, run without a browser. Fits are quick ones, made in this process."""
-
-from pathlib import Path
+"""Every page, run without a browser."""
 
 import pytest
-import streamlit as st
-from streamlit.testing.v1 import AppTest
 
-import dashboard
 from mobility_core import MODELS
-from mobility_core.models import Entry
-from mobility_core.workspace import Job
-from tests.making import SMALL_NETWORK
+from tests.dashboard.driving import APP, drawn, new_tab, upload
+from tests.odd import HEADER, ODD_FILES
 
-APP = Path(dashboard.__file__).with_name("app.py")
 PAGES = sorted(f"views/{path.name}" for path in APP.with_name("views").glob("*.py"))
-HEADER = "user,time,lat,lon\n"
-ODD_FILES = {
-    "two rows": HEADER + "a,2024-01-01T10:00Z,48.85,2.35\na,2024-01-01T12:00Z,48.86,2.37\n",
-    "one row": HEADER + "a,2024-01-01T10:00Z,48.85,2.35\n",
-    "one cell": HEADER
-    + "".join(f"p{n % 6},2024-01-{n // 6 + 1:02}T10:00Z,48.85,2.35\n" for n in range(60)),
-    "counts": "origin_lat,origin_lon,dest_lat,dest_lon,count\n"
-    "48.85,2.35,48.9,2.4,70\n48.9,2.4,48.85,2.35,9\n48.9,2.4,48.8,2.3,30\n",
-    "junk": "\x00\x01",
-}
-
-
-@pytest.fixture
-def app(monkeypatch):
-    create, status = Entry.create, Job.status
-
-    def small(entry, **settings):
-        return create(entry, **(SMALL_NETWORK if entry.family == "network" else {}) | settings)
-
-    monkeypatch.setattr(Entry, "create", small)
-    monkeypatch.setattr(Job, "status", lambda job: job.fit.complete() or status(job))
-    st.cache_resource.clear()
-    return AppTest.from_file(APP, default_timeout=120).run()
-
-
-def upload(app, content):
-    app.switch_page("views/data.py").run()
-    return app.file_uploader[0].set_value([("mine.csv", content, "text/csv")]).run()
-
-
-def drawn(app):
-    assert not app.exception
-    return sum(
-        len(app.get(kind)) for kind in ("deck_gl_json_chart", "plotly_chart", "download_button")
-    )
+PAGES.remove("views/workspace.py")  # it shows no results
 
 
 def test_every_page_draws_an_upload(app, town_file):
@@ -109,3 +68,9 @@ def test_every_page_draws_hexagons_with_ranges(app, town_file):
     app.session_state["how-sure"] = True
     for page in PAGES:
         assert drawn(app.switch_page(page).run()), page
+
+
+def test_a_link_to_what_is_not_there_opens_the_usual_view(fits_at_once):
+    tab = new_tab(data="gone", cell="r0c0", interval="never", model="magic")
+    assert drawn(tab)
+    assert tab.metric[0].value == "Paris"

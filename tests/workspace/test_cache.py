@@ -5,8 +5,9 @@ from dataclasses import replace
 import pytest
 
 import mobility_core as mc
-from mobility_core.workspace import Fit, Upload, holdings
+from mobility_core.workspace import Fit, Job, Upload, holdings
 from tests.making import checkins, hourly
+from tests.workspace.waiting import finish
 
 
 def must_not_train(share, doing):
@@ -50,7 +51,8 @@ def test_uploads_are_told_apart_by_content_and_remember_their_choices(home, town
 
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX permissions")
 def test_the_workspace_is_closed_to_other_users(home, town):
-    mc.compare(["markov"], town)
+    assert finish(Job(Fit("markov", town))).state == "done"
+    Upload.store(home, "mine.csv", b"a,b")
     kept = [home, *(path for path in home.rglob("*"))]
     assert {stat.S_IMODE(path.stat().st_mode) & 0o077 for path in kept} == {0}
 

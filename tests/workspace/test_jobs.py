@@ -1,34 +1,10 @@
-import time
 from dataclasses import replace
-
-import pytest
 
 import mobility_core as mc
 from mobility_core.workspace import Fit, Job, queues
+from tests.workspace.waiting import finish, wait_for
 
 ENDLESS = {"max_steps": 10**6, "batch_size": 8}
-
-
-@pytest.fixture(autouse=True)
-def stop_workers():
-    yield
-    while queues._workers:
-        _, worker = queues._workers.popitem()
-        worker.kill()
-        worker.wait()
-
-
-def wait_for(job, condition):
-    deadline = time.monotonic() + 120
-    while not condition(status := job.status()):
-        assert time.monotonic() < deadline, status
-        time.sleep(0.05)
-    return status
-
-
-def finish(job):
-    job.submit()
-    return wait_for(job, lambda status: not status.is_live)
 
 
 def test_a_job_leaves_its_fit_in_the_cache_and_a_failure_says_why(town):

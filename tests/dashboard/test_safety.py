@@ -1,0 +1,73 @@
+"""The dashboard loses nothing and leaks nothing."""
+
+import errno
+import os
+
+import pytest
+import streamlit as st
+
+from dashboard import session
+from dashboard.launch import streamlit_flags
+from mobility_core.cli import main
+from tests.dashboard.driving import drawn, new_tab, upload
+
+
+def texts(tab):
+    assert not tab.exception
+    return " ".join(each.value for each in tab.text)
+
+
+def test_visitors_see_only_their_own_uploads(fits_at_once, monkeypatch, home, town_file):
+    monkeypatch.setattr(session, "is_private", lambda: False)
+    first = upload(new_tab(), town_file.read_bytes())
+    assert "mine.csv" in texts(first)
+
+    second = new_tab(data=first.session_state["file"])
+    for page in ("where_next", "workspace", "data"):
+        assert "mine.csv" not in texts(second.switch_page(f"views/{page}.py").run())
+    assert not any("mine" in option for box in second.selectbox for option in box.options)
+    assert "path" not in [box.key for box in second.text_input]
+    assert not list(home.glob("uploads/*"))
+
+
+def test_only_a_private_server_shows_tracebacks_or_opens_a_file(town_file, capsys):
+    private, public = (streamlit_flags(None, each) for each in ("127.0.0.1", "example.invalid"))
+    assert {"--server.address=127.0.0.1", "--browser.gatherUsageStats=false"} <= set(private)
+    assert "--client.showErrorDetails=none" in set(public) - set(private)
+    assert main(["app", str(town_file), "--address", "example.invalid"]) == 2
+    assert "only their own uploads" in capsys.readouterr().err
+
+
+def test_nothing_is_shown_without_the_projects_settings(monkeypatch):
+    monkeypatch.setattr(st, "get_option", lambda name: True)
+    tab = new_tab()
+    assert "mobility app" in tab.error[0].value
+    assert not drawn(tab)
+
+
+def test_an_upload_to_a_full_disk_says_so_and_is_kept_for_another_try(app, town_file):
+    def refuse(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "fsync", refuse)
+        assert os.strerror(errno.ENOSPC) in texts(upload(app, town_file.read_bytes()))
+    assert app.run().metric[0].value == "1,200"
+
+
+def test_a_truncated_model_is_fitted_again(app, home):
+    [model] = home.glob("fits/*/*/model.npz")
+    chance = app.metric[1].value
+    model.write_bytes(model.read_bytes()[:1000])
+    st.cache_resource.clear()
+    assert app.run().metric[1].value == chance
+
+
+def test_the_workspace_page_deletes_a_data_set_with_its_models(app, home, town_file):
+    before = set(home.glob("*/*"))
+    upload(app, town_file.read_bytes()).switch_page("views/where_next.py").run()
+    assert "mine.csv" in texts(app.switch_page("views/workspace.py").run())
+    assert set(home.glob("*/*")) > before
+    app.button(key=f"delete-{app.session_state['file']}").click().run()
+    assert "mine.csv" not in texts(app)
+    assert set(home.glob("*/*")) == before

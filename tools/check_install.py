@@ -1,0 +1,65 @@
+"""Install the project as a stranger would, at its dependencies' lower bounds, and test it there.
+
+python -m tools.check_install [--source URL] [--old-torch] [TEST ...]
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import tomllib
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tests", nargs="*", help="default: all")
+    parser.add_argument("--source", help="such as git+file://...; default: a wheel built here")
+    parser.add_argument("--old-torch", action="store_true", help="gigabytes to download")
+    arguments = parser.parse_args()
+
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+
+        def run(*words: object) -> None:
+            environment = os.environ | {"MOBILITY_HOME": str(folder / "home")}
+            subprocess.run(list(map(str, words)), check=True, cwd=folder, env=environment)
+
+        venv.create(folder / "venv")
+        programs = folder / "venv" / ("Scripts" if os.name == "nt" else "bin")
+        python = shutil.which("python", path=programs)
+        pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
+        if not (source := arguments.source):
+            run(*pip, "wheel", "--no-deps", ROOT)
+            source = next(folder.glob("*.whl")).as_uri()
+        wanted = [f"mobility-explorer[test] @ {source}", *lower_bounds(arguments.old_torch)]
+        run(*pip, "--python", python, "install", "--no-compile", *wanted)
+
+        # No package is copied, so only the installed ones can be imported.
+        for each in ("tests", "docs"):
+            shutil.copytree(ROOT / each, folder / each)
+        for each in ("pyproject.toml", "README.md", "LICENSE"):
+            shutil.copy(ROOT / each, folder)
+        sample = ROOT / "sample_data" / "simulated_city.csv.gz"
+        run(shutil.which("mobility", path=programs), "compare", sample)
+        run(python, "-m", "pytest", "--quiet", *arguments.tests)
+
+
+def lower_bounds(old_torch: bool) -> list[str]:
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    pins = [each.replace(">=", "==").replace("~=", "==") for each in project["dependencies"]]
+    if old_torch:
+        return pins
+    usual = (ROOT / "constraints.txt").read_text("utf-8").splitlines()
+    return [each for each in pins if not each.startswith("torch==")] + [
+        each for each in usual if each.startswith("torch==")
+    ]
+
+
+if __name__ == "__main__":
+    main()
