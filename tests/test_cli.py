@@ -129,3 +129,16 @@ def test_telling_the_elapsed_time_helps_only_models_that_use_it(run, town_file):
     assert told["latent"]["nll"] < blind["latent"]["nll"]
     assert told["latent"]["pooled"]["nll"]["low"] < told["latent"]["nll"]
     assert sum(group["targets"] for group in told["latent"]["by_kind"].values()) == 240
+
+
+def test_predictions_line_up_and_send_no_codes_to_the_terminal(town_file, tmp_path, capsys):
+    model, history = str(tmp_path / "model"), tmp_path / "history.csv"
+    history.write_text("user,time,lat,lon\nZoë\x1b[2J,2024-01-01 10:00,38.72,-9.14\n", "utf-8")
+    assert main(["fit", str(town_file), "--model=markov", "--out", model]) == 0
+    capsys.readouterr()
+    assert main(["predict", model, str(history), "--top=3"]) == 0
+    header, *rows = capsys.readouterr().out.splitlines()
+    assert header.split() == ["user", "rank", "cell", "lat", "lon", "place", "probability"]
+    assert [(row.split()[:2], len(row)) for row in rows] == [
+        (["Zoë?[2J", rank], len(header)) for rank in "123"
+    ]

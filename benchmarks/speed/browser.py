@@ -11,7 +11,7 @@ import shapely
 
 import mobility_core as mc
 from benchmarks.speed.clock import Row, against, seconds
-from benchmarks.speed.simulate import MANY_CELLS, SOME_CELLS
+from benchmarks.speed.simulate import MANY_CELLS, SMALL_CELL_KM, SOME_CELLS
 from mobility_core.space.cells import Cells
 from mobility_core.storage import Scratch
 from mobility_core.workspace import Fit, Upload
@@ -20,16 +20,15 @@ from tests.browser.driver import Visit, served, serving, visiting
 
 HERE = Path(__file__).parent
 CLICKS_PX = [(-30, 20), (25, -15), (-10, -35), (35, 30), (5, 10), (-40, -5), (15, 40)]
-QUIET_MS = 2500
-CELL_KM = 0.25
+QUIET_MS = 2000
 
 
 def clicks(folder: Path) -> Iterator[Row]:
     for shape in (SOME_CELLS, MANY_CELLS):
         scratch, file = Scratch(), shape.file(folder)
         upload = Upload.link(scratch.path, file)
-        upload.remember(upload.options, {"cell_km": CELL_KM})
-        data = mc.Dataset(upload.read(upload.options), cell_km=CELL_KM)
+        upload.remember(upload.options, {"cell_km": SMALL_CELL_KM})
+        data = mc.Dataset(upload.read(upload.options), cell_km=SMALL_CELL_KM)
         Fit("latent", data, home=scratch.path).complete()
 
         ours_s = _click_seconds(served(scratch.path, file))
@@ -101,7 +100,7 @@ def _click_seconds(server: AbstractContextManager[str]) -> float:
         _painted_s(visit)
         for x, y in CLICKS_PX:
             visit.point_at(x, y)
-            visit.page.wait_for_timeout(1000)
+            visit.page.wait_for_timeout(500)
             visit.page.mouse.down()
             visit.page.mouse.up()
             visit.page.wait_for_timeout(1000)

@@ -28,11 +28,11 @@ def seconds(work: Callable[[], object], repeats: int = 1) -> float:
     return median(once() for _ in range(repeats))
 
 
-def command(home: Path, *words: object) -> Cost:
-    """Run `mobility` in a process of its own, with the workspace `home`."""
+def command(home: Path, *words: object, module: str = "mobility_core") -> Cost:
+    """Run `mobility`, or another module, in a process of its own, with the workspace `home`."""
     started = time.perf_counter()
     process = subprocess.Popen(
-        [sys.executable, "-m", "mobility_core", *map(str, words)],
+        [sys.executable, "-m", module, *map(str, words)],
         env={**os.environ, "MOBILITY_HOME": str(home)},
         stdout=subprocess.DEVNULL,
     )

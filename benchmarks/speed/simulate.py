@@ -76,4 +76,5 @@ class Shape:
 
 GOWALLA = Shape(6_400_000, 107_000, 1_280_000, city_km=None)  # the size of the complete set
 MANY_PEOPLE, LONG_HISTORIES = Shape(300_000, 100_000), Shape(300_000, 3)
-SOME_CELLS, MANY_CELLS = Shape(100_000, 1000, 40_000, 14.3), Shape(300_000, 3000, 300_000, 44)
+SOME_CELLS, MANY_CELLS = Shape(100_000, 1000, 40_000, 15.1), Shape(300_000, 3000, 300_000, 44.2)
+SMALL_CELL_KM = 0.25  # which gives those two about 3,000 and 20,000 cells

@@ -2,14 +2,14 @@
 
 import argparse
 import warnings
+from functools import reduce
 from pathlib import Path
 
+import pandas as pd
+
 import mobility_core as mc
-from mobility_core.commands.options import (
-    add_read_options,
-    checkins_of,
-)
-from mobility_core.commands.output import add_json_option, print_json
+from mobility_core.commands.options import add_read_options, checkins_of
+from mobility_core.commands.output import add_json_option
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,7 +26,18 @@ def run(arguments: argparse.Namespace) -> None:
     for entry in history.dropped:
         warnings.warn(f"{entry.rows:,} rows were left out: {entry.reason}.", stacklevel=1)
     table = mc.predict(model, history, arguments.top, arguments.after)
-    if arguments.json:
-        print_json({"predictions": table.to_dict("records")})
-        return
-    print(table.to_string(index=False, float_format="{:.4f}".format))
+    if arguments.json:  # `print_json` would take many times as long as the predictions did
+        print(f'{{"predictions": {table.to_json(orient="records", double_precision=15)}}}')
+    else:
+        print(_aligned(table))
+
+
+def _aligned(table: pd.DataFrame) -> str:
+    """As `to_string` would, in a tenth of the time, and with no control codes for the terminal."""
+    columns = []
+    for name, values in table.items():
+        texts = values.map("{:.4f}".format) if values.dtype.kind == "f" else values.astype("str")
+        texts = pd.concat([pd.Series([name]), texts], ignore_index=True)
+        texts = texts.str.replace(r"[\x00-\x1f\x7f-\x9f]", "?", regex=True)
+        columns.append(texts.str.rjust(texts.str.len().max()))
+    return "\n".join(reduce(lambda line, column: line + "  " + column, columns).tolist())

@@ -33,24 +33,28 @@ class Selection:
 _PAIRS = """
     CREATE OR REPLACE TABLE visits AS
     WITH moments AS (
-        FROM visits QUALIFY row = max(row) OVER (PARTITION BY person, time_s)
+        SELECT person, time_s, max(row) AS row, lead(max(row)) OVER later AS next_row,
+               lead(time_s, 1, 'inf') OVER later AS next_s
+        FROM visits GROUP BY person, time_s WINDOW later AS (PARTITION BY person ORDER BY time_s)
     ), candidates AS (
-        SELECT here, there FROM moments here ASOF JOIN moments there
-            ON here.person = there.person AND here.time_s + $1 <= there.time_s
-        UNION ALL
-        SELECT here, there FROM moments here ASOF JOIN moments there
+        SELECT here.person, here.time_s, here.row AS start_row,
+               here.time_s + $1 - there.time_s AS early_s,
+               there.next_s - here.time_s - $1 AS late_s, least(early_s, late_s) AS off_s,
+               if(early_s <= late_s, there.row, there.next_row) AS end_row
+        FROM moments here ASOF JOIN moments there
             ON here.person = there.person AND here.time_s + $1 > there.time_s
     ), pairs AS (
-        SELECT here, there, abs(there.time_s - here.time_s - $1) AS off_s FROM candidates
-        WHERE off_s <= $2
-        QUALIFY 1 = row_number() OVER (
-            PARTITION BY here.person, floor(here.time_s / $3) ORDER BY off_s, here.row, there.row)
+        SELECT unnest(min({'off_s': off_s, 'start_row': start_row, 'end_row': end_row}))
+        FROM candidates WHERE off_s <= $2 GROUP BY person, floor(time_s / $3)
+    ), starts AS (
+        FROM pairs JOIN visits ON row = start_row
     )
-    SELECT here.* REPLACE (2 * here.row AS row, false AS linked) FROM pairs
+    SELECT * EXCLUDE (off_s, start_row, end_row) REPLACE (2 * row AS row, false AS linked)
+    FROM starts
     UNION ALL
     SELECT there.* REPLACE (2 * here.row + 1 AS row, true AS linked, here.cell AS origin,
                             there.time_s - here.time_s AS gap_s)
-    FROM pairs
+    FROM starts here JOIN visits there ON there.row = end_row
 """
 
 _SLICE = """

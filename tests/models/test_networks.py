@@ -4,7 +4,7 @@ import torch
 from scipy.sparse import block_diag, csr_array
 
 import mobility_core as mc
-from mobility_core.evaluation import summarise
+from mobility_core.evaluation import held_out_queries, summarise
 from mobility_core.models.neural import node2vec
 from mobility_core.models.neural.windows import Windows
 from mobility_core.progress import silent
@@ -60,3 +60,11 @@ def test_attention_is_a_distribution_over_the_window(town):
     weights = model.attention(town.sequences, 22)
     assert len(weights) == 7
     assert weights.sum() == pytest.approx(1)
+
+
+def test_states_read_a_page_at_a_time_give_the_same_answers(town, monkeypatch):
+    model, queries = quick_fit("mssrm", town), held_out_queries(town)
+    whole = model.log_probabilities(queries)
+    monkeypatch.setattr("mobility_core.models.base.BLOCK_ENTRIES", 7 * 128)
+    monkeypatch.setattr("mobility_core.models.neural.base.STATES_AT_ONCE", 20)
+    assert model.log_probabilities(queries) == pytest.approx(whole, abs=1e-4)

@@ -2,10 +2,11 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from mobility_core.arrays import Floats, Ints, Texts
 from mobility_core.dataset import Dataset, Part, Queries, Sequences
@@ -15,6 +16,7 @@ from mobility_core.models.neural.windows import Windows
 from mobility_core.progress import Progress, stage
 
 MOST_PERSONAL_WEIGHTS = 50_000_000  # people x cells; the least active beyond it are strangers
+STATES_AT_ONCE = 16_384
 
 
 @dataclass(eq=False)
@@ -69,19 +71,26 @@ class NetworkModel(Schedule, Model):
         network.load_state_dict(weights, assign=True)
         return network.to(device()).eval()
 
-    @torch.no_grad()
     def _scorer(self, queries: Queries) -> Scorer:
-        windows = Windows.for_scoring(queries.sequences, queries.rows, self.window)
-        person = self._person(queries.sequences)
-        groups = windows.groups(4096)
-        batches = (windows.batch(group, queries.sequences, person, device()) for group in groups)
-        states = torch.cat([self._network.read(batch) for batch in batches])
-        state = np.concatenate(groups).argsort()
+        sequences, person = queries.sequences, self._person(queries.sequences)
+        run_size = self._runs(queries)[0].stop
+        page_size = -(-STATES_AT_ONCE // run_size) * run_size  # so that no run spans two pages
+
+        @lru_cache(maxsize=1)
+        def read(page: int) -> Tensor:
+            rows = queries.rows[page * page_size :][:page_size]
+            windows = Windows.for_scoring(sequences, rows, self.window)
+            groups = windows.groups(4096)
+            batches = (windows.batch(group, sequences, person, device()) for group in groups)
+            states = torch.cat([self._network.read(batch) for batch in batches])
+            return states[np.concatenate(groups).argsort()]
 
         @torch.no_grad()
         def score(run: slice) -> Floats:
             people = torch.as_tensor(person[queries.rows[run]], device=device())
-            return self._network.logits(states[state[run]], people).log_softmax(1).cpu().numpy()
+            page, first = divmod(run.start, page_size)
+            states = read(page)[first : first + len(people)]
+            return self._network.logits(states, people).log_softmax(1).cpu().numpy()
 
         return score
 
