@@ -26,12 +26,13 @@ ON_MANY_CELLS = [
 def memory(folder: Path) -> Iterator[Row]:
     """Each from the file, in a fresh process and an empty workspace."""
     scratch = Scratch()
-    file, out = Shape(50_000_000, 250_000, 400_000).file(folder), scratch.path / "model.npz"
-    cost = command(scratch.path, "fit", file, "--model=cluster", "--out", out)
-    n_cells = len(mc.load_model(out).domain.cells)
-    yield _row(
-        f"`mobility fit` of `cluster`: 50 million rows, 250,000 people, {n_cells:,} cells", cost
-    )
+    for millions in (5, 50):
+        file = Shape(millions * 10**6, millions * 5000, 400_000).file(folder)
+        size, out = f"{millions} million rows", scratch.path / "model.npz"
+        yield _row(f"`mobility inspect`: {size}", command(scratch.path, "inspect", file))
+        cost = command(scratch.path, "fit", file, "--model=cluster", "--out", out)
+        n_cells = len(mc.load_model(out).domain.cells)
+        yield _row(f"`mobility fit` of `cluster`: {size}, {n_cells:,} cells", cost)
 
     file = MANY_CELLS.file(folder)
     n_cells = len(mc.Dataset(mc.read_checkins(file), cell_km=SMALL_CELL_KM).cells)

@@ -53,7 +53,8 @@ def parse(ledger: Ledger, roles: Roles, options: ReadOptions, found: list[str]) 
                {_label(roles.category, "NULL")}::TEXT AS category,
                {_trip_fields(roles) if roles.end_lat else ""}
                coalesce(try_cast(trim({flag}) AS BOOLEAN), number({flag}) = 1) AS occupied
-        FROM timed
+        FROM timed;
+        DROP TABLE IF EXISTS records  -- a large file's text would otherwise be spilled to disk
     """)
     checks = CHECKS | (TRIP_CHECKS if roles.end_lat else {})
     usable = " AND ".join(checks.values())
