@@ -14,6 +14,7 @@ import torch
 
 import mobility_core as mc
 from benchmarks import pages
+from mobility_core.analysis.sets import likely_sets
 from mobility_core.arrays import Floats, Ints
 from mobility_core.dataset import Part
 from mobility_core.evaluation import (
@@ -26,7 +27,6 @@ from mobility_core.evaluation import (
 from mobility_core.models.fusion.crowd import AFFINITY, DESIRABILITY
 from mobility_core.models.fusion.evidence import Evidence
 from mobility_core.models.fusion.fusion import Fusion
-from mobility_core.models.fusion.sets import likely_sets
 from mobility_core.models.fusion.training import Reader
 from mobility_core.workspace import Fit
 
@@ -70,8 +70,6 @@ def paper_table(data: mc.Dataset) -> pd.DataFrame:
     fits = {f"`fusion`, seed {n}": Fit("fusion", replace(data, seed=n)) for n in range(3)}
     rows = pd.DataFrame({n: summarise(f.model(), f.results()) for n, f in fits.items()}).T
     rows.loc["**`fusion`, mean**"] = rows.mean()
-    if (mssrm := Fit("mssrm", data)).model_path.exists():
-        rows.loc["`mssrm`, seed 0"] = pd.Series(summarise(mssrm.model(), mssrm.results()))
     return pd.DataFrame(
         {
             "Model": name,

@@ -57,17 +57,12 @@ class Plan:
 
     @property
     def command(self) -> str:
-        words = [
-            "mobility",
-            "report",
-            *self.file_names,
-            *flags_for(self.options, self.data),
-            "--out",
-            "report.html",
-        ]
-        words += ["--compare", *self.slices] * bool(self.slices) + [
-            "--everything"
-        ] * self.everything
+        words = ["mobility", "report", *self.file_names, *flags_for(self.options, self.data)]
+        words += ["--out", "report.html"]
+        if self.slices:
+            words += ["--compare", *self.slices]
+        if self.everything:
+            words.append("--everything")
         return shlex.join(words)
 
     def shown(self, table: pd.DataFrame) -> pd.DataFrame:

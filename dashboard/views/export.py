@@ -57,9 +57,8 @@ with right:
     name = controls.model("Model", names, "affinity", key="export-model")
     interval = controls.interval(study, disabled=not MODELS[name].uses_elapsed)
     job = fitting.job_for(name, study.data)
-    if (
-        job.key in {each.key for each in jobs} and not job.fit.is_done
-    ):  # its progress is on the left
+    shown_on_the_left = job.key in {each.key for each in jobs}
+    if shown_on_the_left and not job.fit.is_done:
         st.stop()
     [model] = fitting.fitted(study.data, name)
     exporting.offer(Flows(model, interval, everything), FORMATS)

@@ -42,11 +42,8 @@ def distance_cost(model: Model, data: Dataset) -> pd.DataFrame:
     observed  the share that did, over all types
     support   the number of transitions behind `observed`, and `people` who made them
     """
-    factors, rings, moves = (
-        latent(model).factors,
-        model.domain.rings,
-        data.transitions(by_person=True),
-    )
+    factors, rings = latent(model).factors, model.domain.rings
+    moves = data.transitions(by_person=True)
     n_types, n_intervals, _ = factors.rho.shape
     sources, source = renumber(moves.origin)
     departures = np.zeros((len(sources), n_intervals))

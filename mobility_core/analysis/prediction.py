@@ -5,12 +5,12 @@ import warnings
 import numpy as np
 import pandas as pd
 
+from mobility_core.analysis.sets import likely_sets
 from mobility_core.arrays import Floats, Ints
 from mobility_core.checkins import CheckIns
 from mobility_core.dataset import Queries, Sequences
 from mobility_core.errors import InputError
 from mobility_core.models import Model, entry_of
-from mobility_core.models.fusion.sets import likely_sets
 from mobility_core.space.cells import Cells
 from mobility_core.space.grids import OUTSIDE
 from mobility_core.space.sphere import distance_km

@@ -10,7 +10,7 @@ from mobility_core.checkins.options import ROLES, ReadOptions
 from mobility_core.checkins.pool import Pool, either
 from mobility_core.checkins.position import find_position
 from mobility_core.checkins.sample import Column
-from mobility_core.checkins.zones import minutes_per_unit
+from mobility_core.checkins.timezones import minutes_per_unit
 
 FLAG = "[01]([.,]0+)?|true|false|yes|no"
 WORDS = r"(?![0-9a-f-]{12,}$)[^\W\d].*"  # Not a hexadecimal id.

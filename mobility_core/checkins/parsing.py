@@ -1,6 +1,6 @@
 """Text to typed values. Rows that lack a user, a time or a position go to the ledger."""
 
-from mobility_core.checkins import names, times, zones
+from mobility_core.checkins import names, times, timezones
 from mobility_core.checkins.columns import Roles
 from mobility_core.checkins.errors import ColumnError
 from mobility_core.checkins.ledger import NO_USER, Ledger
@@ -10,7 +10,7 @@ from mobility_core.checkins.sample import Column
 SOLE_TRAVELLER = "traveller"
 CHECKS = {
     "unreadable time": f"""clock >= '1900-01-01' AND clock < '2200-01-01'
-                           AND abs(coalesce(stated_offset, 0)) <= {zones.MAX_OFFSET_MIN}""",
+                           AND abs(coalesce(stated_offset, 0)) <= {timezones.MAX_OFFSET_MIN}""",
     "unreadable position": "isfinite(lat) AND isfinite(lon)",
     "position out of range": "abs(lat) <= 90 AND abs(lon) <= 180",
     NO_USER: "user IS NOT NULL",
@@ -24,7 +24,7 @@ TRIP_CHECKS = {
 def parse(ledger: Ledger, roles: Roles, options: ReadOptions, found: list[str]) -> None:
     """Make `fixes` from `raw`, and keep in `unusable` what is known of the rows that failed."""
     in_utc = roles.time and names.says_utc(roles.time.name)
-    zone = zones.check_zone(ledger, options.timezone or ("UTC" if in_utc else "local"))
+    zone = timezones.check_zone(ledger, options.timezone or ("UTC" if in_utc else "local"))
     ends = [_end(False, times.text_of(roles.date, roles.time), roles.lat, roles.lon)]
     if roles.end_lat and roles.end_lon:
         text = times.text_of(roles.end_date or roles.date, roles.end_time or roles.time)
@@ -38,7 +38,7 @@ def parse(ledger: Ledger, roles: Roles, options: ReadOptions, found: list[str]) 
     flag = roles.occupied.sql if roles.occupied else "NULL::TEXT"
     offset = "NULL" if roles.time else "0"
     if roles.utc_offset:
-        scale = zones.minutes_per_unit(roles.utc_offset, roles.lon)
+        scale = timezones.minutes_per_unit(roles.utc_offset, roles.lon)
         offset = f"number({roles.utc_offset.sql}) * {scale}"
     # A stated offset of zero is how UTC is written, and says nothing of the local hour.
     # Adding zero turns -0.0 into 0.0, so that the two have one fingerprint.
@@ -48,7 +48,7 @@ def parse(ledger: Ledger, roles: Roles, options: ReadOptions, found: list[str]) 
                number(lat_text) + 0.0 AS lat, number(lon_text) + 0.0 AS lon,
                coalesce(
                    nullif(stated_offset, 0),
-                   if(abs({offset}) <= {zones.MAX_OFFSET_MIN}, {offset}, NULL)
+                   if(abs({offset}) <= {timezones.MAX_OFFSET_MIN}, {offset}, NULL)
                )::INTEGER AS local_offset,
                {_label(roles.category, "NULL")}::TEXT AS category,
                {_trip_fields(roles) if roles.end_lat else ""}
@@ -64,7 +64,7 @@ def parse(ledger: Ledger, roles: Roles, options: ReadOptions, found: list[str]) 
             ledger.drop(reason, f"({check}) IS NOT TRUE", table="parsed")
     if not ledger.has("FROM parsed"):
         raise ColumnError(_nothing_usable(ledger, roles), found)
-    zones.localise(ledger, zone, "line, arrival" if roles.end_lat else "user, time, line")
+    timezones.localise(ledger, zone, "line, arrival" if roles.end_lat else "user, time, line")
 
 
 def _end(arrival: bool, time_text: str, lat: Column, lon: Column) -> str:

@@ -4,7 +4,7 @@ import numpy as np
 
 from mobility_core.checkins.pool import Pool, either
 from mobility_core.checkins.sample import Column, to_number
-from mobility_core.checkins.zones import share_on_land
+from mobility_core.checkins.timezones import share_on_land
 
 
 def find_position(pool: Pool) -> tuple[Column, Column]:

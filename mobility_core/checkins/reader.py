@@ -13,7 +13,8 @@ from mobility_core.checkins.options import ReadOptions
 from mobility_core.checkins.parsing import parse
 from mobility_core.checkins.sample import MACROS, sample_columns
 from mobility_core.checkins.sources import Preview, Source, load_raw
-from mobility_core.checkins.table import CheckIns, Shape, saved_copy, write_table
+from mobility_core.checkins.table import CheckIns, Shape
+from mobility_core.checkins.writing import saved_copy, write_table
 from mobility_core.errors import InputError
 from mobility_core.progress import Progress, silent, stage
 from mobility_core.storage import Scratch, connect

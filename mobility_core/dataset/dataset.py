@@ -1,7 +1,7 @@
 """Check-ins, laid on cells and split by a protocol."""
 
 import os
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ import duckdb
 import numpy as np
 import pandas as pd
 
-from mobility_core.arrays import Ints, Texts, renumber
+from mobility_core.arrays import Ints, Texts
 from mobility_core.checkins import CheckIns
 from mobility_core.dataset import sizing, tables
 from mobility_core.dataset.census import Census
@@ -187,19 +187,6 @@ class Dataset:
                 FROM visits WHERE {rows} GROUP BY ALL ORDER BY ALL"""
         ).fetchnumpy()
         return Transitions(**{name: np.asarray(values) for name, values in columns.items()})
-
-    def resample(self, moves: Transitions, random: np.random.Generator) -> Transitions:
-        """Draw the people of `moves` again, with replacement; or the trips, if there are no ids."""
-        unit = renumber(moves.person)[1]
-        if self.checkins.has_people:
-            n_people = unit.max() + 1
-            count = (
-                moves.count * random.multinomial(n_people, np.full(n_people, 1 / n_people))[unit]
-            )
-        else:
-            total = moves.count.sum()
-            count = random.multinomial(np.ceil(total), moves.count / total).astype(float)
-        return replace(moves, count=count)[count > 0]
 
     @cached_property
     def sequences(self) -> Sequences:

@@ -1,13 +1,13 @@
 """The two forms in which models see data, and the questions that they are asked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mobility_core.arrays import Bools, Floats, Ints, Texts
+from mobility_core.arrays import Bools, Floats, Ints, Texts, renumber
 
 STRANGER = ""  # the reader keeps no empty id, so no model has seen this person
 
@@ -27,6 +27,17 @@ class Transitions:
 
     def __getitem__(self, rows: Bools) -> "Transitions":
         return Transitions(**{name: column[rows] for name, column in vars(self).items()})
+
+    def resampled(self, random: np.random.Generator, by_people: bool) -> "Transitions":
+        """Draw the people again, with replacement; or else the trips."""
+        if by_people:
+            people, person = renumber(self.person)
+            equal = np.full(len(people), 1 / len(people))
+            count = self.count * random.multinomial(len(people), equal)[person]
+        else:
+            total = self.count.sum()
+            count = random.multinomial(np.ceil(total), self.count / total).astype(float)
+        return replace(self, count=count)[count > 0]
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,13 +6,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import mobility_core as mc
 from mobility_core import Queries, Sequences
+from mobility_core.analysis.sets import likely_sets
 from mobility_core.errors import InputError
 from mobility_core.evaluation import evaluate, held_out_queries
 from mobility_core.models.fusion.crowd import Crowd
 from mobility_core.models.fusion.fusion import Fusion
 from mobility_core.models.fusion.history import History, Recall
 from mobility_core.models.fusion.nearness import Nearness
-from mobility_core.models.fusion.sets import likely_sets
 from tests.making import checkins, hourly, quick_fit
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 from mobility_core.checkins import names
 from mobility_core.checkins.ledger import LINES_PER_FILE, MALFORMED, Ledger
 from mobility_core.checkins.sample import column_names
-from mobility_core.checkins.sources import gpx, limits, parquet, places
+from mobility_core.checkins.sources import gpx, limits, parquet, zone_table
 from mobility_core.checkins.sources.delimited import load_delimited
 from mobility_core.checkins.sources.frame import load_frame
 from mobility_core.checkins.sources.unpacking import File, find_tables
@@ -97,8 +97,8 @@ def _unite(ledger: Ledger, tables: list[File], folder: Path, progress: Progress)
     for index, table in enumerate(tables):
         progress(index / len(tables), f"Loading file {index + 1:,} of {len(tables):,}")
         header = _load(ledger, table, index, folder)
-        if zones is None and places.is_zone_table(ledger, header):
-            zones = places.Zones.take(ledger, table.name, header)
+        if zones is None and zone_table.is_zone_table(ledger, header):
+            zones = zone_table.ZoneTable.take(ledger, table.name, header)
         else:
             own = dict(zip((n.casefold() for n in column_names(header)), header, strict=True))
             nested = own.keys() <= titles.keys() or own.keys() >= titles.keys()

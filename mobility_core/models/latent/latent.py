@@ -101,11 +101,10 @@ class Latent(Model):
 
     def _resample(self, data: Dataset, progress: Progress) -> None:
         moves, random = data.transitions(by_person=True), np.random.default_rng(data.seed)
-        stages = pairwise(np.linspace(0, 1, self.resamples + 1))
-        refits = [
-            self._refit(data.resample(moves, random), random, stage(progress, *each))
-            for each in stages
-        ]
+        refits = []
+        for start, end in pairwise(np.linspace(0, 1, self.resamples + 1)):
+            drawn = moves.resampled(random, by_people=data.checkins.has_people)
+            refits.append(self._refit(drawn, random, stage(progress, start, end)))
         self.refits_ = Factors(*map(np.array, zip(*refits, strict=True)))._asdict()
 
     def _refit(
@@ -129,7 +128,7 @@ class Latent(Model):
 
     def _search(self, data: Dataset, progress: Progress) -> Factors:
         self.prior_ = Priors().affinity
-        return fit_latent(Likelihood(self.domain, data.transitions()), stage(progress, 0, 1))
+        return fit_latent(Likelihood(self.domain, data.transitions()), progress)
 
     def _scorer(self, queries: Queries) -> Scorer:
         terms = self._terms(queries)

@@ -1,1 +1,1 @@
-"""Sequence networks: the only part of the engine that imports torch."""
+"""Sequence networks. Besides `fusion`, nothing else in the engine imports torch."""

@@ -19,7 +19,7 @@ def is_zone_table(ledger: Ledger, header: list[str]) -> bool:
 
 
 @dataclass(frozen=True)
-class Zones:
+class ZoneTable:
     """The columns of the table `zone_rows`."""
 
     name: str
