@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dashboard import sidebar
+from dashboard import links, sidebar
 from dashboard.troubles import explained
 
 # An emoji, because a Material icon in the browser's tab would be fetched from Google.
@@ -16,6 +16,7 @@ st.html(
     .stMainBlockContainer { padding: 2.5rem 2.5rem 2rem }
     .stMainBlockContainer h1 { font-size: 1.9rem; padding-bottom: 0 }
     .stMainBlockContainer h3 { font-size: 1.2rem; padding: 0.25rem 0 0.5rem }
+    [data-testid=stLayoutWrapper]:has(> .st-key-address) { display: none }
     </style>"""
 )
 
@@ -50,5 +51,6 @@ chosen = st.navigation(
     expanded=True,
 )
 with explained():
+    links.start()
     sidebar.show()
     chosen.run()

@@ -2,10 +2,12 @@
 
 import io
 from collections.abc import Iterable
-from functools import lru_cache, partial
+from functools import partial
 
 import streamlit as st
 
+from dashboard.memo import once
+from mobility_core import Model
 from mobility_core.exports import FORMATS, Flows
 from mobility_core.progress import silent
 
@@ -27,11 +29,11 @@ def offer(flows: Flows, formats: Iterable[str]) -> None:
         )
     if too_big:
         st.info("So many pairs are too big for a browser. `mobility export` writes them to disk.")
-    st.caption(_description(flows))
+    st.caption(once(_description, flows.model, flows.interval, flows.everything))
 
 
-@lru_cache(maxsize=8)  # it takes a pass over all the flows
-def _description(flows: Flows) -> str:
+def _description(model: Model, interval: int | None, everything: bool) -> str:
+    flows = Flows(model, interval, everything)
     return f"{len(flows.places):,} places. " + " ".join(flows.notes)
 
 

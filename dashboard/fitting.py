@@ -9,7 +9,7 @@ from dashboard import session
 from dashboard.troubles import explained, show_error
 from mobility_core import Dataset, Model
 from mobility_core.durations import format_duration
-from mobility_core.workspace import Fit, Job
+from mobility_core.workspace import Fit, Job, Status, Ticket
 
 
 def job_for(name: str, data: Dataset, **settings: int) -> Job:
@@ -47,7 +47,7 @@ def ready(job: Job) -> bool:
     if status.state == "done":
         return True
     if status.state == "idle" or status.is_live:
-        _start(job)
+        job.submit()
         _watch(job)
         return False
     if status.state == "failed":
@@ -55,47 +55,36 @@ def ready(job: Job) -> bool:
     else:
         st.info(f"Fitting **{job.fit.name}** was cancelled.")
     if st.button(f"Fit {job.fit.name} again", key=f"again-{job.key}"):
-        _start(job)
+        job.submit()
         st.rerun()
     return False
 
 
-def started_jobs() -> dict[str, Job]:
-    return st.session_state.setdefault("jobs", {})
-
-
-def show_progress(job: Job, key: str) -> bool:
-    """Draw a live job's bar and its cancel button. False if the job has ended."""
-    status = job.status()
-    if not status.is_live:
-        return False
-    text = f"**{job.fit.name}**: {status.message}"
+def show_progress(ticket: Ticket, status: Status, place: str) -> None:
+    """A live job's bar and its cancel button. `place` tells two for one job apart."""
+    request = ticket.read()
+    text = f"**{request.get('name', 'Fit')}**: {status.message}"
     if status.seconds_left is not None:
         text += f", up to {format_duration(max(round(status.seconds_left), 1))} left"
-    if job.fit.settings.get("resamples"):
+    if request.get("settings", {}).get("resamples"):
         text = f"Resampling people for {text}"
     st.progress(min(status.share, 1.0), text)
-    st.button(
-        "Cancel",
-        key=f"cancel-{key}-{job.key}",
-        on_click=job.cancel,
-        help="Or leave the page: the fit goes on, and is kept once done.",
-    )
-    return True
-
-
-def _start(job: Job) -> None:
-    job.submit()
-    started_jobs()[job.key] = job
+    advice = "Or leave the page: the fit goes on, and is kept once done."
+    if st.button("Cancel", key=f"cancel-{place}-{ticket.request.stem}", help=advice):
+        ticket.withdraw()
 
 
 @st.fragment(run_every=0.4)
 def _watch(job: Job) -> None:
     with explained(), st.container(border=True, horizontal=True, vertical_alignment="center"):
-        if not show_progress(job, "page"):
+        if not (status := job.status()).is_live:
             st.rerun()
+        show_progress(job.ticket, status, "page")
 
 
-@st.cache_resource(max_entries=12, show_spinner="Loading the model…")
+@st.cache_resource(max_entries=12, scope=session.SCOPE, show_spinner="Loading the model…")
 def _load(folder: Path, _fit: Fit) -> Model:
-    return _fit.cached() or st.rerun()  # if it was damaged, the page now asks for it again
+    if (model := _fit.load()) is None:
+        st.rerun()  # it was damaged, so the page now asks for it again
+    model.domain = _fit.data.domain  # equal already; one table of rings then serves all models
+    return model

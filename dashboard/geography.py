@@ -8,6 +8,7 @@ from dashboard.session import Study
 from mobility_core.dataset.sizing import CELL_SIZES_KM, suggest_cell_km
 from mobility_core.space.hexagons import Hexagons
 from mobility_core.workspace import Upload
+from mobility_core.workspace.home import digest
 
 SQUARES, HEXAGONS, ZONES = KINDS = ("Squares", "Hexagons", "My zones")
 
@@ -19,7 +20,7 @@ def choose_cells(file: Upload, study: Study | None) -> None:
         return
     current = ZONES if "zones" in chosen else HEXAGONS if "h3" in chosen else SQUARES
     kind = st.segmented_control(
-        "Cells", KINDS, default=current, required=True, key=f"kind-{file.id}"
+        "Cells", KINDS, default=current, required=True, key=_key("kind", file)
     )
     if kind == ZONES:
         wanted = _zones(file)
@@ -44,7 +45,7 @@ def _side_km(file: Upload, study: Study | None) -> float:
         sizes,
         sizes.index(file.cells.get("cell_km", 0.0)),
         format_func=lambda km: f"{km:g} km" if km else f"Chosen from the data{automatic}",
-        key=f"cell-km-{file.id}",
+        key=_key("cell-km", file),
         help="Smaller cells need more data, and take longer.",
     )
 
@@ -58,13 +59,13 @@ def _resolution(file: Upload, study: Study | None) -> int:
         range(12),
         start,
         format_func=lambda each: f"{each}: about {Hexagons(each).side_km:,.2f} km across",
-        key=f"h3-{file.id}",
+        key=_key("h3", file),
     )
 
 
 def _zones(file: Upload) -> dict[str, Any]:
     wanted = file.cells
-    sent = st.file_uploader("Zones, as GeoJSON", key=f"zones-{file.id}")
+    sent = st.file_uploader("Zones, as GeoJSON", key=_key("zones", file))
     if sent and (path := str(file.keep_beside(sent.name, sent.getvalue()))) != wanted.get("zones"):
         wanted = {"zones": path}
     if "zones" in wanted:
@@ -72,7 +73,12 @@ def _zones(file: Upload) -> dict[str, Any]:
             "The property that holds each zone's id",
             wanted.get("zone_id") or "",
             placeholder="Recognise",
-            key=f"zone-id-{wanted['zones']}",
+            key=_key("zone-id", file),
         )
         wanted = {"zones": wanted["zones"], "zone_id": typed.strip() or None}
     return wanted
+
+
+def _key(control: str, file: Upload) -> str:
+    """A control starts afresh when another tab changes the cells, or it would undo the change."""
+    return f"{control}-{file.id}-{digest(file.cells)}"

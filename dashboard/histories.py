@@ -1,12 +1,11 @@
 """Choosing a person's history to predict from."""
 
-from functools import lru_cache
-
 import numpy as np
 import pandas as pd
 import streamlit as st
 
 from dashboard import basemap
+from dashboard.memo import once
 from dashboard.session import Study
 from mobility_core import Dataset, Queries, Sequences
 from mobility_core.arrays import Ints
@@ -18,7 +17,7 @@ MOST_PEOPLE = 1000
 
 def held_out_step(study: Study, data: Dataset) -> tuple[Queries, int]:
     """Pick a person and one of their held-out check-ins: the query before it, and its cell."""
-    people, key = _people(data), f"{data.protocol}-{study.key}"
+    people, key = once(_people, data), f"{data.protocol}-{study.key}"
     left, right = st.columns([1, 2])
     person = left.selectbox(
         "Person",
@@ -54,7 +53,6 @@ def describe(study: Study, history: Sequences) -> pd.DataFrame:
     return pd.DataFrame({"place": places, "time": pd.to_datetime(history.local_s, unit="s")})
 
 
-@lru_cache(maxsize=4)
 def _people(data: Dataset) -> dict[int, Ints]:
     """The held-out rows of each person."""
     targets = data.targets(Part.TEST)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from pydeck.bindings.json_tools import serialize
 
 from dashboard import basemap
 from dashboard.colours import ACCENT
+from dashboard.memo import once
 from mobility_core.arrays import Floats, Ints
 from mobility_core.space.cells import Cells
 from mobility_core.space.sphere import KM_PER_DEGREE, Bounds
@@ -165,8 +166,11 @@ class Polygons(NamedTuple):
     json_start: list[str]  # what no click changes, up to the middle of the tooltip
 
 
-@lru_cache(maxsize=8)
 def polygons(cells: Cells) -> Polygons:
+    return once(_polygons, cells)
+
+
+def _polygons(cells: Cells) -> Polygons:
     outlines = shapely.simplify(cells.shapes, cells.size_km / KM_PER_DEGREE / 50)
     parts, cell = shapely.get_parts(outlines, return_index=True)
     rings, part = shapely.get_rings(parts, return_index=True)

@@ -9,12 +9,13 @@ import streamlit as st
 
 from dashboard import fitting, score_charts, tables
 from dashboard.memo import once
+from dashboard.session import SCOPE
 from dashboard.tables import METRICS
 from mobility_core import MODELS, Dataset, evaluation
 from mobility_core.api import scores
 from mobility_core.workspace import Fit
 
-QUICK = ["markov", "personal-mix", "gravity", "regularized-histogram", "latent"]
+AT_FIRST = ["markov", "personal-mix", "gravity", "regularized-histogram", "latent"]
 
 
 class Scores(NamedTuple):
@@ -30,7 +31,7 @@ def show_leaderboard(data: Dataset, always: Sequence[str]) -> None:
     chosen = st.multiselect(
         "Models to score, besides A and B",
         usable,
-        [name for name in QUICK if name in usable],
+        [name for name in AT_FIRST if name in usable],
         key=f"scored-{len(usable)}",
         persist_state="session",
         help="Networks take minutes each. You can leave the page meanwhile.",
@@ -91,8 +92,10 @@ def _show(found: Scores, metric: str, average: str, data: Dataset) -> None:
     calibration.plotly_chart(score_charts.calibration(found.reliability))
 
 
-@st.cache_resource(max_entries=8, show_spinner="Resampling people…")
+@st.cache_resource(max_entries=8, scope=SCOPE, show_spinner="Resampling people…")
 def _scores(paths: list[Path], _fits: list[Fit]) -> Scores:
+    if not all(fit.load() for fit in _fits):
+        st.rerun()  # a damaged model is fitted again in the queue, not here
     results = {fit.name: fit.results() for fit in _fits}
     return Scores(
         scores(_fits),

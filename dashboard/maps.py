@@ -1,7 +1,6 @@
 """Putting a coloured, clickable map on a page."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 
 import numpy as np
 import pydeck as pdk
@@ -13,6 +12,7 @@ from streamlit.delta_generator import DeltaGenerator
 from dashboard import basemap, land, layers
 from dashboard.basemap import WORLD
 from dashboard.colours import Scale
+from dashboard.memo import once
 from dashboard.session import Study
 from mobility_core.space.places import gazetteer
 from mobility_core.space.sphere import Bounds
@@ -46,7 +46,7 @@ def show_map(
     )
     cells = layers.cell_layer(_serve(rows, key))
     streets = st.session_state.get("streets", False)
-    frame = _frame(study, paired, bounds or study.bounds)
+    frame = once(_frame, study, paired, bounds or study.bounds)
     land_url = None if streets else _serve(land.geojson(frame.bounds), f"{key}-land")
     deck = layers.deck([cells, *over], frame, dark, land_url)
 
@@ -89,7 +89,6 @@ def is_dark() -> bool:
     return st.context.theme.type == "dark"
 
 
-@lru_cache(maxsize=12)
 def _frame(study: Study, paired: bool, bounds: Bounds) -> layers.Frame:
     # Streamlit does not tell how wide a map will be, so the camera assumes a laptop's screen.
     if study.bounds == WORLD:

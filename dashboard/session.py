@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 import streamlit as st
@@ -48,6 +48,10 @@ class Study:
 def is_private() -> bool:
     """Whether only this computer can reach the dashboard."""
     return st.get_option("server.address") in LOOPBACK
+
+
+# What visitors from elsewhere bring is forgotten when they leave.
+SCOPE: Literal["global", "session"] = "global" if is_private() else "session"
 
 
 def home() -> Path:
@@ -135,7 +139,7 @@ def _samples(home: Path) -> list[Upload]:
     return [Upload.link(home, path, title) for title, path in SAMPLES.items()]
 
 
-@st.cache_resource(max_entries=4, show_spinner="Laying the cells…", show_time=True)
+@st.cache_resource(max_entries=2, scope=SCOPE, show_spinner="Laying the cells…", show_time=True)
 def _study(table: Path, options: ReadOptions, cells: dict[str, Any]) -> Study:
     opened = Study(Dataset(Upload(table.parent).read(options), **cells))
     opened.cells  # noqa: B018 - the slow part, done under the spinner

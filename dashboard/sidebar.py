@@ -4,6 +4,7 @@ import streamlit as st
 
 from dashboard import basemap, fitting, session
 from dashboard.troubles import explained
+from mobility_core.workspace import Ticket, all_tickets
 
 
 def show() -> None:
@@ -22,7 +23,7 @@ def show() -> None:
             key="everything",
             help="Otherwise, downloads leave out what rests on fewer than 5 people.",
         )
-        if any(job.status().is_live for job in fitting.started_jobs().values()):
+        if _own_tickets():
             _running_fits()
         st.caption(basemap.CREDIT)
 
@@ -30,5 +31,11 @@ def show() -> None:
 @st.fragment(run_every=2)
 def _running_fits() -> None:
     with explained():
-        for job in fitting.started_jobs().values():
-            fitting.show_progress(job, "sidebar")
+        for ticket in _own_tickets():
+            if (status := ticket.status()).is_live:
+                fitting.show_progress(ticket, status, "sidebar")
+
+
+def _own_tickets() -> list[Ticket]:
+    """From any tab, so that a fit begun before a reload can still be cancelled."""
+    return [each for each in all_tickets() if each.read().get("home") == str(session.home())]

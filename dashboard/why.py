@@ -1,5 +1,7 @@
 """Why there: one chance, taken apart."""
 
+import html
+
 import numpy as np
 import pandas as pd
 import streamlit as st
@@ -13,11 +15,11 @@ from mobility_core.models import entry_of
 
 LISTED = 50
 MEANINGS = {
-    "distance": "how far it is",
-    "desirability": "its pull on everyone",
-    "affinity": "its tie to this place",
-    "habits": "this person's habits",
-    "context": "what they just did",
+    "distance": ": how far it is",
+    "desirability": ": its pull on everyone",
+    "affinity": ": its tie to this place",
+    "habits": ": this person's habits",
+    "context": ": what they just did",
 }
 
 
@@ -60,7 +62,7 @@ def _bars(steps: pd.DataFrame) -> str:
     """Each factor as a bar away from no effect. A chart would slow every click on the map."""
     widths = 50 * steps["log_factor"] / max(steps["log_factor"].abs().max(), 0.1)
     rows = "".join(
-        f"<span><strong>{term.capitalize()}</strong>: {MEANINGS[term]}</span>"
+        f"<span><strong>{html.escape(term.capitalize())}</strong>{MEANINGS.get(term, '')}</span>"
         f"<strong>{times(factor)}</strong>"
         f'<div style="height: 1.4rem; width: {abs(width)}%; margin-left: {50 + min(width, 0)}%; '
         f'background: {PURPLE_ORANGE[-2 if width > 0 else 1]}"></div>'

@@ -1,20 +1,25 @@
 """How the engine touches the disk: private scratch space, atomic writes and DuckDB."""
 
+import errno
+import glob
 import json
 import os
 import shutil
 import tempfile
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import duckdb
+import numpy as np
 
 from mobility_core.threads import N_THREADS
 
 MEMORY_LIMIT = "1GB"  # beyond it, DuckDB works from disk
 DISK_ERRORS = (OSError, duckdb.IOException, duckdb.OutOfMemoryException)
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES)
 
 
 class Scratch:
@@ -47,6 +52,7 @@ def connect(scratch: Scratch) -> duckdb.DuckDBPyConnection:
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "memory_limit": MEMORY_LIMIT,
+            "preserve_insertion_order": True,  # windows with no ORDER BY rely on it
             "threads": N_THREADS,
             "temp_directory": str(scratch.path / "spill"),
         }
@@ -55,15 +61,34 @@ def connect(scratch: Scratch) -> duckdb.DuckDBPyConnection:
     return connection
 
 
+def read_parquet(database: duckdb.DuckDBPyConnection, path: Path) -> duckdb.DuckDBPyRelation:
+    """DuckDB would take brackets in the path for a pattern, and a=b in it for a column."""
+    return database.read_parquet(glob.escape(str(path)), hive_partitioning=False)
+
+
+def to_json(content: object, sort_keys: bool = False) -> str:
+    """NumPy's numbers count as Python's."""
+    return json.dumps(content, sort_keys=sort_keys, default=np.generic.item)
+
+
 def write_json(path: Path, content: object) -> None:
     with atomic_write(path) as partial:
-        partial.write_text(json.dumps(content))
+        partial.write_text(to_json(content))
+
+
+def read_json(path: Path) -> Any:
+    """None if the file is absent or damaged or, as can happen on Windows, just being replaced."""
+    with suppress(FileNotFoundError, PermissionError, ValueError):
+        return json.loads(path.read_text())
+    return None
 
 
 def disk_trouble(error: Exception) -> str:
     """One of `DISK_ERRORS`, in words."""
     cause = getattr(error, "strerror", None) or str(error).splitlines()[0].rstrip(".")
+    if isinstance(error, OSError) and error.errno not in _NO_ROOM:
+        return f"A file could not be read or written: {cause}."
     return (
-        f"The disk cannot be used: {cause}. Free some space, or choose a folder that can be "
-        "written to; MOBILITY_HOME moves the workspace. What was saved before is intact."
+        f"Nothing can be written: {cause}. Free some disk space, or choose a folder that can be "
+        "written to; MOBILITY_HOME moves the workspace, and TMPDIR the temporary files."
     )

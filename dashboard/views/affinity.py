@@ -25,7 +25,7 @@ with st.columns(3)[0]:
 [model] = fitting.fitted(study.data, "affinity")
 
 name = controls.plain(study.cells["place"][cell])
-arriving, leaving = analysis.travellers(study.data, cell)
+arriving, leaving = once(analysis.travellers, study.data, cell)
 if min(arriving, leaving) < ENOUGH_TRAVELLERS:
     st.warning(
         f"Only {arriving:,} people came to {name} from another cell, and {leaving:,} left it. "

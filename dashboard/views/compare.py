@@ -33,7 +33,7 @@ protocol = third.selectbox(
     key="protocol",
     persist_state="session",
 )
-data = variants.usable(study, protocol=protocol)
+data = variants.variant(study, protocol=protocol)
 models = fitting.fitted(data, name_a, name_b)
 
 truth = None

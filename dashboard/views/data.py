@@ -5,8 +5,9 @@ import streamlit as st
 from dashboard import choosing, controls, geography, portrait, reading, session
 from dashboard.colours import Scale, count
 from dashboard.maps import map_and_panel, show_map
+from dashboard.memo import once
 from dashboard.troubles import show_error
-from mobility_core import InputError
+from mobility_core import Dataset, InputError
 
 controls.heading(
     "Data",
@@ -33,7 +34,7 @@ except InputError as error:
 checkins = study.data.checkins
 with st.container(horizontal=True):
     if checkins.shape in ("trips", "counts"):
-        st.metric("Trips", f"{study.data.summary()['transitions']:,}")
+        st.metric("Trips", f"{once(Dataset.summary, study.data)['transitions']:,}")
     else:
         st.metric("Stops" if checkins.shape == "trace" else "Check-ins", f"{checkins.n_checkins:,}")
     st.metric("People", f"{checkins.n_users:,}" if checkins.has_people else "no ids")

@@ -29,7 +29,7 @@ with left:
             else "Visit Compare times first to add two slices."
         )
     )
-    sliced = [variants.usable(study, slice=text) for text in slices]
+    sliced = [variants.variant(study, slice=text) for text in slices]
     plan = report.Plan(
         study.data,
         file.name,

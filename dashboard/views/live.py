@@ -22,7 +22,7 @@ study = session.study()
 if reason := study.data.lacks("sequences"):
     st.info(f"Live prediction is unavailable. {reason}", icon=":material/block:")
     st.stop()
-data, cells = variants.usable(study, protocol="future"), study.data.cells
+data, cells = variants.variant(study, protocol="future"), study.data.cells
 
 first, second, third = st.columns(3)
 mode = first.segmented_control(

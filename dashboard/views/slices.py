@@ -19,7 +19,7 @@ controls.heading(
 )
 study = session.study()
 texts = slicing.choose_two(study)
-slices = [variants.usable(study, slice=text) for text in texts]
+slices = [variants.variant(study, slice=text) for text in texts]
 jobs = [fitting.job_for("latent", data) for data in slices]
 if not fitting.all_ready(jobs):
     st.stop()

@@ -57,7 +57,7 @@ horizon = second.select_slider(
     persist_state="session",
 )
 links.keep("later", horizon)
-data = variants.usable(study, horizon=horizon)
+data = variants.variant(study, horizon=horizon)
 [model] = fitting.fitted(data, MODEL)
 show_destinations(study, data, model, source, None)
 

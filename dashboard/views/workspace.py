@@ -3,13 +3,7 @@
 import streamlit as st
 
 from dashboard import controls, session
-from mobility_core.workspace import Holding, holdings
-
-
-def delete(holding: Holding) -> None:
-    holding.delete()
-    st.cache_resource.clear()
-
+from mobility_core.workspace import holdings
 
 controls.heading(
     "Workspace",
@@ -27,10 +21,7 @@ for holding in holdings(session.home()):
         models = f"{holding.n_models} model{'s' * (holding.n_models != 1)}"
         st.caption(f"{models}, {holding.size_bytes / 1e6:,.1f} MB", width="content")
         with st.popover("Delete", icon=":material/delete:", key=f"ask-{holding.id}"):
-            st.button(
-                "Delete it and its models",
-                key=f"delete-{holding.id}",
-                type="primary",
-                on_click=delete,
-                args=[holding],
-            )
+            if st.button("Delete it and its models", key=f"delete-{holding.id}", type="primary"):
+                holding.delete()
+                st.cache_resource.clear()
+                st.rerun()

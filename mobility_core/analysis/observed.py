@@ -33,16 +33,13 @@ def observed_to(data: Dataset, destination: int, interval: int | None = None) ->
 def _observed(
     data: Dataset, this_end: str, cell: int, other_end: str, interval: int | None
 ) -> pd.DataFrame:
-    edges_s = np.r_[0, data.domain.intervals.edges_s, np.inf]
-    shortest_s, longest_s = (0, np.inf) if interval is None else edges_s[interval : interval + 2]
+    then = "true" if interval is None else f"{data.domain.intervals.sql} = {int(interval)}"
     counts = data.query(
         f"""SELECT {other_end} AS other, {_COUNT} AS transitions, {data.people_sql()} AS people
             FROM visits
-            WHERE linked AND {this_end} = $cell AND gap_s >= $shortest AND gap_s < $longest
+            WHERE linked AND {this_end} = $cell AND {then}
             GROUP BY other""",
         cell=int(cell),
-        shortest=float(shortest_s),
-        longest=float(longest_s),
     ).df()
     return counts.set_index("other").reindex(pd.RangeIndex(len(data.cells)), fill_value=0)
 

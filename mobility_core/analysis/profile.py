@@ -1,6 +1,5 @@
 """What a data set is like, before any cell is laid or model fitted."""
 
-import glob
 from dataclasses import dataclass
 
 import duckdb
@@ -9,7 +8,7 @@ import pandas as pd
 
 from mobility_core.checkins import CheckIns
 from mobility_core.space.sphere import EARTH_RADIUS_KM
-from mobility_core.storage import Scratch, connect
+from mobility_core.storage import Scratch, connect, read_parquet
 
 HOURS_IN_WEEK = 168
 BINS_PER_DECADE = 4
@@ -46,7 +45,7 @@ class Profile:
 def profile(checkins: CheckIns) -> Profile:
     scratch = Scratch()
     with connect(scratch) as db:
-        db.read_parquet(glob.escape(str(checkins.path))).create_view("saved")
+        read_parquet(db, checkins.path).create_view("saved")
         db.execute(f"""
             CREATE VIEW points AS
             SELECT user, linked, {"weight" if checkins.shape == "counts" else 1} AS weight,

@@ -105,9 +105,10 @@ def _unlink_across_holes(ledger: Ledger) -> None:
         WHERE (line0, line) NOT IN (
                SELECT (coalesce(lag(line) OVER (PARTITION BY user ORDER BY time, line), 0), line)
                FROM events ANTI JOIN (FROM dropped WHERE reason = '{DUPLICATE}') USING (line))
-           OR EXISTS (
-               FROM unusable u WHERE u.user = checkins.user
-               AND u.line BETWEEN least(line0, checkins.line) AND greatest(line0, checkins.line))
+           OR line IN (
+               SELECT leg.line FROM checkins leg ASOF JOIN unusable u
+                   ON u.user = leg.user AND u.line >= least(leg.line0, leg.line)
+               WHERE u.line <= greatest(leg.line0, leg.line))
            OR least(line0, line) + 1 IN (
                SELECT line FROM dropped WHERE reason IN ('{MALFORMED}', '{NO_USER}'))
     """)

@@ -1,7 +1,6 @@
 """Writing the validated table with its fingerprint, and checking one that was written before."""
 
 import contextlib
-import glob
 import hashlib
 import json
 from dataclasses import asdict, fields, replace
@@ -21,8 +20,9 @@ from mobility_core.checkins.table import (
     Shape,
     extra_columns,
 )
+from mobility_core.errors import InputError
 from mobility_core.space.sphere import Bounds
-from mobility_core.storage import Scratch, connect
+from mobility_core.storage import Scratch, connect, read_parquet
 
 BATCH_ROWS = 250_000
 
@@ -41,9 +41,14 @@ def saved_copy(path: Path) -> CheckIns | None:
     original, scratch = CheckIns.load(path), Scratch()
     original.save(copy := scratch.path / "checkins.parquet")
     with connect(scratch) as db, contextlib.suppress(duckdb.Error):
-        db.read_parquet(glob.escape(str(copy))).create_view("checkins")
+        read_parquet(db, copy).create_view("checkins")
         if _fingerprint(db, original.shape) == original.fingerprint:
             return replace(original, path=copy, _scratch=scratch)
+    if original.shape not in ("check-ins", "trace"):
+        raise InputError(
+            f"The rows of {path.name} were changed after it was saved, so it no longer tells which "
+            "of them are trips. Make the change in the original file instead."
+        )
     return None
 
 

@@ -1,7 +1,5 @@
 """The DuckDB tables behind a data set."""
 
-import glob
-
 import duckdb
 import numpy as np
 import pyarrow as pa
@@ -13,6 +11,7 @@ from mobility_core.checkins.table import extra_columns
 from mobility_core.dataset.protocols import TRIP_DRAWS, Part, Protocol
 from mobility_core.errors import InputError
 from mobility_core.space.grids import OUTSIDE, Tiling
+from mobility_core.storage import read_parquet
 
 
 def build(
@@ -65,7 +64,7 @@ def build(
 
 def _list_people(database: duckdb.DuckDBPyConnection, checkins: CheckIns, seed: int) -> Ints:
     """Returns how many rows each person has."""
-    saved = database.read_parquet(glob.escape(str(checkins.path)))
+    saved = read_parquet(database, checkins.path)
     users = saved.aggregate("user, count(*) AS n").order("user").to_arrow_table()
     draw = np.random.default_rng(seed).permutation(len(users)) / len(users)
     people = {"person": np.arange(len(users), dtype=np.int32), "user": users["user"], "draw": draw}

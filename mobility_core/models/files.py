@@ -20,7 +20,7 @@ from mobility_core.space.grids import BoxGrid, EqualAreaGrid
 from mobility_core.space.hexagons import Hexagons
 from mobility_core.space.rings import Rings
 from mobility_core.space.zones import Zones
-from mobility_core.storage import atomic_write
+from mobility_core.storage import atomic_write, to_json
 
 FORMAT_VERSION = 1
 TILINGS: dict[str, Any] = {
@@ -29,6 +29,10 @@ TILINGS: dict[str, Any] = {
     "h3": Hexagons,
     "zones": Zones,
 }
+
+
+class DamagedModelError(InputError):
+    """The file could be read, but holds no model."""
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
@@ -46,7 +50,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "horizon_s": domain.horizon_s,
     }
     arrays: dict[str, Any] = {
-        "header": json.dumps(header),
+        "header": to_json(header),
         "cell_keys": domain.cells.keys,
         "ring_edges_km": domain.rings.edges_km,
         "interval_edges_s": domain.intervals.edges_s,
@@ -74,8 +78,8 @@ def load_model(path: str | os.PathLike[str]) -> Model:
         raise
     except OSError as error:
         raise InputError(f"Cannot open the model {path}: {error.strerror}.") from error
-    except (BadZipFile, KeyError, TypeError, ValueError) as error:
-        raise InputError(
+    except (BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
+        raise DamagedModelError(
             f"{path} is not a saved model, or is damaged. Make one with `mobility fit`."
         ) from error
 

@@ -14,6 +14,7 @@ from mobility_core.errors import InputError
 from mobility_core.evaluation import evaluate, held_out_queries
 from mobility_core.models import Model, entry_of, load_model, lookup, save_model
 from mobility_core.models.base import BASE_SHARE
+from mobility_core.models.files import DamagedModelError
 from mobility_core.progress import Progress, silent, stage
 from mobility_core.storage import atomic_write, write_json
 from mobility_core.workspace.home import default_home, digest, private_folder, private_lock
@@ -60,11 +61,11 @@ class Fit:
             reason = "It reads consecutive check-ins, so it cannot be fitted to a horizon."
         return reason and f"The model {self.name} is unavailable. {reason}"
 
-    def cached(self) -> Model | None:
+    def load(self) -> Model | None:
         """The model, if it has been fitted. A damaged or foreign file in its place is removed."""
         if not self.model_path.exists():
             return None
-        with contextlib.suppress(InputError):
+        with contextlib.suppress(DamagedModelError):
             model = load_model(self.model_path)
             if entry_of(model).name == self.name and model.domain.cells.tiling == self.data.tiling:
                 return model
@@ -74,11 +75,11 @@ class Fit:
     def model(self, progress: Progress = silent) -> Model:
         if self.obstacle:
             raise InputError(self.obstacle)
-        if model := self.cached():
+        if model := self.load():
             return model
         # A second process that wants the same fit waits here, and then finds it done.
         with private_lock(self.folder):
-            if model := self.cached():
+            if model := self.load():
                 return model
             for outdated in self.folder.glob("results-*"):
                 outdated.unlink()

@@ -1,15 +1,16 @@
 """What the workspace holds, and deleting it."""
 
 import contextlib
-import json
 import shutil
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 from mobility_core.checkins import CheckIns
 from mobility_core.errors import InputError
+from mobility_core.storage import read_json
 from mobility_core.workspace.fits import fits_of
-from mobility_core.workspace.queues import Queue
+from mobility_core.workspace.queues import all_tickets
 from mobility_core.workspace.uploads import Upload
 
 
@@ -20,6 +21,7 @@ class Holding:
     id: str
     name: str
     paths: list[Path]
+    shared: frozenset[Path] = frozenset()  # the fits that another copy of the same rows uses too
 
     @property
     def size_bytes(self) -> int:
@@ -35,11 +37,10 @@ class Holding:
 
     def delete(self) -> None:
         """Its fits stop too. A file that was opened where it lay is left alone."""
-        for ticket in (ticket for queue in Queue.all() for ticket in queue.waiting()):
-            with contextlib.suppress(FileNotFoundError):  # it has just ended
-                if Path(json.loads(ticket.request.read_text())["checkins"]).parent in self.paths:
-                    ticket.withdraw()
-        for path in filter(Path.exists, self.paths):
+        for ticket in all_tickets():
+            if Path(ticket.read().get("checkins", "")).parent in self.paths:
+                ticket.withdraw()
+        for path in set(self.paths) - self.shared:
             if path.is_file():
                 path.unlink()
             shutil.rmtree(path, ignore_errors=True)  # a worker may be clearing up in there too
@@ -49,14 +50,22 @@ class Holding:
 
 def holdings(home: Path) -> list[Holding]:
     """The dashboard's data sets, then those fitted from Python or a command, then downloads."""
-    found = [Holding(each.id, each.name, _paths(home, each)) for each in Upload.all_in(home)]
-    claimed = {path for holding in found for path in holding.paths}
+    uploads = {each: _paths(home, each) for each in Upload.all_in(home)}
+    claims = Counter(path for paths in uploads.values() for path in paths)
+    shared = frozenset(path for path, n_claims in claims.items() if n_claims > 1)
+    found = [Holding(each.id, each.name, paths, shared) for each, paths in uploads.items()]
     for about in sorted(home.glob("fits/*/about.json")):
-        if about.parent not in claimed:
-            name = f"Models of {json.loads(about.read_text())}"
+        if about.parent not in claims:
+            name = f"Models of {read_json(about) or 'unknown check-ins'}"
             found.append(Holding(about.parent.name, name, [about.parent]))
     downloads = sorted(home.glob("downloads/*"))
     return found + [Holding(path.name, f"Downloaded: {path.name}", [path]) for path in downloads]
+
+
+def discard_unclaimed_fits(home: Path, checkins: CheckIns) -> None:
+    fits = home.joinpath(*fits_of(checkins))
+    if not any(fits in _paths(home, each) for each in Upload.all_in(home)):
+        shutil.rmtree(fits, ignore_errors=True)
 
 
 def _paths(home: Path, upload: Upload) -> list[Path]:

@@ -1,12 +1,13 @@
 """The folder in which uploads and fitted models are kept."""
 
 import hashlib
-import json
 import os
 from pathlib import Path
 
 from filelock import FileLock
 from platformdirs import user_data_path
+
+from mobility_core.storage import to_json
 
 
 def default_home() -> Path:
@@ -30,4 +31,4 @@ def private_lock(folder: Path, timeout_s: float = -1) -> FileLock:
 
 def digest(description: object) -> str:
     """A short, stable name for anything that JSON can describe."""
-    return hashlib.sha256(json.dumps(description, sort_keys=True).encode()).hexdigest()[:20]
+    return hashlib.sha256(to_json(description, sort_keys=True).encode()).hexdigest()[:20]

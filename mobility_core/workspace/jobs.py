@@ -1,7 +1,5 @@
 """Fits in the background. All state is in files, so a job outlives the page that asked for it."""
 
-import json
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +12,7 @@ from mobility_core.workspace.queues import QUICK, Queue, Status, Ticket
 
 @dataclass(frozen=True)
 class Job:
-    """Jobs run in turn, in a few queues, so that a quick fit never waits for a slow one."""
+    """Jobs run in turn, in a few queues, so that counts and factors never wait for a network."""
 
     fit: Fit
 
@@ -24,11 +22,10 @@ class Job:
 
     def submit(self) -> None:
         """Queue the fit, unless it is done or queued already. Its check-ins must stay on disk."""
-        fit, ticket = self.fit, self._ticket
+        fit, ticket = self.fit, self.ticket
         if fit.is_done or ticket.request.exists():
             return
-        ticket.ending.unlink(missing_ok=True)
-        ticket.cancel.unlink(missing_ok=True)
+        ticket.clear(ticket.ending, ticket.cancel, ticket.progress)
         zones = fit.data.zones
         request = {
             "name": fit.name,
@@ -39,26 +36,15 @@ class Job:
             "home": str(private_folder(fit.home)),
         }
         write_json(ticket.request, request)
-        self._ensure_worker()
+        ticket.status()  # which starts a worker
 
     def cancel(self) -> None:
-        self._ticket.withdraw()
+        self.ticket.withdraw()
 
     def status(self) -> Status:
-        ticket = self._ticket
-        # Look at the request first: a worker leaves its outcome before it removes that.
-        if pending := ticket.request.exists():
-            self._ensure_worker()
-        if self.fit.is_done:
-            return Status("done", share=1)
-        try:
-            if not pending:
-                return Status(*json.loads(ticket.ending.read_text()))
-            share, doing, started = json.loads(ticket.progress.read_text())
-        except (FileNotFoundError, PermissionError):  # Windows refuses a file being replaced
-            return Status("queued", "Waiting for its turn") if pending else Status("idle")
-        seconds_left = (time.time() - started) * (1 - share) / share if share > 0.04 else None
-        return Status("running", doing, share, seconds_left)
+        # In this order, as a worker leaves its outcome before it closes the ticket.
+        status = self.ticket.status()
+        return Status("done", share=1) if self.fit.is_done else status
 
     @property
     def _queue(self) -> Queue:
@@ -68,10 +54,5 @@ class Job:
         return Queue.named(QUICK if family in ("counts", "latent") else family)
 
     @property
-    def _ticket(self) -> Ticket:
+    def ticket(self) -> Ticket:
         return Ticket(self._queue.folder / f"{self.key}.request")
-
-    def _ensure_worker(self) -> None:
-        if not self._queue.staff():
-            message = f"The fitting process could not run. {self._queue.where_details_are}"
-            self._ticket.close(Status("failed", message))

@@ -5,12 +5,13 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
-from typing import Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from filelock import FileLock, Timeout
 
-from mobility_core.storage import write_json
+from mobility_core.storage import read_json, write_json
 from mobility_core.workspace.home import default_home, private_folder, private_lock
 
 QUICK = "quick"
@@ -47,17 +48,43 @@ class Ticket(NamedTuple):
     def ending(self) -> Path:
         return self.request.with_suffix(".ending")
 
+    def read(self) -> dict[str, Any]:
+        """What is asked for; nothing, if the job has ended."""
+        return read_json(self.request) or {}
+
+    def status(self) -> Status:
+        """Looking also replaces a worker that has gone, so that no job waits for ever."""
+        queue = Queue(self.request.parent)
+        if self.request.exists() and not queue.staff():
+            self.close(Status("failed", f"The fitting process could not run. {queue.see_the_log}"))
+        if not self.request.exists():
+            return Status(*read_json(self.ending) or ["idle"])
+        if not (progress := read_json(self.progress)):
+            return Status("queued", "Waiting for its turn")
+        share, doing, started = progress
+        seconds_left = (time.time() - started) * (1 - share) / share if share > 0.04 else None
+        return Status("running", doing, share, seconds_left)
+
     def withdraw(self) -> None:
-        if not self.progress.exists():
-            self.close(Status("cancelled"))
-        self.cancel.touch(0o600)
+        with contextlib.suppress(OSError):  # a full disk must not stand in the way of deleting
+            if not self.progress.exists():
+                self.close(Status("cancelled"))
+            self.cancel.touch(0o600)
 
     def close(self, ending: Status | None = None) -> None:
         """End the job. `ending` says why, unless it succeeded."""
-        if ending:
-            write_json(self.ending, ending)
-        for path in (self.request, self.progress, self.cancel):
-            path.unlink(missing_ok=True)
+        try:
+            if ending:
+                write_json(self.ending, ending)
+        finally:
+            self.request.unlink(missing_ok=True)
+        self.clear(self.progress, self.cancel)
+
+    @staticmethod
+    def clear(*paths: Path) -> None:
+        for path in paths:
+            with contextlib.suppress(PermissionError):  # on Windows, while the page reads it
+                path.unlink(missing_ok=True)
 
 
 class Queue(NamedTuple):
@@ -68,12 +95,8 @@ class Queue(NamedTuple):
         """All visitors share the queues, so that more of them start no more processes."""
         return cls(private_folder(default_home(), "queues", name))
 
-    @classmethod
-    def all(cls) -> list[Self]:
-        return [cls(folder) for folder in default_home().glob("queues/*")]
-
     @property
-    def where_details_are(self) -> str:
+    def see_the_log(self) -> str:
         return f"Details are in the workspace, in queues/{self.folder.name}/log."
 
     def waiting(self) -> list[Ticket]:
@@ -112,5 +135,12 @@ class Queue(NamedTuple):
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
+                # It outlives the server and its terminal. Each system ignores the other's way.
                 start_new_session=True,
+                creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
             )
+
+
+def all_tickets() -> list[Ticket]:
+    """Of the jobs that are running or waiting."""
+    return [each for folder in default_home().glob("queues/*") for each in Queue(folder).waiting()]

@@ -2,9 +2,9 @@
 
 import contextlib
 import hashlib
-import json
 import os
 import re
+import shutil
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import Any, Self
 from mobility_core.checkins import CheckIns, Preview, ReadOptions, read_checkins
 from mobility_core.errors import InputError
 from mobility_core.progress import Progress, silent
-from mobility_core.storage import atomic_write, write_json
+from mobility_core.storage import atomic_write, read_json, write_json
 from mobility_core.workspace.home import digest, private_folder
 
 
@@ -34,9 +34,14 @@ class Upload:
         # The name of one file among several can be read as its person.
         key = [[name * (len(files) > 1), hashlib.sha256(data).hexdigest()] for name, data in files]
         folder, sources = private_folder(home, "uploads", digest(key)), []
-        for index, (name, content) in enumerate(files):
-            path = _stored(private_folder(folder, str(index)), name, content)
-            sources.append(path.relative_to(folder))
+        try:
+            for index, (name, content) in enumerate(files):
+                path = _stored(private_folder(folder, str(index)), name, content)
+                sources.append(path.relative_to(folder))
+        except OSError:
+            if not (folder / "about.json").exists():  # no list would show what was stored so far
+                shutil.rmtree(folder, ignore_errors=True)
+            raise
         others = f" and {len(files) - 1} more" if len(files) > 1 else ""
         return cls(folder)._describe(files[0][0] + others, sources)
 
@@ -61,7 +66,7 @@ class Upload:
 
     @property
     def name(self) -> str:
-        return self._recall("about")["name"]
+        return self._recall("about").get("name", "A damaged upload")
 
     @property
     def file_names(self) -> list[str]:
@@ -93,7 +98,7 @@ class Upload:
     def table_path(self, options: ReadOptions) -> Path:
         """Where the files' table is kept, as they are now and as `options` read them."""
         files = [each for path in self._sources for each in [path, *sorted(path.rglob("*"))]]
-        # A copy can keep a file's size and its time of writing, but not its time of change.
+        # A copy can keep a file's size and time of writing. Outside Windows, its ctime is new.
         states = [file.stat() for file in files if file.exists()]
         stamps = [(each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in states]
         return self.folder / f"{digest([asdict(options), stamps])}.parquet"
@@ -111,7 +116,7 @@ class Upload:
 
     @property
     def _sources(self) -> list[Path]:
-        return [self.folder / source for source in self._recall("about")["sources"]]
+        return [self.folder / source for source in self._recall("about").get("sources", [])]
 
     def _describe(self, name: str, sources: list[Path]) -> Self:
         if (about := {"name": name, "sources": list(map(str, sources))}) != self._recall("about"):
@@ -119,8 +124,7 @@ class Upload:
         return self
 
     def _recall(self, subject: str) -> dict[str, Any]:
-        path = self.folder / f"{subject}.json"
-        return json.loads(path.read_text()) if path.exists() else {}
+        return read_json(self.folder / f"{subject}.json") or {}
 
 
 def _stored(folder: Path, name: str, content: bytes) -> Path:

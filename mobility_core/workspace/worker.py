@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import shutil
 import sys
 import time
 import traceback
@@ -18,7 +17,8 @@ from mobility_core.dataset import Dataset
 from mobility_core.errors import InputError
 from mobility_core.progress import Progress
 from mobility_core.storage import DISK_ERRORS, disk_trouble, write_json
-from mobility_core.workspace.fits import Fit, fits_of
+from mobility_core.workspace.fits import Fit
+from mobility_core.workspace.holdings import discard_unclaimed_fits
 from mobility_core.workspace.queues import Queue, Status, Ticket
 
 LINGER_S = 15  # the next request often follows soon, and then starts at once
@@ -58,7 +58,9 @@ def _attempt(ticket: Ticket, queue: Queue) -> Status | None:
 
     try:
         progress(0, "Preparing the data")
-        _complete(json.loads(ticket.request.read_text()), progress)
+        if not (request := ticket.read()):
+            raise Cancelled
+        _complete(request, progress)
     except Cancelled:
         return Status("cancelled")
     except InputError as error:
@@ -67,7 +69,7 @@ def _attempt(ticket: Ticket, queue: Queue) -> Status | None:
         return Status("failed", disk_trouble(error))
     except Exception as error:
         traceback.print_exc()
-        return Status("failed", f"{error!r}. {queue.where_details_are}")
+        return Status("failed", f"{error!r}. {queue.see_the_log}")
     return None
 
 
@@ -78,7 +80,7 @@ def _complete(request: dict[str, Any], progress: Progress) -> None:
         fit.complete(progress)
     finally:
         if not data.checkins.path.exists():  # deleted meanwhile, so nothing of it may come back
-            shutil.rmtree(home.joinpath(*fits_of(data.checkins)), ignore_errors=True)
+            discard_unclaimed_fits(home, data.checkins)
 
 
 @lru_cache(maxsize=1)

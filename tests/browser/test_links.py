@@ -19,3 +19,11 @@ def test_a_link_restores_the_view(visit):
     expect(page.get_by_text("From Amadora")).to_be_visible()
     expect(page.get_by_role("combobox", name="Time until").first).to_have_value("2 h to 4 h")
     expect(page.get_by_text("Chance of staying")).to_have_text(chances)
+
+
+def test_back_goes_to_the_page_before(visit):
+    visit.open("Data")
+    visit.open("Where next")
+    visit.type("Place", "London")
+    visit.page.go_back()
+    expect(visit.page.get_by_role("heading", name="Data", level=1)).to_be_visible()

@@ -5,7 +5,7 @@ import streamlit as st
 from streamlit.testing.v1 import AppTest
 
 import dashboard
-from dashboard import choosing, session
+from dashboard import choosing, links, session
 from mobility_core import InputError
 from tests.layouts import LAYOUTS, ZONE_IDS, content_of
 
@@ -20,6 +20,7 @@ def page(monkeypatch):
     session.Upload.store(session.home(), "first.csv", content_of("kaggle"))
     path = Path(dashboard.__file__).with_name("views") / "data.py"
     monkeypatch.setattr(st, "page_link", lambda *_, **__: None)  # there is no other page here
+    monkeypatch.setattr(links, "keep", lambda *_: None)
     return AppTest.from_file(path, default_timeout=60).run()
 
 

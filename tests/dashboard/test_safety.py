@@ -1,6 +1,7 @@
 """The dashboard loses nothing and leaks nothing."""
 
 import errno
+import gc
 import os
 
 import pytest
@@ -8,6 +9,7 @@ import streamlit as st
 
 from dashboard import session
 from dashboard.launch import streamlit_flags
+from mobility_core import Dataset
 from mobility_core.cli import main
 from tests.dashboard.driving import drawn, new_tab, upload
 
@@ -71,3 +73,24 @@ def test_the_workspace_page_deletes_a_data_set_with_its_models(app, home, town_f
     app.button(key=f"delete-{app.session_state['file']}").click().run()
     assert "mine.csv" not in texts(app)
     assert set(home.glob("*/*")) == before
+
+
+def test_a_deleted_data_set_leaves_the_servers_memory(app, town_file):
+    def alive():
+        gc.collect()
+        found = [each for each in gc.get_objects() if type(each) is Dataset]
+        return [each for each in found if each.checkins.path.is_relative_to(session.home())]
+
+    upload(app, town_file.read_bytes())
+    for page in ("where_next", "compare", "export", "workspace"):
+        app.switch_page(f"views/{page}.py").run()
+    assert alive()
+    app.button(key=f"delete-{app.session_state['file']}").click().run()
+    assert not alive()
+
+
+def test_two_tabs_do_not_undo_each_others_cells(fits_at_once):
+    first, second = (new_tab().switch_page("views/data.py").run() for _ in range(2))
+    next(box for box in second.selectbox if box.label == "Cell size").set_value(100.0).run()
+    n_cells = second.metric[4].value
+    assert first.run().metric[4].value == second.run().metric[4].value == n_cells

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import mobility_core as mc
@@ -92,3 +93,24 @@ def test_intervals_have_round_bounds_and_sum_over_an_unknown_gap():
 def test_unusable_settings_name_their_cause(options, message):
     with pytest.raises(mc.InputError, match=message):
         mc.Dataset(checkins(a=hourly(0), b=hourly(3)), **options).domain  # noqa: B018
+
+
+def test_rows_keep_their_order_when_duckdb_works_from_disk(monkeypatch):
+    """Transitions are found by windows with no ORDER BY, over several row groups and threads."""
+    monkeypatch.setattr("mobility_core.storage.MEMORY_LIMIT", "120MB")
+    random, n = np.random.default_rng(0), 700_000
+    rows = pd.DataFrame(
+        {
+            "user": random.integers(5000, size=n),
+            "time": 1_600_000_000 + 60 * random.permutation(n),
+            "lat": 0.503,
+            "lon": 10.0045 + random.integers(2, size=n) * 360 / 40030,
+        }
+    )
+    moves = mc.Dataset(mc.read_checkins(rows), cell_km=1).transitions()
+    steps = rows.sort_values("time").groupby("user")["lon"].diff().dropna()
+    assert np.bincount(moves.destination - moves.origin + 1, moves.count).tolist() == [
+        (steps < 0).sum(),
+        (steps == 0).sum(),
+        (steps > 0).sum(),
+    ]

@@ -63,3 +63,11 @@ def test_a_whole_evaluation_by_hand():
     assert summarise(model, results)["cpc"] == pytest.approx(2 * 2 / (4 + 4))
     by_kind = breakdown({"histogram": results}, "kind").set_index("group")
     assert by_kind["recall@1"].to_dict() == {"stay": 0, "return": 1, "new place": 0}
+
+
+@pytest.mark.parametrize("known", [False, True])
+def test_asking_each_question_once_changes_no_outcome(town, known, monkeypatch):
+    model = mc.MODELS["regularized-histogram"].create().fit(town)
+    shared = mc.evaluate(model, town, elapsed_known=known)
+    monkeypatch.setattr("mobility_core.evaluation.scoring.registered", lambda model: None)
+    pd.testing.assert_frame_equal(mc.evaluate(model, town, elapsed_known=known), shared)

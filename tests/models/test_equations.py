@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 
 from mobility_core import Queries
 from mobility_core.dataset import Part
+from mobility_core.evaluation import held_out_queries
 from mobility_core.models.latent import normaliser
 from mobility_core.models.latent.factors import Factors
 from mobility_core.models.latent.likelihood import Likelihood
@@ -107,3 +108,11 @@ def test_a_trajectory_has_the_probability_of_equation_12(town, d):
     log_p = model.log_probabilities(steps)
     assert log_p[np.arange(len(j)), j].sum() == pytest.approx(direct.item(), rel=1e-5)
     assert_allclose(sum(model.terms(steps).values()), log_p, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["cluster", "markov"])
+def test_one_cells_chances_are_its_column_of_all_of_them(town, name):
+    model, queries = quick_fit(name, town), held_out_queries(town, elapsed_known=True)
+    assert model.toward(queries, 3) == pytest.approx(
+        model.log_probabilities(queries)[:, 3], abs=1e-4
+    )

@@ -6,6 +6,7 @@ import pytest
 from scipy.special import softmax
 
 import mobility_core as mc
+from mobility_core.models.latent import cluster
 from mobility_core.models.latent.factors import Factors
 from sample_data import world_cities
 from tests.making import START, quick_fit
@@ -93,3 +94,12 @@ def test_the_world_samples_country_affinities_are_recovered(world):
         if home in ("France", "United States"):
             tie = fitted[np.ix_(country == home, country == abroad)].mean()
             assert tie * np.sign(np.log(factor)) > 0.4, (home, abroad)
+
+
+def test_a_huge_file_learns_its_types_from_a_sample_of_people(world, monkeypatch):
+    affinity = mc.MODELS["affinity"].create().fit(world)
+    whole = mc.MODELS["cluster"].create(n_types=2).fit(world, base=affinity)
+    monkeypatch.setattr(cluster, "MOST_CHECKINS", world.checkins.n_checkins // 2)
+    sampled = mc.MODELS["cluster"].create(n_types=2).fit(world, base=affinity)
+    assert sampled.type_shares == pytest.approx(whole.type_shares, abs=0.1)
+    assert sampled.factors.alpha == pytest.approx(affinity.factors.alpha)

@@ -2,6 +2,7 @@ import stat
 import sys
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import mobility_core as mc
@@ -71,3 +72,8 @@ def test_deleting_a_data_set_takes_its_fits_and_spares_the_users_file(home, town
     holding.delete()
     assert [path for path in home.rglob("*") if path.is_file()] == []
     assert town_file.exists()
+
+
+def test_numpy_numbers_are_settings_like_any_other(town):
+    mc.fit("cluster", replace(town, seed=np.int64(1)), n_types=np.int64(2))
+    assert len(mc.fit("cluster", replace(town, seed=1), must_not_train, n_types=2).shares_) == 2

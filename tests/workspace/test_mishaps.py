@@ -9,12 +9,14 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
 import mobility_core as mc
 from mobility_core.cli import main
 from mobility_core.workspace import Fit, Job, Upload, holdings, queues
+from tests.odd import ODD_FILES
 from tests.workspace.waiting import finish, wait_for
 
 SUBMIT_AND_DIE = """
@@ -123,3 +125,35 @@ def test_models_fitted_from_python_can_be_listed_and_deleted(home, town, capsys)
     assert main(["workspace", "--delete", held["id"]]) == 0
     assert "holds nothing" in capsys.readouterr().out
     assert [path for path in home.rglob("*") if path.is_file()] == []
+
+
+def test_edited_trips_are_refused_as_their_links_are_lost(tmp_path):
+    (tmp_path / "counts.csv").write_text(ODD_FILES["counts"])
+    saved = mc.read_checkins(tmp_path / "counts.csv")
+    pq.write_table(pq.read_table(saved.path).slice(1), tmp_path / "edited.parquet")
+    with pytest.raises(mc.InputError, match="changed after it was saved"):
+        mc.read_checkins(tmp_path / "edited.parquet")
+
+
+def test_models_stay_until_the_last_copy_of_their_rows_is_deleted(home, town_file):
+    for upload in (Upload.link(home, town_file), Upload.store(home, "b", town_file.read_bytes())):
+        mc.fit("markov", mc.Dataset(upload.read(upload.options)))
+    holdings(home)[0].delete()
+    [other] = holdings(home)
+    assert other.n_models == 1
+    other.delete()
+    assert list(home.glob("*/*")) == []
+
+
+def test_a_model_from_a_later_release_is_not_taken_for_a_damaged_one(town):
+    fit = Fit("markov", town)
+    np.savez(fit.model_path, header=json.dumps({"format": 99}))
+    with pytest.raises(mc.InputError, match="newer release"):
+        fit.model()
+    assert fit.model_path.exists()
+
+
+def test_an_upload_with_a_damaged_description_can_still_be_deleted(home):
+    (Upload.store(home, "a.csv", b"a,b").folder / "about.json").write_text("{")
+    holdings(home)[0].delete()
+    assert list(home.glob("*/*")) == []

@@ -19,7 +19,7 @@ from mobility_core.progress import Progress
 from mobility_core.space.sphere import chord_to_km
 from mobility_core.threads import in_threads
 
-BLOCK_ENTRIES = 1 << 16
+BLOCK_ENTRIES = 1 << 16  # sources x cells; several float64 arrays of them must fit the cache
 
 
 @dataclass(eq=False)

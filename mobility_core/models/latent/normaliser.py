@@ -15,7 +15,7 @@ from mobility_core.models.latent.factors import Factors
 from mobility_core.space.rings import Rings
 from mobility_core.threads import in_threads
 
-BLOCK_ENTRIES = 1 << 18
+BLOCK_ENTRIES = 1 << 18  # sources x cells, few enough for the cache
 
 
 class Pull(NamedTuple):
