@@ -29,3 +29,8 @@ def once(function: Callable[..., T], owner: object, *arguments: Hashable) -> T:
         if len(kept) > MOST_KEPT:
             del kept[next(iter(kept))]
     return answer
+
+
+def forget(owner: object) -> list[Any]:
+    """Returns the answers that were kept."""
+    return [answer for kept in _answers.pop(owner, {}).values() for answer in kept.values()]

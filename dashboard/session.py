@@ -12,7 +12,7 @@ from typing import Any, Literal
 import pandas as pd
 import streamlit as st
 
-from dashboard import basemap, links
+from dashboard import basemap, links, memo
 from dashboard.launch import LOOPBACK, START_VARIABLE
 from dashboard.troubles import show_error
 from mobility_core import Dataset, InputError, ReadOptions, analysis
@@ -43,6 +43,12 @@ class Study:
     def bounds(self) -> Bounds:
         """Where the camera starts: around the cells that hold nearly all of the visitors."""
         return basemap.view_of(self.data.cells, self.cells["people"])
+
+    def release(self) -> None:
+        """Dropping the study would not free it: Streamlit keeps every widget's callbacks."""
+        for each in [self.data, *memo.forget(self)]:
+            if isinstance(each, Dataset):
+                each.release()
 
 
 def is_private() -> bool:
@@ -139,7 +145,13 @@ def _samples(home: Path) -> list[Upload]:
     return [Upload.link(home, path, title) for title, path in SAMPLES.items()]
 
 
-@st.cache_resource(max_entries=2, scope=SCOPE, show_spinner="Laying the cells…", show_time=True)
+@st.cache_resource(
+    max_entries=3,
+    scope=SCOPE,
+    on_release=Study.release,
+    show_spinner="Laying the cells…",
+    show_time=True,
+)
 def _study(table: Path, options: ReadOptions, cells: dict[str, Any]) -> Study:
     opened = Study(Dataset(Upload(table.parent).read(options), **cells))
     opened.cells  # noqa: B018 - the slow part, done under the spinner

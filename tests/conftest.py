@@ -32,3 +32,11 @@ def town(town_file):
 @pytest.fixture(scope="session")
 def world():
     return mc.Dataset(mc.read_checkins(WORLD_FILE))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """In a parallel run, the browser tests share one server."""
+    for item in items:
+        if item.path.parent.name == "browser":
+            item.add_marker(pytest.mark.xdist_group("browser"))

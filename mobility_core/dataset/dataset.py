@@ -242,6 +242,11 @@ class Dataset:
         """Run SQL over the tables that `tables.build` describes. Safe from any thread."""
         return self._database.cursor().execute(sql, parameters)
 
+    def release(self) -> None:
+        """Free the rows, in memory and on disk. They are read again if they are needed again."""
+        for name in ("sequences", "parts", "users", "domain", "_database", "_scratch"):
+            vars(self).pop(name, None)
+
     @cached_property
     def _scratch(self) -> Scratch:
         return Scratch()

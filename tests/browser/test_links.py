@@ -2,23 +2,23 @@ from playwright.sync_api import expect
 
 
 def test_a_link_restores_the_view(visit):
-    page, histogram = visit.page, "histogram: raw counts"
+    page = visit.page
     visit.open("Data")
     visit.choose("pick a sample", "Daily life in Lisbon (simulated)")
-    visit.open("Compare models")
-    visit.type("From", "Amadora")
+    visit.open("Where next")
+    visit.type("Place", "Amadora")
     visit.choose("Time until the next check-in", "2 h to 4 h")
-    visit.choose("Model A", histogram)
-    chances = page.get_by_text("Chance of staying").all_inner_texts()
+    visit.choose("Model", "histogram: raw counts")
+    figures = page.get_by_test_id("stMetricValue").all_inner_texts()
+    assert figures[0] == "Amadora"
 
     link = page.url
     page.goto("about:blank")
     page.goto(link)
-    expect(page.get_by_role("heading", name="A: histogram")).to_be_visible()
+    expect(page.get_by_test_id("stMetricValue")).to_have_text(figures)
     expect(page.get_by_test_id("stSidebar")).to_contain_text("Lisbon")
-    expect(page.get_by_text("From Amadora")).to_be_visible()
-    expect(page.get_by_role("combobox", name="Time until").first).to_have_value("2 h to 4 h")
-    expect(page.get_by_text("Chance of staying")).to_have_text(chances)
+    expect(page.get_by_role("combobox", name="Time until")).to_have_value("2 h to 4 h")
+    expect(page.get_by_role("combobox", name="Model")).to_have_value("histogram: raw counts")
 
 
 def test_back_goes_to_the_page_before(visit):

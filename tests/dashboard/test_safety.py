@@ -78,7 +78,9 @@ def test_the_workspace_page_deletes_a_data_set_with_its_models(app, home, town_f
 def test_a_deleted_data_set_leaves_the_servers_memory(app, town_file):
     def alive():
         gc.collect()
-        found = [each for each in gc.get_objects() if type(each) is Dataset]
+        found = [
+            each for each in gc.get_objects() if type(each) is Dataset and "_database" in vars(each)
+        ]
         return [each for each in found if each.checkins.path.is_relative_to(session.home())]
 
     upload(app, town_file.read_bytes())
