@@ -99,12 +99,12 @@ def label_layer(
     )
 
 
-def view_of(cells: Cells, weights: pd.Series, share: float = 0.85) -> Bounds:
+def view_of(cells: Cells, weights: pd.Series, share: float = 0.85, margin_cells: int = 3) -> Bounds:
     """Around the heaviest cells, by number, that hold a share of the weight; or the whole world."""
     ranked = weights.sort_values(ascending=False)
     bulk = ranked.index[ranked.cumsum() - ranked <= share * ranked.sum()]
     # A few cells alone would show nothing of where they are.
-    margin = cells.size_km / KM_PER_DEGREE * (3 if len(bulk) < 12 else 0)
+    margin = cells.size_km / KM_PER_DEGREE * (margin_cells if len(bulk) < 12 else 0)
     boxes = shapely.bounds(cells.shapes[bulk]) + margin * np.array([-1, -1, 1, 1])
     lon, lat = boxes.reshape(-1, 2).T
     around = Bounds.around(lat.clip(-90, 90), (lon + 180) % 360 - 180)

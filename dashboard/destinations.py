@@ -30,12 +30,12 @@ def show_destinations(
     entry = entry_of(model)
     table = analysis.departures_from(model, data, cell, interval)
     seen, stayed = table["transitions"].sum(), table["transitions"][cell]
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         st.metric("Chosen", controls.plain(table["place"][cell]), width="content")
         st.space("stretch")
         st.metric("Chance of staying", percent(table["probability"][cell]), width="content")
         st.metric(
-            f"Observed, of {seen:,}", percent(stayed / seen) if seen else "–", width="content"
+            f"Stayed, of {seen:,} seen", percent(stayed / seen) if seen else "–", width="content"
         )
         view = st.segmented_control(
             "Of those who move",

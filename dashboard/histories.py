@@ -41,10 +41,18 @@ def held_out_step(study: Study, data: Dataset) -> tuple[Queries, int]:
 
 
 def home_range(data: Dataset, history: Sequences) -> Bounds:
-    """Around the person's usual places. It stays the same as their held-out steps go by."""
-    learned = (data.sequences.person == history.person[0]) & (data.parts < Part.TEST)
-    usual = np.r_[history.cell[0], data.sequences.cell[learned]]
-    return basemap.view_of(data.cells, pd.Series(usual).value_counts(), share=0.9)
+    """Around the person's usual places, which holds still as their held-out steps go by.
+
+    On a small map of the world nothing could be made out, so it follows a globetrotter instead.
+    """
+    rows = slice(
+        *data.sequences.person.searchsorted(history.person[0] + np.arange(2, dtype=np.int32))
+    )
+    usual = np.r_[history.cell[0], data.sequences.cell[rows][data.parts[rows] < Part.TEST]]
+    bounds = basemap.view_of(data.cells, pd.Series(usual).value_counts(), share=0.9)
+    if bounds != basemap.WORLD:
+        return bounds
+    return basemap.view_of(data.cells, pd.Series(1, history.cell[-1:]), margin_cells=8)
 
 
 def describe(study: Study, history: Sequences) -> pd.DataFrame:

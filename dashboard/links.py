@@ -14,6 +14,11 @@ def position(name: str, choices: Sequence[str], default: int) -> int:
     return choices.index(wanted) if wanted in choices else default
 
 
+def several(name: str, choices: Sequence[str]) -> list[str]:
+    """Those of the choices that the address lists, with commas between."""
+    return [each for each in choices if each in st.query_params.get(name, "").split(",")]
+
+
 def start() -> None:
     """Call this before a page runs."""
     st.session_state["address"] = st.sidebar.container(key="address").empty(), {}

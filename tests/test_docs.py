@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import mobility_core as mc
+import sample_data
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -21,7 +22,7 @@ def run_examples(page):
 
 @pytest.mark.parametrize("page", ["README.md", "docs/reference.md"])
 def test_the_examples_run(page, tmp_path, monkeypatch, capsys):
-    shutil.copytree(ROOT / "sample_data", tmp_path / "sample_data")
+    shutil.copytree(Path(sample_data.__file__).parent, tmp_path / "sample_data")
     monkeypatch.chdir(tmp_path)
     run_examples(page)
     assert "probability" in capsys.readouterr().out

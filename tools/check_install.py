@@ -41,7 +41,7 @@ def main() -> None:
         run(*pip, "--python", python, "install", "--no-compile", *wanted)
 
         # No package is copied, so only the installed ones can be imported.
-        for each in ("tests", "docs"):
+        for each in ("tests", "docs", ".streamlit"):
             shutil.copytree(ROOT / each, folder / each)
         for each in ("pyproject.toml", "README.md", "LICENSE"):
             shutil.copy(ROOT / each, folder)

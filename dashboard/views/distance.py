@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dashboard import certainty, charts, controls, fitting, session, tables
+from dashboard import certainty, charts, controls, fitting, links, session, tables
 from dashboard.colours import percent
 from dashboard.memo import once
 from mobility_core import analysis
@@ -15,14 +15,16 @@ controls.heading(
 )
 study = session.study()
 labels = study.data.domain.intervals.labels
-chosen = st.multiselect(
+usual = [labels[each] for each in once(analysis.typical_intervals, study.data)]
+picked = st.multiselect(
     "Time until the next check-in",
-    range(len(labels)),
-    default=once(analysis.typical_intervals, study.data),
-    format_func=labels.__getitem__,
+    labels,
+    default=links.several("intervals", labels) or usual,
     key=f"intervals-{study.key}",
     persist_state="session",
 )
+links.keep("intervals", ",".join(picked))
+chosen = [labels.index(each) for each in picked]
 [model] = fitting.fitted(study.data, "latent")
 if not chosen:
     st.info("Choose one interval or more to see their curves.")

@@ -11,7 +11,7 @@ controls.heading(
     "set removes its copy and every model fitted on it. Your own files are never touched.",
 )
 if session.is_private():
-    st.text(f"They are in {session.home()}, which only you can read.")
+    st.text(f"They are in {session.home()}, where only you can read them.")
 else:
     st.markdown("Yours are deleted a few minutes after you close or reload this tab.")
 
