@@ -39,10 +39,11 @@ def first_rows(preview: Preview, taken: dict[str, str]) -> None:
 def how_it_was_read(data: Dataset) -> None:
     checkins = data.checkins
     st.subheader("How it was read", anchor=False)
-    lines = [", ".join(f"{role}: {name}" for role, name in checkins.columns.items())]
+    lines = checkins.notes
     if checkins.has_times:
-        lines.append(f"From {checkins.start:%Y-%m-%d %H:%M} to {checkins.end:%Y-%m-%d %H:%M} UTC.")
-    st.text("\n".join(lines + checkins.notes))
+        span = f"From {checkins.start:%Y-%m-%d %H:%M} to {checkins.end:%Y-%m-%d %H:%M} UTC."
+        lines = [span, *lines]
+    st.text("\n".join(lines))
     ledger = [("Read", checkins.rows_read, "")]
     ledger += [(f"Dropped: {each.reason}", each.rows, each.examples) for each in checkins.dropped]
     ledger += [("Kept", checkins.rows_kept, "")]

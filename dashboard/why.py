@@ -47,8 +47,8 @@ def show_why(study: Study, model: Model, query: Queries, ranked: pd.DataFrame) -
     name, chances = study.cells["place"][cell], steps["probability"]
     with left:
         st.markdown(
-            f"Any one of the {len(study.cells):,} cells would have **{percent(chances.iloc[0])}**. "
-            f"{controls.plain(name)} has **{percent(chances.iloc[-1])}**, with staying counted in."
+            f"Any one of the {len(study.cells):,} cells: **{percent(chances.iloc[0])}**  \n"
+            f"{controls.plain(name)}, with staying counted in: **{percent(chances.iloc[-1])}**"
         )
         if "transitions" in ranked:
             seen = ranked.reindex([cell], fill_value=0).iloc[0]

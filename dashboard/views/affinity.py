@@ -68,9 +68,8 @@ if pairs.empty:
     st.info(f"No pair of places is observed well enough to rank. That takes {rule}.")
     st.stop()
 rankings = dict(zip(["Strongest ties", "Weakest ties"], analysis.extremes(pairs), strict=True))
-for column, (title, rows) in zip(st.columns(2), rankings.items(), strict=True):
-    with column:
-        st.subheader(title, anchor=False)
+for tab, rows in zip(st.tabs(list(rankings)), rankings.values(), strict=True):
+    with tab:
         tables.show_table(
             rows, ["origin_place", "destination_place", "ratio", "transitions", "people"]
         )
