@@ -13,7 +13,7 @@ if st.get_option("browser.gatherUsageStats"):
     st.stop()
 st.html(
     """<style>
-    .stMainBlockContainer { padding: 2.5rem 2.5rem 2rem }
+    .stMainBlockContainer { padding: 2.5rem 2.5rem 2rem; max-width: 88rem }
     .stMainBlockContainer h1 { font-size: 1.9rem; padding-bottom: 0 }
     .stMainBlockContainer h3 { font-size: 1.2rem; padding: 0.25rem 0 0.5rem }
     [data-testid=stLayoutWrapper]:has(> .st-key-address) { display: none }

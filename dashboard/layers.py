@@ -54,7 +54,8 @@ def deck(layers: list[pdk.Layer], frame: Frame, dark: bool, land_url: str | None
         longitude=bounds.centre[1],
         zoom=float(min(zoom, 14)),
     )
-    view = pdk.View("MapView", controller={"dragRotate": False}, repeat=True)
+    # A region may straddle the date line. A wide map of the world would show its cells twice.
+    view = pdk.View("MapView", controller={"dragRotate": False}, repeat=bounds != basemap.WORLD)
     return Deck(layers, [view], initial_view_state=camera, tooltip={"text": "{t}"}, **provider)
 
 
