@@ -13,6 +13,7 @@ from mobility_core import analysis
 from mobility_core.analysis.profile import profile
 from mobility_core.evaluation import leaderboard
 from mobility_core.storage import Scratch
+from mobility_core.workspace import Ticket
 from tests.browser.driver import Visit, served, visiting
 
 Timings = Iterator[tuple[str, str]]
@@ -29,7 +30,11 @@ DRAWN = (
 
 
 def table(measure: Callable[[Path], Timings], files: dict[str, Path]) -> pd.DataFrame:
-    columns = {name: dict(measure(path)) for name, path in files.items()}
+    columns: dict[str, dict[str, str]] = {name: {} for name in files}
+    for name, path in files.items():
+        for work, timing in measure(path):
+            print(f"{name}, {work}: {timing}", flush=True)
+            columns[name][work] = timing
     return pd.DataFrame(columns).rename_axis("Work").reset_index()
 
 
@@ -100,7 +105,7 @@ def pages(path: Path) -> Timings:
     scratch = Scratch()
     with served(scratch.path) as url, visiting(url) as visit:
         page = visit.page
-        page.set_default_timeout(1_800_000)
+        page.set_default_timeout(300_000)
         visit.open("Data")
 
         def upload() -> None:
@@ -111,12 +116,18 @@ def pages(path: Path) -> Timings:
         yield "Upload", spell(seconds(upload))
         for title in PAGES:
             first_s = seconds(partial(_go_to, visit, title))
-            while (cancel := page.get_by_role("button", name="Cancel").first).is_visible():
-                cancel.dispatch_event("click")  # or the page's other fits would slow the next
-                page.wait_for_timeout(2500)
+            _cancel_fits(scratch.path)
             _go_to(visit, "Data")
             yield title, f"{spell(first_s)}, then {spell(seconds(partial(_go_to, visit, title)))}"
             _go_to(visit, "Data")
+
+
+def _cancel_fits(home: Path) -> None:
+    """Or a page's other fits would slow the next page."""
+    while requests := list(home.glob("queues/*/*.request")):
+        for request in requests:
+            Ticket(request).withdraw()
+        time.sleep(0.5)
 
 
 def _go_to(visit: Visit, title: str) -> None:
