@@ -2,13 +2,16 @@
 
 import os
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 
-from mobility_core import InputError
-from mobility_core.workspace import Upload, default_home
+from dashboard.state import files
+from mobility_core import DEFAULT_MODEL, Dataset, InputError
+from mobility_core.storage import DISK_ERRORS
+from mobility_core.workspace import Fit, Job, Upload, default_home
 from mobility_core.workspace.queues import QUICK, Queue
 
-START_VARIABLE = "MOBILITY_START"  # the id of the upload to open first
+MOST_BYTES_AHEAD = 10_000_000  # a larger file is read by the page, which can show progress
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 HERE = Path(__file__).parent
 
@@ -20,10 +23,11 @@ def launch(file: Path | None, port: int | None, address: str) -> None:
             "for them. Leave out the file, or --address."
         )
     if file:
-        os.environ[START_VARIABLE] = Upload.link(default_home(), file).id
-    Queue.named(
-        QUICK
-    ).staff()  # the first page will want a fit, and the worker takes a while to start
+        os.environ[files.START_VARIABLE] = Upload.link(default_home(), file).id
+    Queue.named(QUICK).start_worker()  # which takes a while, and the first page will want a fit
+    if address in LOOPBACK:
+        with suppress(InputError, *DISK_ERRORS):  # the page will say what is wrong
+            _start_first_fit(files.to_open(default_home()))
 
     from streamlit import net_util
     from streamlit.web import cli
@@ -31,6 +35,13 @@ def launch(file: Path | None, port: int | None, address: str) -> None:
     # Streamlit asks a public service for this machine's address, and has no option not to.
     net_util.get_external_ip = lambda: None  # type: ignore[assignment]
     cli.main(["run", str(HERE / "app.py"), *streamlit_flags(port, address)], prog_name="mobility")
+
+
+def _start_first_fit(file: Upload) -> None:
+    """So that it runs while the server and the browser start."""
+    if file.size_bytes < MOST_BYTES_AHEAD:
+        data = Dataset(file.read(file.options), **file.cells)
+        Job(Fit(DEFAULT_MODEL, data, scored=False)).submit()
 
 
 def streamlit_flags(port: int | None, address: str) -> list[str]:

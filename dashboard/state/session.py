@@ -1,6 +1,5 @@
 """What this visitor is looking at: a file, how it is read and divided, and their choices."""
 
-import os
 import re
 import time
 from collections.abc import Iterable, Iterator
@@ -13,8 +12,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from dashboard.launch import START_VARIABLE
-from dashboard.state import links, remembered, visitors
+from dashboard.state import files, links, remembered, visitors
 from dashboard.state.choices import Choices
 from dashboard.widgets.errors import show_error
 from mobility_core import Dataset, InputError, ReadOptions, analysis, memo
@@ -24,7 +22,6 @@ from mobility_core.fingerprints import digest
 from mobility_core.progress import Progress
 from mobility_core.space.sphere import Bounds
 from mobility_core.workspace import Upload, default_home
-from sample_data import COMMUTE_ZONES, COMMUTES, SAMPLES
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,11 +82,6 @@ def home() -> Path:
     return default_home() if is_private() else visitors.temporary_home()
 
 
-def files() -> dict[str, Upload]:
-    """The samples, then the visitor's own files, by id."""
-    return {each.id: each for each in [*_samples(home()), *Upload.all_in(home())]}
-
-
 def choices() -> Choices:
     return st.session_state.get("choices", Choices())
 
@@ -110,7 +102,7 @@ def chosen_cell(study: Study) -> int:
 
 def restore(page: str) -> None:
     """Call this before a page runs. It reads the choices from a new address, and keeps them."""
-    if (query := links.start(page)) and query.get("data") in files():
+    if (query := links.start(page)) and query.get("data") in files.available(home()):
         st.session_state.update(file=query["data"], choices=Choices().with_query(query))
     elif query is not None:
         current_file()
@@ -124,10 +116,7 @@ def restore(page: str) -> None:
 
 def current_file() -> Upload:
     """Set `st.session_state["file"]` to open another, with the choices last made for it."""
-    available = files()
-    wishes = [st.session_state.get("file"), os.getenv(START_VARIABLE)]
-    wishes += [remembered.preference(home(), "data"), *available]
-    file = available[next(wish for wish in wishes if wish in available)]
+    file = files.to_open(home(), st.session_state.get("file"))
     st.session_state["file"] = file.id
     if choices().data != file.id:
         st.session_state["choices"] = remembered.choices_for(file)
@@ -135,7 +124,7 @@ def current_file() -> Upload:
 
 
 def is_simulated(file: Upload) -> bool:
-    return file in _samples(home())
+    return file in files.samples(home())
 
 
 def open_study(file: Upload) -> Study:
@@ -180,11 +169,6 @@ def progress_bar() -> Iterator[Progress]:
         yield progress
     finally:
         slot.empty()
-
-
-def _samples(home: Path) -> list[Upload]:
-    commutes = Upload.link(home, COMMUTES, "Commutes between zones (simulated)", [COMMUTE_ZONES])
-    return [*(Upload.link(home, path, title) for title, path in SAMPLES.items()), commutes]
 
 
 @visitors.cached(

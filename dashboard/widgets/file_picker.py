@@ -5,6 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from dashboard.state import session
+from dashboard.state.files import available
 from dashboard.widgets.errors import show_error
 from mobility_core import InputError
 from mobility_core.workspace import Upload
@@ -28,7 +29,7 @@ def uploader() -> None:
 
 
 def file_picker() -> Upload:
-    files, current = session.files(), session.current_file()
+    files, current = available(session.home()), session.current_file()
     names = [file.name for file in files.values()]
     # One key for all files: a new list would lose a choice made while the last one was opening.
     if st.session_state.get("pick") != current.id:  # or it would undo a choice made meanwhile

@@ -124,8 +124,6 @@ def ready(job: Job) -> bool:
 def show_progress(ticket: Ticket, status: Status, place: str) -> None:
     """A live job's bar and its cancel button. `place` tells two for one job apart."""
     request = ticket.read()
-    if request.get("ahead") and place == "sidebar":
-        return  # nobody is waiting for it
     text = f"**{request.get('name', 'Fit')}**: {status.message}"
     if status.seconds_left is not None:
         text += f", up to {format_duration(max(round(status.seconds_left), 1))} left"

@@ -59,9 +59,14 @@ def _running_fits() -> None:
     with explained():
         for ticket in _own_tickets():
             if (status := ticket.status()).is_live:
-                fitting.show_progress(ticket, status, "sidebar")
+                fitting.show_progress(ticket, status, "menu")
 
 
 def _own_tickets() -> list[Ticket]:
-    """From any tab, so that a fit begun before a reload can still be cancelled."""
-    return [each for each in all_tickets() if each.read().get("home") == str(session.home())]
+    """Those that any tab asked for, so that a fit begun before a reload can still be cancelled."""
+    requests, home = {each: each.read() for each in all_tickets()}, str(session.home())
+    return [
+        ticket
+        for ticket, asked in requests.items()
+        if asked.get("home") == home and not asked.get("ahead")
+    ]

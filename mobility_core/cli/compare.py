@@ -180,8 +180,6 @@ def _command(arguments: argparse.Namespace, data: Dataset) -> str:
     words += ["--seeds", str(arguments.seeds), *flags_for(read_options(arguments), data)]
     words += ["--elapsed", arguments.elapsed] if arguments.elapsed else []
     words += ["--balanced"] * arguments.balanced
-    if arguments.costs:
-        words = [word.replace(str(arguments.costs), arguments.costs.name) for word in words]
     return " ".join(shlex.join(words).splitlines())
 
 

@@ -17,7 +17,7 @@ def flags_for(options: ReadOptions, data: Dataset) -> list[str]:
     ).items():
         if isinstance(value, tuple | list):
             value = ("x" if name == "grid" else ",").join(map(str, value))
-        elif name == "zones":  # By its name alone: its folder may say who or where the user is.
+        elif name in ("zones", "costs"):  # by name alone: a folder may say who or where the user is
             value = Path(value).name
         flags.append("=".join(as_flags({name: value})))
     return flags

@@ -55,7 +55,7 @@ class Ticket(NamedTuple):
     def status(self) -> Status:
         """Looking also replaces a worker that has gone, so that no job waits for ever."""
         queue = Queue(self.request.parent)
-        if self.request.exists() and not queue.staff():
+        if self.request.exists() and not queue.start_worker():
             self.close(Status("failed", f"The fitting process could not run. {queue.see_the_log}"))
         if not self.request.exists():
             return Status(*read_json(self.ending) or ["idle"])
@@ -111,7 +111,7 @@ class Queue(NamedTuple):
         """The worker holds it. The system frees it when its holder dies, however that happens."""
         return private_lock(self.folder, timeout_s)
 
-    def staff(self) -> bool:
+    def start_worker(self) -> bool:
         """Start a worker, unless there is one. False, once, if the last one crashed."""
         with _starting:
             if (worker := _workers.get(self.folder)) and worker.poll() is None:
@@ -136,7 +136,8 @@ class Queue(NamedTuple):
                 stdout=log,
                 stderr=log,
                 # It outlives the server and its terminal. Each system ignores the other's way.
-                start_new_session=True,
+                # Not a new session, which Linux gives a full share of the CPU whatever its `nice`.
+                process_group=0,
                 creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
             )
 

@@ -5,7 +5,7 @@ import streamlit as st
 from streamlit.testing.v1 import AppTest
 
 import dashboard
-from dashboard.state import links, session
+from dashboard.state import files, links, session
 from dashboard.widgets import file_picker
 from mobility_core import Dataset, InputError
 from tests.layouts import LAYOUTS, ZONE_IDS, content_of
@@ -17,7 +17,7 @@ NAMES = ["=1+1", "@@=1+1", "<b>x</b>", "![](http://127.0.0.1:9/x)"]
 @pytest.fixture
 def page(monkeypatch):
     monkeypatch.setattr(session, "is_private", lambda: True)
-    monkeypatch.setattr(session, "_samples", lambda home: [])
+    monkeypatch.setattr(files, "samples", lambda home: [])
     st.cache_resource.clear()
     session.Upload.store(session.home(), "first.csv", content_of("kaggle"))
     path = Path(dashboard.__file__).with_name("views") / "data.py"
@@ -104,7 +104,7 @@ def test_a_question_previews_each_reading_and_keeps_the_answer(page):
 
 
 def read(page):
-    file = session.files()[page.session_state["file"]]
+    file = files.available(session.home())[page.session_state["file"]]
     return Dataset(file.read(file.options), **file.cells)
 
 

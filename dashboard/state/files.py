@@ -1,0 +1,27 @@
+"""The data sets that a workspace offers, and the one that opens first."""
+
+import os
+from pathlib import Path
+
+from dashboard.state import remembered
+from mobility_core.workspace import Upload
+from sample_data import COMMUTE_ZONES, COMMUTES, SAMPLES
+
+START_VARIABLE = "MOBILITY_START"  # the id of the upload that the command named
+
+
+def samples(home: Path) -> list[Upload]:
+    commutes = Upload.link(home, COMMUTES, "Commutes between zones (simulated)", [COMMUTE_ZONES])
+    return [*(Upload.link(home, path, title) for title, path in SAMPLES.items()), commutes]
+
+
+def available(home: Path) -> dict[str, Upload]:
+    """The samples, then the user's own files, by id."""
+    return {each.id: each for each in [*samples(home), *Upload.all_in(home)]}
+
+
+def to_open(home: Path, chosen: str | None = None) -> Upload:
+    """The chosen one, or else the command's, the last one used, or the first sample."""
+    found = available(home)
+    wishes = [chosen, os.getenv(START_VARIABLE), remembered.preference(home, "data"), *found]
+    return found[next(wish for wish in wishes if wish in found)]
