@@ -86,14 +86,22 @@ def test_an_lstm_per_trajectory_has_the_states_and_gradients_of_torchs():
     )
 
 
-@pytest.mark.parametrize("sparse", [False, True])
-def test_adam_takes_the_steps_of_torchs_optimisers(sparse):
+@pytest.mark.parametrize(
+    ("settings", "kind", "its_settings"),
+    [
+        ({}, "Adam", {}),
+        ({}, "SparseAdam", {}),
+        ({"shrink": 0.5, "beta2": 0.9}, "AdamW", {"weight_decay": 0.5, "betas": (0.9, 0.9)}),
+    ],
+)
+def test_adam_takes_the_steps_of_torchs_optimisers(settings, kind, its_settings):
+    sparse = kind == "SparseAdam"
     start = torch.randn(5, 3, generator=torch.Generator().manual_seed(0))
     ours, theirs = (
         torch.nn.Embedding.from_pretrained(start.clone(), freeze=False, sparse=sparse) for _ in "12"
     )
-    adam = Adam(ours.parameters(), 0.1)
-    reference = (torch.optim.SparseAdam if sparse else torch.optim.Adam)(theirs.parameters(), 0.1)
+    adam = Adam(ours.parameters(), 0.1, **settings)
+    reference = getattr(torch.optim, kind)(theirs.parameters(), 0.1, **its_settings)
     for rows in ([0, 1, 1], [1, 4], [0]):
         reference.zero_grad()
         for table, optimiser in ((ours, adam), (theirs, reference)):

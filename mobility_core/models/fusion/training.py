@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator
 from copy import deepcopy
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -14,6 +13,7 @@ from torch.nn.functional import cross_entropy
 from mobility_core.arrays import Floats, Ints
 from mobility_core.models.fusion.evidence import Evidence, Reader
 from mobility_core.models.fusion.network import Network, total
+from mobility_core.models.neural.adam import Adam
 from mobility_core.progress import Progress
 
 # Trained on simulated people alone, by tools/pretrain_fusion.py.
@@ -51,23 +51,22 @@ def descend(
 ) -> Iterator[Network]:
     """AdamW at a falling rate. After each step, yields the running average of the weights."""
     table = network.traits.table
-    groups: list[dict[str, Any]] = [
-        {"params": [each for each in network.parameters() if each is not table]},
-        {"params": [table], "weight_decay": TRAIT_DECAY},
+    shared = [each for each in network.parameters() if each is not table]
+    optimisers = [
+        Adam(weights, learning_rate, shrink=decay, beta2=0.99)
+        for weights, decay in ((shared, WEIGHT_DECAY), ([table], TRAIT_DECAY))
     ]
-    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=WEIGHT_DECAY, fused=True)
     average = deepcopy(network)
     means, latest = list(average.parameters()), list(network.parameters())
     for step, (seen, truth) in enumerate(islice(batches, n_steps), 1):
-        for group in optimiser.param_groups:
-            group["lr"] = learning_rate * min(step / WARM_UP_STEPS, 1 - (step - 1) / n_steps)
-        optimiser.zero_grad()
         terms = network(seen)
         context, rest = terms.pop("context"), total(terms) + seen.log_weight
         loss = cross_entropy(rest + context, truth) + WITHOUT_CONTEXT * cross_entropy(rest, truth)
         loss.backward()
         torch.nn.utils.clip_grad_norm_(latest, 1.0)
-        optimiser.step()
+        for optimiser in optimisers:
+            optimiser.rate = learning_rate * min(step / WARM_UP_STEPS, 1 - (step - 1) / n_steps)
+            optimiser.step()
         for mean, each in zip(means, latest, strict=True):
             mean.data.lerp_(each.data, 8 / (step + 7))  # over about the last eighth
         yield average

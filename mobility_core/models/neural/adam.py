@@ -10,14 +10,24 @@ import torch
 from torch import Tensor
 from torch.optim.adam import adam
 
-BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
+BETA1, EPSILON = 0.9, 1e-8
 
 
 class Adam:
-    """As `torch.optim.Adam`; and for a sparse gradient, as `SparseAdam`, on its rows alone."""
+    """As `torch.optim.Adam`; and for a sparse gradient, as `SparseAdam`, on its rows alone.
 
-    def __init__(self, weights: Iterable[Tensor], rate: float, weight_decay: float = 0) -> None:
-        self.rate, self.weight_decay = rate, weight_decay
+    `shrink` is the decoupled weight decay of `AdamW`.
+    """
+
+    def __init__(
+        self,
+        weights: Iterable[Tensor],
+        rate: float,
+        weight_decay: float = 0,
+        shrink: float = 0,
+        beta2: float = 0.999,
+    ) -> None:
+        self.rate, self.weight_decay, self.shrink, self.beta2 = rate, weight_decay, shrink, beta2
         self._states = [
             (each, torch.zeros_like(each), torch.zeros_like(each), each.new_zeros(()))
             for each in weights
@@ -33,7 +43,9 @@ class Adam:
                 gradient = gradient.coalesce()
                 rows = gradient.indices()[0]
                 touched = weights[rows], mean[rows], square[rows]
-                epsilon = EPSILON / (1 - BETA2 ** (steps.item() + 1)) ** 0.5  # as `SparseAdam`'s
+                epsilon = (
+                    EPSILON / (1 - self.beta2 ** (steps.item() + 1)) ** 0.5
+                )  # as `SparseAdam`'s
                 self._update(gradient.values(), steps, epsilon, touched)
                 weights[rows], mean[rows], square[rows] = touched
             else:
@@ -44,12 +56,14 @@ class Adam:
         self, gradient: Tensor, steps: Tensor, epsilon: float, state: tuple[Tensor, ...]
     ) -> None:
         weights, mean, square = state
+        if self.shrink:
+            weights *= 1 - self.rate * self.shrink
         adam(
             *([weights], [gradient], [mean], [square], [], [steps]),
             fused=True,
             amsgrad=False,
             beta1=BETA1,
-            beta2=BETA2,
+            beta2=self.beta2,
             lr=self.rate,
             weight_decay=self.weight_decay,
             eps=epsilon,
