@@ -37,6 +37,13 @@ class Choices:
     pull: str = ""
     cost: str = ""
     change: str = ""
+    follow: str = ""  # trips, or simulated people
+    kinds: tuple[str, ...] = ()  # the categories of place that close
+
+    # Simulate
+    people: str = ""
+    days: str = ""
+    simulated: str = ""
 
     # Desirability, Distance and Affinity
     measure: str = ""
