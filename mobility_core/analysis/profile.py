@@ -1,17 +1,26 @@
 """What a data set is like, before any cell is laid or model fitted."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-import duckdb
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 
+from mobility_core.arrays import Floats
 from mobility_core.checkins import CheckIns
-from mobility_core.space.sphere import EARTH_RADIUS_KM
+from mobility_core.durations import HOUR
+from mobility_core.space.sphere import EARTH_RADIUS_KM, chord_to_km, unit_vectors
 from mobility_core.storage import Scratch, connect, read_parquet
 
 HOURS_IN_WEEK = 168
 BINS_PER_DECADE = 4
+BATCH_ROWS = 32_768  # few enough to stay in the processor's cache
+
+# Values are tallied to three significant digits: by their power of ten, and digits up to 1,000.
+POWERS, DIGITS = np.arange(-9, 11), np.arange(1001)
+SCALES = 10.0 ** (2 - POWERS)
+VALUES = (np.outer(10 ** (POWERS - 2).clip(0), DIGITS) / SCALES.clip(1)[:, None]).ravel()
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,57 +52,75 @@ class Profile:
 
 
 def profile(checkins: CheckIns) -> Profile:
+    """Summarise how often, how far and when people go, in one pass and little memory."""
+    gaps, jumps, week = np.zeros(len(VALUES)), np.zeros(len(VALUES)), np.zeros(HOURS_IN_WEEK)
+    for hour, gap_hours, jump_km, weight, linked in _steps(checkins):
+        gaps += _tally(gap_hours, weight * linked)
+        jumps += _tally(jump_km, weight * linked)
+        week += np.bincount(hour, weight, HOURS_IN_WEEK)
+    n_checkins, gyration_km = _people(checkins)
+    return Profile(
+        checkins_per_person=_distribution(_tally(n_checkins)),
+        gap_hours=_distribution(gaps) if gaps[VALUES > 0].any() else None,
+        jump_km=_distribution(jumps),
+        gyration_km=_distribution(_tally(gyration_km)),
+        hour_of_week=pd.Series(week, name="count").rename_axis("hour")
+        if checkins.has_times
+        else None,
+    )
+
+
+def _steps(checkins: CheckIns) -> Iterator[tuple[np.ndarray, ...]]:
+    """Batches of rows: hour of the week, hours and km since the row before, weight and link."""
+    columns = ["time", "lat", "lon", "utc_offset_min", "linked", *["weight"] * checkins.has_weights]
+    last_hour, last_point = np.zeros(1), np.zeros((1, 3))
+    with checkins.path.open("rb") as file:
+        for batch in pq.ParquetFile(file).iter_batches(BATCH_ROWS, columns=columns):
+            time, lat, lon, offset_min, linked, *weight = map(np.asarray, batch.columns)
+            hour = (time - np.datetime64(0, "s")) / np.timedelta64(1, "s") / HOUR
+            points = unit_vectors(lat, lon)
+            chords = np.diff(points, axis=0, prepend=last_point)
+            # 1970 began on a Thursday, 72 hours into its week.
+            local_hour = np.floor((hour + offset_min / 60).round(6)).astype(int) + 72
+            yield (
+                local_hour % HOURS_IN_WEEK,
+                np.diff(hour, prepend=last_hour),
+                chord_to_km(np.sqrt(np.einsum("ij,ij->i", chords, chords))),
+                weight[0] if weight else np.ones(len(batch)),
+                linked,
+            )
+            last_hour, last_point = hour[-1:], points[-1:]
+
+
+def _people(checkins: CheckIns) -> tuple[Floats, Floats]:
+    """Each person's number of check-ins, and radius of gyration."""
     scratch = Scratch()
     with connect(scratch) as db:
         read_parquet(db, checkins.path).create_view("saved")
-        db.execute(f"""
-            CREATE VIEW points AS
-            SELECT user, linked, {"weight" if checkins.has_weights else 1} AS weight,
-                   epoch(time) / 3600 AS hour, utc_offset_min, sin(radians(lat)) AS z,
-                   cos(radians(lat)) * cos(radians(lon)) AS x,
-                   cos(radians(lat)) * sin(radians(lon)) AS y
-            FROM saved;
-            CREATE TABLE people AS
-            SELECT count(*) AS n, 1 AS weight,
-                   round({EARTH_RADIUS_KM} * sqrt(var_pop(x) + var_pop(y) + var_pop(z)), 6) AS km
-            FROM points WHERE {checkins.has_people} GROUP BY user;
-            CREATE TABLE moves AS
-            SELECT weight, hour - lag(hour) OVER () AS hours,
-                   {2 * EARTH_RADIUS_KM} * asin(least(1, sqrt((x - lag(x) OVER ()) ** 2
-                       + (y - lag(y) OVER ()) ** 2 + (z - lag(z) OVER ()) ** 2) / 2)) AS km
-            FROM points QUALIFY linked
-        """)
-        gaps = _distribution(db, "moves", "hours")
-        return Profile(
-            checkins_per_person=_distribution(db, "people", "n"),
-            gap_hours=gaps if gaps and len(gaps.bins) else None,
-            jump_km=_distribution(db, "moves", "km"),
-            gyration_km=_distribution(db, "people", "km"),
-            hour_of_week=_hour_of_week(db) if checkins.has_times else None,
-        )
+        people = db.sql(f"""
+            SELECT count(*)::DOUBLE AS n, round({EARTH_RADIUS_KM} * sqrt(
+                       var_pop(cos(phi) * cos(lam)) + var_pop(cos(phi) * sin(lam))
+                       + var_pop(sin(phi))), 6) AS km
+            FROM (SELECT user, radians(lat) AS phi, radians(lon) AS lam FROM saved)
+            WHERE {checkins.has_people} GROUP BY user
+        """).fetchnumpy()
+    return np.asarray(people["n"]), np.asarray(people["km"])
 
 
-def _distribution(db: duckdb.DuckDBPyConnection, table: str, column: str) -> Distribution | None:
-    found = db.sql(
-        f"""SELECT round({column}::DOUBLE, 2 - floor(log10(greatest({column}, 1e-9)))::INT)
-                   AS value, sum(weight)::DOUBLE AS count FROM {table} GROUP BY ALL"""
-    ).df()
-    if found.empty:
+def _tally(values: Floats, weights: Floats | None = None) -> Floats:
+    """The weight at each of `VALUES`. Negative values count as zero."""
+    power = np.floor(np.log10(values.clip(1e-9))).astype(int) - POWERS[0]
+    digits = (values.clip(0) * SCALES[power] + 0.5).astype(int)
+    return np.bincount(power * len(DIGITS) + digits, weights, len(VALUES)).astype(float)
+
+
+def _distribution(tally: Floats) -> Distribution | None:
+    if not tally.any():
         return None
-    median = np.quantile(found["value"], 0.5, weights=found["count"], method="inverted_cdf")
-    positive = found[found["value"] > 0]
-    steps = np.floor(BINS_PER_DECADE * np.log10(positive["value"]))
-    counts = positive["count"].groupby(steps).sum()
+    median = np.quantile(VALUES, 0.5, weights=tally, method="inverted_cdf")
+    positive = (tally > 0) & (VALUES > 0)
+    steps = np.floor(BINS_PER_DECADE * np.log10(VALUES[positive]))
+    counts = pd.Series(tally[positive]).groupby(steps).sum()
     low, high = (10 ** ((counts.index + edge) / BINS_PER_DECADE) for edge in (0, 1))
     bins = pd.DataFrame({"low": low, "high": high, "count": counts.to_numpy()})
-    return Distribution(bins, float(found["count"][found["value"] <= 0].sum()), float(median))
-
-
-def _hour_of_week(db: duckdb.DuckDBPyConnection) -> pd.Series:
-    # 1970 began on a Thursday, 72 hours into its week.
-    found = db.sql(
-        f"""SELECT fmod(floor(round(hour + utc_offset_min / 60, 6)) + 72, {HOURS_IN_WEEK})::INT
-                   AS h, sum(weight)::DOUBLE AS count FROM points GROUP BY ALL"""
-    ).df()
-    counts = found.set_index("h")["count"].reindex(range(HOURS_IN_WEEK), fill_value=0)
-    return counts.rename_axis("hour")
+    return Distribution(bins, float(tally[VALUES == 0].sum()), float(median))

@@ -59,6 +59,8 @@ def parse(ledger: Ledger, roles: Roles, options: ReadOptions, rows: Table) -> No
     if not ledger.has("FROM parsed"):
         rows.refuse(_nothing_usable(ledger, roles))
     timezones.localise(ledger, zone, trips=bool(roles.end_lat))
+    for column in ("category TEXT", "occupied BOOLEAN"):  # only now: even empty, they slow the sort
+        ledger.db.execute(f"ALTER TABLE fixes ADD COLUMN IF NOT EXISTS {column}")
 
 
 def _end(roles: Roles, rows: Table, prefix: str, time_text: str) -> str:
@@ -73,8 +75,6 @@ def _end(roles: Roles, rows: Table, prefix: str, time_text: str) -> str:
         "lat": f"number({columns['lat'].sql}) + 0.0",
         "lon": f"number({columns['lon'].sql}) + 0.0",
         "column_offset": "NULL::DOUBLE" if roles.time else "0",
-        "category": "NULL::TEXT",
-        "occupied": "NULL::BOOLEAN",
     }
     for role, column in columns.items():
         if column and (kind := SCHEMA[role]["type"]):

@@ -122,6 +122,7 @@ def _clean_and_link(ledger: Ledger, roles: Roles, pool: Pool, progress: Progress
 
     progress(0.75, "Finding the transitions")
     shape = trips.link(ledger, roles) if roles.end_lat else links.link(ledger, roles, options)
+    ledger.db.execute("DROP TABLE fixes")  # or a large file's would be spilled to disk
     if roles.weight:
         (total,) = ledger.one("SELECT coalesce(sum(weight), 0) FROM checkins WHERE linked")
         ledger.notes.append(

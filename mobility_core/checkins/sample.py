@@ -68,7 +68,7 @@ class Column:
         elif others and all(re.search(r"\d", value) for value in others):
             missing = MISSING_CODE
         listed = "', '".join(missing)
-        return f"if(list_contains(['{listed}'], {self.sql}), NULL, label({self.sql}))"
+        return f"label(if(list_contains(['{listed}'], {self.sql}), NULL, {self.sql}))"
 
     @property
     def repeats(self) -> bool:

@@ -29,6 +29,7 @@ from mobility_core.space.zones import Zones
 from mobility_core.storage import Scratch
 
 FAR_KM = 1_000
+MOST_LABELS = 8_000  # in a Parquet dictionary; trying one on times and positions doubles the time
 
 
 def saved_copy(path: Path) -> CheckIns | None:
@@ -103,7 +104,8 @@ def write_table(
         _scratch=scratch,
     )
     ledger.db.execute(
-        f"""COPY ({rows}) TO $path (FORMAT parquet, KV_METADATA {{
+        f"""COPY ({rows}) TO $path (
+            FORMAT parquet, DICTIONARY_SIZE_LIMIT {MOST_LABELS}, KV_METADATA {{
                 '{METADATA_KEY.decode()}': $facts, '{checksums.KEY}': '{checksums.BLANK}'}})""",
         {"path": str(table.path), "facts": _to_json(table)},
     )

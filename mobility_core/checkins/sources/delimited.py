@@ -81,7 +81,7 @@ def holds_table(path: Path) -> bool:
 def _number_lines(ledger: Ledger, fields: list[str], skipped: int) -> None:
     """Define `part`. A record's line is its rank, plus the lines skipped and rejected before it."""
     blank = " AND ".join(f"coalesce(trim({field}), '') = ''" for field in fields)
-    blank = f"if(c0 >= '!', false, {blank})"  # Most rows show at a glance that they are not.
+    blank = f"(c0 IS NULL OR c0 < '!') AND {blank}"  # DuckDB's statistics can rule this out.
     ranked = f"SELECT rowid + {skipped + 1} AS line, * FROM records"
     (untidy,) = ledger.one(f"SELECT EXISTS (FROM rejects) OR EXISTS (FROM records WHERE {blank})")
     if not untidy:  # The usual case needs no copy.

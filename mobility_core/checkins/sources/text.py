@@ -54,8 +54,9 @@ def _is_plain(path: Path) -> bool:
     """Whether a copy would be the same: ASCII, with Unix line ends and no empty lines."""
     with path.open("rb") as file:
         while block := file.read(BLOCK) + file.readline(BLOCK):
-            breaks = np.flatnonzero(np.frombuffer(b"\n" + block, np.uint8) == ord("\n"))
-            if not block.isascii() or b"\r" in block or b"\0" in block or 1 in np.diff(breaks):
+            breaks = np.frombuffer(b"\n" + block, np.uint8) == ord("\n")
+            has_empty_line = (breaks[1:] & breaks[:-1]).any()  # much faster than `in` for a pair
+            if has_empty_line or not block.isascii() or b"\r" in block or b"\0" in block:
                 return False
     return True
 
