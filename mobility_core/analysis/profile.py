@@ -73,7 +73,7 @@ def profile(checkins: CheckIns) -> Profile:
 def _steps(checkins: CheckIns) -> Iterator[tuple[np.ndarray, ...]]:
     """Batches of rows: hour of the week, hours and km since the row before, weight and link."""
     columns = ["time", "lat", "lon", "utc_offset_min", "linked", *["weight"] * checkins.has_weights]
-    last_hour, last_point = np.zeros(1), np.zeros((1, 3))
+    last_hour, last_point = np.zeros(1), unit_vectors([0], [0])  # the first row is never linked
     with checkins.path.open("rb") as file:
         for batch in pq.ParquetFile(file).iter_batches(BATCH_ROWS, columns=columns):
             time, lat, lon, offset_min, linked, *weight = map(np.asarray, batch.columns)
