@@ -126,7 +126,7 @@ def _drop_jumping_ids(ledger: Ledger) -> None:
     ledger.db.execute("""
         CREATE VIEW fast AS
         FROM fixes WHERE user IN (SELECT user FROM jumpers WHERE dominated)
-        ORDER BY user, time, line;
+        ORDER BY user, time, turn(line);
         UPDATE jumpers SET dominated = false WHERE user IN (
             SELECT user FROM (
                 SELECT *, distance_km(lag(lat0) OVER (), lag(lon0) OVER (), lat, lon)
@@ -152,7 +152,7 @@ def _drop_jumps(ledger: Ledger) -> None:
     db = ledger.db
     db.execute("""
         CREATE TABLE suspects AS
-        FROM fixes WHERE user IN (SELECT user FROM jumpers) ORDER BY user, time, line;
+        FROM fixes WHERE user IN (SELECT user FROM jumpers) ORDER BY user, time, turn(line);
         CREATE TABLE blamed (line BIGINT)
     """)
     for _ in range(JUMP_ROUNDS):

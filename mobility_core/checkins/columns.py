@@ -15,6 +15,7 @@ from mobility_core.checkins.timezones import minutes_per_unit
 
 HOUR = r"[01]?\d|2[0-3]"
 FLAG = "[01]([.,]0+)?|true|false|yes|no"
+METRES_PER_HDOP = 5  # a rule of thumb for the error of a phone's or a logger's range to a satellite
 
 
 class Roles(SimpleNamespace):
@@ -62,6 +63,8 @@ def recognise(pool: Pool, notes: list[str]) -> Roles:
         roles.user = ids.named_user(pool, notes) or ids.first_column_user(pool)
         roles.place, roles.place_name = ids.find_place(pool, roles.lat, roles.lon)
         roles.accuracy = pool.take_named("accuracy")
+        if roles.accuracy and names.is_dilution(roles.accuracy.name):
+            roles.accuracy.respell(f"(number({roles.accuracy.sql}) * {METRES_PER_HDOP})::TEXT")
     if not pool.has_header:
         notes.append("There is no header, so the columns were recognised from their values.")
         _extras_from_values(pool, roles, offsets, flags)

@@ -81,7 +81,8 @@ def unnamed_user(pool: Pool, roles: Mapping[str, Column], notes: list[str]) -> C
 def _is_like_user(column: Column, roles: Mapping[str, Column]) -> bool:
     """Whether values are many codes, or alternate in time as people's would.
 
-    People's are codes, or each keep to an area or to a block of the file.
+    People's are codes, or each keep to an area or to a block of the file. Nothing in the values
+    tells people's names from other words, so there only a heading such as `mode` rules them out.
     """
     day = roles["date"] or roles["time"]
     rows = pd.DataFrame({"id": column.cells, "day": day.cells, "time": roles["time"].cells})
@@ -98,6 +99,10 @@ def _is_like_user(column: Column, roles: Mapping[str, Column]) -> bool:
     alternates = is_label and turns > 1 / 3
     if is_code:
         return alternates or rows.id.nunique() >= 20
+    is_word = column.looks_like(r"(?!(true|false|yes|no)$)[^\W\d]\D*")
+    is_word = is_word and not (is_quantity or names.is_description(column.name))
+    if is_word and is_label and own > 0 and len(set(column.values)) > 1:
+        return True
     return alternates and (0 < own < anyones / 3 or blocks < turns / 3)
 
 

@@ -7,12 +7,31 @@ from mobility_core.checkins.stops import reduce_to_stops
 from mobility_core.checkins.table import Shape
 
 DENSE_GAP_S = 120
+TELLING_ROWS = 100_000  # enough to see which way a file runs
 
 LEGS: dict[Legs, tuple[str, str]] = {
     "passenger": ("occupied0 AND NOT occupied", "Only passenger trips count"),
     "empty": ("occupied AND NOT occupied0", "Only empty runs count"),
     "both": ("occupied != occupied0", "Passenger trips and empty runs both count"),
 }
+
+
+def order_ties(ledger: Ledger, roles: Roles, tick_s: int) -> None:
+    """Define `turn(line)`, which orders the rows of one rounded time: backwards if the file is."""
+    query = f"""
+        SELECT avg(is_above::INT) >= 0.9 AND bool_or(tied) FROM (
+            SELECT count(*) > 1 AS tied,
+                   max(line) < lag(min(line)) OVER (PARTITION BY user ORDER BY time) AS is_above
+            FROM (FROM fixes WHERE NOT arrival LIMIT {TELLING_ROWS}) GROUP BY user, time)
+    """
+    is_reversed = tick_s > 1 and ledger.one(query)[0]
+    ledger.db.execute(f"CREATE MACRO turn(line) AS {'-' if is_reversed else ''}line")
+    if is_reversed:
+        ledger.notes.append("The newest rows come first, so rows of one time were reversed too.")
+        if not roles.end_lat:
+            ledger.db.execute(
+                "CREATE OR REPLACE TABLE fixes AS FROM fixes ORDER BY user, time, -line"
+            )
 
 
 def remember_events(ledger: Ledger) -> None:
@@ -95,7 +114,7 @@ def _reduce_to_changes(ledger: Ledger) -> None:
     ledger.drop(
         "fix between changes of the occupied flag",
         """line NOT IN (SELECT line FROM fixes QUALIFY occupied != lag(occupied IGNORE NULLS)
-                        OVER (PARTITION BY user ORDER BY time, line))""",
+                        OVER (PARTITION BY user ORDER BY time, turn(line)))""",
     )
     ledger.notes.append("Read as a taxi trace, and reduced to the changes of its occupied flag.")
 
@@ -108,7 +127,7 @@ def _unlink_across_holes(ledger: Ledger) -> None:
     ledger.db.execute(f"""
         UPDATE checkins SET linked = false
         WHERE (line0, line) NOT IN (
-               SELECT (coalesce(lag(line) OVER (PARTITION BY user ORDER BY time, line), 0), line)
+               SELECT (lag(line, 1, 0) OVER (PARTITION BY user ORDER BY time, turn(line)), line)
                FROM events ANTI JOIN (FROM dropped WHERE reason = '{DUPLICATE}') USING (line))
            OR line IN (
                SELECT leg.line FROM checkins leg ASOF JOIN unusable u

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
-from mobility_core.checkins.schema import SCHEMA
+from mobility_core.checkins.schema import DILUTION, SCHEMA
 
 # Added when several files are read as one.
 PATH_COLUMNS = FOLDER_COLUMN, FILE_COLUMN = "folder name", "file name"
@@ -63,6 +63,7 @@ def _word(words: str) -> Callable[[str], bool]:
 # Each of these tests a column's name.
 is_trip_start = _word(_START)
 is_trip_end = _whole(f"(?!(.*_)?({_START})(_|$))(.*_)?({_END}|2)(_.*)?")
+is_dilution = _whole(DILUTION)
 is_home = _word("home|residence")
 is_hour = _whole("hour|hour_of_day|hr|hora|periodo")
 is_household = _whole(
@@ -71,6 +72,12 @@ is_household = _whole(
 is_measure = _word(
     "dist|distance|length|km|miles|duration|seconds|minutes|speed|age|year|month|day|.*date|"
     "odometer|steps|fare|price|amount|kg|lbs?|tons?|gross|cargo|load"
+)
+is_description = _word(
+    "modes?|transport|purpose|activity|type|kind|class|label|tags?|status|state|event|action|source|"
+    "provider|app|network|quality|fix|weather|mood|notes?|comments?|text|message|description|title|"
+    "address|street|neighbou?rhood|borough|city|town|country|time_?zone|tz|weekday|season|period|"
+    "direction|heading|units?|split"
 )
 is_part_of_track = _word("segment|seg|session|trip|leg|route|lap|stay")
 is_row_number = _whole(

@@ -98,6 +98,7 @@ def _clean_and_link(ledger: Ledger, roles: Roles, pool: Pool, progress: Progress
     if roles.end_lat:
         trips.settle_ends(ledger, roles)
     tick_s = cleaning.define_steps(ledger, roles)
+    links.order_ties(ledger, roles, tick_s)
     if options.clean and options.user is None:
         if roles.user and not roles.end_lat:
             ids.check_someone_moves(ledger, pool, roles.user)

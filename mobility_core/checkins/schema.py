@@ -12,6 +12,7 @@ _PLACE = (
     "zone?|location|loc|station|area|region|tract|taz|venue|place|poi|cell|tower|antenna|stop|"
     "dock|kiosk|business|spot|airport|county|district|geoid|geocode|fips|cbg|[lm]soa|zip|zcta"
 )
+DILUTION = "(.+_)?(h_?dop|horizontal_dilution(_of_precision)?)"  # of precision: it has no unit
 
 Type = Literal["label", "number", "flag"]
 
@@ -114,8 +115,10 @@ class ColumnChoices:
     end_place_name: str | None = _role("End place name")
     accuracy: str | None = _role(
         "Accuracy, in metres",
-        "(.+_|h)?(?<!vertical_)(?<!speed_)(?<!v_)(acc|accuracy|precision|uncertainty|genauigkeit)"
-        "(_m|_met(er|re)s)?|(gps|horizontal|position|location)_error(_m)?",
+        "(.+_|h)?(?<!vertical_)(?<!speed_)(?<!v_)(?<!dilution_of_)"
+        "(acc|accuracy|precision|uncertainty|genauigkeit)(_m|_met(er|re)s)?|"
+        "(gps|horizontal|position|location)_error(_m)?",
+        DILUTION,
         type="number",
     )
     split: str | None = _role("Held out", type="flag", saved_as="held_out")

@@ -47,7 +47,8 @@ def link(ledger: Ledger, roles: Roles) -> Shape:
     order = ""  # That of the lines, in which `fixes` is already.
     if roles.user:
         user = "user"
-        order = "ORDER BY user, if(arrival, lag(fixes.time) OVER (), fixes.time), line, arrival"
+        departure = "if(arrival, lag(fixes.time) OVER (), fixes.time)"
+        order = f"ORDER BY user, {departure}, turn(line), arrival"
     ledger.db.execute(f"""
         CREATE TABLE checkins AS
         SELECT {user} AS user, in_utc(time) AS time, lat, lon,

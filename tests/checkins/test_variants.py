@@ -96,6 +96,31 @@ def test_an_accuracy_has_many_names(name):
     assert read_checkins(VISITS.assign(**others, **{name: 9})).columns["accuracy"] == name
 
 
+@pytest.mark.parametrize("name", ["hdop", "gps:hdop", "Horizontal dilution of precision"])
+def test_a_dilution_of_precision_is_scaled_to_metres(name):
+    times = pd.date_range("2022-05-16 06:07:01", periods=60, freq="1min")
+    trace = pd.DataFrame({"time": times, "lat": 52.501, "lon": 13.401, name: 1.2})
+    trace.loc[25:35, ["lat", name]] = 52.507, 50  # poor fixes, which would make a false stop
+    assert read_checkins(trace).n_checkins == 1
+    assert read_checkins(trace.assign(accuracy=9)).columns["accuracy"] == "accuracy"
+
+
+@pytest.mark.parametrize("who", [WHO, VISITS.index // 12], ids=["in turn", "one after another"])
+def test_words_under_an_unknown_name_may_be_people(who):
+    words = pd.Index(["ann", "bo", "cy"])[who]
+    assert answers(VISITS.assign(kto=words)) == [{"user": "kto"}, {"user": ""}]
+    assert read_checkins(VISITS.assign(travel_mode=words)).n_users == 1
+
+
+@pytest.mark.parametrize("rows", [VISITS, TRIPS.drop(columns="end_time")], ids=["visits", "trips"])
+def test_dates_alone_give_the_same_table_newest_first(rows):
+    time = rows.columns[0]
+    dated = rows.assign(user=WHO, **{time: VISITS.time.dt.date})
+    forwards, backwards = read_checkins(dated), read_checkins(dated[::-1])
+    assert backwards.fingerprint == forwards.fingerprint
+    assert ["newest" in " ".join(each.notes) for each in (forwards, backwards)] == [False, True]
+
+
 @pytest.mark.parametrize("packer", [bz2, lzma])
 def test_text_may_be_compressed_in_any_usual_way(read, packer):
     packed = packer.compress(VISITS.to_csv(index=False).encode())
