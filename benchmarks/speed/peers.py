@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 import mobility_core as mc
 from benchmarks.speed import plain
 from benchmarks.speed.clock import Row, against, seconds
-from benchmarks.speed.simulate import Shape
+from benchmarks.speed.simulate import TWO_MILLION
 from mobility_core.models.latent.factors import Factors
 from mobility_core.models.latent.likelihood import Likelihood
 
@@ -69,7 +69,7 @@ def networks(nyc: Path) -> Iterator[Row]:
 
 
 def reader(folder: Path) -> Iterator[Row]:
-    path = Shape(2_000_000, 10_000).file(folder)
+    path = TWO_MILLION.file(folder)
     ours_s = seconds(lambda: mc.read_checkins(path), 3)
     peer_s = seconds(
         lambda: trackintel.read_positionfixes_csv(

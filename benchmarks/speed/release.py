@@ -8,13 +8,17 @@ import json
 import os
 import subprocess
 import sys
+import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from benchmarks import pages
 from benchmarks.speed.clock import Row, against
+from benchmarks.speed.simulate import TWO_MILLION
 
 Timed = dict[str, Any]  # a line of timed_fits.py
 
@@ -38,8 +42,23 @@ def table(released_python: Path, nyc: Path) -> pd.DataFrame:
     return pd.DataFrame(_row(label, ours, theirs) for label in ROWS)
 
 
-def _timed(python: Path, fits: str, nyc: Path) -> dict[str, Timed]:
-    words = [python, Path(__file__).with_name("timed_fits.py"), fits, nyc]
+def inspect(released_python: Path, folder: Path) -> Iterator[Row]:
+    """Medians of three runs in turn. DuckDB uses every core, so elapsed time is given too."""
+    path = TWO_MILLION.file(folder)
+
+    def run(python: Path) -> tuple[float, float]:
+        started = time.perf_counter()
+        cpu_s = _timed(python, "inspect", path)["inspect"]["seconds"]
+        return time.perf_counter() - started, cpu_s
+
+    runs = [[run(Path(sys.executable)), run(released_python)] for _ in range(3)]
+    elapsed, cpu = np.median(runs, axis=0).T
+    yield against("`mobility inspect`, 2 million rows", elapsed[0], "the release", elapsed[1], 0.5)
+    yield against("The same, in CPU seconds", cpu[0], "the release", cpu[1], None)
+
+
+def _timed(python: Path, work: str, file: Path) -> dict[str, Timed]:
+    words = [python, Path(__file__).with_name("timed_fits.py"), work, file]
     lines = subprocess.check_output(list(map(str, words)), env=os.environ | ONE_THREAD, text=True)
     print(python, lines, sep="\n", flush=True)
     return {each["work"]: each for each in map(json.loads, lines.splitlines())}

@@ -8,7 +8,7 @@ import pandas as pd
 
 import mobility_core as mc
 from benchmarks.speed import features, trial
-from benchmarks.speed.clock import Cost, Row, command, seconds, spell
+from benchmarks.speed.clock import Cost, Row, against, command, seconds, spell
 from benchmarks.speed.simulate import MANY_CELLS, SMALL_CELL_KM, Shape
 from mobility_core.storage import Scratch
 
@@ -17,6 +17,7 @@ GROWING = {
     "More people": (Shape(10_000, 100, 2_000), Shape(100_000, 1000, 2_000)),
     "One person": (Shape(10_000, 1, 2_000), Shape(100_000, 1, 2_000)),
 }
+MANY_ROWS = Shape(5_000_000, 25_000, 400_000), Shape(50_000_000, 250_000, 400_000)
 ON_MANY_CELLS = [
     *("markov", "personal-mix", "gravity", "regularized-histogram"),
     *("latent", "cluster", "mssrm", "fusion"),
@@ -26,10 +27,9 @@ ON_MANY_CELLS = [
 def memory(folder: Path) -> Iterator[Row]:
     """Each from the file, in a fresh process and an empty workspace."""
     scratch = Scratch()
-    for millions in (5, 50):
-        file = Shape(millions * 10**6, millions * 5000, 400_000).file(folder)
-        size, out = f"{millions} million rows", scratch.path / "model.npz"
-        yield _row(f"`mobility inspect`: {size}", command(scratch.path, "inspect", file))
+    for shape in MANY_ROWS:
+        file = shape.file(folder)
+        size, out = f"{shape.rows // 10**6} million rows", scratch.path / "model.npz"
         cost = command(scratch.path, "fit", file, "--model=cluster", "--out", out)
         n_cells = len(mc.load_model(out).domain.cells)
         yield _row(f"`mobility fit` of `cluster`: {size}, {n_cells:,} cells", cost)
@@ -39,6 +39,13 @@ def memory(folder: Path) -> Iterator[Row]:
     for name in ON_MANY_CELLS:
         cost = command(scratch.path, name, file, SMALL_CELL_KM, module=trial.__name__)
         yield _row(f"Fit and score `{name}`: 300,000 rows, {n_cells:,} cells", cost)
+
+
+def inspect(folder: Path) -> Iterator[Row]:
+    scratch = Scratch()
+    small, large = (command(scratch.path, "inspect", shape.file(folder)) for shape in MANY_ROWS)
+    work = f"`mobility inspect`, 50 million rows, in {large.gigabytes:.1f} GB"
+    yield against(work, large.seconds, "5 million rows", small.seconds, 12)
 
 
 def _row(work: str, cost: Cost) -> Row:

@@ -74,6 +74,7 @@ class Shape:
         return pa.table({**columns, "lat": lat, "lon": lon}).sort_by("time")
 
 
+TWO_MILLION = Shape(2_000_000, 10_000)
 GOWALLA = Shape(6_400_000, 107_000, 1_280_000, city_km=None)  # the size of the complete set
 MANY_PEOPLE, LONG_HISTORIES = Shape(300_000, 100_000), Shape(300_000, 3)
 SOME_CELLS, MANY_CELLS = Shape(100_000, 1000, 40_000, 15.1), Shape(300_000, 3000, 300_000, 44.2)

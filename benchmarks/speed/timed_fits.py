@@ -1,16 +1,17 @@
-"""Time some fits on New York's check-ins, and print a line of JSON for each.
+"""Time some fits, or `inspect`, on a file of check-ins, and print a line of JSON for each.
 
 It runs as a script, under this commit or the first release, so it uses only what both have.
 """
 
 import contextlib
+import io
 import json
 import sys
 import time
 from typing import Any
 
 import mobility_core as mc
-from mobility_core import threads
+from mobility_core import cli, threads
 from mobility_core.evaluation import leaderboard
 
 
@@ -45,6 +46,14 @@ def lstpm(path: str) -> None:
     _report("lstpm", began["Training, epoch 2"] - began["Training, epoch 1"])
 
 
+def inspect(path: str) -> None:
+    """The whole process, with its imports."""
+    with contextlib.redirect_stdout(io.StringIO()):
+        if status := cli.main(["inspect", path]):
+            sys.exit(status)
+    _report("inspect", time.process_time())
+
+
 def _as_in_the_paper(path: str) -> mc.Dataset:
     checkins = mc.read_checkins(path, mc.ReadOptions(clean=False))
     return _prepared(mc.Dataset(checkins, protocol="mssrm-paper"))
@@ -73,4 +82,4 @@ def _report(work: str, seconds: float, **scores: Any) -> None:
 
 if __name__ == "__main__":
     threads.N_THREADS = 1
-    {"latent": latent, "mssrm": mssrm, "lstpm": lstpm}[sys.argv[1]](sys.argv[2])
+    {"latent": latent, "mssrm": mssrm, "lstpm": lstpm, "inspect": inspect}[sys.argv[1]](sys.argv[2])
