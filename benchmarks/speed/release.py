@@ -52,7 +52,7 @@ def inspect(released_python: Path, folder: Path) -> Iterator[Row]:
         return time.perf_counter() - started, cpu_s
 
     runs = [[run(Path(sys.executable)), run(released_python)] for _ in range(3)]
-    elapsed, cpu = np.median(runs, axis=0).T
+    elapsed, cpu = np.median(runs, axis=0).T.tolist()
     yield against("`mobility inspect`, 2 million rows", elapsed[0], "the release", elapsed[1], 0.5)
     yield against("The same, in CPU seconds", cpu[0], "the release", cpu[1], None)
 
