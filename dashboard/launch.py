@@ -46,9 +46,7 @@ def _start_first_fit(file: Upload) -> None:
 
 def streamlit_flags(port: int | None, address: str) -> list[str]:
     """The config file as flags, which outrank any config in the user's own folders."""
-    # A wheel carries the file inside this package; a clone has it at the top.
-    path = next(p for d in (HERE, HERE.parent) if (p := d / ".streamlit/config.toml").exists())
-    config = tomllib.loads(path.read_text())
+    config = tomllib.loads((HERE.parent / ".streamlit/config.toml").read_text("utf-8"))
     config["server"] |= {"address": address} | ({"port": port} if port else {})
     if address not in LOOPBACK:
         del config["server"]["allowedHosts"]  # visitors may know the server by any name

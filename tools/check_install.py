@@ -5,6 +5,8 @@ python -m tools.check_install [--source URL] [--old-torch] [TEST ...]
 
 import argparse
 import os
+import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -40,14 +42,21 @@ def main() -> None:
         wanted = [f"mobility-explorer[test] @ {source}", *lower_bounds(arguments.old_torch)]
         run(*pip, "--python", python, "install", "--no-compile", *wanted)
 
+        package = next((folder / "venv").rglob("site-packages/mobility_core"))
+        record = next(package.parent.glob("mobility_explorer-*/RECORD")).read_text("utf-8")
+        if strays := re.findall(r"^(?!mobility_|\.\./).+", record, re.MULTILINE):
+            sys.exit(f"Installed outside our own name: {strays}")
+
         # No package is copied, so only the installed ones can be imported.
         for each in ("tests", "docs", ".streamlit"):
             shutil.copytree(ROOT / each, folder / each)
         for each in ("pyproject.toml", "README.md", "LICENSE"):
             shutil.copy(ROOT / each, folder)
-        sample = ROOT / "sample_data" / "simulated_city.csv.gz"
+        sample = package / "bundled/sample_data/simulated_city.csv.gz"
         run(shutil.which("mobility", path=programs), "compare", sample)
-        run(python, "-m", "pytest", "--quiet", *arguments.tests)
+        # The tests import the bundled folders. The servers that they start must find them unaided.
+        paths = shlex.join([".", str(package / "bundled")])
+        run(python, "-m", "pytest", "--quiet", "-o", f"pythonpath={paths}", *arguments.tests)
 
 
 def lower_bounds(old_torch: bool) -> list[str]:

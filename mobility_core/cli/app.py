@@ -1,8 +1,11 @@
 """Open the dashboard."""
 
 import argparse
+import sys
 from pathlib import Path
 from pkgutil import resolve_name
+
+from mobility_core.installation import APP_FOLDER
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,5 +15,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    sys.path.insert(0, str(APP_FOLDER))  # ahead of any `dashboard` of the user's own
     launch = resolve_name("dashboard.launch:launch")  # the engine itself never imports Streamlit
     launch(arguments.file, arguments.port, arguments.address)

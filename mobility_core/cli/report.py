@@ -6,8 +6,8 @@ from pathlib import Path
 import mobility_core as mc
 from mobility_core.cli import options
 from mobility_core.cli.output import add_sharing_option, check_output, progress_bar
+from mobility_core.installation import APP_FOLDER
 from mobility_core.storage import atomic_write
-from sample_data import COMMUTES, SAMPLES
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> None:
         ", ".join(names),
         names,
         options.read_options(arguments),
-        simulated=names[0] in {path.name for path in [*SAMPLES.values(), COMMUTES]},
+        simulated=names[0] in {path.name for path in APP_FOLDER.glob("sample_data/simulated_*")},
         sliced=[data.variant(slice=f"{data.slice} {text}".strip()) for text in arguments.compare],
         everything=arguments.everything,
     )

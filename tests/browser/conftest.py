@@ -47,7 +47,11 @@ def streets():
 
 @pytest.fixture(scope="session")
 def served_home(tmp_path_factory):
-    return tmp_path_factory.mktemp("home")
+    """The server also starts in it, among modules of the user's that have our folders' names."""
+    home = tmp_path_factory.mktemp("home")
+    for name in ("dashboard.py", "sample_data.py"):
+        (home / name).write_text("raise RuntimeError('The user did not ask to run this.')")
+    return home
 
 
 @pytest.fixture(scope="session")
