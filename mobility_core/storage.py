@@ -4,14 +4,16 @@ import errno
 import glob
 import json
 import os
+import secrets
 import shutil
 import tempfile
+import time
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import duckdb
 import numpy as np
@@ -21,8 +23,11 @@ from mobility_core.threads import N_THREADS
 
 MEMORY_LIMIT = "1GB"  # beyond it, DuckDB works from disk
 DISK_ERRORS = (OSError, duckdb.IOException, duckdb.OutOfMemoryException)
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES)
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
 _LOCK, _MARK = ".lock", ".mobility-scratch"
+_RETRY_AFTER_S = (0.01, 0.02, 0.05, 0.1, 0.3, 0.5)
+
+T = TypeVar("T")
 
 
 class Scratch:
@@ -65,21 +70,37 @@ def _lock_on(folder: Path) -> FileLock:
 def _remove(folder: Path, lock: FileLock) -> None:
     lock.release()  # Windows deletes no open file
     shutil.rmtree(folder, ignore_errors=True)
+    with suppress(OSError):  # usually the folder is gone
+        (folder / _MARK).touch(0o600)  # a file was still open, so a later sweep must finish
+
+
+def _retried(action: Callable[[], T]) -> T:
+    """Windows refuses a file that is open elsewhere, as in a page, a worker or a virus scanner."""
+    for pause_s in _RETRY_AFTER_S:
+        with suppress(PermissionError):
+            return action()
+        time.sleep(pause_s)
+    return action()
+
+
+def delete_file(path: Path) -> None:
+    """Delete it if it exists, waiting a moment for anyone who has it open."""
+    _retried(lambda: path.unlink(missing_ok=True))
 
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[Path]:
     """Yield an owner-only file to fill, which replaces `path` only once the block succeeds."""
-    handle, name = tempfile.mkstemp(dir=path.parent, prefix=".partial-")
-    os.close(handle)
-    partial = Path(name)
+    # Not `mkstemp`, which on Windows tries new names for hours in a folder that is closed to us.
+    partial = path.parent / f".partial-{secrets.token_hex(8)}"
+    partial.touch(0o600, exist_ok=False)
     try:
         yield partial
         with partial.open("rb+") as file:
             os.fsync(file.fileno())  # or a power cut could leave the new name with no content
-        partial.replace(path)
+        _retried(lambda: partial.replace(path))
     finally:
-        partial.unlink(missing_ok=True)
+        delete_file(partial)
 
 
 def connect(scratch: Scratch) -> duckdb.DuckDBPyConnection:
@@ -112,19 +133,24 @@ def to_json(content: object, sort_keys: bool = False) -> str:
 
 def write_json(path: Path, content: object) -> None:
     with atomic_write(path) as partial:
-        partial.write_text(to_json(content))
+        partial.write_text(to_json(content), "utf-8")
 
 
 def read_json(path: Path) -> Any:
-    """None if the file is absent or damaged or, as can happen on Windows, just being replaced."""
+    """The file's content, or None if it is absent, damaged or closed to us."""
     with suppress(FileNotFoundError, PermissionError, ValueError):
-        return json.loads(path.read_text())
+        return json.loads(_retried(path.read_bytes))
     return None
 
 
 def disk_trouble(error: Exception) -> str:
-    """One of `DISK_ERRORS`, in words."""
+    """A message for the user about one of `DISK_ERRORS`, with its remedy."""
     cause = getattr(error, "strerror", None) or str(error).splitlines()[0].rstrip(".")
+    if isinstance(error, PermissionError):
+        return (
+            f"A file could not be used: {cause}. Close it in any other program, such as Excel, or "
+            "choose a folder that can be written to; MOBILITY_HOME moves the workspace."
+        )
     if isinstance(error, OSError) and error.errno not in _NO_ROOM:
         return f"A file could not be read or written: {cause}."
     return (

@@ -55,7 +55,7 @@ class Map(NamedTuple):
             if not shape.is_empty
         ]
         collection = {"type": "FeatureCollection", "features": features}
-        path.write_text(json.dumps(collection, separators=(",", ":")))
+        path.write_text(json.dumps(collection, separators=(",", ":")), "utf-8")
 
 
 def _parts(geometry: Geometry, kind: str) -> list[Geometry]:

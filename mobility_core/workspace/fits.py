@@ -29,7 +29,7 @@ from mobility_core.models import (
 from mobility_core.models.base import BASE_SHARE
 from mobility_core.models.files import DamagedModelError
 from mobility_core.progress import Progress, silent, stage
-from mobility_core.storage import atomic_write, write_json
+from mobility_core.storage import atomic_write, delete_file, write_json
 from mobility_core.workspace.home import default_home, private_folder, private_lock
 
 FEW_CELLS = 5000  # on which the default model takes a few seconds, and is worth the wait
@@ -109,7 +109,7 @@ class Fit:
             model = load_model(self.model_path)
             if entry_of(model).name == self.name and model.domain.cells.tiling == self.data.tiling:
                 return model
-        self.model_path.unlink(missing_ok=True)
+        delete_file(self.model_path)
         return None
 
     def model(self, progress: Progress = silent) -> Model:
@@ -122,7 +122,7 @@ class Fit:
             if model := self.load():
                 return model
             for outdated in self.folder.glob("results-*"):
-                outdated.unlink()
+                delete_file(outdated)
             write_json(self.folder.with_name("about.json"), _describe(self.data.checkins))
             model = self._fit(progress)
             save_model(model, self.model_path)

@@ -1,7 +1,7 @@
 """What the workspace holds, and deleting it."""
 
 import contextlib
-import errno
+import os
 import shutil
 from collections import Counter
 from dataclasses import dataclass
@@ -9,8 +9,9 @@ from pathlib import Path
 
 from mobility_core.checkins import CheckIns
 from mobility_core.errors import InputError
-from mobility_core.storage import read_json
+from mobility_core.storage import delete_file, read_json
 from mobility_core.workspace.fits import fits_of
+from mobility_core.workspace.home import LOCK_NAME
 from mobility_core.workspace.queues import all_tickets
 from mobility_core.workspace.uploads import Upload
 
@@ -27,9 +28,9 @@ class Holding:
     @property
     def size_bytes(self) -> int:
         size = 0
-        for path in [*self.paths, *(each for top in self.paths for each in top.rglob("*"))]:
+        for file in (each for path in self.paths for each in _files(path)):
             with contextlib.suppress(FileNotFoundError):  # a fit is writing there
-                size += path.stat().st_size * path.is_file()
+                size += file.stat().st_size
         return size
 
     @property
@@ -43,14 +44,11 @@ class Holding:
                 ticket.withdraw()
         # The rows go first. A worker that finds them gone removes whatever it wrote meanwhile.
         for path in (each for each in self.paths if each not in self.shared):
-            if path.is_file():
-                path.unlink()
-            shutil.rmtree(path, ignore_errors=True)  # a worker may be at work in there too
-            try:
-                shutil.rmtree(path)
-            except OSError as error:
-                if error.errno not in (errno.ENOENT, errno.ENOTEMPTY):
-                    raise
+            # The description goes last, so that what cannot be deleted now is still listed.
+            for file in sorted(_files(path), key=lambda file: file.name == "about.json"):
+                if file.name != LOCK_NAME:  # which is empty, and on Windows is its worker's
+                    delete_file(file)
+            shutil.rmtree(path, ignore_errors=True)
 
 
 def holdings(home: Path) -> list[Holding]:
@@ -71,6 +69,13 @@ def discard_unclaimed_fits(home: Path, checkins: CheckIns) -> None:
     fits = home.joinpath(*fits_of(checkins))
     if not any(fits in _paths(home, each) for each in Upload.all_in(home)):
         shutil.rmtree(fits, ignore_errors=True)
+
+
+def _files(path: Path) -> list[Path]:
+    """The file itself, or all those in the folder. Unlike `rglob`, this lets folders vanish."""
+    if path.is_file():
+        return [path]
+    return [Path(folder, name) for folder, _, names in os.walk(path) for name in names]
 
 
 def _paths(home: Path, upload: Upload) -> list[Path]:

@@ -6,6 +6,8 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_data_path
 
+LOCK_NAME = "lock"
+
 
 def default_home() -> Path:
     home = os.environ.get("MOBILITY_HOME") or user_data_path("mobility", appauthor=False)
@@ -23,4 +25,4 @@ def private_folder(home: Path, *names: str) -> Path:
 
 
 def private_lock(folder: Path, timeout_s: float = -1) -> FileLock:
-    return FileLock(folder / "lock", timeout=timeout_s, mode=0o600)
+    return FileLock(folder / LOCK_NAME, timeout=timeout_s, mode=0o600)

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 from filelock import FileLock, Timeout
 
-from mobility_core.storage import read_json, write_json
+from mobility_core.storage import delete_file, read_json, write_json
 from mobility_core.workspace.home import default_home, private_folder, private_lock
 
 QUICK, AHEAD = "quick", "ahead"
@@ -77,14 +77,13 @@ class Ticket(NamedTuple):
             if ending:
                 write_json(self.ending, ending)
         finally:
-            self.request.unlink(missing_ok=True)
+            delete_file(self.request)
         self.clear(self.progress, self.cancel)
 
     @staticmethod
     def clear(*paths: Path) -> None:
         for path in paths:
-            with contextlib.suppress(PermissionError):  # on Windows, while the page reads it
-                path.unlink(missing_ok=True)
+            delete_file(path)
 
 
 class Queue(NamedTuple):
@@ -135,11 +134,23 @@ class Queue(NamedTuple):
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                # It outlives the server and its terminal. Each system ignores the other's way.
+                # It outlives the server and its terminal. Windows ignores this, and has flags.
                 # Not a new session, which Linux gives a full share of the CPU whatever its `nice`.
                 process_group=0,
-                creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+                creationflags=self._windows_flags,
             )
+
+    @property
+    def _windows_flags(self) -> int:
+        """A hidden console of its own, and the low priority that `os.nice` gives elsewhere.
+
+        With DETACHED_PROCESS, a virtual environment's python.exe would open a visible console.
+        """
+        if sys.platform != "win32":
+            return 0
+        if self.folder.name == AHEAD:
+            return subprocess.CREATE_NO_WINDOW | subprocess.IDLE_PRIORITY_CLASS
+        return subprocess.CREATE_NO_WINDOW | subprocess.BELOW_NORMAL_PRIORITY_CLASS
 
 
 def all_tickets() -> list[Ticket]:

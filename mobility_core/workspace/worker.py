@@ -52,8 +52,7 @@ def _attempt(ticket: Ticket, queue: Queue) -> Status | None:
             return
         if ticket.cancel.exists():
             raise Cancelled
-        with contextlib.suppress(PermissionError):  # on Windows, while the page reads it
-            write_json(ticket.progress, [share, doing, started])
+        write_json(ticket.progress, [share, doing, started])
         reported = time.time()
 
     try:
@@ -90,6 +89,6 @@ def _dataset(checkins: str, settings: str) -> Dataset:
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
-    if hasattr(os, "nice"):
+    if sys.platform != "win32":  # where the priority was set at the start
         os.nice(19 if folder.name == AHEAD else 5)  # the page comes first
     serve(Queue(folder))
