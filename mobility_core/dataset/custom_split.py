@@ -7,13 +7,12 @@ import pandas as pd
 
 from mobility_core.arrays import Ints
 from mobility_core.checkins import CheckIns
-from mobility_core.dataset.protocols import FEWEST_REGIONS, Protocol
+from mobility_core.dataset.protocols import FEWEST_REGIONS, LOCAL_TIME_S, Protocol
 from mobility_core.errors import InputError
 from mobility_core.space.grids import Tiling
 from mobility_core.space.zones import Zones
 
 MARKS = {"1", "1.0", "true", "test"}
-_LOCAL_S = "time_s + 60 * utc_offset_min::INT"
 
 
 def custom_split(
@@ -64,6 +63,6 @@ def _from_date(text: str, checkins: CheckIns) -> tuple[str, str, str]:
             f"The data runs from {checkins.start:%Y-%m-%d} to {checkins.end:%Y-%m-%d}. Split it "
             "at a date between."
         )
-    time_s = "time_s" if start.tzinfo else _LOCAL_S
+    time_s = "time_s" if start.tzinfo else LOCAL_TIME_S
     last_tenth_s = cut_s - (cut_s - first_s) / 10
     return f"The rows from {text} on", f"{time_s} >= {cut_s}", f"{time_s} >= {last_tenth_s}"

@@ -1,8 +1,6 @@
 """Check-ins, laid on cells and split by a protocol."""
 
-import hashlib
-import os
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,41 +11,29 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from mobility_core.arrays import Ints, Texts
-from mobility_core.checkins import CheckIns, read_zones
 from mobility_core.dataset import sizing, tables
-from mobility_core.dataset.attributes import measures
 from mobility_core.dataset.census import Census
 from mobility_core.dataset.centres import centred_on_people
-from mobility_core.dataset.custom_split import custom_split
 from mobility_core.dataset.domain import Domain
 from mobility_core.dataset.intervals import Intervals
-from mobility_core.dataset.own_places import own_places
-from mobility_core.dataset.protocols import FEWEST_REGIONS, PROTOCOLS, Part, Protocol
-from mobility_core.dataset.selection import Selection
-from mobility_core.dataset.slices import Slice
+from mobility_core.dataset.protocols import PROTOCOLS, Part
+from mobility_core.dataset.settings import DatasetSettings
 from mobility_core.dataset.views import Sequences, Transitions
-from mobility_core.durations import parse_duration
 from mobility_core.errors import InputError
-from mobility_core.fingerprints import digest
-from mobility_core.space.cells import Cells, regions_of
+from mobility_core.space.cells import Cells
 from mobility_core.space.costs import CostRings
-from mobility_core.space.grids import BoxGrid, Tiling
-from mobility_core.space.hexagons import Hexagons
 from mobility_core.space.rings import Rings
-from mobility_core.space.zone_files import ZoneSource
 from mobility_core.space.zones import Zones
 from mobility_core.storage import Scratch, connect
 
 LEARNED = (Part.TRAIN, Part.VALIDATION)
 MOST_PLACES = 50_000  # of a file's own, which cannot be made larger as cells can
 MOST_COUNTED_TARGETS = 200_000
-# Raise it when the same settings give other cells or transitions, to retire cached fits.
-VERSION = 6
 
 
 @dataclass(frozen=True, eq=False)
-class Dataset:
-    """What models are fitted and scored on. Nothing is computed until it is needed.
+class Dataset(DatasetSettings):
+    """Check-ins laid on cells and split by a protocol: what models are fitted and scored on.
 
     Cells are squares of `cell_km`, or `grid` (rows, columns) over `bounds` (south, west, north,
     east; by default the data's own), or `h3` hexagons of that resolution, or `zones`: a file or a
@@ -58,125 +44,22 @@ class Dataset:
 
     `slice` keeps the transitions that start at certain times; see `Slice`. With a `horizon` such
     as "7d", transitions join a person's positions that far apart, not consecutive check-ins.
+    `time_bins` is the number of intervals into which the gaps between check-ins are sorted.
+    `protocol` says what is held out: "all" (nothing), "future", "people", "mssrm-paper", "venues".
     `split` replaces what the `protocol` holds out: the rows from a date on, or those for which
     a column of the rows or of the zones is 1, true or "test".
     With `within`, a column of the zones, trips end in the region where they start, and others are
     left out. `costs` is a file of a cost for each pair of zones, which replaces distance; `cost`
     names its column or matrix.
     `seed` decides who is held out, and seeds the models fitted here.
+
+    Nothing is computed until it is needed. Settings that do not go together raise `InputError`.
     """
-
-    checkins: CheckIns
-    cell_km: float | None = None
-    grid: tuple[int, int] | None = None
-    bounds: tuple[float, float, float, float] | None = None
-    h3: int | None = None
-    zones: ZoneSource | None = None
-    zone_id: str | None = None
-    slice: str = ""
-    horizon: str | None = None
-    time_bins: int | None = None
-    protocol: str = "all"
-    seed: int = 0
-    zone_name: str | None = None
-    crs: str | None = None
-    by_place: bool | None = None
-    split: str | None = None
-    within: str | None = None
-    costs: str | os.PathLike[str] | None = None
-    cost: str | None = None
-
-    def __post_init__(self) -> None:
-        own = self.by_place or (self.protocol == "venues") or None
-        zones = None if self._joined else self.zones  # which then only say where the rows are
-        if sum(each is not None for each in (self.cell_km, self.grid, self.h3, zones, own)) > 1:
-            raise InputError("Give only one of: a cell size, a grid, hexagons, zones or by place.")
-        if (self.zone_id or self.zone_name) and self.zones is None and not self.checkins.zones:
-            raise InputError("A zone's id or name needs a zones file to go with it.")
-        if self.selection != Selection() and not self.checkins.has_times:
-            raise InputError("This file has no times, so it has no slices or horizons.")
-        if self.horizon and not self._has_histories:
-            raise InputError(
-                "A horizon follows each person over time, and this file has no histories."
-            )
-        if self.bounds is not None and self.grid is None:
-            raise InputError("Bounds need a grid to go with them, such as 100x100.")
-        if self.protocol not in PROTOCOLS:
-            raise InputError(f"No protocol is called '{self.protocol}'. Use one of: {_NAMES}.")
-        if self.time_bins is not None and not 1 <= self.time_bins <= 100:
-            raise InputError(f"Choose from 1 to 100 time bins, not {self.time_bins}.")
-        if self.cost and not self.costs:
-            raise InputError("The name of a cost needs a file of costs to go with it.")
-        if self.within and self.horizon:
-            raise InputError("Trips can be kept within regions, or span a horizon, but not both.")
-        if self.seed < 0:
-            raise InputError(f"The seed must be 0 or more, not {self.seed}.")
-        if PROTOCOLS[self.protocol].filters and (reason := self.lacks("sequences")):
-            raise InputError(f"The protocol '{self.protocol}' cannot be used. {reason}")
-
-    def lacks(self, view: str) -> str | None:
-        """Why this data cannot give "transitions", "sequences" or "attributes", or None."""
-        if view == "attributes":
-            zoned = self.zones is not None or self.checkins.zones is not None
-            columns = self.tiling.attributes if zoned and isinstance(self.tiling, Zones) else {}
-            if not self._measures(pd.DataFrame(columns)).empty:
-                return None
-            return "It needs zones with columns of numbers, such as residents or jobs."
-        if view == "transitions" or self._has_histories:
-            return None
-        if self.checkins.shape == "counts":
-            return "It needs each person's history, and this file has only counts between places."
-        return "It needs each person's history, and these trips lack a person's id or a time."
-
-    @cached_property
-    def holdout(self) -> Protocol:
-        """The protocol, as it applies to this data."""
-        protocol = PROTOCOLS[self.protocol]
-        if self.split:
-            return custom_split(protocol, self.split, self.checkins, self.tiling, self._regions)
-        if self._has_histories:
-            return protocol
-        return protocol.at_random(self.drawn)
-
-    @cached_property
-    def drawn(self) -> str:
-        """What is held out together: "people", "trips", or the "zones" or "regions" they leave."""
-        if self.checkins.has_people:
-            return "people"
-        if self.checkins.shape != "counts" or (self.protocol == "all" and not self.split):
-            return "trips"
-        regions = self._regions
-        return "zones" if regions is None or regions.max() + 1 < FEWEST_REGIONS else "regions"
-
-    @cached_property
-    def _regions(self) -> Ints | None:
-        """By the tiling's keys."""
-        return regions_of(self.tiling, self.within) if self.within else None
 
     @cached_property
     def attributes(self) -> pd.DataFrame:
         """A row per cell, of the zones' columns that models may learn from: no ids, no split."""
         return self._measures(self.cells.attributes)
-
-    def _measures(self, attributes: pd.DataFrame) -> pd.DataFrame:
-        return measures(attributes, [self.within, self.split])
-
-    @property
-    def _has_histories(self) -> bool:
-        checkins = self.checkins
-        return checkins.has_people and checkins.has_times and checkins.shape != "counts"
-
-    @cached_property
-    def selection(self) -> Selection:
-        horizon_s = parse_duration(self.horizon) if self.horizon else 0
-        if self.horizon and not horizon_s:
-            raise InputError("A horizon must be longer than zero.")
-        return Selection(Slice.parse(self.slice), horizon_s)
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        """The arguments that rebuild this data set from its check-ins."""
-        return {each.name: getattr(self, each.name) for each in fields(self)[1:]}
 
     def variant(self, **settings: Any) -> "Dataset":
         """The same check-ins and cells, with another `protocol`, `slice`, `horizon` or `seed`."""
@@ -187,61 +70,8 @@ class Dataset:
         return other
 
     @cached_property
-    def fingerprint(self) -> str:
-        """Equal for two data sets only if any model would be fitted alike on both."""
-        # The tiling stands for the cell options, so a chosen size and a typed one are equal.
-        laid_out = [repr(self.tiling), repr(self.selection), self.time_bins, self.split]
-        laid_out += [self.within, self.cost, _content(Path(self.costs)) if self.costs else None]
-        return digest([VERSION, self.checkins.fingerprint, laid_out, self.protocol, self.seed])
-
-    @cached_property
-    def training_fingerprint(self) -> str:
-        """Equal for two data sets of the same check-ins that hold out the same rows for testing."""
-        test = self.holdout.test
-        draws = "draw" in test and [self.seed, self.drawn, self.within]
-        return digest([self.checkins.fingerprint, test, self.holdout.unit, draws])
-
-    @property
-    def _joined(self) -> bool:
-        """Whether `zones` is the file in which the reader looked up the rows' ids."""
-        if self.zones is None or self.checkins.zones is None:
-            return False
-        name = "a table" if isinstance(self.zones, pd.DataFrame) else Path(self.zones).name
-        return name == self.checkins.zones_file
-
-    @property
-    def is_by_place(self) -> bool:
-        """Whether the cells are the file's own places, by choice or by default."""
-        if self.by_place is not None:
-            return self.by_place
-        if PROTOCOLS[self.protocol].by_place:
-            return True
-        if any(each is not None for each in (self.cell_km, self.grid, self.h3)):
-            return False
-        if self.zones is not None:
-            return self._joined
-        between_ids = self.checkins.shape in ("trips", "counts")
-        return between_ids and 1 < self.checkins.n_places <= sizing.MOST_CELLS
-
-    @cached_property
-    def tiling(self) -> Tiling:
-        if self.is_by_place:
-            return own_places(self.checkins)
-        if self.zones is not None and not self._joined:
-            return read_zones(self.zones, self.zone_id, self.zone_name, self.crs)
-        if self.h3 is not None:
-            return Hexagons(self.h3)
-        if self.cell_km is None and (grid := self.grid or PROTOCOLS[self.protocol].grid):
-            return BoxGrid(*grid, *map(float, self.bounds or self.checkins.bounds))
-        cell_km = sizing.suggest_cell_km(self.checkins) if self.cell_km is None else self.cell_km
-        try:
-            return sizing.equal_area_grid(self.checkins, float(cell_km))
-        except InputError as error:
-            raise InputError(f"{error} Try {sizing.suggest_cell_km(self.checkins):g} km.") from None
-
-    @cached_property
     def cells(self) -> Cells:
-        """The candidates: every cell that is occupied, in held-out rows too."""
+        """The places that models choose among: every occupied cell, in held-out rows too."""
         keys = self.query("SELECT key FROM cells ORDER BY cell").fetchnumpy()["key"]
         most = MOST_PLACES if self.is_by_place else sizing.MOST_CELLS
         if len(keys) > most:
@@ -257,6 +87,7 @@ class Dataset:
 
     @cached_property
     def domain(self) -> Domain:
+        """The cells, distance rings, time intervals and counts that a fitted model keeps."""
         learned = f"part < {Part.TEST}"
         gaps = self.query(
             f"""SELECT if(gap_s < 60, gap_s, floor(gap_s)) AS gap_s, sum(weight) AS n
@@ -300,7 +131,7 @@ class Dataset:
     def transitions(self, *parts: Part, by_person: bool = False, one_in: int = 1) -> Transitions:
         """Counted moves in `parts`; by default, in all that a model may learn from.
 
-        With `one_in`, only every so-manyth of the people who made them counts.
+        `by_person` keeps each person's counts apart. `one_in=10` counts only every tenth person.
         """
         learned = LEARNED if self.holdout.learns_validation else [Part.TRAIN]
         rows = f"linked AND collective_part IN {[int(part) for part in parts or learned]}"
@@ -317,7 +148,7 @@ class Dataset:
 
     @cached_property
     def sequences(self) -> Sequences:
-        """Every row, held out or not. `parts` tells them apart."""
+        """Every check-in as arrays, by person and then time. `parts` says which are held out."""
         category = ", category" * bool(len(self.categories))
         columns = self.query(
             f"SELECT person, cell, time_s, utc_offset_min, linked{category} "
@@ -349,6 +180,7 @@ class Dataset:
 
     @cached_property
     def parts(self) -> Ints:
+        """The `Part` of each row of `sequences`: training, validation or test."""
         return np.asarray(self.query("SELECT part FROM visits ORDER BY row").fetchnumpy()["part"])
 
     def targets(self, *parts: Part) -> Ints:
@@ -369,6 +201,7 @@ class Dataset:
         return dict(self.query("FROM removed WHERE rows > 0").fetchall())
 
     def summary(self) -> dict[str, int]:
+        """How many checkins, users, cells, trajectories, transitions and test_targets there are."""
         targets = "1" if self.checkins.weighted else "weight"  # a respondent's trip is scored once
         counts: pd.DataFrame = self.query(
             f"""SELECT sum(weight) AS checkins,
@@ -421,14 +254,3 @@ class Dataset:
         )
         self.selection.apply(database)
         return database
-
-
-def _content(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise InputError(f"Cannot open {path}: {error.strerror}. Check the path.") from error
-
-
-_NAMES = ", ".join(PROTOCOLS)

@@ -67,6 +67,10 @@ class Domain:
             size = most_pairs // len(reached) + 1
             yield from ((rows[n : n + size], reached) for n in range(0, len(rows), size))
 
+    def covers(self, horizon: str) -> bool:
+        """Whether the data runs for long enough to tell of a horizon such as "7d": twice that."""
+        return 2 * parse_duration(horizon) < self.end_s - self.start_s
+
     def check_places(self, cells: Cells) -> None:
         """Raise InputError unless `cells` are this domain's own, number for number."""
         if cells.tiling != self.cells.tiling or not np.array_equal(cells.keys, self.cells.keys):
@@ -76,14 +80,17 @@ class Domain:
             )
 
     def learned_like(self, other: "Domain") -> bool:
-        """Whether both hold out the same rows of the same check-ins."""
+        """Whether the two come from the same check-ins, with the same rows held out."""
         if self.training_fingerprint:
             return self.training_fingerprint == other.training_fingerprint
         own, others = (each.census.departures[:, -1] for each in (self, other))
         return self.end_s == other.end_s and np.allclose(own, others)
 
     def ask(self, sources: ArrayLike, interval: int | None = None) -> Queries:
-        """About a stranger in each of the cells, whose next check-in comes in that interval."""
+        """Queries about a person with no history in each of the cells `sources`.
+
+        `interval` is the one of `intervals` in which their next check-in comes; by default, any.
+        """
         elapsed_s = np.nan if interval is None else self.intervals.starts_s[interval]
         return Queries.from_cells(sources, self.end_s, elapsed_s)
 

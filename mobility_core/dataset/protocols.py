@@ -8,6 +8,8 @@ units, and also `draw`, the person's seeded place in [0, 1), and `n_people`.
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
+LOCAL_TIME_S = "(time_s + 60 * utc_offset_min::INT)"  # SQL: the clock where a row is, in seconds
+
 
 class Part(IntEnum):
     """A transition belongs to the part of the check-in at which it arrives."""
@@ -82,8 +84,8 @@ _MSSRM_FILTERS = (
 _VENUE_FILTERS = (
     (
         "venue with under 10 check-ins",
-        """SELECT *, time_s + 60 * utc_offset_min::INT AS local_s FROM located
-           QUALIFY count(*) OVER (PARTITION BY key) >= 10""",
+        f"""SELECT *, {LOCAL_TIME_S} AS local_s FROM located
+            QUALIFY count(*) OVER (PARTITION BY key) >= 10""",
     ),
     (
         "trajectory of one check-in",

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import duckdb
 
+from mobility_core.dataset.protocols import LOCAL_TIME_S
 from mobility_core.dataset.slices import Slice
 
 TOLERANCE = 0.25  # of the horizon, either way
@@ -21,8 +22,7 @@ class Selection:
         """SQL that is true of rows in the slice. `visits` also keeps where their moves end."""
         if self.slice == Slice():
             return "true"
-        local_time = "make_timestamp(((time_s + 60 * utc_offset_min::INT) * 1e6)::BIGINT)"
-        return self.slice.condition(local_time)
+        return self.slice.condition(f"make_timestamp(({LOCAL_TIME_S} * 1e6)::BIGINT)")
 
     def apply(self, database: duckdb.DuckDBPyConnection) -> None:
         if self.horizon_s:

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from mobility_core.arrays import Bools, Floats, Ints, Texts, renumber
@@ -42,7 +43,12 @@ class Transitions:
 
 @dataclass(frozen=True, eq=False)
 class Sequences:
-    """Check-ins in order of person, then time. Arrays but `users` and `categories` are (rows,)."""
+    """People's check-ins as arrays, in order of person and then time.
+
+    `person`, `cell`, `time_s` (since 1970, UTC), `utc_offset_min`, `category` and `linked` (true
+    where the row before leads here) have an entry per check-in. `person` is a position in `users`,
+    and `category` in `categories`. Get them from `data.sequences`, or make them with `of_one`.
+    """
 
     users: Texts  # the id of each person
     person: Ints  # position in `users`
@@ -105,6 +111,11 @@ class Sequences:
         """The time on the clock where each check-in was made."""
         return self.time_s + 60.0 * self.utc_offset_min
 
+    @property
+    def times(self) -> pd.DatetimeIndex:
+        """`time_s` as timestamps in UTC."""
+        return pd.to_datetime(np.rint(self.time_s * 1e6), unit="us", utc=True)
+
     def people_among(self, users: Texts) -> Ints:
         """Each row's person as a position in the sorted `users`, or -1 if not among them."""
         position = np.searchsorted(users, self.users)
@@ -113,7 +124,10 @@ class Sequences:
 
 @dataclass(frozen=True, eq=False)
 class Queries:
-    """Where is the next check-in, after each of `rows`? An answer may use no later row."""
+    """Questions for a model: where is the next check-in after each of `rows` of `sequences`?
+
+    Make them with `after` or `from_cells`. An answer may use no row later than its query's.
+    """
 
     sequences: Sequences
     rows: Ints  # ascending, (queries,)
@@ -121,12 +135,13 @@ class Queries:
 
     @classmethod
     def after(cls, sequences: Sequences, rows: ArrayLike, elapsed_s: ArrayLike = np.nan) -> Self:
+        """Ask what follows `rows`, with the seconds until it in `elapsed_s` if they are known."""
         rows = np.atleast_1d(rows)
         return cls(sequences, rows, np.broadcast_to(np.asarray(elapsed_s, float), rows.shape))
 
     @classmethod
     def from_cells(cls, cells: ArrayLike, time_s: float, elapsed_s: ArrayLike = np.nan) -> Self:
-        """Bare sources: at each stands a stranger, on their first check-in."""
+        """Ask about a person with no history in each of `cells`, at `time_s` since 1970."""
         cell = np.atleast_1d(cells)
         person = np.arange(len(cell))
         strangers = Sequences(
@@ -144,4 +159,5 @@ class Queries:
 
     @cached_property
     def sources(self) -> Ints:
+        """The cell from which each query starts."""
         return self.sequences.cell[self.rows]

@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 
 from mobility_core.dataset import Dataset
-from mobility_core.durations import DAY
 from mobility_core.models import DEFAULT_MODEL
 from mobility_core.workspace.fits import Fit
 
@@ -21,7 +20,7 @@ def likely_next(data: Dataset, home: Path) -> Iterator[Fit]:
     fit, future = partial(Fit, home=home, scored=False), data.variant(protocol="future")
     fits = [fit(DEFAULT_MODEL, data), fit(DEFAULT_MODEL, future)]
     if not data.lacks("sequences"):
-        spread = data.variant(horizon=usual_horizon(data))
+        spread = data.variant(horizon="7d" if data.domain.covers("7d") else "1h")
         fits = [
             fits[0],
             fit("fusion", future),
@@ -33,8 +32,3 @@ def likely_next(data: Dataset, home: Path) -> Iterator[Fit]:
     if not data.lacks("sequences"):
         yield from filter(None, [fit("mssrm", future).early])
     yield from fits
-
-
-def usual_horizon(data: Dataset) -> str:
-    """A week, if the data is long enough to tell of one."""
-    return "7d" if data.domain.end_s - data.domain.start_s > 14 * DAY else "1h"
