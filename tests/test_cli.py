@@ -133,7 +133,9 @@ def test_the_reports_own_command_repeats_it(town_file, tmp_path, monkeypatch):
     assert main(["report", "my town.csv", "--out", "first.html", *options]) == 0
 
     def without_charts(name):
-        return re.sub(r"<script.*?</script>|<div id=.*?>", "", Path(name).read_text(), flags=re.S)
+        return re.sub(
+            r"<script.*?</script>|<div id=.*?>", "", Path(name).read_text("utf-8"), flags=re.S
+        )
 
     first = without_charts("first.html")
     assert "Zone &lt;b&gt;x&lt;/b&gt;" in first

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import betainc, logit
 
+from mobility_core.analysis.discoveries import discoveries
 from mobility_core.dataset.census import WELL_OBSERVED
 
 FALSE_DISCOVERIES = 0.01  # the expected share of the listed changes that are chance
@@ -45,7 +46,8 @@ def directions(visits: pd.DataFrame) -> pd.Series:
     at_least, at_most = betainc(heads, tails + 1, usual), betainc(tails, heads + 1, 1 - usual)
     p_values = 2 * np.fmin(at_least, at_most)  # SciPy may leave "at least none" undefined
     shift = logit((heads / coins).clip(upper=1)) - logit(usual)
-    return np.sign(shift) * (_discovered(p_values) & (shift.abs() > np.log(LEAST_ODDS_RATIO)))
+    found = discoveries(p_values.to_numpy(), 1 / len(p_values), FALSE_DISCOVERIES)
+    return np.sign(shift) * (found & (shift.abs() > np.log(LEAST_ODDS_RATIO)))
 
 
 def _usual_votes(visits: pd.DataFrame) -> pd.Series:
@@ -68,9 +70,3 @@ def _usual_votes(visits: pd.DataFrame) -> pd.Series:
         odds *= visitors / (people @ (odds / (1 + odds)))
     chance = odds / (1 + odds)
     return pd.Series((groups["vote"].to_numpy() @ chance / (people @ chance))[size], by_cell.index)
-
-
-def _discovered(p_values: pd.Series) -> pd.Series:
-    """Benjamini and Hochberg's rule, which allows for the number of places tested."""
-    passing = p_values <= FALSE_DISCOVERIES * p_values.rank(method="max") / len(p_values)
-    return p_values <= p_values[passing].max()

@@ -12,7 +12,7 @@ _COUNT = "ceil(round(sum(weight), 6))::BIGINT"  # a fraction of a trip still sho
 
 
 def popularity(data: Dataset) -> pd.DataFrame:
-    """The cells, with their `checkins`, and the `people` who made them."""
+    """A row per cell, with its observed `checkins` and the number of `people` who visited it."""
     counts = data.query(
         f"SELECT cell, {_COUNT} AS checkins, {data.people_sql(VISITOR)} AS people "
         "FROM visits GROUP BY cell"
@@ -22,11 +22,20 @@ def popularity(data: Dataset) -> pd.DataFrame:
 
 
 def observed_from(data: Dataset, source: int, interval: int | None = None) -> pd.DataFrame:
-    """A row per cell: the `transitions` to it from `source`, and the `people` who made them."""
+    """A row per cell: the observed `transitions` to it from `source`, and their `people`.
+
+    `source` is a cell's number, as from `find_cell`. `interval` keeps only the transitions whose
+    duration lies in that one of `data.domain.intervals`.
+    """
     return _observed(data, "origin", source, "cell", interval)
 
 
 def observed_to(data: Dataset, destination: int, interval: int | None = None) -> pd.DataFrame:
+    """A row per cell: the observed `transitions` from it to `destination`, and their `people`.
+
+    `destination` is a cell's number, as from `find_cell`. `interval` keeps only the transitions
+    whose duration lies in that one of `data.domain.intervals`.
+    """
     return _observed(data, "cell", destination, "origin", interval)
 
 
@@ -47,7 +56,10 @@ def _observed(
 def typical_intervals(
     data: Dataset, quantiles: Sequence[float] = (0.03, 0.2, 0.5, 0.9)
 ) -> list[int]:
-    """The intervals at those quantiles of the moves. Stays would pick gaps too short to travel."""
+    """The numbers of the time intervals that lie at those `quantiles` of the moves' durations.
+
+    Stays are left out, as they would pick gaps that are too short to travel in.
+    """
     moves = data.transitions()
     weights = moves.count * (moves.origin != moves.destination) + 1e-9
     chosen = np.quantile(moves.interval, quantiles, weights=weights, method="inverted_cdf")
@@ -55,7 +67,7 @@ def typical_intervals(
 
 
 def observed_moves(data: Dataset) -> pd.DataFrame:
-    """Each pair of different cells that was travelled, with its `transitions` and `people`."""
+    """A row per travelled pair: `origin`, `destination`, `transitions` and `people`. No stays."""
     return data.query(
         f"""SELECT origin, cell AS destination, {_COUNT} AS transitions,
                    {data.people_sql()} AS people
@@ -64,7 +76,11 @@ def observed_moves(data: Dataset) -> pd.DataFrame:
 
 
 def top_flows(data: Dataset, top: int = 10) -> pd.DataFrame:
-    """The most travelled of `observed_moves`, with the `origin_place` and `destination_place`."""
+    """The `top` most travelled pairs of different cells, busiest first.
+
+    The columns are `origin` and `destination` (cell numbers), their names `origin_place` and
+    `destination_place`, the observed `transitions`, and the `people` who made them.
+    """
     flows = observed_moves(data).nlargest(top, "transitions").reset_index(drop=True)
     names = data.cells.to_frame()["place"].to_numpy()
     return flows.assign(**{f"{end}_place": names[flows[end]] for end in ("origin", "destination")})

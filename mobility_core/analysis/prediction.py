@@ -22,9 +22,10 @@ from mobility_core.space.sphere import distance_km
 
 
 def where_next(model: Model, query: Queries) -> pd.DataFrame:
-    """The cells, with their `distance_km` and `probability`, for a single query.
+    """A row per cell: the `probability` that the next check-in is there, and its `distance_km`.
 
-    `if_moving` is the probability given that the person leaves their cell (NaN for that cell).
+    `query` holds one question, such as `data.domain.ask(cell)`. `if_moving` is the probability
+    given that the person leaves their cell, and is NaN for that cell.
     """
     [source] = query.sources
     probability = np.exp(model.log_probabilities(query)[0], dtype=float)
@@ -52,12 +53,12 @@ def with_chances(cells: Cells, source: int, probability: Floats) -> pd.DataFrame
 
 
 def likely_cells(model: Model, query: Queries, level: float = 0.8) -> Ints:
-    """The fewest cells that hold the next check-in with about that probability."""
+    """The numbers of the fewest cells whose chances add up to about `level`, for one query."""
     return np.flatnonzero(likely_sets(model.log_probabilities(query), level)[0])
 
 
 def if_moving(weights: Floats, source: int) -> Floats:
-    """Each other cell's share of what does not stay at `source`."""
+    """Chances or counts by cell, rescaled to add up to 1 without `source`, which gets NaN."""
     away = np.where(np.arange(len(weights)) == source, np.nan, weights)
     return away / (np.nansum(away) or 1)
 
@@ -65,9 +66,11 @@ def if_moving(weights: Floats, source: int) -> Floats:
 def predict(
     model: Model, history: CheckIns, top: int = 10, after: str | None = None
 ) -> pd.DataFrame:
-    """Each person's likeliest next cells: `user, rank, cell, lat, lon, place, probability`.
+    """Each person's `top` likeliest next cells, after their last check-in in `history`.
 
-    `after` is the time until that check-in, such as "2h", if it is known.
+    The columns are `user, rank, cell, lat, lon, place, probability`. `after` is the time until the
+    next check-in, such as "2h", if it is known. Check-ins outside the model's cells are moved to
+    the nearest one, with a warning.
     """
     if top < 1:
         raise InputError(f"Ask for at least one prediction, not {top}.")

@@ -22,7 +22,11 @@ class Found(NamedTuple):
 
 
 def find_cell(cells: Cells, name: str) -> int:
-    """The number of the cell with that name or id, or else of the one at the place so called."""
+    """The number of the cell with that name or id, or else of the cell at the town so called.
+
+    `cells` is `data.cells` or `model.domain.cells`. Case and accents are ignored. Raises
+    InputError if no such place is known, or the data has nothing near it.
+    """
     return search(cells, name).cell
 
 

@@ -11,7 +11,7 @@ Side = Dataset | tuple[Model, Dataset]
 
 
 def contrast(first: Side, second: Side, source: int | None = None) -> pd.DataFrame:
-    """The cells, with their observed shares in two slices of one data set, and which changed.
+    """A row per cell: its observed share in two slices of one data set, and whether it changed.
 
     a, b         the cell's share of each slice's check-ins or, with `source`, of moves from there
     ratio        b over a: 0 for a place that emptied, and infinite for one that was empty
@@ -58,7 +58,11 @@ def _visits(data: Dataset, source: int | None, name: str) -> pd.DataFrame:
 
 
 def travel_summary(data: Dataset) -> dict[str, float]:
-    """Observed: `transitions`, their `members`, the share `staying`, and the `median_move_km`."""
+    """How much and how far people were seen to travel, in a data set or a slice of one.
+
+    The keys are `transitions`, `members` (the people who made them), `staying` (the share that
+    stay in their cell) and `median_move_km` (of the others).
+    """
     moves = data.transitions()
     km, away = (
         data.cells.distance_km(moves.origin, moves.destination),

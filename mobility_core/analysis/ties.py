@@ -13,9 +13,9 @@ import pandas as pd
 from scipy.sparse import csr_array
 from scipy.special import gammainc, gammaincc
 
+from mobility_core.analysis.discoveries import discoveries
 from mobility_core.analysis.factors import latent
 from mobility_core.analysis.observed import observed_moves
-from mobility_core.arrays import Bools, Floats
 from mobility_core.dataset import Dataset, Domain, Transitions
 from mobility_core.dataset.census import WELL_OBSERVED
 from mobility_core.models import Model
@@ -30,7 +30,9 @@ _PAIR = ["origin", "destination"]
 
 
 def affinity_pairs(model: Model, data: Dataset, min_people: int = WELL_OBSERVED) -> pd.DataFrame:
-    """The ties that the data support, strongest first. On noise, the table is empty.
+    """Pairs of places that more people travel, or fewer, than distance and desirability explain.
+
+    A row per such tie, strongest first. On noise, the table is empty. `model` is a latent model.
 
     origin, destination  the cells, each with its `_place` and `_country`
     transitions, people  as seen; at least `min_people` were seen or expected
@@ -51,7 +53,7 @@ def affinity_pairs(model: Model, data: Dataset, min_people: int = WELL_OBSERVED)
 
 
 def extremes(pairs: pd.DataFrame, top: int = 10) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """From `affinity_pairs`: the ties furthest above what is expected, and those furthest below."""
+    """Two tables from that of `affinity_pairs`: its `top` strongest ties, and most avoided."""
     return pairs[pairs["affinity"] > 0][:top], pairs[pairs["affinity"] < 0][::-1][:top]
 
 
@@ -65,7 +67,7 @@ def _surprising_pairs(data: Dataset, min_people: int) -> pd.DataFrame:
     seen, due = pairs.pop("votes").to_numpy(), pairs.pop("due").to_numpy()
     too_many = np.where(seen > 0, gammainc(seen, due * SLACK), 1)
     too_few = gammaincc(seen + 1, due / SLACK)
-    found = _discoveries(2 * np.minimum(too_many, too_few), due / votes.count.sum())
+    found = discoveries(2 * np.minimum(too_many, too_few), due / votes.count.sum(), FALSE_TIES)
     # A pair that nobody travels looks like one that a single person does.
     seen = np.where(seen < due, seen.clip(min=1), seen)
     return pairs.assign(affinity=np.log(seen / due))[found]
@@ -118,14 +120,3 @@ def _against_no_ties(
         )
     pairs = pd.DataFrame(np.concatenate(tables), columns=[*_PAIR, "votes", "due", "expected"])
     return pairs.astype(dict.fromkeys(_PAIR, int))
-
-
-def _discoveries(p_values: Floats, weights: Floats) -> Bools:
-    """Benjamini and Hochberg's rule, with the risk shared out by `weights`.
-
-    The weights of all pairs add up to 1, those left out included, so every pair is paid for.
-    """
-    weighted = p_values / weights
-    ordered = np.sort(weighted)
-    passed = ordered[ordered <= FALSE_TIES * np.arange(1, len(ordered) + 1)]
-    return weighted <= passed.max(initial=-1)

@@ -13,10 +13,15 @@ MOSTLY = 0.8
 
 
 def traveller_types(model: Model, data: Dataset) -> pd.DataFrame:
-    """A row per `type`: its `members` and their `share`, how it would travel, and a `description`.
+    """A row per `type` of traveller that a fitted `cluster` model found in `data`.
 
-    From the data's own sources and intervals: the chance of `staying`, the `median_move_km`, and
-    the distance within which 80% of its moves end, `mostly_within_km`.
+    members, share    how many of the people are of that type, and what share
+    staying           the chance that a transition stays in its cell
+    median_move_km    the median length of the other transitions
+    mostly_within_km  the distance within which 80% of those end
+    description       the same in a sentence
+
+    Each type is judged on the data's own origins and time intervals.
     """
     shares, costs = _cluster(model).type_shares, distance_cost(model, data)
     weight = costs["implied"] * model.domain.intervals.shares[costs["interval"]]
@@ -40,7 +45,7 @@ def traveller_types(model: Model, data: Dataset) -> pd.DataFrame:
 
 
 def memberships(model: Model, data: Dataset) -> pd.DataFrame:
-    """Each user's chance of being of each type, given all of their check-ins."""
+    """A row per user and a column per type of a `cluster` model: the chance of being of it."""
     sequences = data.sequences
     last = sequences.latest
     chances = _cluster(model).membership(Queries.after(sequences, last))

@@ -20,9 +20,10 @@ Measure = Callable[[Model], ArrayLike]
 
 
 def margins(model: Model, measure: Measure, level: float = LEVEL) -> pd.DataFrame:
-    """`low` and `high` for each value of `measure`: a range with a `level` chance of the truth.
+    """Bootstrap ranges: a row of `low` and `high` for each value of `measure(model)`.
 
-    `measure` is any function of a model, and `model` was fitted with `resamples`. The ends are
+    `level` is the chance that a range holds the truth. `measure` is any function of a model, and
+    `model` is a latent model that was fitted with `resamples`, such as `resamples=20`. The ends are
     quantiles of the measure over the refits, so they are values that it can take: a chance stays
     within 0 and 1, and a flow above 0. n refits reach a level of (n - 1) / (n + 1) at most, so 90%
     takes 19 and 95% takes 39. With fewer, a warning gives the level that the ranges have.
@@ -41,7 +42,11 @@ def margins(model: Model, measure: Measure, level: float = LEVEL) -> pd.DataFram
 
 
 def consensus(model: Model, measure: Measure) -> pd.DataFrame:
-    """The `mean` over refits, and whether its sign is `steady` among them."""
+    """A row per value of `measure(model)`: its `mean` over refits, and whether it is `steady`.
+
+    It is steady if 90% of the refits agree on its sign. `model` is a latent model that was fitted
+    with `resamples`, such as `resamples=20`.
+    """
     draws = _draws(model, measure)
     mean = draws.mean(axis=0)
     return pd.DataFrame({"mean": mean, "steady": (draws * mean > 0).mean(axis=0) >= STEADY})

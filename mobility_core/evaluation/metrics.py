@@ -64,11 +64,16 @@ def target_scores(results: pd.DataFrame) -> pd.DataFrame:
 
 
 def mean_nll(results: pd.DataFrame) -> float:
+    """The mean negative log-likelihood of the table from `evaluate`, in nats. Lower is better."""
     return float(target_scores(results)["nll"].mean())
 
 
 def reliability(results: pd.DataFrame) -> pd.DataFrame:
-    """By tenths of `confidence` in the first choice: its `accuracy`, and the `targets` there."""
+    """A calibration table, from that of `evaluate`: is the first choice right as often as claimed?
+
+    A row per tenth of probability, with the mean `confidence` (the probability given to the first
+    choice), the `accuracy` (how often it was right) and the number of `targets`.
+    """
     confidence = results["confidence"]
     tenth = np.minimum(confidence * CONFIDENCE_BINS // 1, CONFIDENCE_BINS - 1)
     groups = results.assign(hit=target_scores(results)["recall@1"]).groupby(tenth.to_numpy())

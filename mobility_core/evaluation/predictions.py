@@ -28,7 +28,7 @@ def rows_table(data: Dataset) -> pd.DataFrame:
     table = {
         "row": np.arange(len(rows)),
         "user": rows.users[rows.person],
-        "time": pd.to_datetime(np.rint(rows.time_s * 1e6), unit="us", utc=True),
+        "time": rows.times,
         "utc_offset_min": rows.utc_offset_min,
         "cell": cells.ids[rows.cell],
         "lat": cells.lat[rows.cell],

@@ -25,11 +25,13 @@ class Difference(NamedTuple):
 
 
 def leaderboard(results: Results, average: Average = "pooled") -> pd.DataFrame:
-    """A row per `metric` and `model`, best first: its `value`, a 95% interval, and a `verdict`.
+    """A row per `metric` and `model`, best first: its `value`, `low`, `high` and `verdict`.
 
-    All models are scored on the same resamples of people. A model is "worse" if the interval of
-    its difference from the best one excludes zero; otherwise there is "no detectable difference".
-    With fewer than five people, there are no intervals and nobody is called worse.
+    `results` maps each model's name to its table from `evaluate`, all on the same targets. `low`
+    and `high` bound a 95% interval, from resamples of people that all models share. A model is
+    "worse" if the interval of its difference from the best one excludes zero; otherwise there is
+    "no detectable difference". With fewer than five people, there are no intervals and nobody is
+    called worse.
     """
     tables = []
     for metric, (values, draws) in _bootstrap(results, average).items():
@@ -44,14 +46,21 @@ def leaderboard(results: Results, average: Average = "pooled") -> pd.DataFrame:
 
 
 def paired_difference(first: pd.DataFrame, second: pd.DataFrame, metric: str = "nll") -> Difference:
-    """One model's pooled score less another's, on the same targets."""
+    """One model's pooled `metric` less another's: its `value`, and a 95% `low` and `high`.
+
+    `first` and `second` are tables from `evaluate`, on the same targets.
+    """
     values, draws = _bootstrap({"first": first, "second": second}, "pooled")[metric]
     low, high = _interval(draws[:, 0] - draws[:, 1])
     return Difference(float(values[0] - values[1]), float(low), float(high))
 
 
 def breakdown(results: Results, by: Literal["kind", "history"]) -> pd.DataFrame:
-    """Pooled scores per `model` and `group` of targets, with the number of `targets`."""
+    """A row per `model` and `group` of targets: the pooled scores, and the number of `targets`.
+
+    `results` maps each model's name to its table from `evaluate`. The groups are by "kind" (stay,
+    return or new place), or by "history" (how many check-ins the person had made).
+    """
     tables = []
     for model, rows in results.items():
         group = rows[by]

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from mobility_core.arrays import Floats, Ints, Texts, renumber
-from mobility_core.dataset import PROTOCOLS, Dataset, Part, Queries, Sequences
+from mobility_core.dataset import Dataset, Part, Queries, Sequences
 from mobility_core.errors import InputError
 from mobility_core.evaluation.metrics import outcomes, overall_scores, target_scores
 from mobility_core.models import Model
@@ -18,7 +18,11 @@ KINDS = ("stay", "return", "new place")
 def held_out_queries(
     data: Dataset, part: Part = Part.TEST, elapsed_known: bool | None = None
 ) -> Queries:
-    """One query for each target. By default, the protocol says if the elapsed time is known."""
+    """The questions on which a model is scored: one query for each target in `part`.
+
+    `elapsed_known` is whether they tell the time until the target; by default, the protocol says.
+    Raises InputError if the protocol holds nothing out.
+    """
     targets = data.targets(part)
     if not len(targets):
         raise InputError(
@@ -26,7 +30,7 @@ def held_out_queries(
             "with several check-ins, and 'people' needs at least five people who move."
         )
     if elapsed_known is None:
-        elapsed_known = PROTOCOLS[data.protocol].elapsed_known
+        elapsed_known = data.holdout.elapsed_known
     elapsed_s = data.sequences.gap_s[targets] if elapsed_known else np.nan
     if data.horizon:  # a person's pairs overlap in time, so a history would give the answer away
         return Queries.from_cells(data.sequences.cell[targets - 1], data.domain.end_s, elapsed_s)
@@ -40,14 +44,19 @@ def evaluate(
     part: Part = Part.TEST,
     elapsed_known: bool | None = None,
 ) -> pd.DataFrame:
-    """A row per target, for a model that was fitted on `data`.
+    """Score a model that was fitted on `data`: a row per held-out check-in, or target.
 
     user, time, cell  the target; for counts, the user is the held-out zone or region
     kind              whether it is a stay, a return to one of the person's cells, or a new place
     history           how many check-ins the person made before it
     rank              its place in the model's ranking; the mean place, if it ties
     flow_overlap      predicted over observed test flow between its two cells, at most 1
-    and the columns of `metrics.outcomes`.
+    log_probability   of its cell, floored at that of `PROBABILITY_FLOOR`
+    ahead, tied       the cells ranked above it, and level with it (itself included)
+    confidence        the probability of the model's first choice
+    error_km          from that first choice to the target
+
+    `evaluation.summarise` and `evaluation.leaderboard` turn the table into metrics.
 
     Raises:
         InputError: The model was fitted on other places, or may have seen the held-out rows.
@@ -70,7 +79,7 @@ def evaluate(
     scored = {name: np.concatenate([each[name] for each in blocks])[order] for name in blocks[0]}
     targets = {
         "user": _units(data, rows),
-        "time": pd.to_datetime(np.rint(sequences.time_s[rows] * 1e6), unit="us", utc=True),
+        "time": sequences[rows].times,
         "cell": data.cells.ids[truth],
         "kind": pd.Categorical.from_codes(_kinds(sequences, rows), KINDS),
         "history": rows - sequences.first[rows],
@@ -81,7 +90,7 @@ def evaluate(
 
 
 def summarise(model: Model, results: pd.DataFrame) -> dict[str, float]:
-    """The metrics pooled over targets, with the model's size and fitting time."""
+    """Each metric by name, pooled over `evaluate`'s table, and the model's size and fit time."""
     summary = target_scores(results).mean().to_dict() | overall_scores(results)
     summary |= {"parameters": model.n_parameters, "fit_seconds": model.fit_seconds_}
     if hasattr(model, "epoch_seconds_"):

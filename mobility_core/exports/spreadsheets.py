@@ -14,7 +14,7 @@ def as_text(values: pd.Series) -> pd.Series:
 
 
 def to_csv(table: pd.DataFrame) -> bytes:
-    """The table without its index, in UTF-8, with no text that a spreadsheet would run."""
+    """The table as CSV for Excel: no index, UTF-8 with a byte order mark, and no formulas."""
     texts = table.select_dtypes(["object", "string", "category"]).astype("str")
     inert = table.assign(**{name: as_text(column) for name, column in texts.items()})
     return BYTE_ORDER_MARK + inert.to_csv(index=False).encode()

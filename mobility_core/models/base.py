@@ -22,10 +22,12 @@ Scorer = Callable[[slice], Floats]
 
 @dataclass(eq=False)
 class Model(ABC):
-    """A distribution over the next cell.
+    """A probability distribution over the next cell. Subclass it to score a model of your own.
 
-    A model is a dataclass whose fields are its settings. What it learns goes in attributes that
-    end in an underscore: numbers, arrays, or dicts of arrays. Those are what gets saved.
+    A model is a dataclass whose fields are its settings. A subclass writes `_fit(data, progress)`,
+    and `_scorer(queries)`, which returns a function from a slice of the queries to their
+    log-probabilities, (queries, cells). What it learns goes in attributes that end in an
+    underscore: numbers, arrays, or dicts of arrays. Those are what gets saved.
     """
 
     def fit(self, data: Dataset, progress: Progress = silent, base: "Model | None" = None) -> Self:
@@ -52,10 +54,11 @@ class Model(ABC):
         return None
 
     def learned(self) -> dict[str, Any]:
+        """The attributes that `fit` set and that are saved, by name."""
         return {name: value for name, value in vars(self).items() if name.endswith("_")}
 
     def blocks(self, queries: Queries) -> Iterator[tuple[slice, Floats]]:
-        """Runs of the queries with their log-probabilities, so that memory stays flat."""
+        """Yield slices of the queries with their log-probabilities, so that memory stays flat."""
         scorer = self._scorer(queries)
         return (
             (run, self._within(scorer(run), queries.sources[run])) for run in self._runs(queries)
@@ -73,7 +76,7 @@ class Model(ABC):
         return limited
 
     def log_probabilities(self, queries: Queries) -> Floats:
-        """(queries, cells), all at once."""
+        """The log-probability of each next cell, for all queries at once: (queries, cells)."""
         return np.concatenate([block for _, block in self.blocks(queries)])
 
     def toward(self, queries: Queries, cell: int) -> Floats:

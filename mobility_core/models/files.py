@@ -37,6 +37,7 @@ class DamagedModelError(InputError):
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
+    """Write a fitted built-in model to `path`, as a NumPy archive with no pickle."""
     domain, tiling = model.domain, model.domain.cells.tiling
     kind = next(name for name, each in TILINGS.items() if type(tiling) is each)
     header = {
@@ -75,6 +76,10 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
+    """Read a model that `save_model` or `mobility fit` wrote. It answers without its data.
+
+    Raises InputError if the file is missing, damaged, or from a newer release.
+    """
     try:
         with Path(path).open("rb") as file:
             arrays = dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
