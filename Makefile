@@ -1,7 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := OMP_NUM_THREADS=1 PYTHONWARNDEFAULTENCODING=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup
 
-.PHONY: run test lint check-install
+# Something of every stage, with no browser and no background worker.
+QUICK := tests/checkins/test_cleaning.py tests/checkins/test_shapes.py tests/space/test_grids.py \
+	tests/dataset/test_dataset.py tests/models/test_classics.py tests/models/test_equations.py \
+	tests/evaluation/test_metrics.py tests/analysis/test_analysis.py tests/exports/test_exports.py \
+	tests/figures/test_maps.py tests/released tests/test_cli.py \
+	tests/dashboard/test_pages.py::test_every_page_draws_an_upload
+
+.PHONY: run test test-quick lint check-install
 
 run: .venv/installed
 	$(BIN)/mobility app
@@ -9,7 +17,10 @@ run: .venv/installed
 test: .venv/installed
 	@command -v chromium || command -v chromium-browser || command -v google-chrome \
 		|| $(BIN)/playwright install chromium
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup
+	$(PYTEST)
+
+test-quick: .venv/installed
+	$(PYTEST) $(QUICK)
 
 lint: .venv/installed
 	$(BIN)/ruff check .

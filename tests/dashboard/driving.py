@@ -3,7 +3,9 @@
 import html
 import re
 from pathlib import Path
+from unittest.mock import patch
 
+from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 
 import dashboard
@@ -14,7 +16,9 @@ APP = Path(dashboard.__file__).with_name("app.py")
 def new_tab(**address):
     tab = AppTest.from_file(APP, default_timeout=120)
     tab.query_params.update(address)
-    return tab.run()
+    # Searching every installed package for components is slow, and we use none of theirs.
+    with patch.object(BidiComponentManager, "discover_and_register_components"):
+        return tab.run()
 
 
 def upload(app, content):

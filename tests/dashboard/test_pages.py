@@ -14,6 +14,21 @@ PAGES = sorted(f"views/{path.name}" for path in APP.with_name("views").glob("*.p
 PAGES.remove("views/workspace.py")  # it shows no results
 
 
+@pytest.fixture(scope="module")
+def shared_home(tmp_path_factory):
+    return tmp_path_factory.mktemp("home")
+
+
+@pytest.fixture(autouse=True)
+def home(shared_home, monkeypatch):
+    """These tests share files that were read and models that were fitted, but no choices."""
+    for pattern in ("dashboard.json", "uploads/*/view.json", "uploads/*/choices.json"):
+        for remembered in shared_home.glob(pattern):
+            remembered.unlink()
+    monkeypatch.setenv("MOBILITY_HOME", str(shared_home))
+    return shared_home
+
+
 def test_every_page_draws_an_upload(app, town_file):
     upload(app, town_file.read_bytes())
     for page in PAGES:

@@ -26,6 +26,30 @@ def queries(request, town):
     return Queries.after(town.sequences, held_out_queries(town).rows, request.param)
 
 
+@pytest.fixture(scope="module")
+def rebuilt(town):
+    return replace(town)
+
+
+@pytest.fixture(scope="module")
+def scrambled(town):
+    """With nonsense in its held-out rows."""
+    data, test = replace(town), f"part = {Part.TEST}"
+    data.query(f"UPDATE visits SET cell = 0, origin = 1, gap_s = 9, time_s = 0 WHERE {test}")
+    return data
+
+
+@pytest.fixture(scope="module")
+def odd():
+    people = {
+        "two rows": {"a": hourly(0, 3)},
+        "one cell": {"a": hourly(0, 0, 0), "b": hourly(0, 0)},
+        "nobody moves": {"a": hourly(0, 0, 0), "b": hourly(4, 4), "c": hourly(9)},
+        "one instant": {"a": [(0, 0), (0, 1), (0, 2)]},
+    }
+    return {case: mc.Dataset(checkins(**each), cell_km=1) for case, each in people.items()}
+
+
 def chances(model, queries):
     return np.exp(model.log_probabilities(queries))
 
@@ -66,15 +90,12 @@ def test_a_query_gets_the_same_answer_alone_and_in_any_batch(model, queries, mon
     assert_same(chances(model, queries), together)
 
 
-def test_a_seed_repeats(model, town):
-    again, queries = quick_fit(entry_of(model).name, replace(town)), held_out_queries(town)
+def test_a_seed_repeats(model, town, rebuilt):
+    again, queries = quick_fit(entry_of(model).name, rebuilt), held_out_queries(town)
     assert_same(chances(again, queries), chances(model, queries))
 
 
-def test_held_out_rows_teach_nothing(model, town):
-    scrambled = replace(town)
-    test = f"part = {Part.TEST}"
-    scrambled.query(f"UPDATE visits SET cell = 0, origin = 1, gap_s = 9, time_s = 0 WHERE {test}")
+def test_held_out_rows_teach_nothing(model, town, scrambled):
     again, queries = quick_fit(entry_of(model).name, scrambled), held_out_queries(town)
     assert_same(chances(again, queries), chances(model, queries))
 
@@ -84,7 +105,11 @@ def test_save_and_load_agree(model, queries, tmp_path):
     loaded = mc.load_model(tmp_path / "model")
     assert_same(chances(loaded, queries), chances(model, queries))
     assert loaded.n_parameters == model.n_parameters
-    assert loaded.domain.cells.to_frame().equals(model.domain.cells.to_frame())
+
+
+def test_a_saved_model_keeps_its_cells_and_their_names(town, tmp_path):
+    mc.save_model(quick_fit("stay", town), tmp_path / "model")
+    assert mc.load_model(tmp_path / "model").domain.cells.to_frame().equals(town.cells.to_frame())
 
 
 def test_a_stranger_and_a_one_point_history_work(model, town):
@@ -104,20 +129,11 @@ def test_the_registry_says_truly_what_a_model_uses(model, town):
 
 
 @pytest.mark.parametrize("name", list(mc.MODELS))
-@pytest.mark.parametrize(
-    "people",
-    [
-        {"a": hourly(0, 3)},
-        {"a": hourly(0, 0, 0), "b": hourly(0, 0)},
-        {"a": hourly(0, 0, 0), "b": hourly(4, 4), "c": hourly(9)},
-        {"a": [(0, 0), (0, 1), (0, 2)]},
-    ],
-    ids=["two rows", "one cell", "nobody moves", "one instant"],
-)
-def test_odd_data_still_gives_a_distribution(name, people):
-    data = mc.Dataset(checkins(**people), cell_km=1)
-    everyone = Queries.after(data.sequences, np.arange(len(data.sequences)))
-    assert_allclose(chances(quick_fit(name, data), everyone).sum(axis=1), 1, rtol=1e-4)
+def test_odd_data_still_gives_a_distribution(name, odd):
+    for case, data in odd.items():
+        everyone = Queries.after(data.sequences, np.arange(len(data.sequences)))
+        totals = chances(quick_fit(name, data), everyone).sum(axis=1)
+        assert_allclose(totals, 1, rtol=1e-4, err_msg=case)
 
 
 def test_listing_the_models_imports_neither_torch_nor_streamlit():
