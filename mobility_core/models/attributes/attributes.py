@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from mobility_core.models.attributes.training import Choices
 
 N_FOLDS = 8
-MOST_TRIPS = 500  # that an origin counts for: its trips share its quirks, so are not independent
+MOST_TRIPS = 3000  # that an origin counts for: its trips share its quirks, so are not independent
 FEWEST_ORIGINS = 20  # with fewer, nothing can be learned and then checked
 SAMPLED, MOST_WHOLE = 96, 256  # destinations of an origin, in training
 
@@ -33,14 +33,14 @@ class Attributes(Gravity):
         logit P(stay | i) = gravity's + s_i
 
     f measures the way from i to j: in cost, in zones' sizes, in rank and in mass passed. Each
-    factor is a small network's function of a zone's attributes and those of its surroundings.
+    factor is a small network's function of a zone's attributes and of what it can reach.
     Where gravity's mass is the inflow, alpha also has a free term for each zone.
 
     Eight networks each hold out some of the regions, or else of the origins. Those decide when
     to stop, and `share_`: how much of the networks' mean is used. At 0, this is gravity.
     """
 
-    rank: int = 4
+    rank: int = 2
     max_steps: int = 400
 
     def simpler(self) -> Gravity:

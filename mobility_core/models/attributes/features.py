@@ -9,9 +9,10 @@ from mobility_core.arrays import Bools, Floats
 from mobility_core.dataset import Domain
 from mobility_core.dataset.attributes import positive
 from mobility_core.models.counts.spatial import BLOCK_ENTRIES, NEAREST_KM, Gravity
+from mobility_core.space.sphere import chord_to_km
 
 N_PAIR_FEATURES = 9
-N_NEIGHBOURS = 10
+N_NEIGHBOURS = 64
 
 
 def spacing(domain: Domain) -> Floats:
@@ -53,7 +54,7 @@ def pair_features(
 
 
 def zone_features(gravity: Gravity, attributes: pd.DataFrame, size: Floats, seen: Bools) -> Floats:
-    """(cells, features): each zone's attributes, those of its surroundings, and what it can reach.
+    """(cells, features): each zone's attributes, and what it can reach.
 
     They are standardised over the zones that were `seen` in training, and held to their range, so
     that a zone unlike any of those is treated as the most like it.
@@ -74,10 +75,25 @@ def zone_features(gravity: Gravity, attributes: pd.DataFrame, size: Floats, seen
             reached[rows] = np.exp(pull - log_z[:, None]) @ described[to]
             reach[rows, 0] = log_z
             reach[rows, 1:] = np.log([len(to), gravity.mass_[to].sum()])
-    vectors = domain.cells.vectors
-    near = KDTree(vectors).query(vectors, min(N_NEIGHBOURS, len(size) - 1) + 1)[1][:, 1:]
-    inside = (domain.regions[near] == domain.regions[:, None]).mean(axis=1)
-    return _standard(np.column_stack([described, reached, reach, inside]), seen)
+    features = [described, reach, _surroundings(gravity)]
+    # These tell one neighbourhood from another, which misleads in a region that was never seen.
+    if not domain.within:
+        features += [reached, domain.cells.vectors]
+    return _standard(np.column_stack(features), seen)
+
+
+def _surroundings(gravity: Gravity) -> Floats:
+    """The pull of each zone's neighbours, and how much of it lies in the zone's own region.
+
+    Trips over the border are left out, so a zone beside it seems to keep more of its people.
+    """
+    vectors, regions = gravity.domain.cells.vectors, gravity.domain.regions
+    chords, near = KDTree(vectors).query(vectors, min(N_NEIGHBOURS + 1, len(vectors)))
+    km, near = chord_to_km(chords[:, 1:]).clip(NEAREST_KM), near[:, 1:]
+    pull = km ** gravity.weights_[0] * gravity.mass_[near] ** gravity.weights_[1]
+    inside = regions[near] == regions[:, None]
+    shares = [np.average(inside, axis=1, weights=each) for each in (pull, pull / km)]
+    return np.log(np.c_[pull.sum(axis=1), np.transpose(shares) + 0.02])
 
 
 def _standard(features: Floats, seen: Bools) -> Floats:

@@ -10,7 +10,7 @@ from torch.nn.functional import silu, softplus
 from mobility_core.arrays import Floats, Ints
 from mobility_core.progress import Progress
 
-HIDDEN, BATCH, RATE, DECAY = 32, 96, 0.01, 0.1
+HIDDEN, BATCH, RATE, DECAY = 32, 96, 0.01, 1.0
 CHECK_EVERY, PATIENCE = 25, 4
 SHARES = (0.25, 0.5, 0.75, 1.0)  # of the way from gravity to the networks' answer
 SURE = 2.0  # standard errors by which held-out origins must gain
@@ -95,7 +95,8 @@ def train(
                 losses[rows] = surprise(factors[k], start[k], rows)
         return np.bincount(unit, losses.numpy()).astype(float)
 
-    optimiser = torch.optim.AdamW(weights, RATE, weight_decay=DECAY)
+    groups = [{"params": weights[:-1]}, {"params": weights[-1:], "weight_decay": 0}]
+    optimiser = torch.optim.AdamW(groups, RATE, weight_decay=DECAY)
     taught = [torch.nonzero(held_by != k)[:, 0] for k in range(n_folds)]
     average = [each.detach().clone() for each in weights]
     best = torch.zeros_like(factors_of(average))
