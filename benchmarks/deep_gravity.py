@@ -2,6 +2,8 @@
 
 A network of 15 hidden layers scores a pair from both zones' features and the distance. Departures
 from the paper, which help it: features are logged and standardised, and weights start as He's.
+Each step learns from one origin, as the authors' code does by default. Their batches of 64 leave
+New York's 2,000 origins with too few steps, and score far worse on held-out training regions.
 """
 
 import time
@@ -17,7 +19,7 @@ from mobility_core.arrays import Floats, Ints
 from mobility_core.space.sphere import distance_km
 
 WIDTHS = [256] * 6 + [128] * 9
-BATCH, MOST_DESTINATIONS = 64, 512
+MOST_DESTINATIONS = 512
 NOT_FEATURES = ["region", "held_out", "lat", "lon", "area_km2", "residents"]
 
 
@@ -51,17 +53,14 @@ def deep_gravity(tracts: pd.DataFrame, flows: csr_array, epochs: int) -> tuple[c
     learned = np.flatnonzero(~held_out & (departures > 0))
     for _ in (bar := trange(epochs, desc="Deep Gravity")):
         total = 0.0
-        for batch in np.array_split(random.permutation(learned), len(learned) // BATCH + 1):
+        for origin in random.permutation(learned).tolist():
+            to = random.permutation(np.flatnonzero(region == region[origin]))[:MOST_DESTINATIONS]
+            trips = torch.tensor(flows[[origin]].toarray()[0, to]).float()
+            loss = -trips @ log_chances(origin, to)
             optimiser.zero_grad()
-            for origin in batch:
-                to = random.permutation(np.flatnonzero(region == region[origin]))
-                to = to[:MOST_DESTINATIONS]
-                loss = -torch.tensor(flows[[origin]].toarray()[0, to]).float() @ log_chances(
-                    origin, to
-                )
-                loss.backward()
-                total += loss.item()
+            loss.backward()
             optimiser.step()
+            total += loss.item()
         bar.set_postfix(training_nll=total / departures[learned].sum())
     seconds = time.process_time() - started
 

@@ -31,7 +31,7 @@ def read(flows_path: Path, tracts_path: Path) -> tuple[pd.DataFrame, csr_array]:
 def rival(
     tracts: pd.DataFrame, flows: csr_array, epochs: int, cache: Path
 ) -> tuple[csr_array, float]:
-    path = cache / f"deep-gravity-{epochs}.npz"
+    path = cache / f"deep-gravity-{epochs}-epochs.npz"
     if not path.exists():
         chances, seconds = deep_gravity(tracts, flows, epochs)
         cache.mkdir(parents=True, exist_ok=True)
