@@ -19,6 +19,7 @@ from mobility_core.dataset.attributes import amount
 from mobility_core.dataset.census import SHORTEST_KM
 from mobility_core.errors import InputError
 from mobility_core.models.balancing import balancing_factors, calibrate
+from mobility_core.space.costs import CostRings
 from mobility_core.space.sphere import distance_km
 
 MOST_CALIBRATED = 1_000_000  # pairs
@@ -50,16 +51,17 @@ class Forecast:
     def zones(self) -> pd.DataFrame:
         """The places with their arrivals `before` and `after`, and the `change`, most gained first.
 
-        `departures_change` and `mean_km_change` are of the trips that start there.
+        `departures_change`, and `mean_km_change` or its like, are of the trips that start there.
         """
-        before, after, km = self.before, self.after, self.lengths["km"][0]
+        before, after = self.before, self.after
         table = self.places.assign(
             before=before.sum(axis=0),
             after=after.sum(axis=0),
             change=(after - before).sum(axis=0),
             departures_change=(after - before).sum(axis=1),
-            mean_km_change=_mean(after, km, axis=1) - _mean(before, km, axis=1),
         )
+        for unit, (old, new) in self.lengths.items():
+            table[f"mean_{unit}_change"] = _mean(after, new, axis=1) - _mean(before, old, axis=1)
         return table.sort_values("change", ascending=False, kind="stable")
 
     @cached_property
@@ -113,7 +115,7 @@ class Baseline:
         n, position = len(places), pd.Index(places["cell"])
         lat, lon = places["lat"].to_numpy(), places["lon"].to_numpy()
         km = distance_km(lat[:, None], lon[:, None], lat, lon)
-        today = km if self.domain.unit == "km" else self._borrowed_costs(host)
+        today = self._borrowed_costs(host) if isinstance(self.domain.rings, CostRings) else km
         before, costs = np.pad(self.trips, (0, n - len(self.cells))), today.copy()
         homes, jobs, closed = np.zeros(n), np.zeros(n), np.zeros(n, bool)
         for change in scenario.changes:
@@ -137,7 +139,7 @@ class Baseline:
         arrivals = np.where((jobs != 0) & ~closed, arrivals.clip(0), np.nan)
         after = _balance(seed, departures.clip(0) * ~closed, arrivals, position)
         lengths = {"km": (km, km)}
-        if self.domain.unit != "km":
+        if today is not km:
             lengths[self.domain.unit] = today, costs
         return Forecast(scenario, places, before, after, lengths, self.notes)
 

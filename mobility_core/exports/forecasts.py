@@ -5,24 +5,66 @@ from typing import IO
 import numpy as np
 
 from mobility_core.analysis.forecasts import Baseline, Forecast
+from mobility_core.arrays import Floats, Ints
+from mobility_core.dataset import Domain
+from mobility_core.dataset.census import WELL_OBSERVED, hosts
 from mobility_core.errors import InputError
+from mobility_core.exports.disclosure import FEW, MOST_RARE_TRIPS
 from mobility_core.exports.flows import Flows
 from mobility_core.exports.omx import write_omx
 from mobility_core.exports.spreadsheets import as_text, to_csv
+from mobility_core.models.balancing import balancing_factors
 
 MOST_PLACES = 6000  # several tables of all their pairs are held in memory
+MOST_ROUNDS = 500  # of balancing, each of which passes over such a table twice
 
 
 def baseline_of(flows: Flows) -> Baseline:
-    """Today's trips, as `disclosure` releases them. A forecast uses nothing else of the data."""
-    places = flows.places
+    """Today's trips as `disclosure` releases them, scaled to each place's counted arrivals.
+
+    A model only shares out each place's departures, and the guard then spreads its rare pairs, so
+    neither keeps the arrivals. A forecast uses nothing else of the data.
+    """
+    places, domain = flows.places, flows.model.domain
     if not 2 <= len(places) <= MOST_PLACES:
         raise InputError(
             f"A scenario needs 2 to {MOST_PLACES:,} places that can be named, and here are "
             f"{len(flows.released.cells):,}. Use larger zones."
         )
-    trips = np.vstack([rows for _, rows in flows.rows()]) * places[["departures"]].to_numpy()
-    return Baseline(flows.model.domain, places.index.to_numpy(), trips, flows.released.notes)
+    cells, departures = places.index.to_numpy(), places["departures"].to_numpy()
+    trips = np.vstack([rows for _, rows in flows.rows()]) * departures[:, None]
+    if (counted := getattr(flows.model, "arrivals_", None)) is None:
+        note = "Arrivals are the model's own, and may differ from a count."
+        return Baseline(domain, cells, trips, [*flows.released.notes, note])
+
+    arrivals = counted if flows.everything else _shareable(counted, domain, cells)
+    a, b = balancing_factors(trips, departures, arrivals, most_rounds=MOST_ROUNDS)
+    trips *= a[:, None] * b
+    note = "Departures and arrivals are as counted"
+    if (missed := np.abs(trips.sum(axis=0) - arrivals).sum() / 2 / trips.sum()) > 1e-4:
+        note += f", to within {missed:.2%} of the trips"
+    if not flows.everything and (arrivals < WELL_OBSERVED).any():
+        note += f". Places that {FEW} reached share theirs equally, and the busiest "
+        note += f"place may lend them up to {MOST_RARE_TRIPS}"
+    return Baseline(domain, cells, trips, [*flows.released.notes, f"{note}."])
+
+
+def _shareable(counted: Floats, domain: Domain, cells: Ints) -> Floats:
+    """The arrivals at `cells`, with those of each region's seldom reached places pooled.
+
+    A pool could be had by subtraction. So one of too few people shows as the most that it might
+    be, and the region's busiest place makes up the difference.
+    """
+    host = hosts(domain.cells, domain.census.visitors)
+    arrivals, regions = np.bincount(host, counted, len(host))[cells], domain.regions[cells]
+    for region in np.unique(regions[arrivals < WELL_OBSERVED]):
+        inside = regions == region
+        thin = inside & (arrivals < WELL_OBSERVED)
+        pool, busiest = arrivals[thin].sum(), (arrivals * inside).argmax()
+        lent = 0 if thin[busiest] else max(MOST_RARE_TRIPS - pool, 0)
+        arrivals[busiest] -= lent
+        arrivals[thin] = (pool + lent) / thin.sum()
+    return arrivals
 
 
 def write_trips_csv(forecast: Forecast, file: IO[bytes]) -> None:

@@ -91,6 +91,51 @@ def test_a_forecast_starts_from_the_flows_that_may_be_shared(commutes, tmp_path)
     assert np.abs(mc.baseline(model, everything=True).trips - shared).max() > 1
 
 
+def counted(rows, zones, folder, **settings):
+    """A model that keeps the arrivals of these rows."""
+    rows.to_csv(folder / "rows.csv", index=False)
+    zones.to_csv(folder / "zones.csv", index=False)
+    checkins = mc.read_checkins(folder / "rows.csv", mc.ReadOptions(zones=folder / "zones.csv"))
+    return mc.MODELS["attributes"].create(max_steps=1).fit(mc.Dataset(checkins, **settings))
+
+
+def arrivals(model, everything=False):
+    today = mc.forecast(model, Scenario(), everything=everything)
+    return today.zones.set_index("cell")["before"].sort_index()
+
+
+@pytest.mark.parametrize("within", [None, "district"])
+def test_todays_arrivals_are_those_of_a_plain_count(rows, zones, tmp_path, within):
+    model = counted(rows, zones, tmp_path, within=within)
+    if within:
+        district = zones.set_index("zone")[within]
+        rows = rows[rows["origin"].map(district) == rows["destination"].map(district)]
+    count = rows.groupby("destination")["commuters"].sum()
+    for everything in (False, True):
+        assert arrivals(model, everything).to_dict() == pytest.approx(count.to_dict(), abs=0.05)
+
+
+def test_the_arrivals_of_a_few_people_cannot_be_read_off_or_subtracted(rows, zones, tmp_path):
+    others = rows[rows["destination"] != "Z120"]
+    busiest = others.groupby("destination")["commuters"].sum().idxmax()
+
+    def fitted(n):
+        """Of three more commuters, so many go to a zone that nobody else does."""
+        more = pd.DataFrame([["Z119", "Z120", n], ["Z119", busiest, 3 - n]], columns=rows.columns)
+        return counted(pd.concat([others, more.query("commuters > 0")]), zones, tmp_path)
+
+    one, three = fitted(1), fitted(3)
+    assert arrivals(one).to_numpy() == pytest.approx(arrivals(three).to_numpy(), abs=0.05)
+    assert arrivals(one, everything=True)["Z120"] == pytest.approx(1, abs=0.05)
+
+
+def test_costs_called_km_are_still_the_users_own(commutes, tmp_path):
+    minutes = pd.read_csv(sample_data.COMMUTE_COSTS)
+    minutes.rename(columns={"minutes": "km"}).to_csv(tmp_path / "road.csv", index=False)
+    model = quick_fit("gravity", mc.Dataset(commutes.checkins, costs=tmp_path / "road.csv"))
+    assert mc.forecast(model, Scenario()).summary["before"]["mean_km"] > 15
+
+
 @pytest.mark.parametrize(
     ("scenario", "message"),
     [
