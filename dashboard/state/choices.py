@@ -73,6 +73,7 @@ class Choices:
     score: str = ""
     average: str = ""
     elapsed: str = ""
+    balanced: bool = False  # whether flows are scored with each zone's arrivals known
 
     def with_query(self, query: Mapping[str, str]) -> Self:
         """These choices, changed by the parameters of an address. Unknown ones are ignored."""

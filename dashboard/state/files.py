@@ -5,13 +5,15 @@ from pathlib import Path
 
 from dashboard.state import remembered
 from mobility_core.workspace import Upload
-from sample_data import COMMUTE_ZONES, COMMUTES, SAMPLES
+from sample_data import COMMUTE_COSTS, COMMUTE_ZONES, COMMUTES, SAMPLES
 
 START_VARIABLE = "MOBILITY_START"  # the id of the upload that the command named
 
 
 def samples(home: Path) -> list[Upload]:
     commutes = Upload.link(home, COMMUTES, "Commutes between zones (simulated)", [COMMUTE_ZONES])
+    if commutes.cells in ({}, {"by_place": True}):  # its own zones, and no word on costs
+        commutes.remember(commutes.options, {"by_place": True, "costs": str(COMMUTE_COSTS)})
     return [*(Upload.link(home, path, title) for title, path in SAMPLES.items()), commutes]
 
 

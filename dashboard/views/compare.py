@@ -8,6 +8,7 @@ import streamlit as st
 
 from dashboard.state import datasets, session
 from dashboard.widgets import controls, fitting, histories, panel, tables
+from dashboard.widgets.flow_scores import show_flow_scores
 from dashboard.widgets.leaderboard import show_leaderboard
 from dashboard.widgets.stage import open_page, show_maps, wait
 from mobility_core import DEFAULT_MODEL, MODELS, analysis
@@ -24,21 +25,25 @@ stage = open_page(
 )
 study = session.study()
 settings = controls.search_and_settings(study)
+usual_a, usual_b = DEFAULT_MODEL, "regularized-histogram"
+if counted := study.data.checkins.shape == "counts":
+    usual_a, usual_b = DEFAULT_MODEL if study.data.lacks("attributes") else "attributes", "gravity"
 with controls.row():
-    name_a = controls.model(study, "Model A", "model_a", list(MODELS), DEFAULT_MODEL)
-    name_b = controls.model(study, "Model B", "model_b", list(MODELS), "regularized-histogram")
+    name_a = controls.model(study, "Model A", "model_a", list(MODELS), usual_a)
+    name_b = controls.model(study, "Model B", "model_b", list(MODELS), usual_b)
 with settings:
-    protocol = controls.select("Hold out", "holdout", HOLDOUTS)
+    # Counts have no times or people, so their zones or regions are held out.
+    protocol = "future" if counted else controls.select("Hold out", "holdout", HOLDOUTS)
     starts = {"place": "A place"} | (
         {} if study.data.lacks("sequences") else {"person": "A person"}
     )
     start = controls.select("Start from", "start", starts)
     timed = MODELS[name_a].uses_elapsed or MODELS[name_b].uses_elapsed
     interval = controls.interval(study, disabled=not timed or start == "person")
-view = controls.switch("Show", "compare", VIEWS)
+view = controls.switch("Show", "compare", VIEWS, "scores" if counted else None)
 data = datasets.variant(study, protocol=protocol)
 if view == "scores":
-    show_leaderboard(stage, data, always=[name_a, name_b])
+    (show_flow_scores if counted else show_leaderboard)(stage, data, always=[name_a, name_b])
     st.stop()
 
 day = histories.choose_day(data) if start == "person" else None

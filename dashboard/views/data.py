@@ -5,7 +5,15 @@ from dataclasses import replace
 import streamlit as st
 
 from dashboard.state import session
-from dashboard.widgets import cell_picker, data_profile, file_picker, panel, read_options, tables
+from dashboard.widgets import (
+    cell_picker,
+    cost_picker,
+    data_profile,
+    file_picker,
+    panel,
+    read_options,
+    tables,
+)
 from dashboard.widgets.stage import show_maps
 from mobility_core import Dataset, InputError, analysis
 from mobility_core.figures import answers, camera
@@ -26,10 +34,13 @@ with side:
         file_picker.other_sources()
     try:
         study = session.open_study(file)
+        if study.data.costs:
+            study.data.domain  # noqa: B018 - raises if they no longer suit the zones
     except InputError as error:
         with stage:
             read_options.show_unreadable(file, error)
         cell_picker.choose_cells(file, None)
+        cost_picker.offer_to_drop(file)
         st.stop()
 
     checkins, words = study.data.checkins, study.words
@@ -45,6 +56,7 @@ with side:
         for label, value in counts.items():
             st.metric(label, value, width="content")
     cell_picker.choose_cells(file, study)
+    cost_picker.choose_costs(file, study)
     read_options.unavailable_models(study)
 
 tabs = stage.tabs(["Busiest flows", "How it was read", "Profile"], key="about", on_change="rerun")

@@ -11,7 +11,7 @@ from mobility_core import DEFAULT_MODEL, Model, analysis
 from mobility_core.analysis import deterrence
 from mobility_core.figures import charts
 from mobility_core.figures.colours import percent, significant
-from mobility_core.figures.words import kilometres
+from mobility_core.figures.words import length
 from mobility_core.memo import once
 
 
@@ -31,7 +31,7 @@ stage = open_page(
     "this, so the model can also sort them into types, from the least far-ranging to the most.",
 )
 study = session.study()
-labels, words = study.data.domain.intervals.labels, study.words
+labels, unit, words = study.data.domain.intervals.labels, study.data.domain.unit, study.words
 [typical] = once(analysis.typical_intervals, study.data, (0.5,))
 with controls.row():
     by_type = (
@@ -57,7 +57,7 @@ with st.container():
 if model is None:
     wait(stage, study)
 costs = once(analysis.distance_cost, model, study.data)
-marks = {f"{km:g}": kilometres(km) for km in deterrence.round_distances_km(costs)}
+marks = {f"{km:g}": length(km, unit) for km in deterrence.round_distances_km(costs)}
 if len(marks) < 2:
     st.info("These places are all about equally far apart, so distance has no cost to measure.")
     st.stop()
@@ -77,12 +77,14 @@ else:
             analysis.margins(sure, lambda refit: deterrence.against(refit, costs, near_km))
         )
     curves = charts.by_interval(costs, [labels.index(each) for each in picked])
+    if len(labels) == 1:
+        curves = {f"All {words.moves}": rows for rows in curves.values()}
     details = [
         f"\n{percent(rows['implied'].iloc[0])} stay where they are" for rows in curves.values()
     ]
 ratios = pd.Series({name: deterrence.ratio(rows, near_km, far_km) for name, rows in curves.items()})
 
-near, far, known = kilometres(near_km), kilometres(far_km), ratios.dropna()
+near, far, known = length(near_km, unit), length(far_km, unit), ratios.dropna()
 if known.empty:
     panel.finding(f"Too few {words.moves} of these lengths were seen to say.")
 elif by_type and len(known) > 1:
@@ -97,7 +99,7 @@ else:
     when = f"{words.gap}: {{}}. " if len(labels) > 1 and not by_type else ""
     if half_km := deterrence.half_as_likely_km(curves[lead], near_km):
         panel.aside(
-            f"{when}It is half as likely at {{}}.", *[lead] * bool(when), kilometres(half_km)
+            f"{when}It is half as likely at {{}}.", *[lead] * bool(when), length(half_km, unit)
         )
 rows = [
     panel.Row(name, detail, colour=charts.colour(n))
@@ -105,7 +107,10 @@ rows = [
 ]
 spelled = [odds(each).removesuffix(" likely") if each > 0 else "not seen" for each in ratios]
 panel.ranking(
-    "Type" if by_type else words.gap, rows, {f"Likely at {far}": spelled}, np.log(ratios).fillna(0)
+    "Type" if by_type else words.gap * (len(labels) > 1),
+    rows,
+    {f"Likely at {far}": spelled},
+    np.log(ratios).fillna(0),
 )
 if by_type:
     travellers.show_types(study, model, types, chosen=bool(n_types))
@@ -116,13 +121,13 @@ tables.download(
 
 with stage:
     st.subheader(f"How likely a place is, against one at {near}", anchor=False)
-    st.plotly_chart(charts.cost_curves(curves, near_km, far_km), config=charts.CONFIG)
+    st.plotly_chart(charts.cost_curves(curves, near_km, far_km, unit), config=charts.CONFIG)
     bands = f" Bands are {analysis.LEVEL:.0%} ranges." * ("low" in costs)
     st.caption(
         f"Both places are equally desirable. Dots mark distances that were travelled.{bands}"
     )
     st.subheader(f"The lengths of {words.moves} that follow", anchor=False)
-    st.plotly_chart(charts.length_curves(curves, observed=not by_type), config=charts.CONFIG)
+    st.plotly_chart(charts.length_curves(curves, not by_type, unit), config=charts.CONFIG)
     st.caption(
         "Where each type would go from the same starting places."
         if by_type

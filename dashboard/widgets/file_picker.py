@@ -20,7 +20,8 @@ def uploader() -> None:
         "Upload CSV, Parquet, Excel, GPX, zip or gzip",
         accept_multiple_files=True,
         key=f"upload-{turn}",
-        help="Files dropped together make one data set. One may hold the zones or stations.",
+        help="Files dropped together make one data set. One may hold the zones or stations. "
+        "Travel times come afterwards, under Costs.",
     )
     if sent:
         stored = Upload.store_together(session.home(), [(f.name, f.getvalue()) for f in sent])

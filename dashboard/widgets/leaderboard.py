@@ -33,14 +33,7 @@ class Scores(NamedTuple):
 def show_leaderboard(stage: DeltaGenerator, data: Dataset, always: Sequence[str]) -> None:
     """The finding and the controls go into the panel, and the charts on the stage."""
     headline = st.container()
-    usable = [name for name, entry in MODELS.items() if not data.lacks(entry.needs)]
-    chosen = [name for name in session.choices().scored or AT_FIRST if name in usable]
-    st.multiselect(
-        "Models to score, besides A and B",
-        usable,
-        help="Networks take minutes each. You can leave the page meanwhile.",
-        **controls.bound("scored", chosen),
-    )
+    names = models_to_score(data, always, AT_FIRST)
     metric = controls.select("Score", "score", METRICS)
     words = words_for(data)
     averages = {"pooled": words.moves.capitalize(), "per-person": "People"}
@@ -49,7 +42,6 @@ def show_leaderboard(stage: DeltaGenerator, data: Dataset, always: Sequence[str]
     usual = "known" if data.holdout.elapsed_known else "unknown"
     known = controls.select(f"{words.gap} is", "elapsed", told, usual) == "known"
 
-    names = dict.fromkeys([*always, *chosen])
     jobs = [fitting.scoring_job(name, data, known) for name in names]
     fits = [job.fit for job in jobs if fitting.ready(job)]
     if fits:
@@ -58,6 +50,19 @@ def show_leaderboard(stage: DeltaGenerator, data: Dataset, always: Sequence[str]
             _finding(found.boards[average], metric)
         with stage:
             _show(found, metric, average, data)
+
+
+def models_to_score(data: Dataset, always: Sequence[str], at_first: Sequence[str]) -> list[str]:
+    """Those in `always`, and then the ones that the user adds."""
+    usable = [name for name, entry in MODELS.items() if not data.lacks(entry.needs)]
+    chosen = [name for name in session.choices().scored or at_first if name in usable]
+    st.multiselect(
+        "Models to score, besides A and B",
+        usable,
+        help="Networks take minutes each. You can leave the page meanwhile.",
+        **controls.bound("scored", chosen),
+    )
+    return list(dict.fromkeys([*always, *chosen]))
 
 
 def _finding(board: pd.DataFrame, metric: str) -> None:

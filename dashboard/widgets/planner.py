@@ -19,12 +19,13 @@ from dashboard.widgets.errors import show_error
 from dashboard.widgets.stage import show_maps, wait
 from mobility_core import InputError, Model, Scenario, analysis
 from mobility_core.analysis import Forecast
-from mobility_core.analysis.plans import Addition, Closure
+from mobility_core.analysis.plans import Addition, Closure, NewZone
 from mobility_core.exports import to_csv
 from mobility_core.exports.forecasts import WRITERS
 from mobility_core.figures import Map, Scale
 from mobility_core.figures.answers import TOP
 from mobility_core.figures.colours import count
+from mobility_core.figures.maps import Pin
 from mobility_core.memo import once
 
 KINDS = ("Add", "New zone", "Costs", "Close")
@@ -159,17 +160,15 @@ def _list_changes(scenarios: list[Scenario]) -> None:
 def _answer(study: Study, found: Forecast, today: Map) -> Map:
     """Say who gains and loses, and return the map of it."""
     summary, zones = found.summary, found.zones
-    km, trips = summary.loc["mean_km"], summary.loc["trips"]
-    panel.finding(
-        "The mean trip goes from {} to {} km.", f"{km['before']:.2f}", f"{km['after']:.2f}"
-    )
-    for name, row in summary.iloc[3:].iterrows():
-        panel.aside(
-            "In {}: from {} to {}.",
-            name.removeprefix("mean_"),
-            f"{row['before']:.2f}",
-            f"{row['after']:.2f}",
-        )
+    trips, unit = summary.loc["trips"], study.data.domain.unit
+
+    def means(unit: str) -> tuple[str, str]:
+        row = summary.loc[f"mean_{unit}"]
+        return f"{row['before']:.2f}", f"{row['after']:.2f} {unit}"
+
+    panel.finding("The mean trip goes from {} to {}.", *means(unit))
+    if unit != "km":
+        panel.aside("In a straight line, from {} to {}.", *means("km"))
     staying = (f"{summary.loc['share_staying', when]:.1%}" for when in ("after", "before"))
     panel.aside(
         "There are {} trips, against {} today. {} stay in their zone, against {}; "
@@ -189,8 +188,10 @@ def _answer(study: Study, found: Forecast, today: Map) -> Map:
     ratio = (zones["after"] / zones["before"].clip(lower=0.5)).reindex(range(len(today.cells)))
     changes = found.scenario.changes
     changed = study.numbers(each.zone for each in changes if isinstance(each, Addition | Closure))
+    pins = [Pin(each.zone, each.lat, each.lon) for each in changes if isinstance(each, NewZone)]
     drawn = replace(
         today,
+        pins=pins,
         values=ratio,
         scale=Scale.around_one("Arrivals, against today's", ratio.drop(changed)),
         title=f"Arrivals with {found.scenario.name}",

@@ -18,10 +18,16 @@ METRICS = {
     "error_km": "Error (km)",
 }
 COLUMNS: dict[str, Any] = {
-    "model": TextColumn("Model", pinned=True),
+    "model": TextColumn("Model", pinned=True, width=160),
     "verdict": TextColumn("Against the best"),
     **{metric: NumberColumn(label, format="%.3f") for metric, label in METRICS.items()},
     "cpc": NumberColumn("CPC", format="%.3f", help="Common part of commuters, stays included"),
+    "cpc_without_stays": NumberColumn("CPC without stays", format="%.3f"),
+    "length_overlap": NumberColumn(
+        "Overlap of trip lengths", format="%.3f", help="The common part of the two distributions"
+    ),
+    "mean_length": NumberColumn("Mean length", format="%.2f"),
+    "observed_mean_length": NumberColumn("Observed", format="%.2f"),
     "calibration_error": NumberColumn("Calibration error", format="%.3f"),
     "parameters": NumberColumn("Parameters", format="compact"),
     "fit_seconds": NumberColumn("Fit (s)", format="%.1f"),

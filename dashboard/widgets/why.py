@@ -39,12 +39,15 @@ def show_why(
     st.subheader("Why there?", anchor=False)
     if moving and cell == query.sources[0]:
         panel.aside("That is where the move starts. Choose another destination.")
+    elif data.domain.regions[cell] != data.domain.regions[query.sources[0]]:
+        panel.aside("Trips are kept within each {}, so none goes there.", data.within)
     else:
         entry = entry_of(model)
         pulls = once(analysis.desirability, model, data) if entry.family == "latent" else None
         steps = explain_with(model, query, cell, pulls, moving)
         steps = steps[(steps.index == 0) | (steps["log_factor"].abs() > 1e-5)]
-        st.html(_product(steps, study.name(cell), f"the chance that {entry.name} gives it"))
+        outcome = f"the chance that {entry.name} gives it"
+        st.html(_product(steps, study.name(cell), outcome, data.domain.unit))
         tables.download(steps, "why", data, "Download the factors")
     controls.search_box(study, "Ask about any place", "why", partial(mark, study))
     controls.search_outcome("why")
@@ -54,22 +57,23 @@ def mark(study: Study, cell: int) -> None:
     session.choose(marked=study.id_of(cell))
 
 
-def _product(steps: pd.DataFrame, place: str, outcome: str) -> str:
+def _product(steps: pd.DataFrame, place: str, outcome: str, unit: str) -> str:
     """Each factor has a bar away from no effect. A chart would slow every click on the map."""
 
     def line(name: str, meaning: str, figure: str, width: float = 0) -> str:
         return (
-            f"<span>{html.escape(name)}<small>{meaning}</small></span>"
+            f"<span>{html.escape(name)}<small>{html.escape(meaning)}</small></span>"
             f'<div style="height: 12px; border-radius: 2px; width: {abs(width)}%; margin-left: '
             f'{50 + min(width, 0)}%; background: {PURPLE_ORANGE[-2 if width > 0 else 1]}"></div>'
             f"<strong>{figure}</strong>"
         )
 
+    meanings = MEANINGS | ({} if unit == "km" else {"distance": f"how far it is, in {unit}"})
     start, factors = steps["factor"].iloc[0], steps.iloc[1:]
     widths = 50 * factors["log_factor"] / max(factors["log_factor"].abs().max(), 0.1)
     lines = [line("Any place", f"one of {1 / start:,.0f}, at random", percent(start, DIGITS))]
     lines += [
-        line(term.capitalize(), MEANINGS.get(term, ""), f"×{significant(factor, DIGITS)}", width)
+        line(term.capitalize(), meanings.get(term, ""), f"×{significant(factor, DIGITS)}", width)
         for term, factor, width in zip(factors["term"], factors["factor"], widths, strict=True)
     ]
     total = line(place, outcome, percent(steps["probability"].iloc[-1], DIGITS))

@@ -50,7 +50,10 @@ def explain_with(
     [source] = query.sources
     if moving and cell == source:
         raise InputError("That is where the move starts. Choose another destination.")
-    anywhere = np.zeros(len(model.domain.cells))
+    regions = model.domain.regions
+    if regions[cell] != regions[source]:
+        raise InputError(f"Trips are kept within each {model.domain.within}, so none goes there.")
+    anywhere = np.where(regions == regions[source], 0, -np.inf)
     anywhere[source] = -np.inf if moving else 0
     terms = {"any cell": anywhere} | {name: term[0] for name, term in model.terms(query).items()}
     so_far = log_softmax(np.cumsum(list(terms.values()), axis=0), axis=1)[:, cell]
@@ -99,7 +102,8 @@ def arrivals_at(
     """The reverse of `departures_from`: `probability` is each cell's share of the arrivals."""
     domain = model.domain
     departures = domain.census.departures[:, column(interval)]
-    sources, expected = np.flatnonzero(departures), np.zeros(len(departures))
+    sources = np.flatnonzero(departures * (domain.regions == domain.regions[destination]))
+    expected = np.zeros(len(departures))
     if len(sources):
         chances = np.exp(model.toward(domain.ask(sources, interval), destination), dtype=float)
         expected[sources] = departures[sources] * chances

@@ -41,6 +41,8 @@ def desirability(model: Model, data: Dataset) -> pd.DataFrame:
 def distance_cost(model: Model, data: Dataset) -> pd.DataFrame:
     """A row per traveller `type`, `interval` and distance `ring`, with its `distance_km`.
 
+    With the user's own costs, that column is in their unit, `model.domain.unit`.
+
     rho       the fitted cost, relative to staying put (ring 0)
     implied   the share of transitions that would end in the ring, were the data's all of this type
     observed  the share that did, over all types

@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 from mobility_core.analysis.deterrence import ROUND_KM, cost_at, travelled
 from mobility_core.arrays import Floats
 from mobility_core.figures.colours import CATEGORIES, multiple, percent
-from mobility_core.figures.words import kilometres
+from mobility_core.figures.words import length
 
 CONFIG = {
     "displaylogo": False,
@@ -34,12 +34,16 @@ def by_type(costs: pd.DataFrame, types: pd.DataFrame) -> Curves:
     }
 
 
-def cost_curves(curves: Curves, near_km: float, far_km: float | None = None) -> go.Figure:
+def cost_curves(
+    curves: Curves, near_km: float, far_km: float | None = None, unit: str = "km"
+) -> go.Figure:
     """How likely a place is at each distance, against an equally desirable one at `near_km`.
 
     Markers show where trips were seen. A `low` and a `high`, of `deterrence.against`, give a band.
+    With the user's own costs, all lengths are in their `unit`.
     """
-    figure = _by_distance(f"Against a place at {kilometres(near_km)}")
+    unit = _plain(unit)
+    figure = _by_distance(f"Against a place at {length(near_km, unit)}", unit)
     for index, (name, curve) in enumerate(curves.items()):
         rows = travelled(curve)
         if "low" in rows:
@@ -63,7 +67,7 @@ def cost_curves(curves: Curves, near_km: float, far_km: float | None = None) -> 
             line={"color": colour(index), "width": 2.5},
             marker={"size": np.where(rows["support"][ratios.index] > 0, 7, 0), "symbol": index},
             customdata=ratios.map(multiple),
-            hovertemplate="%{x:,.3~r} km: %{customdata}",
+            hovertemplate=f"%{{x:,.3~r}} {unit}: %{{customdata}}",
         )
     if far_km:
         figure.add_vline(far_km, line={"dash": "dot", "color": "grey", "width": 1})
@@ -72,9 +76,10 @@ def cost_curves(curves: Curves, near_km: float, far_km: float | None = None) -> 
     return figure.update_yaxes(type="log", tickvals=ticks, ticktext=words)
 
 
-def length_curves(curves: Curves, observed: bool) -> go.Figure:
+def length_curves(curves: Curves, observed: bool, unit: str = "km") -> go.Figure:
     """The share of transitions of each length that the model implies, and that was observed."""
-    figure = _by_distance("Share of all")
+    unit = _plain(unit)
+    figure = _by_distance("Share of all", unit)
     for index, (name, rows) in enumerate(curves.items()):
         rows = travelled(rows)
         shared = {
@@ -83,7 +88,7 @@ def length_curves(curves: Curves, observed: bool) -> go.Figure:
             "legendgroup": name,
             "line_color": colour(index),
         }
-        hover = "%{x:,.3~r} km: %{y:.2~p}"
+        hover = f"%{{x:,.3~r}} {unit}: %{{y:.2~p}}"
         figure.add_scatter(y=rows["implied"], mode="lines", hovertemplate=hover, **shared)
         if observed:
             figure.add_scatter(
@@ -126,9 +131,16 @@ def blank_figure(x_title: str, y_title: str) -> go.Figure:
     )
 
 
-def _by_distance(y_title: str) -> go.Figure:
-    figure = blank_figure("Distance", y_title).update_layout(showlegend=True)
-    return figure.update_xaxes(type="log", tickvals=ROUND_KM, ticktext=[*map(kilometres, ROUND_KM)])
+def _by_distance(y_title: str, unit: str) -> go.Figure:
+    figure = blank_figure("Distance" if unit == "km" else "Cost of the trip", y_title)
+    ticks = [length(each, unit) for each in ROUND_KM]
+    figure.update_xaxes(type="log", tickvals=ROUND_KM, ticktext=ticks)
+    return figure.update_layout(showlegend=True)
+
+
+def _plain(text: str) -> str:
+    """Plotly reads neither markup nor a template's field in it."""
+    return html.escape(text, quote=False).replace("%", "&#37;")
 
 
 def colour(index: int) -> str:

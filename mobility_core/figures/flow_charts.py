@@ -32,7 +32,7 @@ def observed_against_modelled(pairs: pd.DataFrame) -> go.Figure:
     figure.add_scatter(
         x=ends, y=ends, name="Equal", mode="lines", line={"dash": "dot", "color": "grey"}
     )
-    return figure.update_xaxes(type="log").update_yaxes(type="log")
+    return figure.update_xaxes(type="log", dtick=1).update_yaxes(type="log", dtick=1)
 
 
 def length_distribution(pairs: pd.DataFrame, unit: str) -> go.Figure:

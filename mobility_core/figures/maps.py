@@ -30,6 +30,14 @@ class Arcs(NamedTuple):
     numbered: int = 0  # so many of the first get their rank, halfway along
 
 
+class Pin(NamedTuple):
+    """A named point that is none of the map's places, such as a zone that is only planned."""
+
+    name: str
+    lat: float
+    lon: float
+
+
 @dataclass(frozen=True, eq=False)
 class Map:
     """Places coloured by a value each, with the marks that point out an answer.
@@ -48,6 +56,7 @@ class Map:
     outlined: Sequence[int] = ()
     arcs: Arcs | None = None
     bounds: Bounds | None = None
+    pins: Sequence[Pin] = ()  # always in view
 
     def deck(self, dark: bool = False, size_px: tuple[int, int] = NOTEBOOK_PX) -> "Deck":
         """For pydeck, with all its data inline. To show it, pydeck fetches deck.gl from the web."""
@@ -73,6 +82,14 @@ class Map:
 
     @cached_property
     def framed(self) -> Bounds:
+        if not self.pins:
+            return self._subject
+        south, west, north, east = self._subject
+        _, lat, lon = zip(*self.pins, strict=True)
+        return Bounds.around(np.r_[south, north, lat], np.r_[west, east, lon])
+
+    @property
+    def _subject(self) -> Bounds:
         if self.bounds:
             return self.bounds
         if self.source is None and not len(self.ranked):

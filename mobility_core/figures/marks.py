@@ -10,11 +10,11 @@ from mobility_core.figures.maps import Map
 BADGE_PX = 21
 DESCRIBED = r"^[\d.,]+ km \w+ of "  # starts the name of a place that has none of its own
 LONGEST_NAME = 34
-SOURCE = "•"
+SOURCE, PIN = "•", "+"
 
 
 def badges(drawn: Map, camera: Camera) -> pd.DataFrame:
-    """The source and each rank: its `text`, `lat`, `lon`, `is_picked`, and a shift `dx`, `dy`."""
+    """Of pins, the source and ranks: `text`, `lat`, `lon`, `is_picked`, and a shift `dx`, `dy`."""
     cells = drawn.cells
     at = [(cells.lat[c], cells.lon[c], c in drawn.picked) for c in drawn.ranked]
     if drawn.arcs and drawn.arcs.numbered:
@@ -22,6 +22,7 @@ def badges(drawn: Map, camera: Camera) -> pd.DataFrame:
     rows = [(str(rank), *each) for rank, each in enumerate(at, 1)]
     if drawn.source is not None and drawn.source not in drawn.ranked:
         rows.insert(0, (SOURCE, cells.lat[drawn.source], cells.lon[drawn.source], True))
+    rows[:0] = [(PIN, pin.lat, pin.lon, True) for pin in drawn.pins]
     table = pd.DataFrame(rows, columns=["text", "lat", "lon", "is_picked"])
     xy = camera.pixels(table["lat"], table["lon"])
     table[["dx", "dy"]] = (_apart(xy) - xy).round(1)
@@ -38,6 +39,9 @@ def names(drawn: Map, camera: Camera, badges: pd.DataFrame) -> pd.DataFrame:
     name = name.mask((name != town) & (town.duplicated() | town.isin(name)), "")
     name = name.mask(name.str.fullmatch(r"[\d\W]+"), "")  # a number would be taken for a rank
     name = name.mask(table.index.isin(drawn.picked), table["place"])
+    if drawn.pins:  # which have no cell, and so negative numbers
+        pins = pd.DataFrame(drawn.pins, -1 - np.arange(len(drawn.pins)))
+        table, name = pd.concat([pins, table]), pd.concat([pins["name"], name])
     name = name.where(name.str.len() <= LONGEST_NAME, name.str[: LONGEST_NAME - 1] + "…")
 
     # Each goes above its place, or wherever it is first clear of every badge, or else is left out.
@@ -46,7 +50,9 @@ def names(drawn: Map, camera: Camera, badges: pd.DataFrame) -> pd.DataFrame:
     beside = abs(away[..., 0]) > 3.6 * name.str.len().to_numpy(float)[:, None] + BADGE_PX / 2
     shifts = np.array([-20, 20, -40, 40])
     clear = [(beside | (abs(away[..., 1] + dy) > 16)).all(axis=1) for dy in shifts]
-    name = name.where(np.any(clear, axis=0) | table.index.isin(drawn.picked), "")
+    name = name.where(
+        np.any(clear, axis=0) | table.index.isin(drawn.picked) | (table.index < 0), ""
+    )
     return table.assign(name=name, dy=shifts[np.argmax(clear, axis=0)])
 
 

@@ -127,7 +127,8 @@ def _distance(plan: Plan, model: Model) -> Iterator[str]:
     yield _tag("h2", "The cost of distance")
     gap = words_for(plan.data).gap.lower()
     yield _tag("p", f"By the {gap}. On the right, dots are the observed lengths.")
-    yield _pair(_cost_figure(curves, costs), _figure(charts.length_curves(curves, True)))
+    lengths = charts.length_curves(curves, True, unit := model.domain.unit)
+    yield _pair(_cost_figure(curves, costs, unit), _figure(lengths))
 
 
 def _types(plan: Plan, model: Model) -> Iterator[str]:
@@ -144,7 +145,8 @@ def _types(plan: Plan, model: Model) -> Iterator[str]:
     yield _tag(
         "p", f"Their costs of distance (gap: {plan.data.domain.intervals.labels[interval]})."
     )
-    yield _cost_figure(charts.by_type(costs[costs["interval"] == interval], types), costs)
+    curves = charts.by_type(costs[costs["interval"] == interval], types)
+    yield _cost_figure(curves, costs, model.domain.unit)
 
 
 def _ties(plan: Plan, model: Model) -> Iterator[str]:
@@ -208,10 +210,10 @@ def _map(plan: Plan, values: pd.Series, scale: Scale, top: pd.DataFrame) -> str:
     return svg(still, MAP_PX, name_places=False) + scale.legend(dark=False)
 
 
-def _cost_figure(curves: charts.Curves, costs: pd.DataFrame) -> str:
+def _cost_figure(curves: charts.Curves, costs: pd.DataFrame, unit: str) -> str:
     if not deterrence.round_distances_km(costs):
         return _tag("p", "Too few distances were travelled to show their cost.")
-    return _figure(charts.cost_curves(curves, deterrence.usual_distances_km(costs)[0]))
+    return _figure(charts.cost_curves(curves, deterrence.usual_distances_km(costs)[0], unit=unit))
 
 
 def _numbered(top: pd.DataFrame) -> pd.Series:

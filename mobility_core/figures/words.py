@@ -39,3 +39,8 @@ def kilometres(km: float) -> str:
     """To two significant digits, and in metres below one kilometre."""
     rough = float(f"{km:.2g}")
     return f"{rough * 1000:g}\u00a0m" if rough < 1 else f"{rough:,g}\u00a0km"
+
+
+def length(value: float, unit: str) -> str:
+    """A distance, or a cost in the user's own `Domain.unit`, to two significant digits."""
+    return kilometres(value) if unit == "km" else f"{float(f'{value:.2g}'):,g}\u00a0{unit}"

@@ -1,6 +1,8 @@
 """A cost for each pair of zones, such as minutes, in place of distance."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
@@ -61,28 +63,52 @@ class CostRings(Rings):
         return np.searchsorted(self.edges_km[:-1], self.costs[sources]).astype(np.uint8)
 
 
-def _entries(path: Path, name: str | None) -> tuple[np.ndarray, np.ndarray, Floats, str]:
-    """Origins' and destinations' ids, which broadcast to the costs, and the costs' name."""
-    try:
+def cost_names(path: Path) -> list[str]:
+    """The columns or matrices that a file of costs offers. A square table has no name."""
+    with _reading(path):
         if path.suffix.lower() == ".omx":
-            return _omx_entries(path, name)
-        if path.suffix.lower() == ".parquet":
-            table = pd.read_parquet(path)
-            table = table.reset_index(drop=isinstance(table.index, pd.RangeIndex))
-        else:
-            first = pd.read_csv(path, nrows=0, sep="\0", encoding="utf-8-sig").columns[0]
-            separator = max(",;\t|", key=first.count)
-            table = pd.read_csv(path, sep=separator, dtype=str, keep_default_na=False)
+            import openmatrix
+
+            with openmatrix.open_file(path) as file:
+                return list(file.list_matrices())
+        table = _table(path)
+    return [] if _is_square(table) else table.columns[2:].astype("str").tolist()
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
     except InputError:
         raise
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot read the costs in {path.name}: {error}.") from error
 
+
+def _table(path: Path) -> pd.DataFrame:
+    if path.suffix.lower() == ".parquet":
+        table = pd.read_parquet(path)
+        return table.reset_index(drop=isinstance(table.index, pd.RangeIndex))
+    first = pd.read_csv(path, nrows=0, sep="\0", encoding="utf-8-sig").columns[0]
+    return pd.read_csv(path, sep=max(",;\t|", key=first.count), dtype=str, keep_default_na=False)
+
+
+def _is_square(table: pd.DataFrame) -> bool:
+    return len(table.columns) == len(table) + 1 and table.iloc[:, 0].is_unique
+
+
+def _entries(path: Path, name: str | None) -> tuple[np.ndarray, np.ndarray, Floats, str]:
+    """Origins' and destinations' ids, which broadcast to the costs, and the costs' name."""
+    with _reading(path):
+        if path.suffix.lower() == ".omx":
+            return _omx_entries(path, name)
+        table = _table(path)
+
     def numbers(text: pd.Series) -> Floats:
         return pd.to_numeric(text.astype("str").str.replace(",", "."), errors="coerce").to_numpy()
 
     columns = table.columns.astype("str")
-    if len(columns) == len(table) + 1 and table.iloc[:, 0].is_unique:
+    if _is_square(table):
         values = np.transpose([numbers(column) for _, column in table.iloc[:, 1:].items()])
         return table.iloc[:, :1].to_numpy(), columns[1:].to_numpy(), values, name or "cost"
     if len(columns) < 3:

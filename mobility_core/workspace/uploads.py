@@ -82,22 +82,23 @@ class Upload:
 
     @property
     def cells(self) -> dict[str, Any]:
-        """The arguments of `Dataset` with which the user last laid its cells."""
+        """The arguments of `Dataset` with which the user last laid its cells and costs."""
         return self._choices("cells")
 
     def _choices(self, kind: str) -> dict[str, Any]:
         choices = self._recall("choices").get(kind, {})
-        if zones := choices.get("zones"):
+        for name in filter(choices.get, ["zones", "costs"]):
             # It was kept beside the data, in a workspace that may have moved since.
-            kept = self.folder.joinpath(*PureWindowsPath(zones).parts[-2:])  # takes / and \ alike
-            choices["zones"] = str(kept) if kept.exists() else zones
+            parts = PureWindowsPath(choices[name]).parts  # which takes / and \ alike
+            if (kept := self.folder.joinpath(*parts[-2:])).exists():
+                choices[name] = str(kept)
         return choices
 
     def remember(self, options: ReadOptions, cells: dict[str, Any]) -> None:
         write_json(self.folder / "choices.json", {"options": asdict(options), "cells": cells})
 
     def keep_beside(self, name: str, content: bytes) -> Path:
-        """Store a file that belongs with the data, such as its zones."""
+        """Store a file that belongs with the data, such as its zones or costs."""
         folder = private_folder(self.folder, hashlib.sha256(content).hexdigest()[:20])
         return _stored(folder, name, content)
 

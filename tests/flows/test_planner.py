@@ -2,6 +2,8 @@ import pandas as pd
 from streamlit.testing.v1 import AppTest
 
 import mobility_core as mc
+from mobility_core.figures import Map, Scale
+from mobility_core.figures.maps import Pin
 from sample_data import COMMUTES
 from tests.dashboard.driving import findings
 
@@ -54,3 +56,11 @@ def test_changes_are_tried_refused_undone_and_compared(zones, rows, tmp_path):
         "Scenario 2": total,
     }
     assert table["Mean km"]["Scenario 2"] > table["Mean km"]["Today"]
+
+
+def test_a_new_zone_is_named_and_in_view(commutes):
+    values = commutes.attributes["jobs"]
+    scale, pin = Scale.spanning("Jobs", values, str), Pin("<Docks>", 38.5, -9.0)
+    drawn = Map(commutes.cells, values, scale, ranked=[0], pins=[pin])
+    assert drawn.framed.south == 38.5
+    assert "&lt;Docks&gt;" in drawn.to_svg()

@@ -1,0 +1,35 @@
+"""The planner's path of docs/flows.md: from counts and zones to a matrix after a development."""
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from sample_data import COMMUTE_COSTS, COMMUTE_ZONES, COMMUTES
+
+
+def test_from_an_upload_to_a_matrix_after_a_development(visit, tmp_path):
+    page = visit.page
+    visit.open("Data")
+    page.locator("input[type=file]").first.set_input_files([COMMUTES, COMMUTE_ZONES])
+    page.get_by_text("Costs: distance").click()
+    visit.settle()
+    page.locator("input[type=file]").last.set_input_files(COMMUTE_COSTS)
+    expect(page.get_by_role("combobox", name="The cost in")).to_be_visible()
+    page.get_by_role("button", name="Use these").click()
+    expect(page.get_by_text("Costs: minutes")).to_be_visible()
+
+    visit.open("What if")
+    page.get_by_text("New zone", exact=True).click()
+    expect(page.get_by_role("spinbutton", name="Latitude")).to_be_visible()
+    page.get_by_role("spinbutton", name="Homes").fill("2000")
+    page.get_by_role("button", name="Add the zone").click()
+    expect(visit.finding).to_contain_text("minutes")
+    visit.settle()
+
+    rows = pd.read_csv(COMMUTES)
+    sent, drawn = (rows.groupby(end)["commuters"].sum() for end in ("origin", "destination"))
+    matrix = pd.read_csv(visit.download("Matrix (CSV)", tmp_path), index_col="origin")
+    assert matrix.sum(axis=1).to_dict() == pytest.approx({**sent, "Development": 2000})
+    assert matrix["Development"].sum() == pytest.approx(5000)
+    before = pd.read_csv(visit.download("Zones", tmp_path), index_col="cell")["before"]
+    assert before.to_dict() == pytest.approx({**drawn, "Development": 0}, abs=0.05)
