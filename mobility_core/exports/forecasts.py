@@ -56,7 +56,8 @@ def _shareable(counted: Floats, domain: Domain, cells: Ints) -> Floats:
     be, and the region's busiest place makes up the difference.
     """
     host = hosts(domain.cells, domain.census.visitors)
-    arrivals, regions = np.bincount(host, counted, len(host))[cells], domain.regions[cells]
+    arrivals: Floats = np.bincount(host, counted, len(host))[cells].astype(float)
+    regions = domain.regions[cells]
     for region in np.unique(regions[arrivals < WELL_OBSERVED]):
         inside = regions == region
         thin = inside & (arrivals < WELL_OBSERVED)

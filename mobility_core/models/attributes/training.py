@@ -95,8 +95,8 @@ def train(
                 losses[rows] = surprise(factors[k], start[k], rows)
         return np.bincount(unit, losses.numpy()).astype(float)
 
-    groups = [{"params": weights[:-1]}, {"params": weights[-1:], "weight_decay": 0}]
-    optimiser = torch.optim.AdamW(groups, RATE, weight_decay=DECAY)
+    optimiser = torch.optim.AdamW(weights[:-1], RATE, weight_decay=DECAY)
+    optimiser.add_param_group({"params": weights[-1:], "weight_decay": 0})  # it has its own prior
     taught = [torch.nonzero(held_by != k)[:, 0] for k in range(n_folds)]
     average = [each.detach().clone() for each in weights]
     best = torch.zeros_like(factors_of(average))
