@@ -21,7 +21,7 @@ ROOT = Path(__file__).parent.parent
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tests", nargs="*", help="default: all")
-    parser.add_argument("--source", help="such as git+file://...; default: a wheel built here")
+    parser.add_argument("--source", default=ROOT, help="such as git+file://...; default: this tree")
     parser.add_argument("--old-torch", action="store_true", help="gigabytes to download")
     arguments = parser.parse_args()
 
@@ -36,10 +36,8 @@ def main() -> None:
         programs = folder / "venv" / ("Scripts" if os.name == "nt" else "bin")
         python = shutil.which("python", path=programs)
         pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
-        if not (source := arguments.source):
-            run(*pip, "wheel", "--no-deps", ROOT)
-            source = next(folder.glob("*.whl")).as_uri()
-        wanted = [f"mobility-explorer[test] @ {source}", *lower_bounds(arguments.old_torch)]
+        run(*pip, "wheel", "--no-deps", arguments.source)
+        wanted = [f"{next(folder.glob('*.whl'))}[test]", *lower_bounds(arguments.old_torch)]
         run(*pip, "--python", python, "install", "--no-compile", *wanted)
 
         package = next((folder / "venv").rglob("site-packages/mobility_core"))
