@@ -8,9 +8,14 @@ from sample_data import COMMUTE_COSTS, COMMUTE_ZONES, COMMUTES
 
 
 def test_from_an_upload_to_a_matrix_after_a_development(visit, tmp_path):
+    zones, rows = pd.read_csv(COMMUTE_ZONES)[:18], pd.read_csv(COMMUTES)  # few, for a quick fit
+    rows = rows[rows["origin"].isin(zones["zone"]) & rows["destination"].isin(zones["zone"])]
+    rows.to_csv(counts := tmp_path / "counts.csv", index=False)
+    zones.to_csv(centres := tmp_path / "centres.csv", index=False)
+
     page = visit.page
     visit.open("Data")
-    page.locator("input[type=file]").first.set_input_files([COMMUTES, COMMUTE_ZONES])
+    page.locator("input[type=file]").first.set_input_files([counts, centres])
     page.get_by_text("Costs: distance").click()
     visit.settle()
     page.locator("input[type=file]").last.set_input_files(COMMUTE_COSTS)
@@ -26,7 +31,6 @@ def test_from_an_upload_to_a_matrix_after_a_development(visit, tmp_path):
     expect(visit.finding).to_contain_text("minutes")
     visit.settle()
 
-    rows = pd.read_csv(COMMUTES)
     sent, drawn = (rows.groupby(end)["commuters"].sum() for end in ("origin", "destination"))
     matrix = pd.read_csv(visit.download("Matrix (CSV)", tmp_path), index_col="origin")
     assert matrix.sum(axis=1).to_dict() == pytest.approx({**sent, "Development": 2000})
