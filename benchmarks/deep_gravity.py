@@ -2,8 +2,8 @@
 
 A network of 15 hidden layers scores a pair from both zones' features and the distance. Departures
 from the paper, which help it: features are logged and standardised, and weights start as He's.
-Each step learns from one origin, as the authors' code does by default. Their batches of 64 leave
-New York's 2,000 origins with too few steps, and score far worse on held-out training regions.
+Each step learns from one origin, as the authors' code does by default: the paper's batches of 64
+would give New York's 2,000 origins only 31 steps an epoch.
 """
 
 import time
