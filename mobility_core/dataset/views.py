@@ -97,6 +97,11 @@ class Sequences:
         return np.searchsorted(self.person, self.person)
 
     @property
+    def position(self) -> Ints:
+        """How many of the person's rows come before each."""
+        return np.arange(len(self)) - self.first
+
+    @property
     def latest(self) -> Ints:
         """The last row of each person."""
         return np.flatnonzero(np.diff(self.person, append=-1))
@@ -104,7 +109,7 @@ class Sequences:
     @cached_property
     def gap_s(self) -> Floats:
         """Time since the person's previous check-in; 0 at their first, and if trips overlap."""
-        return np.diff(self.time_s, prepend=0).clip(0) * (self.first < np.arange(len(self)))
+        return np.diff(self.time_s, prepend=0).clip(0) * (self.position > 0)
 
     @cached_property
     def local_s(self) -> Floats:
