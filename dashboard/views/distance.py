@@ -70,7 +70,7 @@ with distances:
 if by_type:
     types = once(analysis.traveller_types, model, study.data)
     curves = charts.by_type(costs[costs["interval"] == interval], types)
-    details = [f"\n{each}" for each in travellers.in_words(types)]
+    details = [f"\n{each}" for each in travellers.in_words(types, unit)]
 else:
     if sure := ranges.if_wanted(study.data, DEFAULT_MODEL):
         costs = costs.join(

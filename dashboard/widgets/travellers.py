@@ -7,7 +7,7 @@ from dashboard.state.session import Study
 from dashboard.widgets import controls, panel, tables
 from mobility_core import Model, analysis
 from mobility_core.figures.colours import percent
-from mobility_core.figures.words import kilometres
+from mobility_core.figures.words import length
 from mobility_core.memo import once
 from mobility_core.models.latent.cluster import MOST_TYPES
 
@@ -20,9 +20,9 @@ def number_of_types() -> int:
     return int(controls.select("Number of types", "types", numbers))
 
 
-def in_words(types: pd.DataFrame) -> list[str]:
+def in_words(types: pd.DataFrame, unit: str) -> list[str]:
     habits = zip(types["staying"], types["median_move_km"], strict=True)
-    return [f"{percent(stays)} stay; moves about {kilometres(km)}" for stays, km in habits]
+    return [f"{percent(stays)} stay; moves about {length(km, unit)}" for stays, km in habits]
 
 
 def show_types(study: Study, model: Model, types: pd.DataFrame, chosen: bool) -> None:

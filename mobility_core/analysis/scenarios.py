@@ -114,6 +114,6 @@ def _trips(model: Model, factors: Factors, interval: int | None) -> Trips:
         departures = departures * (np.arange(departures.shape[1]) == interval)
     by_type = departures[:, None] * latent(model).type_shares[:, None]
     # The gradient of sum(departures * log Z) in a factor is the number of trips expected to use it.
-    normaliser = Normaliser(model.domain.rings, np.arange(len(departures)))
+    normaliser = Normaliser(model.domain, np.arange(len(departures)))
     _, expected = normaliser.total(factors, by_type)
     return Trips(interval, expected.alpha, expected.rho.sum(axis=(0, 1)))

@@ -28,15 +28,15 @@ def traveller_types(model: Model, data: Dataset) -> pd.DataFrame:
     lengths = weight.groupby([costs["type"], costs["ring"]]).sum().unstack()
     edges_km = model.domain.rings.edges_km[lengths.columns]
     edges_km[0] = model.domain.rings.middles_km[1] / 2
-    rows = []
+    rows, unit = [], model.domain.unit
     for (kind, by_ring), share in zip(lengths.iterrows(), shares, strict=True):
         staying, moving = by_ring.iloc[0], by_ring.cumsum().to_numpy() - by_ring.iloc[0]
         median, mostly = np.exp(
             np.interp([0.5 * moving[-1], MOSTLY * moving[-1]], moving, np.log(edges_km))
         )
         description = (
-            f"Stays put {staying:.0%} of the time; moves about {_rough(median)} km, and mostly "
-            f"within {_rough(mostly)} km; {share:.0%} of people"
+            f"Stays put {staying:.0%} of the time; moves about {_rough(median)} {unit}, and "
+            f"mostly within {_rough(mostly)} {unit}; {share:.0%} of people"
         )
         rows.append((kind, share, staying, median, mostly, description))
     columns = ["type", "share", "staying", "median_move_km", "mostly_within_km", "description"]

@@ -54,6 +54,7 @@ class Census:
     rare_repeats: Floats | None = None  # the trips that such a person makes, (2, intervals + 1)
     rare_log_km: Floats | None = None  # the mean log length of their moves, (intervals + 1,)
     trip_weight: Floats | None = None  # of a survey's average row, and otherwise 1, ()
+    arrivals: Floats | None = None  # stays included, if each trip is one person's, (cells,)
 
     @classmethod
     def take(cls, data: "Dataset", learned: str, intervals: Intervals) -> Self:
@@ -97,6 +98,8 @@ class Census:
             everyone + MOST_REPEATS[:, None] * 4
         )
         log_km = np.log(data.cells.distance_km(start, end).clip(SHORTEST_KM))
+        pairs = (cell >= 0) & (interval < 0)
+        anonymous = not (data.checkins.has_people or data.checkins.weighted)
         return cls(
             visitors,
             total(whole, trips[whole], shape, origin[whole]),
@@ -107,6 +110,7 @@ class Census:
             repeats,
             total(rare, log_km * people[rare] * moved, shape[1:]) / everyone[1].clip(1),
             np.array(trip_weight, float),
+            np.bincount(cell[pairs], trips[pairs], shape[0]).astype(float) if anonymous else None,
         )
 
     def rare(self, interval: int | None) -> RareCounts | None:

@@ -33,7 +33,7 @@ def baseline_of(flows: Flows) -> Baseline:
         )
     cells, departures = places.index.to_numpy(), places["departures"].to_numpy()
     trips = np.vstack([rows for _, rows in flows.rows()]) * departures[:, None]
-    if (counted := getattr(flows.model, "arrivals_", None)) is None:
+    if (counted := domain.census.arrivals) is None:
         note = "Arrivals are the model's own, and may differ from a count."
         return Baseline(domain, cells, trips, [*flows.released.notes, note])
 

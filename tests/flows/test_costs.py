@@ -7,6 +7,7 @@ import pytest
 
 import mobility_core as mc
 from mobility_core import analysis
+from mobility_core.analysis import deterrence
 from mobility_core.space.costs import CostRings
 from sample_data import COMMUTE_COSTS
 from sample_data.commuters import MINUTES_POWER
@@ -88,3 +89,9 @@ def test_latent_curves_are_in_minutes_and_are_saved_so(timed, commutes, tmp_path
 def test_costs_need_zones(town):
     with pytest.raises(mc.InputError, match="Costs join zones by their ids"):
         quick_fit("gravity", replace(town, costs=COMMUTE_COSTS))
+
+
+def test_a_border_is_not_taken_for_a_cost_of_distance(commutes):
+    data = mc.Dataset(commutes.checkins, costs=COMMUTE_COSTS, within="district")
+    curve = analysis.distance_cost(quick_fit("latent", data), data)
+    assert deterrence.ratio(curve, 9, 18) == pytest.approx(2**MINUTES_POWER, 0.15)

@@ -87,16 +87,16 @@ def test_a_forecast_starts_from_the_flows_that_may_be_shared(commutes, tmp_path)
     mc.export(model, tmp_path / "today.omx")
     with openmatrix.open_file(tmp_path / "today.omx") as file:
         shared = np.array(file["trips"])
-    assert mc.forecast(model, Scenario()).after == pytest.approx(shared)
+    scaled = np.log(mc.forecast(model, Scenario()).after / shared)  # by row and by column alone
+    assert np.nanmax(abs(scaled - scaled[:1] - scaled[:, :1] + scaled[0, 0])) < 1e-6
     assert np.abs(mc.baseline(model, everything=True).trips - shared).max() > 1
 
 
 def counted(rows, zones, folder, **settings):
-    """A model that keeps the arrivals of these rows."""
     rows.to_csv(folder / "rows.csv", index=False)
     zones.to_csv(folder / "zones.csv", index=False)
     checkins = mc.read_checkins(folder / "rows.csv", mc.ReadOptions(zones=folder / "zones.csv"))
-    return mc.MODELS["attributes"].create(max_steps=1).fit(mc.Dataset(checkins, **settings))
+    return quick_fit("gravity", mc.Dataset(checkins, **settings))
 
 
 def arrivals(model, everything=False):

@@ -52,8 +52,6 @@ class Attributes(Gravity):
         moves, has_choice = without_stays(flows), np.bincount(domain.regions)[domain.regions] > 1
         self.effects_ = fit_effects(self, moves, data.attributes)
         self.share_ = 0.0
-        if not (data.checkins.has_people or data.checkins.weighted):  # each trip is one person's
-            self.arrivals_: Floats = flows.sum(axis=0)
         origins = np.flatnonzero(flows.sum(axis=1) * has_choice)
         if len(origins) < FEWEST_ORIGINS or not moves.sum():
             return

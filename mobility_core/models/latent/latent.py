@@ -91,7 +91,7 @@ class Latent(Model):
         """What normalises each source. It takes a pass over the cells, so it is remembered."""
         by_ring, shift = self._pulls
         if len(missing := np.unique(sources[np.isnan(shift[sources])])):
-            found = Normaliser(self.domain.rings, missing).pull(self.factors)
+            found = Normaliser(self.domain, missing).pull(self.factors)
             by_ring[missing], shift[missing] = found
         return Pull(by_ring[sources], shift[sources])
 

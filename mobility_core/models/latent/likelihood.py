@@ -30,7 +30,7 @@ class Likelihood:
         self, domain: Domain, moves: Transitions, normaliser: Normaliser | None = None
     ) -> None:
         n_cells, self._n_intervals = len(domain.cells), len(domain.intervals)
-        self.normaliser = normaliser or Normaliser(domain.rings, renumber(moves.origin)[0])
+        self.normaliser = normaliser or Normaliser(domain, renumber(moves.origin)[0])
         sources = self.normaliser.sources
         source = np.searchsorted(sources, np.arange(n_cells)).astype(np.int32)[moves.origin]
         _, person = renumber(moves.person)

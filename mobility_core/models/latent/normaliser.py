@@ -13,6 +13,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from mobility_core.arrays import Floats, Ints
+from mobility_core.dataset import Domain
 from mobility_core.models.latent.factors import Factors
 from mobility_core.space.rings import Rings
 from mobility_core.threads import in_threads
@@ -57,6 +58,7 @@ class AllPairs:
     run: slice
     sources: Ints
     rings: Rings
+    regions: Ints  # of each cell; no trip crosses from one to another
 
     @property
     def own(self) -> tuple[Ints, Ints]:
@@ -69,6 +71,8 @@ class AllPairs:
             np.exp(weight, out=weight)
         else:  # without affinities, all sources weigh the cells alike
             weight = np.exp(right @ left[:1].T).repeat(n_sources, axis=1)
+        if self.regions.any():
+            weight *= self.regions[:, None] == self.regions[self.sources]
         rows = (np.arange(n_sources) * n_rings).astype(np.min_scalar_type(n_sources * n_rings))
         return weight, (self.rings.around(self.sources) + rows[:, None]).T.astype(np.intp, "C")
 
@@ -87,11 +91,13 @@ class Moves(NamedTuple):
 class Normaliser:
     """Sums over every pair that starts at one of `sources`, or over the `blocks` given."""
 
-    def __init__(self, rings: Rings, sources: Ints, blocks: Sequence[Block] = ()) -> None:
-        self.rings, self.sources = rings, sources
-        size = max(BLOCK_ENTRIES // len(rings.cells), 16)
+    def __init__(self, domain: Domain, sources: Ints, blocks: Sequence[Block] = ()) -> None:
+        self.domain, self.rings, self.sources = domain, domain.rings, sources
+        size = max(BLOCK_ENTRIES // len(domain.cells), 16)
         runs = (slice(start, start + size) for start in range(0, len(sources), size))
-        self.blocks: Sequence[Block] = blocks or [AllPairs(n, sources[n], rings) for n in runs]
+        self.blocks: Sequence[Block] = blocks or [
+            AllPairs(n, sources[n], domain.rings, domain.regions) for n in runs
+        ]
 
     def pull(self, factors: Factors) -> Pull:
         left, right = self._operands(factors)

@@ -80,7 +80,7 @@ def sampled(
     kept.data[by_chance] *= due[kept.indices[by_chance]] / estimated[kept.indices[by_chance]]
     starts = np.unique(kept.indptr[:-1] // BLOCK_PAIRS, return_index=True)[1]
     runs = map(slice, starts, [*starts[1:], None])
-    return Normaliser(exact.rings, sources, [_block(run, kept[run], exact) for run in runs])
+    return Normaliser(exact.domain, sources, [_block(run, kept[run], exact) for run in runs])
 
 
 def _draw(chance: Floats, random: np.random.Generator) -> tuple[Ints, Ints]:
