@@ -24,7 +24,12 @@ def page(file: str, title: str) -> st.Page:
 
 
 groups = {
-    "Predict": [page("where_next", "Where next"), page("live", "Live"), page("what_if", "What if")],
+    "Predict": [
+        page("where_next", "Where next"),
+        page("live", "Live"),
+        page("what_if", "What if"),
+        page("simulate", "Simulate"),
+    ],
     "Explain": [
         page("desirability", "Desirability"),
         page("distance", "Distance"),

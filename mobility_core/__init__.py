@@ -2,7 +2,16 @@
 
 from mobility_core import analysis
 from mobility_core.analysis import Scenario, predict
-from mobility_core.api import baseline, compare, export, export_forecast, fit, forecast
+from mobility_core.api import (
+    baseline,
+    compare,
+    export,
+    export_forecast,
+    export_simulation,
+    fit,
+    forecast,
+    simulate,
+)
 from mobility_core.checkins import CheckIns, ReadOptions, read_checkins
 from mobility_core.dataset import Dataset, Queries, Sequences
 from mobility_core.errors import InputError
@@ -26,10 +35,12 @@ __all__ = [
     "evaluate",
     "export",
     "export_forecast",
+    "export_simulation",
     "fit",
     "forecast",
     "load_model",
     "predict",
     "read_checkins",
     "save_model",
+    "simulate",
 ]

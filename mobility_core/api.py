@@ -9,20 +9,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mobility_core.analysis import Baseline, Forecast, Scenario
+from mobility_core import analysis
+from mobility_core.analysis import Baseline, Forecast, Scenario, Simulation
+from mobility_core.analysis.simulation import SIMULATOR, check_size
 from mobility_core.comparison import Comparison, Contender
 from mobility_core.dataset import Dataset
 from mobility_core.errors import InputError
 from mobility_core.evaluation import summarise
-from mobility_core.exports import FORMATS, Flows, forecasts
+from mobility_core.exports import FORMATS, Flows, disclosure, forecasts
+from mobility_core.exports.simulated import write_checkins
 from mobility_core.models import Model, entry_of
-from mobility_core.progress import Progress, silent
+from mobility_core.progress import Progress, silent, stage
 from mobility_core.storage import atomic_write
 from mobility_core.workspace import Fit
 
 
 def fit(name: str, data: Dataset, progress: Progress = silent, **settings: Any) -> Model:
-    """The model called `name`, fitted on `data`. `settings` are fields of the model's class."""
+    """Fit the model called `name`, one of `MODELS`, on `data`; or load that fit from the cache.
+
+    `settings` are fields of the model's class, such as `n_types` or `max_steps`. `progress` is
+    called with the share that is done and a description of the work.
+    """
     return Fit(name, data, settings).model(progress)
 
 
@@ -118,6 +125,33 @@ def export_forecast(forecast: Forecast, path: str | os.PathLike[str]) -> None:
         raise InputError(f"Cannot write {path.name}. A matrix's name ends in .csv or .omx.")
     with atomic_write(path) as partial, partial.open("wb") as file:
         write(forecast, file)
+
+
+def simulate(
+    data: Dataset,
+    people: int = 1000,
+    days: float = 7,
+    seed: int | None = None,
+    everything: bool = False,
+    progress: Progress = silent,
+) -> Simulation:
+    """So many simulated `people`, who move like those in `data`, over so many `days`.
+
+    `to_frame()` on the result gives their check-ins. The same `seed`, by default the data set's,
+    gives the same people. Unless `everything` is asked for, none goes to a place that fewer than
+    five real people visited. docs/simulation.md says what was tested.
+    """
+    check_size(people, days)
+    model = fit(SIMULATOR, data, stage(progress, 0, 0.6))
+    seed = data.seed if seed is None else seed
+    drawn = analysis.simulate(model, people, days, seed, stage(progress, 0.6, 1))
+    return disclosure.simulated(drawn, everything)
+
+
+def export_simulation(simulation: Simulation, path: str | os.PathLike[str]) -> None:
+    """Write simulated people's check-ins as a CSV file, which reads back like any other."""
+    with atomic_write(Path(path)) as partial, partial.open("wb") as file:
+        write_checkins(simulation, file)
 
 
 def scores(fits: Iterable[Fit], progress: Progress = silent) -> pd.DataFrame:

@@ -9,6 +9,7 @@ import mobility_core as mc
 
 START = pd.Timestamp("2024-03-04", tz="UTC")
 SMALL_NETWORK = {"cell_size": 16, "hidden_size": 16, "window": 8, "max_steps": 20}
+QUICK = {"network": SMALL_NETWORK, "simulator": {"max_steps": 8}}
 
 
 def checkins(**people):
@@ -27,7 +28,7 @@ def hourly(*places):
 
 def quick_fit(name, data):
     entry = mc.MODELS[name]
-    return entry.create(**(SMALL_NETWORK if entry.family == "network" else {})).fit(data)
+    return entry.create(**QUICK.get(entry.family, {})).fit(data)
 
 
 def zones_file(path, **boxes):

@@ -50,3 +50,10 @@ def test_links_lead_somewhere(page):
 def test_every_model_is_documented():
     text = (ROOT / "docs/models.md").read_text("utf-8")
     assert [name for name in mc.MODELS if f"`{name}`" not in text] == []
+
+
+def test_the_simulation_example_runs(tmp_path, monkeypatch, town_file):
+    (tmp_path / "sample_data").mkdir()
+    shutil.copy(town_file, tmp_path / "sample_data/simulated_city.csv.gz")
+    monkeypatch.chdir(tmp_path)
+    assert run_examples("docs/simulation.md")["closure"]["change"].any()

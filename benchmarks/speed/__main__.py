@@ -27,7 +27,6 @@ def tables(nyc: Path, folder: Path) -> dict[str, Callable[[], pd.DataFrame]]:
         peers.latent_factors(nyc),
         peers.gravity(nyc),
         peers.networks(nyc),
-        peers.reader(folder),
     )
     return {
         "engine": lambda: pd.DataFrame(chain(*engine)),

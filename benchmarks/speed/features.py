@@ -20,7 +20,7 @@ Timings = Iterator[tuple[str, str]]
 
 PAGES = [
     *("Where next", "Desirability", "Distance", "What if", "Affinity"),
-    *("Export", "Times", "Models", "Live"),
+    *("Export", "Times", "Models", "Simulate", "Live"),
 ]
 DRAWN = (
     "[data-test-script-state=notRunning] [data-testid=stMain] "

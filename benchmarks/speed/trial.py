@@ -9,7 +9,9 @@ NETWORK_STEPS = 10  # a full fit stops at `max_steps` too, however many rows the
 
 def fit_and_score(name: str, data: mc.Dataset) -> None:
     entry = mc.MODELS[name]
-    settings = {"max_steps": NETWORK_STEPS} if entry.family in ("network", "fusion") else {}
+    settings = (
+        {"max_steps": NETWORK_STEPS} if entry.family in ("network", "fusion", "simulator") else {}
+    )
     mc.evaluate(entry.create(**settings).fit(data), data)
 
 

@@ -43,7 +43,7 @@ class Choices:
     # Simulate
     people: str = ""
     days: str = ""
-    simulated: str = ""
+    simulation: str = ""
 
     # Desirability, Distance and Affinity
     measure: str = ""

@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +15,8 @@ import streamlit as st
 from dashboard.state import files, links, remembered, visitors
 from dashboard.state.choices import Choices
 from dashboard.widgets.errors import show_error
-from mobility_core import Dataset, InputError, ReadOptions, analysis, memo
+from mobility_core import CheckIns, Dataset, InputError, ReadOptions, analysis, memo
+from mobility_core.analysis import simulation
 from mobility_core.figures import camera
 from mobility_core.figures.words import Words, words_for
 from mobility_core.fingerprints import digest
@@ -124,6 +125,9 @@ def current_file() -> Upload:
 
 
 def is_simulated(file: Upload) -> bool:
+    with suppress(InputError):  # not read yet
+        if simulation.is_simulated(CheckIns.describe(file.table_path(file.options))):
+            return True
     return file in files.samples(home())
 
 

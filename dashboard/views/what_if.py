@@ -10,8 +10,9 @@ from dashboard.state.choices import Choices
 from dashboard.state.session import Study
 from dashboard.widgets import controls, fitting, panel, planner, tables
 from dashboard.widgets.stage import open_page, show_maps, wait
-from mobility_core import DEFAULT_MODEL, analysis
+from mobility_core import DEFAULT_MODEL, InputError, analysis
 from mobility_core.analysis.scenarios import arrival_changes, baseline, scenario
+from mobility_core.analysis.simulation import SIMULATOR
 from mobility_core.figures import Map, Scale, camera
 from mobility_core.figures.answers import TOP
 from mobility_core.figures.colours import count, percent, significant
@@ -21,6 +22,7 @@ from mobility_core.space.sphere import Bounds
 
 PULLS = {"0": "closed"} | {each: f"×{each}" for each in "0.1 0.25 0.5 0.75 1 1.5 2 4 10".split()}  # noqa: SIM905
 COSTS = {each: f"×{each}" for each in "0.5 0.75 0.9 1 1.1 1.25 1.5 2".split()}  # noqa: SIM905
+FOLLOWED = {"trips": "Single trips", "people": "People, with habits"}
 
 
 def select(study: Study, cell: int, toggle: bool) -> None:
@@ -37,11 +39,34 @@ def neighbourhood(study: Study, cell: int, marked: int | None) -> Bounds:
     return camera.around(study.data.cells, arrivals.index, arrivals, always)
 
 
+def choose_changes() -> tuple[float, float]:
+    """The pull of the selected places, and the cost of distance."""
+    slider = partial(controls.select, widget=st.select_slider)
+    with st.container(horizontal=True, wrap=False, gap="medium"):
+        meaning = "At ×2, a selected place is twice as likely against any other."
+        pull = slider("Their pull", "pull", PULLS, "0", help=meaning)
+        meaning = "At ×2, every trip puts people off as much as one twice as long does today."
+        return float(pull), float(slider("Cost of distance", "cost", COSTS, "1", help=meaning))
+
+
+def choose_kinds(study: Study) -> list[str]:
+    if not (known := study.data.categories.tolist()):
+        return []
+    return st.multiselect(
+        "Close a kind of place",
+        known,
+        placeholder="Or close a kind of place",
+        label_visibility="collapsed",
+        **controls.bound("kinds", [each for each in session.choices().kinds if each in known]),
+    )
+
+
 stage = open_page(
     "What if",
-    "Select places, then close them or change their pull; or make distance dearer. As many trips "
-    "start from each place as before, closed ones included, and only their destinations change. "
-    "With counts between zones, add jobs or homes, a zone, or a quicker link.",
+    "Select places, then close them or change their pull; or make distance dearer. As many single "
+    "trips start from each place as before, closed ones included, and only their destinations "
+    "change. Simulated people turn to other places of their own, and go on from there. With "
+    "counts between zones, add jobs or homes, a zone, or a quicker link.",
 )
 study = session.study()
 if study.data.checkins.shape == "counts" and study.data.is_by_place:
@@ -55,21 +80,26 @@ with controls.row():
         f"Clear {len(selected):,}" if selected else "Clear", on_click=clear, disabled=not selected
     )
 controls.search_outcome("select")
-with st.container(horizontal=True, wrap=False, gap="medium"):
-    meaning = "At ×2, a selected place is twice as likely against any other."
-    pull = float(controls.select("Their pull", "pull", PULLS, "0", st.select_slider, help=meaning))
-    meaning = "At ×2, every trip puts people off as much as one twice as long does today."
-    cost = float(
-        controls.select("Cost of distance", "cost", COSTS, "1", st.select_slider, help=meaning)
-    )
+follows_people = (
+    not study.data.lacks("sequences") and controls.switch("Follow", "follow", FOLLOWED) == "people"
+)
+kinds, pull, cost = (choose_kinds(study), 0.0, 1.0) if follows_people else ([], *choose_changes())
 with st.container():
-    model = fitting.early(study.data, DEFAULT_MODEL)
+    model = fitting.early(study.data, SIMULATOR if follows_people else DEFAULT_MODEL)
 if model is None:
     wait(stage, study)
 
-before = once(baseline, model)
-after = scenario(model, before, dict.fromkeys(selected, pull), cost)
-table = arrival_changes(model, before, after)
+if follows_people:
+    try:
+        with st.spinner("Following simulated people…", show_time=True):
+            table = once(analysis.what_if_people, model, study.data, tuple(selected), tuple(kinds))
+    except InputError as error:
+        st.info(str(error), icon=":material/block:")
+        table = analysis.what_if_people(model, study.data)
+else:
+    before = once(baseline, model)
+    after = scenario(model, before, dict.fromkeys(selected, pull), cost)
+    table = arrival_changes(model, before, after)
 marked = study.number(session.choices().marked)
 bounds = once(neighbourhood, study, selected[0], marked) if selected else study.bounds
 today = Scale.spanning("Trips that end in each place", table["before"], count, decades=3)
@@ -88,7 +118,7 @@ if not (moved := table["change"].clip(lower=0).sum()):
     drawn = replace(drawn, ranked=top.index.tolist(), bounds=bounds if selected else None)
     draw(drawn)
     panel.finding("Nothing has changed yet. What if {} closed?", study.name(top.index[0]))
-    panel.aside("Click a place, on the map or below, or move the cost of distance.")
+    panel.aside("Click a place, on the map or below, or use the controls above.")
     arrivals = {"Arrivals today": top["before"].map(count)}
     panel.places(study, drawn, arrivals, top["before"], lambda id: Choices(selected=(id,)))
     st.stop()
@@ -104,6 +134,8 @@ changes = []
 if selected:
     who = study.name(selected[0]) if len(selected) == 1 else counted(len(selected), "place")
     changes.append(f"{who} closed" if pull == 0 else f"the pull of {who} ×{pull:g}")
+if kinds:
+    changes.append(f"every {' and '.join(kinds)} closed")
 if cost != 1:
     changes.append(f"the cost of distance ×{cost:g}")
 what = " and ".join(changes)
@@ -119,12 +151,15 @@ drawn = replace(
 draw(drawn)
 
 with headline:
-    total, winner = before.arrivals.sum(), study.name(table["change"].idxmax())
+    total, winner = table["before"].sum(), study.name(table["change"].idxmax())
     panel.finding(
         "With {}, {} trips end somewhere else. {} gains most.", what, count(moved), winner
     )
-    stays = (percent(each.by_ring[0] / total, 3) for each in (after, before))
-    panel.aside(f"Of all {total:,.0f}, {{}} end where they began, against {{}} today.", *stays)
+    if kinds:
+        panel.aside("Others move to another kind within the same place, and are not counted.")
+    if not follows_people:
+        stays = (percent(each.by_ring[0] / total, 3) for each in (after, before))
+        panel.aside(f"Of all {total:,.0f}, {{}} end where they began, against {{}} today.", *stays)
 signed = [
     f"{each:+,.0f}" if abs(each) >= 10 else "+" * (sign > 0) + significant(each, 2)
     for each in top["change"]

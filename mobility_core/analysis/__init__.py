@@ -1,5 +1,6 @@
 """Answers from fitted models, as DataFrames. Tables of cells are indexed by cell number."""
 
+from mobility_core.analysis.closures import what_if_people
 from mobility_core.analysis.effects import attribute_effects
 from mobility_core.analysis.explanation import Additive, arrivals_at, departures_from, explain
 from mobility_core.analysis.factors import affinities, desirability, distance_cost
@@ -14,13 +15,16 @@ from mobility_core.analysis.observed import (
 )
 from mobility_core.analysis.plans import Scenario
 from mobility_core.analysis.prediction import if_moving, likely_cells, predict, where_next
+from mobility_core.analysis.residents import time_shares
 from mobility_core.analysis.scenarios import what_if
 from mobility_core.analysis.search import find_cell
+from mobility_core.analysis.simulation import Simulation, simulate
 from mobility_core.analysis.slices import contrast, travel_summary
 from mobility_core.analysis.ties import affinity_pairs, extremes
 from mobility_core.analysis.types import memberships, traveller_types
 from mobility_core.analysis.uncertainty import LEVEL, RESAMPLES, consensus, margins
 from mobility_core.dataset.census import WELL_OBSERVED
+from mobility_core.dataset.measures import agreement
 
 __all__ = [
     "LEVEL",
@@ -30,8 +34,10 @@ __all__ = [
     "Baseline",
     "Forecast",
     "Scenario",
+    "Simulation",
     "affinities",
     "affinity_pairs",
+    "agreement",
     "arrivals_at",
     "attribute_effects",
     "compare_forecasts",
@@ -52,10 +58,13 @@ __all__ = [
     "observed_to",
     "popularity",
     "predict",
+    "simulate",
+    "time_shares",
     "top_flows",
     "travel_summary",
     "traveller_types",
     "typical_intervals",
     "what_if",
+    "what_if_people",
     "where_next",
 ]

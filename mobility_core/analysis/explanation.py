@@ -20,6 +20,8 @@ from mobility_core.models.latent.latent import Latent
 
 @runtime_checkable
 class Additive(Protocol):
+    """A model whose log-probabilities are a sum of named terms, which `explain` can list."""
+
     def terms(self, queries: Queries) -> dict[str, Floats]:
         """Named (queries, cells) arrays that add up to the log-probabilities."""
 
@@ -85,9 +87,11 @@ def _pull(model: Latent, cell: int, pulls: pd.DataFrame | None) -> dict[str, flo
 def departures_from(
     model: Model, data: Dataset, source: int, interval: int | None = None
 ) -> pd.DataFrame:
-    """`where_next` for a bare source, beside the observed `transitions` and their `people`.
+    """A row per cell: the model's `probability` of going there next from the cell `source`.
 
+    `if_moving` is the same given a move. `transitions` and `people` are what was observed,
     `expected` is the number that the model expects, and `residual` observed over expected.
+    `interval` limits it to one of the data's intervals between check-ins.
     """
     table = where_next(model, model.domain.ask(source, interval))
     table["expected"] = (
@@ -99,7 +103,10 @@ def departures_from(
 def arrivals_at(
     model: Model, data: Dataset, destination: int, interval: int | None = None
 ) -> pd.DataFrame:
-    """The reverse of `departures_from`: `probability` is each cell's share of the arrivals."""
+    """A row per cell: its share (`probability`) of the model's arrivals at the cell `destination`.
+
+    The other columns, and `interval`, are as in `departures_from`.
+    """
     domain = model.domain
     departures = domain.census.departures[:, column(interval)]
     sources = np.flatnonzero(departures * (domain.regions == domain.regions[destination]))

@@ -22,12 +22,25 @@ from mobility_core.cli import (
     predict,
     report,
     scenario,
+    simulate,
     workspace,
 )
 from mobility_core.cli.output import note
 from mobility_core.storage import DISK_ERRORS, disk_trouble
 
-COMMANDS = (app, download, inspect, compare, fit, predict, export, scenario, report, workspace)
+COMMANDS = (
+    app,
+    download,
+    inspect,
+    compare,
+    fit,
+    predict,
+    export,
+    scenario,
+    simulate,
+    report,
+    workspace,
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 import mobility_core as mc
+from mobility_core.analysis.simulation import is_simulated
 from mobility_core.cli import options
 from mobility_core.cli.output import add_sharing_option, check_output, progress_bar
 from mobility_core.installation import APP_FOLDER
@@ -31,7 +32,8 @@ def run(arguments: argparse.Namespace) -> None:
         ", ".join(names),
         names,
         options.read_options(arguments),
-        simulated=names[0] in {path.name for path in APP_FOLDER.glob("sample_data/simulated_*")},
+        simulated=is_simulated(data.checkins)
+        or names[0] in {path.name for path in APP_FOLDER.glob("sample_data/simulated_*")},
         sliced=[data.variant(slice=f"{data.slice} {text}".strip()) for text in arguments.compare],
         everything=arguments.everything,
     )

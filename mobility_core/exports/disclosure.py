@@ -4,15 +4,16 @@ The rule is that whatever rests on fewer than five people stays in, unless every
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from mobility_core.analysis import Simulation
 from mobility_core.arrays import Bools, Floats, Ints
-from mobility_core.dataset import Dataset
+from mobility_core.dataset import Dataset, Domain
 from mobility_core.dataset.census import WELL_OBSERVED, RareCounts, column, hosts
 from mobility_core.errors import InputError
 from mobility_core.exports.background import NOBODY, Background
@@ -46,6 +47,49 @@ def release(model: Model, interval: int | None, everything: bool) -> "Whole | Gu
 def model_refusal(everything: bool) -> str | None:
     """Why a fitted model's own file may not be handed out, or None if it may."""
     return None if everything else "A model holds every visited place, however few its visitors."
+
+
+def arrivals(counted: Floats, domain: Domain, cells: Ints) -> Floats:
+    """The arrivals at `cells`, with those of each region's seldom reached places pooled.
+
+    A pool could be had by subtraction. So one of too few people shows as the most that it might
+    be, and the region's busiest place makes up the difference.
+    """
+    host = hosts(domain.cells, domain.census.visitors)
+    shown: Floats = np.bincount(host, counted, len(host))[cells].astype(float)
+    regions = domain.regions[cells]
+    for region in np.unique(regions[shown < WELL_OBSERVED]):
+        inside = regions == region
+        thin = inside & (shown < WELL_OBSERVED)
+        pool, busiest = shown[thin].sum(), (shown * inside).argmax()
+        lent = 0 if thin[busiest] else max(MOST_RARE_TRIPS - pool, 0)
+        shown[busiest] -= lent
+        shown[thin] = (pool + lent) / thin.sum()
+    return shown
+
+
+def simulated(simulation: Simulation, everything: bool) -> Simulation:
+    """Simulated people who may be shared: a visit to a cell with few visitors moves next door."""
+    if everything:
+        return simulation
+    domain, people = simulation.domain, simulation.people
+    if domain.census.visitors.max() < WELL_OBSERVED:
+        raise InputError(
+            f"Every place was visited by {FEW}, so simulated people would give them away. Use "
+            "larger cells, or ask for everything."
+        )
+    host = hosts(domain.cells, domain.census.visitors)
+    return replace(simulation, people=replace(people, cell=host[people.cell]))
+
+
+def simulation_note(domain: Domain, everything: bool) -> str:
+    if everything:
+        return f"Simulated people go to places that {FEW} visited, which may single those out."
+    thin = np.count_nonzero(domain.census.visitors < WELL_OBSERVED)
+    return (
+        f"{thin:,} of {len(domain.cells):,} places were visited by {FEW}. Simulated people go to "
+        "the nearest other place instead."
+    )
 
 
 def report_note(data: Dataset, everything: bool) -> str:

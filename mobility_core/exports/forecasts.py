@@ -5,10 +5,9 @@ from typing import IO
 import numpy as np
 
 from mobility_core.analysis.forecasts import Baseline, Forecast
-from mobility_core.arrays import Floats, Ints
-from mobility_core.dataset import Domain
-from mobility_core.dataset.census import WELL_OBSERVED, hosts
+from mobility_core.dataset.census import WELL_OBSERVED
 from mobility_core.errors import InputError
+from mobility_core.exports import disclosure
 from mobility_core.exports.disclosure import FEW, MOST_RARE_TRIPS
 from mobility_core.exports.flows import Flows
 from mobility_core.exports.omx import write_omx
@@ -37,7 +36,7 @@ def baseline_of(flows: Flows) -> Baseline:
         note = "Arrivals are the model's own, and may differ from a count."
         return Baseline(domain, cells, trips, [*flows.released.notes, note])
 
-    arrivals = counted if flows.everything else _shareable(counted, domain, cells)
+    arrivals = counted if flows.everything else disclosure.arrivals(counted, domain, cells)
     a, b = balancing_factors(trips, departures, arrivals, most_rounds=MOST_ROUNDS)
     trips *= a[:, None] * b
     note = "Departures and arrivals are as counted"
@@ -47,25 +46,6 @@ def baseline_of(flows: Flows) -> Baseline:
         note += f". Places that {FEW} reached share theirs equally, and the busiest "
         note += f"place may lend them up to {MOST_RARE_TRIPS}"
     return Baseline(domain, cells, trips, [*flows.released.notes, f"{note}."])
-
-
-def _shareable(counted: Floats, domain: Domain, cells: Ints) -> Floats:
-    """The arrivals at `cells`, with those of each region's seldom reached places pooled.
-
-    A pool could be had by subtraction. So one of too few people shows as the most that it might
-    be, and the region's busiest place makes up the difference.
-    """
-    host = hosts(domain.cells, domain.census.visitors)
-    arrivals: Floats = np.bincount(host, counted, len(host))[cells].astype(float)
-    regions = domain.regions[cells]
-    for region in np.unique(regions[arrivals < WELL_OBSERVED]):
-        inside = regions == region
-        thin = inside & (arrivals < WELL_OBSERVED)
-        pool, busiest = arrivals[thin].sum(), (arrivals * inside).argmax()
-        lent = 0 if thin[busiest] else max(MOST_RARE_TRIPS - pool, 0)
-        arrivals[busiest] -= lent
-        arrivals[thin] = (pool + lent) / thin.sum()
-    return arrivals
 
 
 def write_trips_csv(forecast: Forecast, file: IO[bytes]) -> None:

@@ -46,7 +46,7 @@ def write_flows(flows: Flows, file: IO[bytes], progress: Progress = silent) -> N
             }
             yield pa.table(columns)
 
-    _write_csv(tables(), file)
+    write_csv(tables(), file)
 
 
 def write_matrix(flows: Flows, file: IO[bytes], progress: Progress = silent) -> None:
@@ -62,7 +62,7 @@ def write_matrix(flows: Flows, file: IO[bytes], progress: Progress = silent) -> 
         pa.table([ids[run], *chances.T], names=["origin", *ids])
         for run, chances in _rows(flows, progress)
     )
-    _write_csv(tables, file)
+    write_csv(tables, file)
 
 
 def write_flowmap(flows: Flows, file: IO[bytes], progress: Progress = silent) -> None:
@@ -150,7 +150,7 @@ def _gathered(trips: Floats) -> Floats:
     return listed
 
 
-def _write_csv(tables: Iterable[pa.Table], file: IO[bytes]) -> None:
+def write_csv(tables: Iterable[pa.Table], file: IO[bytes]) -> None:
     file.write(BYTE_ORDER_MARK)
     for index, table in enumerate(tables):
         csv.write_csv(table, file, csv.WriteOptions(include_header=index == 0))

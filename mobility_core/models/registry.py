@@ -8,7 +8,7 @@ from typing import Any, Literal
 from mobility_core.errors import InputError
 from mobility_core.models.base import Model
 
-Family = Literal["counts", "latent", "network", "fusion"]
+Family = Literal["counts", "latent", "network", "fusion", "simulator"]
 
 
 @dataclass(frozen=True)
@@ -101,6 +101,14 @@ _ENTRIES = [
     _network("mssrm-u", "neural.mssrm:MssrmU", "mssrm without the person"),
     _network("mssrm", "neural.mssrm:Mssrm", "a network that reads the history", early=_EARLY_MSSRM),
     _fusion("fusion", "fusion.fusion:Fusion", "distance, places and the person's habits"),
+    _personal(
+        "simulator",
+        "simulator.simulator:Simulator",
+        "returns and new places; draws whole people",
+        family="simulator",
+        uses_elapsed=True,
+        all_pairs=True,
+    ),
 ]
 MODELS = {entry.name: entry for entry in _ENTRIES}
 DEFAULT_MODEL = "affinity"  # of every page, command and function that answers for places

@@ -34,7 +34,7 @@ from mobility_core.workspace.home import default_home, private_folder, private_l
 
 FEW_CELLS = 5000  # on which the default model takes a few seconds, and is worth the wait
 SCORING_VERSION = 2  # raise it when `evaluate` changes, to retire cached results
-WITHOUT_BASE = ("network", "fusion")  # asking such a model would import torch, just for a key
+WITHOUT_BASE = ("network", "fusion", "simulator")  # asking them would import torch, for a key
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,6 +27,7 @@ def likely_next(data: Dataset, home: Path) -> Iterator[Fit]:
             fit(DEFAULT_MODEL, spread),
             fit("cluster", data),
             fits[1],
+            fit("simulator", data),
         ]
     yield from filter(None, (each.early for each in fits))
     if not data.lacks("sequences"):

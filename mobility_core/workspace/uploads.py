@@ -155,4 +155,5 @@ def _stored(folder: Path, name: str, content: bytes) -> Path:
 
 def _safe_name(name: str) -> str:
     """As much of a file's name as any disk will take, since messages quote it."""
-    return re.sub(r'[\\/:*?"<>|\0-\x1f]', "_", name)[-60:].strip(". ") or "upload"
+    name = re.sub(r'[\\/:*?"<>|\0-\x1f]', "_", name)[-60:].strip(". ") or "upload"
+    return re.sub(r"(?i)^(?=(con|prn|aux|nul|com\d|lpt\d) *(\.|$))", "_", name)  # Windows' devices

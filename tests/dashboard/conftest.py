@@ -4,7 +4,7 @@ import streamlit as st
 from mobility_core.models import Entry
 from mobility_core.workspace import Job
 from tests.dashboard.driving import new_tab
-from tests.making import SMALL_NETWORK
+from tests.making import QUICK
 
 
 @pytest.fixture
@@ -13,7 +13,7 @@ def fits_at_once(monkeypatch):
     create, status = Entry.create, Job.status
 
     def small(entry, **settings):
-        return create(entry, **(SMALL_NETWORK if entry.family == "network" else {}) | settings)
+        return create(entry, **QUICK.get(entry.family, {}) | settings)
 
     monkeypatch.setattr(Entry, "create", small)
     monkeypatch.setattr(Job, "status", lambda job: job.fit.complete() or status(job))

@@ -162,3 +162,9 @@ def test_trips_are_never_called_check_ins(app):
             box.label for box in app.selectbox
         ]
         assert not re.search(r"check-in|\bcells?\b(?!=)", " ".join(shown), re.I), page
+
+
+def test_what_if_closes_a_kind_of_place_for_simulated_people(app, town_file):
+    upload(app, town_file.read_bytes())
+    app = new_tab(follow="people", kinds="Bar,Moon").switch_page("views/what_if.py").run()
+    assert findings(app)[0].startswith("With every Bar closed")

@@ -1,0 +1,1 @@
+"""Simulated people against real ones who were held out."""

@@ -1,0 +1,134 @@
+"""People who do not exist and move like the real ones, beside them, and as files."""
+
+import io
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from dashboard.state import session
+from dashboard.widgets import controls, fitting, panel, residents, tables
+from dashboard.widgets.stage import open_page, show_maps, wait
+from mobility_core import InputError, Model, analysis
+from mobility_core.analysis import Simulation
+from mobility_core.analysis.simulation import SIMULATOR, checkins_per_person
+from mobility_core.dataset.measures import MEASURES
+from mobility_core.durations import DAY
+from mobility_core.exports import disclosure
+from mobility_core.exports.simulated import write_checkins
+from mobility_core.figures import Map, Scale, charts
+from mobility_core.figures.answers import TOP
+from mobility_core.figures.colours import count, percent
+from mobility_core.figures.simulation_charts import distribution_bars
+from mobility_core.figures.words import counted
+from mobility_core.memo import once
+
+PEOPLE = (100, 300, 1000, 3000, 10_000, 30_000, 100_000)
+DAYS = (1, 7, 28, 91, 365)
+USUAL_CHECKINS, RESIDENTS_CHECKINS = 40_000, 200_000
+MOST_CHECKINS = 2_000_000  # a download is held whole in memory
+VIEWS = {"maps": "Maps", "measures": "Distributions", "residents": "Residents"}
+
+
+def choose_size(model: Model, n_real: int, usual_checkins: int) -> tuple[int, int]:
+    """By default, long enough for a few check-ins each, and enough people for so many in all."""
+    is_brief = model.domain.end_s - model.domain.start_s < 3 * DAY
+    usual = 1 if is_brief else 7 if checkins_per_person(model, 7) > 3 else 28
+    with controls.row():
+        select = partial(controls.select, label_visibility="collapsed")
+        slot, spans = st.container(), {str(n): f"over {counted(n, 'day')}" for n in DAYS}
+        days = int(select("Days", "days", spans, str(usual)))
+        each = checkins_per_person(model, days)
+        offered = [n for n in PEOPLE if n == PEOPLE[0] or n * each < MOST_CHECKINS]
+        enough = min(usual_checkins / each, 30 * n_real)
+        usual = max(n for n in offered if n == PEOPLE[0] or n < enough)
+        with slot:
+            sizes = {str(n): f"{n:,} people" for n in offered}
+            return int(select("People", "people", sizes, str(usual))), days
+
+
+def simulated(model: Model, people: int, days: int, everything: bool) -> Simulation:
+    with session.progress_bar() as progress:
+        drawn = analysis.simulate(model, people, days, progress=progress)
+    return disclosure.simulated(drawn, everything)
+
+
+def csv_of(simulation: Simulation) -> io.BytesIO:
+    write_checkins(simulation, file := io.BytesIO())
+    return file
+
+
+stage = open_page(
+    "Simulate",
+    "People who do not exist, and who check in when and where real ones would: each has a home, "
+    "habits and a pace of their own. Share them in place of your data, or feed an epidemic model.",
+)
+study = session.study()
+with st.container():
+    model = fitting.early(study.data, SIMULATOR)
+if model is None:
+    wait(stage, study)
+view = controls.switch("Show", "simulation", VIEWS)
+people, days = choose_size(
+    model,
+    study.data.checkins.n_users,
+    RESIDENTS_CHECKINS if view == "residents" else USUAL_CHECKINS,
+)
+try:
+    with st.container():
+        simulation = once(simulated, model, people, days, tables.shares_everything())
+except InputError as error:
+    st.info(str(error), icon=":material/block:")
+    wait(stage, study)
+
+if view == "residents":
+    residents.show(stage, study, simulation)
+    st.stop()
+
+compared = once(Simulation.compare, simulation, study.data)
+overlaps = analysis.agreement(compared)["overlap"]
+made = count(people), count(len(simulation.people)), counted(days, "day")
+panel.finding("{} simulated people make {} check-ins in {}.", *made)
+panel.aside(
+    "They are least like the real ones in {}, where the two distributions overlap by {}.",
+    MEASURES[overlaps.idxmin()].partition(" (")[0].lower(),
+    percent(overlaps.min()),
+)
+st.download_button(
+    "Download the simulated people",
+    partial(csv_of, simulation),
+    "simulated-people.csv",
+    "text/csv",
+    on_click="ignore",
+    icon=":material/download:",
+    width="stretch",
+)
+if view == "measures":
+    stage.plotly_chart(distribution_bars(compared), config=charts.CONFIG)
+    rows = [panel.Row(MEASURES[name]) for name in overlaps.index]
+    panel.ranking("Measure", rows, {"Overlap": overlaps.map(percent)}, overlaps)
+    st.caption(
+        f"Real people are cut into spans of {counted(days, 'day')}, to compare like with like. "
+        "Bins are tenths of the real values, and distances are between the centres of places."
+    )
+else:
+    visits = np.bincount(simulation.people.cell, minlength=len(study.cells))
+    shares = pd.DataFrame({"Real": study.cells["checkins"], "Simulated": visits})
+    shares /= shares.sum()
+    top = shares.nlargest(TOP, "Real")
+    real = Map(
+        study.data.cells,
+        shares["Real"],
+        Scale.spanning("Share of the check-ins", shares, percent, decades=3),
+        "Real people",
+        ranked=top.index.tolist(),
+        marked=study.number(session.choices().marked),
+        bounds=study.bounds,
+    )
+    show_maps(
+        stage, study, real, replace(real, values=shares["Simulated"], title="Simulated people")
+    )
+    panel.places(study, real, {side: top[side].map(percent) for side in top}, top["Real"])
+st.caption(disclosure.simulation_note(model.domain, tables.shares_everything()))

@@ -1,0 +1,116 @@
+"""Simulated people, and how they compare with the real ones."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, cast
+
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+
+from mobility_core.checkins import CheckIns
+from mobility_core.dataset import Dataset, Domain, Sequences
+from mobility_core.dataset.measures import distributions, measures
+from mobility_core.durations import DAY
+from mobility_core.errors import InputError
+from mobility_core.models import Model, entry_of
+from mobility_core.progress import Progress, silent
+
+if TYPE_CHECKING:
+    from mobility_core.models.simulator.simulator import Simulator
+
+SIMULATOR = "simulator"
+PREFIX = "simulated-"  # of every person's id, so that the label travels with any part of a file
+MOST_CHECKINS = 50_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Simulation:
+    """The check-ins of people who do not exist, over `days` from `start_s`."""
+
+    domain: Domain
+    people: Sequences
+    start_s: float
+    days: float
+    n_real: int  # the people whom they were learned from
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row per check-in: `user`, `time` (UTC), `lat`, `lon`, `cell` and `utc_offset_min`.
+
+        The position is the centre of the cell. `read_checkins` takes this table as it is.
+        """
+        people, cells = self.people, self.domain.cells
+        return pd.DataFrame(
+            {
+                "user": pd.Categorical.from_codes(people.person, people.users),
+                "time": pd.to_datetime(people.time_s.astype(np.int64), unit="s", utc=True),
+                "lat": cells.lat.round(6)[people.cell],
+                "lon": cells.lon.round(6)[people.cell],
+                "cell": pd.Categorical.from_codes(people.cell, cells.ids),
+                "utc_offset_min": people.utc_offset_min,
+            }
+        )
+
+    def compare(self, data: Dataset) -> pd.DataFrame:
+        """The distributions of six measures, for the `real` people and the `simulated` ones.
+
+        There is a row per `measure` and bin, which holds the values `up_to` a limit. The real
+        people are cut into spans of as many days. `agreement` sums the table up.
+        """
+        self.domain.check_places(data.cells)
+        real = _in_spans(data.sequences, self.start_s, self.days * DAY)
+        return distributions(measures(real, data.cells), measures(self.people, data.cells))
+
+
+def simulate(
+    model: Model, people: int, days: float, seed: int = 0, progress: Progress = silent
+) -> Simulation:
+    """So many people from a fitted `simulator`, each of whom checks in within the `days`.
+
+    The same seed gives the same people. They may visit any place in the data, however few its
+    visitors: `mobility_core.simulate` gives people who are safe to share.
+    """
+    simulator = _simulator(model)
+    check_size(people, days)
+    if (expected := people * checkins_per_person(model, days)) > MOST_CHECKINS:
+        raise InputError(
+            f"That would be about {expected:,.0f} check-ins, and the limit is {MOST_CHECKINS:,}. "
+            "Ask for fewer people or days, or run several seeds."
+        )
+    users = np.strings.zfill(np.arange(1, people + 1).astype(str), len(str(people)))
+    drawn = simulator.draw_people(PREFIX + users, days * DAY, np.random.default_rng(seed), progress)
+    return Simulation(model.domain, drawn, simulator.timing.starts_s[0], days, simulator.n_people_)
+
+
+def is_simulated(checkins: CheckIns) -> bool:
+    """Whether the people in a file bear the ids that `simulate` gives."""
+    with checkins.path.open("rb") as file:
+        first = next(pq.ParquetFile(file).iter_batches(1, columns=["user"]))
+    return first["user"][0].as_py().startswith(PREFIX)
+
+
+def checkins_per_person(model: Model, days: float) -> float:
+    """About how many a simulated person makes in so many days."""
+    simulator = _simulator(model)
+    share = days * DAY / simulator.timing.span_s
+    return 1 + share * simulator.n_checkins_ / simulator.n_people_
+
+
+def check_size(people: int, days: float) -> None:
+    if not isinstance(people, int | np.integer) or people < 1:
+        raise InputError(f"Simulate a whole number of people, 1 or more, not {people}.")
+    if not 0.01 <= days <= 3660:
+        raise InputError(f"Simulate from 0.01 to 3,660 days, not {days:g}.")
+
+
+def _simulator(model: Model) -> "Simulator":
+    if (name := entry_of(model).name) != SIMULATOR:
+        raise InputError(f"People are drawn from the model {SIMULATOR}, and this is {name}.")
+    return cast("Simulator", model)
+
+
+def _in_spans(people: Sequences, start_s: float, span_s: float) -> Sequences:
+    """Each person in each whole span, as a person of their own. Shorter data is left as it is."""
+    span = (people.time_s - start_s) // span_s
+    whole = span < max((people.time_s.max() + DAY - start_s) // span_s, 1)
+    begins = (np.diff(people.person, prepend=-1) != 0) | (np.diff(span, prepend=-1) != 0)
+    return replace(people, person=np.cumsum(begins))[whole]

@@ -1,0 +1,85 @@
+"""Write the check-ins of simulated people, who move like those in a file."""
+
+import argparse
+from pathlib import Path
+
+import mobility_core as mc
+from mobility_core import analysis
+from mobility_core.analysis.simulation import check_size
+from mobility_core.cli.options import (
+    add_cell_options,
+    add_read_options,
+    checkins_of,
+    dataset_of,
+    left_out,
+)
+from mobility_core.cli.output import (
+    add_json_option,
+    add_sharing_option,
+    check_output,
+    print_json,
+    progress_bar,
+)
+from mobility_core.dataset.measures import MEASURES
+from mobility_core.exports import disclosure, to_csv
+from mobility_core.storage import atomic_write
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--people", type=int, default=1000, metavar="N", help="default: %(default)s"
+    )
+    parser.add_argument("--days", type=float, default=7, metavar="D", help="default: %(default)s")
+    parser.add_argument("--out", required=True, type=Path, metavar="CSV", help="their check-ins")
+    parser.add_argument(
+        "--time-shares",
+        type=Path,
+        metavar="CSV",
+        help="also write where each place's residents spend their time",
+    )
+    parser.add_argument("--draws", type=int, default=0, metavar="K", help="of the time shares")
+    add_sharing_option(parser)
+    add_json_option(parser)
+    add_read_options(parser, several=True)
+    add_cell_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    check_size(arguments.people, arguments.days)
+    outputs = [path for path in (arguments.out, arguments.time_shares) if path]
+    for path in outputs:
+        check_output(path, *filter(None, [*arguments.file, arguments.zones]))
+        if path.suffix.lower() != ".csv":
+            raise mc.InputError(f"Cannot write {path.name}. Its name must end in .csv.")
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise mc.InputError("The check-ins and the time shares need a file each.")
+    if arguments.draws and not arguments.time_shares:
+        raise mc.InputError("Draws are of the time shares. Name their file with --time-shares.")
+
+    data = dataset_of(checkins_of(arguments), arguments)
+    with progress_bar("Simulating") as progress:
+        simulation = mc.simulate(
+            data,
+            arguments.people,
+            arguments.days,
+            everything=arguments.everything,
+            progress=progress,
+        )
+    if arguments.time_shares:
+        shares = analysis.time_shares(simulation, arguments.draws, data.seed)
+        with atomic_write(arguments.time_shares) as partial:
+            partial.write_bytes(to_csv(shares))
+    mc.export_simulation(simulation, arguments.out)
+
+    alike = analysis.agreement(simulation.compare(data))
+    note = disclosure.simulation_note(data.domain, arguments.everything)
+    if arguments.json:
+        made = {"people": arguments.people, "checkins": len(simulation.people), "simulated": True}
+        said = {"out": str(arguments.out), "notes": [note], "measures": alike.to_dict("index")}
+        print_json(made | said | left_out(data.checkins, data))
+        return
+    print(
+        f"Wrote {len(simulation.people):,} simulated check-ins to {arguments.out}", note, sep="\n"
+    )
+    print("Against the real people:")
+    print(alike.rename(MEASURES).rename_axis(None).to_string(float_format="{:.3f}".format))

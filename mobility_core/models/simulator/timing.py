@@ -1,0 +1,108 @@
+"""When people check in: bins of the wait until the next time, and the rhythm of the week."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from mobility_core.arrays import Floats, Ints
+from mobility_core.dataset import Sequences
+from mobility_core.durations import DAY, HOUR
+
+GROWTH = 1.3  # of each bin over the one before
+WEEK_HOURS = 168
+
+
+@dataclass(frozen=True, eq=False)
+class Timing:
+    """The last bin holds the waits that are too long to be seen in the data."""
+
+    edges_s: Floats  # (bins + 1,)
+    shares: Floats  # of the waits seen, (bins,)
+    rhythm: Floats  # how busy each local hour of the week is, counted from 1970, (168,)
+    calendar_s: Floats  # midnights that part the check-ins into about equal numbers
+    starts_s: Floats  # the first midnight, and some whole weeks later, (starts,)
+    firsts: Ints  # people, by the wait from a start to their next check-in, (starts, bins)
+
+    @classmethod
+    def count(cls, sequences: Sequences) -> Self:
+        time_s, is_first = sequences.time_s, sequences.position == 0
+        offset_s = 60 * np.median(sequences.utc_offset_min)
+        dates_s = (np.quantile(time_s, np.linspace(0, 1, 97)) + offset_s) // DAY * DAY - offset_s
+        span_s = dates_s[-1] + DAY - dates_s[0]
+        n_steps = np.ceil(np.log(span_s / 60) / np.log(GROWTH))
+        edges_s = np.r_[0, 2, 10, 30, 60 * GROWTH ** np.arange(n_steps + 1), 3 * span_s]
+        seen = np.histogram(sequences.gap_s[~is_first], edges_s)[0] + 0.01
+
+        starts_s = np.unique(dates_s - (dates_s - dates_s[0]) % (7 * DAY))
+        before_s = np.where(is_first, -np.inf, time_s - sequences.gap_s)
+        firsts = [np.histogram(time_s[before_s < each] - each, edges_s)[0] for each in starts_s]
+
+        hour = (sequences.local_s // HOUR).astype(int)
+        checkins, times_passed = (
+            np.bincount(each % WEEK_HOURS, minlength=WEEK_HOURS).reshape(7, 24)
+            for each in (hour, np.arange(hour.min(), hour.max() + 1))
+        )
+        # A day of the week that the data lacks is taken to be an average one.
+        usual = (checkins.sum(axis=0) + 0.01) / times_passed.sum(axis=0).clip(1)
+        rhythm = (checkins + 0.5 * usual) / (times_passed + 0.5)
+        calendar_s = np.r_[dates_s[:-1:8], dates_s[-1] + DAY]
+        return cls(
+            edges_s, seen / seen.sum(), rhythm.ravel(), calendar_s, starts_s, np.array(firsts)
+        )
+
+    @property
+    def span_s(self) -> float:
+        """Of the data, in whole days."""
+        return float(np.ptp(self.calendar_s))
+
+    def season(self, time_s: Floats) -> Floats:
+        """How far through the data a time is, from 0 to 1. After its end, it starts again."""
+        since_s = self.calendar_s - self.calendar_s[0]
+        within_s = (time_s - self.calendar_s[0]) % since_s[-1]
+        return np.interp(within_s, since_s, np.linspace(0, 1, len(since_s)))
+
+    def bin_of(self, wait_s: Floats) -> Ints:
+        return np.searchsorted(self.edges_s[1:-1], wait_s, "right")
+
+    def draw_wait(self, local_s: Floats, bin: Ints, random: np.random.Generator) -> Floats:
+        """Whole seconds within each bin, which end more often in the busier hours."""
+        ends_s = self._draw_within(local_s, self.edges_s, bin, random)
+        return np.maximum(np.round(ends_s - local_s), 1)
+
+    def draw_first(
+        self, offset_s: Floats, span_s: float, random: np.random.Generator
+    ) -> tuple[Floats, Floats]:
+        """For people at these UTC offsets: where their span starts, and their first check-in.
+
+        Spans lie all over the data's own, as many in each part as it has people seen.
+        """
+        edges_s = self.edges_s.clip(max=span_s - 1)
+        people = self.firsts * np.diff(edges_s) / np.diff(self.edges_s)
+        people[1:] *= self.starts_s[1:, None] + span_s <= self.calendar_s[-1]
+        people[0] += 1e-9 * np.diff(edges_s)  # should nobody be seen so soon
+        drawn = random.choice(people.size, len(offset_s), p=people.ravel() / people.sum())
+        start, bin = np.divmod(drawn, people.shape[1])
+        start_s = self.starts_s[start]
+        return start_s, np.round(
+            self._draw_within(start_s + offset_s, edges_s, bin, random) - offset_s
+        )
+
+    def _draw_within(
+        self, local_s: Floats, edges_s: Floats, bin: Ints, random: np.random.Generator
+    ) -> Floats:
+        """The local time at which a wait in each bin ends."""
+        low, high = (self._busy_until(local_s + edges_s[bin + n]) for n in (0, 1))
+        busy = random.uniform(low, high)
+        weeks, rest = np.divmod(busy, self._cumulative[-1])
+        return 7 * DAY * weeks + HOUR * np.interp(rest, self._cumulative, np.arange(WEEK_HOURS + 1))
+
+    def _busy_until(self, local_s: Floats) -> Floats:
+        """The rhythm, added up since 1970."""
+        weeks, hours = np.divmod(local_s / HOUR, WEEK_HOURS)
+        within = np.interp(hours, np.arange(WEEK_HOURS + 1), self._cumulative)
+        return weeks * self._cumulative[-1] + within
+
+    @property
+    def _cumulative(self) -> Floats:
+        return np.r_[0, np.cumsum(self.rhythm)]

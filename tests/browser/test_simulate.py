@@ -1,0 +1,21 @@
+"""From an upload to a file of simulated people."""
+
+import pandas as pd
+from playwright.sync_api import expect
+
+
+def test_upload_compare_and_download(visit, town_file, tmp_path):
+    visit.upload(town_file)
+    visit.open("Simulate")
+    visit.choose("People", "100 people")
+    expect(visit.finding).to_contain_text("100 simulated people")
+    expect(visit.page.locator(".card.title")).to_contain_text(["Real people", "Simulated people"])
+    rows = pd.read_csv(visit.download("Download the simulated people", tmp_path))
+    assert rows["user"].nunique() == 100
+    expect(visit.finding).to_contain_text(f"{len(rows):,} check-ins")
+
+    visit.page.get_by_text("Distributions", exact=True).click()
+    expect(visit.page.locator(".js-plotly-plot .barlayer .trace")).to_have_count(12)
+    visit.page.get_by_text("Residents", exact=True).click()
+    shares = pd.read_csv(visit.download("time-shares.csv", tmp_path))
+    assert shares.groupby("home")["residents"].first().sum() == 100
