@@ -47,4 +47,4 @@ with explained():
     chosen.run()
     if chosen != workspace:  # where models are deleted
         with suppress(InputError):  # the page has said why
-            fitting.prefetch(session.open_study(session.current_file()))
+            fitting.prefetch(session.open_dataset(session.current_file()))

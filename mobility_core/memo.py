@@ -13,7 +13,7 @@ _answers: WeakKeyDictionary[object, dict[Hashable, dict[Hashable, Any]]] = WeakK
 _tidying = threading.Lock()
 
 
-def once(function: Callable[..., T], owner: object, *arguments: Hashable) -> T:
+def memoized(function: Callable[..., T], owner: object, *arguments: Hashable) -> T:
     """`function(owner, *arguments)`, which is forgotten when `owner` is. Do not change the answer.
 
     Unlike `lru_cache`, this keeps no data set alive after its deletion.

@@ -143,7 +143,7 @@ def read_json(path: Path) -> Any:
     return None
 
 
-def disk_trouble(error: Exception) -> str:
+def disk_error_message(error: Exception) -> str:
     """A message for the user about one of `DISK_ERRORS`, with its remedy."""
     cause = getattr(error, "strerror", None) or str(error).splitlines()[0].rstrip(".")
     if isinstance(error, PermissionError):

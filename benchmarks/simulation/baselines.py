@@ -17,7 +17,7 @@ def exploration_and_return(data: Dataset, random: np.random.Generator) -> Sequen
     Its people have as many check-ins as the real ones, and start where and when they did.
     """
     real, cells = data.sequences, data.cells
-    visitors, later = data.domain.census.visitors, np.flatnonzero(real.position > 0)
+    visitors, later = data.domain.cell_counts.visitors, np.flatnonzero(real.position > 0)
     is_new = np.zeros(len(real), bool)
     is_new[np.unique(real.person * len(cells) + real.cell, return_index=True)[1]] = True
     n_known = (np.cumsum(is_new) - np.cumsum(is_new)[real.first] + 1)[later - 1]

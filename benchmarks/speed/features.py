@@ -13,7 +13,7 @@ from mobility_core import analysis
 from mobility_core.analysis.profile import profile
 from mobility_core.evaluation import leaderboard
 from mobility_core.storage import Scratch
-from mobility_core.workspace import Ticket
+from mobility_core.workspace import JobFiles
 from tests.browser.driver import Visit, served, visiting
 
 Timings = Iterator[tuple[str, str]]
@@ -61,7 +61,7 @@ def python(path: Path) -> Timings:
     for name in ("markov", "personal-mix", "latent", "cluster"):
         results[name] = mc.evaluate(fits[name], data)
         yield lap(f"`evaluate` `{name}`")
-    model, cell = fits["affinity"], int(data.domain.census.visitors.argmax())
+    model, cell = fits["affinity"], int(data.domain.cell_counts.visitors.argmax())
     answers: dict[str, Callable[[], object]] = {
         "leaderboard": partial(leaderboard, results),
         "predict": partial(mc.predict, fits["cluster"], checkins),
@@ -126,7 +126,7 @@ def cancel_fits(home: Path) -> None:
     """Or a page's other fits would slow the next page."""
     while requests := list(home.glob("queues/*/*.request")):
         for request in requests:
-            Ticket(request).withdraw()
+            JobFiles(request).cancel()
         time.sleep(0.5)
 
 

@@ -71,7 +71,7 @@ def _all_seconds(path: Path) -> dict[str, float]:
             partial(trial.fit_and_score, name, data), 3 if entry.family == "counts" else 1
         )
         for name, entry in mc.MODELS.items()
-        if not data.lacks(entry.needs)
+        if data.has(entry.needs)
     }
     commands = features.command_seconds(path, "--cell-km", "1")
     return models | {f"`mobility {name}`": each for name, each in commands.items()}

@@ -11,7 +11,7 @@ class Choices:
     """Places and people are ids. An empty choice, or one that is not on offer, is the usual one."""
 
     data: str = ""
-    cells: str = ""  # the `Study.key` of the places that the ids below belong to
+    cells: str = ""  # the `OpenedDataset.key` of the places that the ids below belong to
     cell: str = ""  # the place that the pages share
     marked: str = ""  # the place picked out from a list
     sure: bool = False  # whether to show ranges

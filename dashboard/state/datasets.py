@@ -2,22 +2,22 @@
 
 import streamlit as st
 
-from dashboard.state.session import Study
+from dashboard.state.session import OpenedDataset
 from mobility_core import Dataset
 from mobility_core.evaluation import held_out_queries
-from mobility_core.memo import once
+from mobility_core.memo import memoized
 
 
 def variant(
-    study: Study, protocol: str = "all", slice: str = "", horizon: str | None = None
+    opened: OpenedDataset, protocol: str = "all", slice: str = "", horizon: str | None = None
 ) -> Dataset:
     """Raises InputError if that leaves nothing to learn from, or to test on."""
     with st.spinner("Preparing the data…", show_time=True):
-        return once(_prepared, study, protocol, slice, horizon)
+        return memoized(_prepared, opened, protocol, slice, horizon)
 
 
-def _prepared(study: Study, protocol: str, slice: str, horizon: str | None) -> Dataset:
-    data = study.data.variant(protocol=protocol, slice=slice, horizon=horizon)
+def _prepared(opened: OpenedDataset, protocol: str, slice: str, horizon: str | None) -> Dataset:
+    data = opened.data.variant(protocol=protocol, slice=slice, horizon=horizon)
     data.domain  # noqa: B018 - raises if there is nothing to learn from
     if protocol != "all":
         held_out_queries(data)

@@ -26,7 +26,7 @@ from mobility_core.workspace import Upload, default_home
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class OpenedDataset:
     """A data set, with what every page derives from it. Shared between tabs: read only."""
 
     data: Dataset
@@ -67,7 +67,7 @@ class Study:
         return bool(re.fullmatch(r"[\d. -]+", self.cells["place"][cell]))
 
     def release(self) -> None:
-        """Dropping the study would not free it: Streamlit keeps every widget's callbacks."""
+        """Dropping it would free nothing: Streamlit keeps every widget's callbacks."""
         for each in [self.data, *memo.forget(self)]:
             if isinstance(each, Dataset):
                 each.release()
@@ -91,14 +91,14 @@ def choose(**changes: Any) -> None:
     st.session_state["choices"] = replace(choices(), **changes)
 
 
-def choose_cell(study: Study, cell: int) -> None:
-    choose(cell=study.id_of(cell), marked="")
+def choose_cell(opened: OpenedDataset, cell: int) -> None:
+    choose(cell=opened.id_of(cell), marked="")
 
 
-def chosen_cell(study: Study) -> int:
+def chosen_cell(opened: OpenedDataset) -> int:
     """The place that the pages share; at first, the one that the most people visit."""
-    cell = study.number(choices().cell)
-    return int(study.cells["people"].idxmax()) if cell is None else cell
+    cell = opened.number(choices().cell)
+    return int(opened.cells["people"].idxmax()) if cell is None else cell
 
 
 def restore(page: str) -> None:
@@ -131,7 +131,7 @@ def is_simulated(file: Upload) -> bool:
     return file in files.samples(home())
 
 
-def open_study(file: Upload) -> Study:
+def open_dataset(file: Upload) -> OpenedDataset:
     """Raises InputError if the file cannot be used as the visitor has set it up."""
     options = file.options
     # Always there: were the page's elements to shift, a fit's timer could draw into the wrong one.
@@ -140,13 +140,13 @@ def open_study(file: Upload) -> Study:
             with progress_bar() as progress:
                 file.read(options, progress)
     # With its time of writing, so that a table that changes while it is open is checked again.
-    return _study(table, table.stat().st_mtime_ns, options, file.cells)
+    return _cached_dataset(table, table.stat().st_mtime_ns, options, file.cells)
 
 
-def study() -> Study:
-    """The current study. Without one, the page ends here with the way to get one."""
+def current_dataset() -> OpenedDataset:
+    """The chosen data set. Without one, the page ends here with the way to get one."""
     try:
-        current = open_study(current_file())
+        current = open_dataset(current_file())
         current.data.domain  # noqa: B018 - raises if there is nothing to model
     except InputError as error:
         show_error(error)
@@ -177,11 +177,13 @@ def progress_bar() -> Iterator[Progress]:
 
 @visitors.cached(
     max_entries=3,
-    on_release=Study.release,
+    on_release=OpenedDataset.release,
     show_spinner="Laying out the places…",
     show_time=True,
 )
-def _study(table: Path, written_ns: int, options: ReadOptions, cells: dict[str, Any]) -> Study:
-    opened = Study(Dataset(Upload(table.parent).read(options), **cells))
+def _cached_dataset(
+    table: Path, written_ns: int, options: ReadOptions, cells: dict[str, Any]
+) -> OpenedDataset:
+    opened = OpenedDataset(Dataset(Upload(table.parent).read(options), **cells))
     opened.cells  # noqa: B018 - the slow part, done under the spinner
     return opened

@@ -14,7 +14,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from dashboard.launch import LOOPBACK
 from mobility_core.storage import Scratch
-from mobility_core.workspace import holdings
+from mobility_core.workspace import stored_items
 
 PROXY_HEADERS = ("forwarded", "x-forwarded-", "x-real-ip", "via")
 GRACE_S = 150.0  # Streamlit lets a tab that lost its connection come back for two minutes
@@ -77,7 +77,7 @@ def _clear_up(session_id: str, scratch: Scratch) -> None:
         if runtime.exists() and runtime.get_instance().is_active_session(session_id):
             seen = time.monotonic()
     try:
-        for holding in holdings(scratch.path):
-            holding.delete()  # which stops its fits
+        for item in stored_items(scratch.path):
+            item.delete()  # which stops its fits
     finally:
         scratch.remove()

@@ -8,14 +8,14 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.state import session
-from dashboard.state.session import Study
+from dashboard.state.session import OpenedDataset
 from dashboard.widgets import controls, fitting, panel, tables
 from dashboard.widgets.stage import open_page, show_maps, wait
 from mobility_core import DEFAULT_MODEL, analysis
 from mobility_core.analysis.explanation import affinity_guesses
 from mobility_core.figures import answers
 from mobility_core.figures.colours import count, multiple, times
-from mobility_core.memo import once
+from mobility_core.memo import memoized
 
 
 def figures(ties: pd.DataFrame) -> dict[str, pd.Series]:
@@ -26,8 +26,8 @@ def figures(ties: pd.DataFrame) -> dict[str, pd.Series]:
     }
 
 
-def say_strongest(study: Study, tie: pd.Series) -> None:
-    ends = study.name(tie["origin"]), study.name(tie["destination"])
+def say_strongest(opened: OpenedDataset, tie: pd.Series) -> None:
+    ends = opened.name(tie["origin"]), opened.name(tie["destination"])
     if tie["affinity"] > 0:
         sentence = "From {} to {} go {} as many people as distance and desirability explain."
     else:
@@ -40,58 +40,58 @@ stage = open_page(
     "Which places exchange more people or fewer than their distance and desirability explain, "
     "through a shared country, language or line of transport.",
 )
-study, choices = session.study(), session.choices()
-with controls.search_and_settings(study):
+opened, choices = session.current_dataset(), session.choices()
+with controls.search_and_settings(opened):
     help = "Leave out the model's guesses, for pairs with too few people to be sure."
     controls.toggle("Tested ties only", "tested_only", help)
 way = controls.switch("Ties", "ties", {"from": "From here", "to": "To here", "all": "All places"})
-beside = study.number(choices.beside)
+beside = opened.number(choices.beside)
 if way != "all":
     with controls.row():
-        add = lambda cell: session.choose(beside=study.id_of(cell))  # noqa: E731
-        controls.search_box(study, "Set another place beside it", "second", add)
+        add = lambda cell: session.choose(beside=opened.id_of(cell))  # noqa: E731
+        controls.search_box(opened, "Set another place beside it", "second", add)
         if beside is not None:
             st.button("Remove", on_click=partial(session.choose, beside=""))
     controls.search_outcome("second")
 with st.container():
-    job = fitting.job_for(DEFAULT_MODEL, study.data)
+    job = fitting.job_for(DEFAULT_MODEL, opened.data)
     model = fitting.load(job) if fitting.ready(job) else None
 if model is None:
-    wait(stage, study)
+    wait(stage, opened)
 with st.spinner("Testing every pair of places…"):
-    pairs = once(analysis.affinity_pairs, model, study.data)
+    pairs = memoized(analysis.affinity_pairs, model, opened.data)
 if pairs.empty:
     panel.finding("The data support no tie.")
     panel.aside(
         "Between every two places, distance, desirability and chance can explain how many people "
         "travelled. More people, or larger places, may reveal some."
     )
-    wait(stage, study)
+    wait(stage, opened)
 
-cell, marked = session.chosen_cell(study), study.number(choices.marked)
-choose = partial(session.choose_cell, study)
+cell, marked = session.chosen_cell(opened), opened.number(choices.marked)
+choose = partial(session.choose_cell, opened)
 if way == "all":
     strong, weak = analysis.extremes(pairs)
     top = pd.concat([strong, weak[:5]])
     drawn = answers.pairs_map(
-        study.data, top, top["affinity"].clip(lower=0), "The strongest and the weakest ties"
+        opened.data, top, top["affinity"].clip(lower=0), "The strongest and the weakest ties"
     )
     if marked is not None:
         drawn = replace(drawn, source=cell, marked=marked)
-    show_maps(stage, study, drawn, on_click=choose)
-    say_strongest(study, top.iloc[0])
+    show_maps(stage, opened, drawn, on_click=choose)
+    say_strongest(opened, top.iloc[0])
     ends = zip(top["origin"], top["destination"], strict=True)
-    panel.flows(study, ends, (cell, marked), figures(top), top["affinity"])
+    panel.flows(opened, ends, (cell, marked), figures(top), top["affinity"])
 else:
     this, other = ("origin", "destination") if way == "from" else ("destination", "origin")
     places = [cell] if beside in (None, cell) else [cell, beside]
     own = [pairs[pairs[this] == place].set_index(other, drop=False) for place in places]
     guessed = [
-        None if choices.tested_only else affinity_guesses(model, study.data, place, way)
+        None if choices.tested_only else affinity_guesses(model, opened.data, place, way)
         for place in places
     ]
     maps = [
-        answers.ties_map(study.data, *each, inward=way == "to")
+        answers.ties_map(opened.data, *each, inward=way == "to")
         for each in zip(places, own, guessed, strict=True)
     ]
     if len(maps) == 2:  # on one scale, or the same colour would mean two things
@@ -100,14 +100,14 @@ else:
         ]
     maps = [replace(each, marked=marked if marked in each.ranked else None) for each in maps]
     note = "Grey: no tie." if choices.tested_only else "Arcs are tested ties. The rest is a guess."
-    show_maps(stage, study, *maps, on_click=choose, note=note)
+    show_maps(stage, opened, *maps, on_click=choose, note=note)
     for place, ties, guesses, drawn in zip(places, own, guessed, maps, strict=True):
         tested = [each for each in drawn.ranked if each in ties.index]
         top = ties.loc[tested]
         if tested:
-            say_strongest(study, top.iloc[0])
+            say_strongest(opened, top.iloc[0])
         else:
-            panel.finding(f"No tie {way} {{}} is beyond chance.", study.name(place))
+            panel.finding(f"No tie {way} {{}} is beyond chance.", opened.name(place))
         if guesses is not None and (others := drawn.ranked[len(tested) :]):
             top = pd.concat(
                 [top, guesses.loc[others].assign(affinity=lambda rows: np.log(rows["factor"]))]
@@ -117,7 +117,7 @@ else:
             )
         details = [""] * len(tested) + ["guess"] * (len(top) - len(tested))
         panel.places(
-            study,
+            opened,
             drawn,
             figures(top),
             top["affinity"],
@@ -126,7 +126,7 @@ else:
         )
 
 table = pairs.assign(ratio=np.exp(pairs["affinity"])).drop(columns=["origin", "destination"])
-tables.download(table, "ties", study.data, "Download the ties of all places")
+tables.download(table, "ties", opened.data, "Download the ties of all places")
 st.caption(
     "A pair is a tie if more people travelled it, or fewer, than chance allows among so many "
     "pairs. Expected is what distance and desirability alone would give. Factor counts each person "

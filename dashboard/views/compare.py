@@ -23,25 +23,28 @@ HOLDOUTS = {"future": "Everyone's latest rows", "people": "Some of the people"}
 stage = open_page(
     "Models", "Two models answer the same question, and are scored on rows that neither has seen."
 )
-study = session.study()
-settings = controls.search_and_settings(study)
+opened = session.current_dataset()
+settings = controls.search_and_settings(opened)
 usual_a, usual_b = DEFAULT_MODEL, "regularized-histogram"
-if counted := study.data.checkins.shape == "counts":
-    usual_a, usual_b = DEFAULT_MODEL if study.data.lacks("attributes") else "attributes", "gravity"
+if counted := opened.data.checkins.shape == "counts":
+    usual_a, usual_b = (
+        DEFAULT_MODEL if not opened.data.has("attributes") else "attributes",
+        "gravity",
+    )
 with controls.row():
-    name_a = controls.model(study, "Model A", "model_a", list(MODELS), usual_a)
-    name_b = controls.model(study, "Model B", "model_b", list(MODELS), usual_b)
+    name_a = controls.model(opened, "Model A", "model_a", list(MODELS), usual_a)
+    name_b = controls.model(opened, "Model B", "model_b", list(MODELS), usual_b)
 with settings:
     # Counts have no times or people, so their zones or regions are held out.
     protocol = "future" if counted else controls.select("Hold out", "holdout", HOLDOUTS)
     starts = {"place": "A place"} | (
-        {} if study.data.lacks("sequences") else {"person": "A person"}
+        {} if not opened.data.has("sequences") else {"person": "A person"}
     )
     start = controls.select("Start from", "start", starts)
     timed = MODELS[name_a].uses_elapsed or MODELS[name_b].uses_elapsed
-    interval = controls.interval(study, disabled=not timed or start == "person")
+    interval = controls.interval(opened, disabled=not timed or start == "person")
 view = controls.switch("Show", "compare", VIEWS, "scores" if counted else None)
-data = datasets.variant(study, protocol=protocol)
+data = datasets.variant(opened, protocol=protocol)
 if view == "scores":
     (show_flow_scores if counted else show_leaderboard)(stage, data, always=[name_a, name_b])
     st.stop()
@@ -50,21 +53,21 @@ day = histories.choose_day(data) if start == "person" else None
 with st.container():
     models = {name: fitting.early(data, name) for name in dict.fromkeys([name_a, name_b])}
 if not (model_a := models[name_a]) or not (model_b := models[name_b]):
-    wait(stage, study)
-query = day.query if day else data.domain.ask(session.chosen_cell(study), interval)
+    wait(stage, opened)
+query = day.query if day else data.domain.ask(session.chosen_cell(opened), interval)
 source = int(query.sources[0])
 first, second = (analysis.where_next(model, query) for model in (model_a, model_b))
 table = first.assign(a=first["if_moving"], b=second["if_moving"])
 gap = (table["a"] - table["b"]).abs()
 top = table.loc[gap[gap > 1e-6].nlargest(TOP).index]
 
-marked = study.number(session.choices().marked)
-scale = Scale.spanning(f"Share of {study.words.movers}", table[["a", "b"]], percent)
+marked = opened.number(session.choices().marked)
+scale = Scale.spanning(f"Share of {opened.words.movers}", table[["a", "b"]], percent)
 drawn = Map(
     data.cells,
     table["a"],
     scale,
-    f"A: {name_a}, from {study.name(source)}",
+    f"A: {name_a}, from {opened.name(source)}",
     source=source,
     ranked=top.index.tolist(),
 )
@@ -73,25 +76,25 @@ drawn = replace(drawn, bounds=camera.around(data.cells, top.index, gap[top.index
 if view == "both":
     maps = [
         drawn,
-        replace(drawn, values=table["b"], title=f"B: {name_b}, from {study.name(source)}"),
+        replace(drawn, values=table["b"], title=f"B: {name_b}, from {opened.name(source)}"),
     ]
     note = "Numbers mark where they disagree most."
 else:
     ratio = table["a"].clip(lower=PROBABILITY_FLOOR) / table["b"].clip(lower=PROBABILITY_FLOOR)
     unlikely = np.maximum(table["a"], table["b"]) < 3 * scale.low
     scale = Scale.around_one(f"The chance by {name_a}, against that by {name_b}", ratio[~unlikely])
-    title = f"Where the models differ, from {study.name(source)}"
+    title = f"Where the models differ, from {opened.name(source)}"
     maps = [replace(drawn, values=ratio, scale=scale, title=title, faded=unlikely)]
     note = "Both think the faint places unlikely."
 show_maps(
-    stage, study, *maps, on_click=None if day else partial(session.choose_cell, study), note=note
+    stage, opened, *maps, on_click=None if day else partial(session.choose_cell, opened), note=note
 )
 
 if top.empty:
-    panel.finding("From {}, the two models agree.", study.name(source))
+    panel.finding("From {}, the two models agree.", opened.name(source))
 else:
     row = top.iloc[0]
-    figures = study.name(source), study.name(row.name), percent(row["a"]), percent(row["b"])
+    figures = opened.name(source), opened.name(row.name), percent(row["a"]), percent(row["b"])
     panel.finding(
         f"From {{}}, they differ most on {{}}: {{}} by {name_a}, {{}} by {name_b}.", *figures
     )
@@ -99,8 +102,8 @@ stays = (percent(each["probability"][source]) for each in (first, second))
 panel.aside("The chance of staying is {} by A, and {} by B.", *stays)
 if day:
     chances = (percent(each["probability"][day.truth]) for each in (first, second))
-    panel.aside("They really went to {}: {} by A, and {} by B.", study.name(day.truth), *chances)
+    panel.aside("They really went to {}: {} by A, and {} by B.", opened.name(day.truth), *chances)
 panel.places(
-    study, maps[0], {"A": top["a"].map(percent), "B": top["b"].map(percent)}, gap[top.index]
+    opened, maps[0], {"A": top["a"].map(percent), "B": top["b"].map(percent)}, gap[top.index]
 )
 tables.download(table[["cell", "place", "lat", "lon", "a", "b"]], "comparison", data)

@@ -19,7 +19,7 @@ from mobility_core import Dataset, InputError, analysis
 from mobility_core.figures import answers, camera
 from mobility_core.figures.colours import count
 from mobility_core.figures.words import counted
-from mobility_core.memo import once
+from mobility_core.memo import memoized
 
 st.title("Data", anchor=False)
 side, stage = st.container(), st.container(key="stage")
@@ -33,9 +33,9 @@ with side:
     if session.is_private():
         file_picker.other_sources()
     try:
-        study = session.open_study(file)
-        if study.data.costs:
-            study.data.domain  # noqa: B018 - raises if they no longer suit the zones
+        opened = session.open_dataset(file)
+        if opened.data.costs:
+            opened.data.domain  # noqa: B018 - raises if they no longer suit the zones
     except InputError as error:
         with stage:
             read_options.show_unreadable(file, error)
@@ -43,44 +43,44 @@ with side:
         cost_picker.offer_to_drop(file)
         st.stop()
 
-    checkins, words = study.data.checkins, study.words
+    checkins, words = opened.data.checkins, opened.words
     if checkins.shape in ("trips", "counts"):
-        counts = {"Trips": f"{once(Dataset.summary, study.data)['transitions']:,}"}
+        counts = {"Trips": f"{memoized(Dataset.summary, opened.data)['transitions']:,}"}
     else:
         counts = {words.visits.capitalize(): f"{checkins.n_checkins:,}"}
     counts["People"] = f"{checkins.n_users:,}" if checkins.has_people else "no ids"
     for label, time in ("From (UTC)", checkins.start), ("To (UTC)", checkins.end):
         counts[label] = f"{time:%d %b %Y}" if time else "no times"
-    counts["Places"] = f"{len(study.cells):,}"
+    counts["Places"] = f"{len(opened.cells):,}"
     with st.container(horizontal=True, key="counts"):
         for label, value in counts.items():
             st.metric(label, value, width="content")
-    cell_picker.choose_cells(file, study)
-    cost_picker.choose_costs(file, study)
-    read_options.unavailable_models(study)
+    cell_picker.choose_cells(file, opened)
+    cost_picker.choose_costs(file, opened)
+    read_options.unavailable_models(opened)
 
 tabs = stage.tabs(["Busiest flows", "How it was read", "Profile"], key="about", on_change="rerun")
-flows, drawn = once(analysis.top_flows, study.data), once(answers.flows_map, study.data)
-pair = study.number(session.choices().cell), study.number(session.choices().marked)
+flows, drawn = memoized(analysis.top_flows, opened.data), memoized(answers.flows_map, opened.data)
+pair = opened.number(session.choices().cell), opened.number(session.choices().marked)
 if pair[1] is not None:
     drawn = replace(drawn, source=pair[0], marked=pair[1])
-    drawn = replace(drawn, bounds=camera.around(study.data.cells, [], always=drawn.picked))
-show_maps(tabs[0], study, drawn, note="A flow widens towards its end.")
+    drawn = replace(drawn, bounds=camera.around(opened.data.cells, [], always=drawn.picked))
+show_maps(tabs[0], opened, drawn, note="A flow widens towards its end.")
 with side:
     if len(flows):
         first = flows.iloc[0]
         figures = (
-            study.name(first["origin"]),
-            study.name(first["destination"]),
+            opened.name(first["origin"]),
+            opened.name(first["destination"]),
             counted(first["transitions"], words.move),
         )
         panel.finding("The busiest flow is from {} to {}, with {}.", *figures)
         ends = zip(flows["origin"], flows["destination"], strict=True)
         seen = {words.moves.capitalize(): flows["transitions"].map(count)}
-        panel.flows(study, ends, pair, seen, flows["transitions"])
-        tables.download(flows.drop(columns=["origin", "destination"]), "top-flows", study.data)
+        panel.flows(opened, ends, pair, seen, flows["transitions"])
+        tables.download(flows.drop(columns=["origin", "destination"]), "top-flows", opened.data)
 with tabs[1]:
-    data_profile.how_it_was_read(study.data)
+    data_profile.how_it_was_read(opened.data)
     data_profile.first_rows(file.preview, checkins.columns)
     read_options.options_form(file, checkins)
 if tabs[2].open:

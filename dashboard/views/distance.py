@@ -12,7 +12,7 @@ from mobility_core.analysis import deterrence
 from mobility_core.figures import charts
 from mobility_core.figures.colours import percent, significant
 from mobility_core.figures.words import length
-from mobility_core.memo import once
+from mobility_core.memo import memoized
 
 
 def odds(ratio: float) -> str:
@@ -30,9 +30,9 @@ stage = open_page(
     "How much distance puts people off, among places that are equally desirable. People differ in "
     "this, so the model can also sort them into types, from the least far-ranging to the most.",
 )
-study = session.study()
-labels, unit, words = study.data.domain.intervals.labels, study.data.domain.unit, study.words
-[typical] = once(analysis.typical_intervals, study.data, (0.5,))
+opened = session.current_dataset()
+labels, unit, words = opened.data.domain.intervals.labels, opened.data.domain.unit, opened.words
+[typical] = memoized(analysis.typical_intervals, opened.data, (0.5,))
 with controls.row():
     by_type = (
         controls.switch("Curves", "by", {"time": "By time", "type": "By traveller type"}) == "type"
@@ -42,7 +42,7 @@ with controls.row():
             interval = labels.index(controls.select(words.gap, "gap", labels, labels[typical]))
             n_types = travellers.number_of_types()
         else:
-            usual = [labels[each] for each in once(analysis.typical_intervals, study.data)]
+            usual = [labels[each] for each in memoized(analysis.typical_intervals, opened.data)]
             picked = [each for each in labels if each in session.choices().intervals] or usual
             st.multiselect(words.gap, labels, **controls.bound("intervals", picked))
             ranges.offer()
@@ -51,12 +51,12 @@ distances = st.container(horizontal=True, wrap=False)
 model: Model | None
 with st.container():
     if by_type and n_types:
-        [model] = fitting.fitted(study.data, "cluster", n_types=n_types)
+        [model] = fitting.fitted(opened.data, "cluster", n_types=n_types)
     else:
-        model = fitting.early(study.data, "cluster" if by_type else DEFAULT_MODEL)
+        model = fitting.early(opened.data, "cluster" if by_type else DEFAULT_MODEL)
 if model is None:
-    wait(stage, study)
-costs = once(analysis.distance_cost, model, study.data)
+    wait(stage, opened)
+costs = memoized(analysis.distance_cost, model, opened.data)
 marks = {f"{km:g}": length(km, unit) for km in deterrence.round_distances_km(costs)}
 if len(marks) < 2:
     st.info("These places are all about equally far apart, so distance has no cost to measure.")
@@ -68,11 +68,11 @@ with distances:
     far_km = float(controls.select("Far", "far", farther, usual_far))
 
 if by_type:
-    types = once(analysis.traveller_types, model, study.data)
+    types = memoized(analysis.traveller_types, model, opened.data)
     curves = charts.by_type(costs[costs["interval"] == interval], types)
     details = [f"\n{each}" for each in travellers.in_words(types, unit)]
 else:
-    if sure := ranges.if_wanted(study.data, DEFAULT_MODEL):
+    if sure := ranges.if_wanted(opened.data, DEFAULT_MODEL):
         costs = costs.join(
             analysis.margins(sure, lambda refit: deterrence.against(refit, costs, near_km))
         )
@@ -113,10 +113,10 @@ panel.ranking(
     np.log(ratios).fillna(0),
 )
 if by_type:
-    travellers.show_types(study, model, types, chosen=bool(n_types))
+    travellers.show_types(opened, model, types, chosen=bool(n_types))
     costs = costs.merge(types[["type", "members"]])
 tables.download(
-    costs, "type-curves" if by_type else "distance-cost", study.data, "Download the curves"
+    costs, "type-curves" if by_type else "distance-cost", opened.data, "Download the curves"
 )
 
 with stage:

@@ -17,14 +17,14 @@ st.markdown(
     "Take the results away. Figures that rest on fewer than 5 people are pooled or left out, "
     "unless you switch on **Download everything** in the menu at the top right."
 )
-study, file, everything = session.study(), session.current_file(), shares_everything()
+opened, file, everything = session.current_dataset(), session.current_file(), shares_everything()
 
 home = session.home()  # a download is made outside the visitor's session
 
 left, right = st.columns(2, gap="large")
 with left:
     st.subheader("A report", anchor=False)
-    slices = slice_picker.compared(study)
+    slices = slice_picker.compared(opened)
     st.markdown(
         "One HTML file that opens with no network: desirability, the cost of distance, traveller "
         "types, affinities, and the command that repeats the run. "
@@ -35,7 +35,7 @@ with left:
         )
     )
     plan = report.Plan(
-        study.data,
+        opened.data,
         file.name,
         file.file_names,
         file.options,
@@ -58,13 +58,13 @@ with left:
 with right:
     st.subheader("Flows and the model", anchor=False)
     names = [name for name, entry in MODELS.items() if entry.answers_for_places]
-    name = controls.model(study, "Model", "model", names, DEFAULT_MODEL)
-    interval = controls.interval(study, disabled=not MODELS[name].uses_elapsed)
-    job = fitting.job_for(name, study.data)
+    name = controls.model(opened, "Model", "model", names, DEFAULT_MODEL)
+    interval = controls.interval(opened, disabled=not MODELS[name].uses_elapsed)
+    job = fitting.job_for(name, opened.data)
     shown_on_the_left = job.key in {each.key for each in jobs}
     if shown_on_the_left and not job.fit.is_done:
         st.stop()
-    [model] = fitting.fitted(study.data, name, final=True)
+    [model] = fitting.fitted(opened.data, name, final=True)
     downloads.offer(Flows(model, interval, everything), FORMATS)
     refusal = disclosure.model_refusal(everything)
     st.download_button(

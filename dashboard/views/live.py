@@ -38,11 +38,11 @@ stage = open_page(
     "Follow somebody through a day that the models never saw, or click out a journey of your own. "
     "The models were fitted without the last 20% of each person's history.",
 )
-study = session.study()
-if reason := study.data.lacks("sequences"):
+opened = session.current_dataset()
+if reason := opened.data.why_unavailable("sequences"):
     st.info(f"Live prediction is unavailable. {reason}", icon=":material/block:")
-    wait(stage, study)
-data, cells = datasets.variant(study, protocol="future"), study.data.cells
+    wait(stage, opened)
+data, cells = datasets.variant(opened, protocol="future"), opened.data.cells
 
 with controls.row():
     drawing = (
@@ -51,14 +51,14 @@ with controls.row():
     )
     with controls.settings():
         names = [name for name, entry in MODELS.items() if entry.uses_history]
-        name = controls.model(study, "Model on the map", "live_a", names, "fusion")
-        rival = controls.model(study, "Model scored beside it", "live_b", names, "mssrm")
+        name = controls.model(opened, "Model on the map", "live_a", names, "fusion")
+        rival = controls.model(opened, "Model scored beside it", "live_b", names, "mssrm")
         top = int(controls.select("Places to rank", "top", ["1", "3", "5", "10", "15"], "5"))
         level = int(controls.select("Outline the fewest places that hold", "likely", LIKELY)) / 100
 
 day, journey = None, None
 if drawing:
-    journey = Journey(study)
+    journey = Journey(opened)
     journey.show_buttons()
     query, route = journey.query, journey.query.sequences.cell[-TRAIL - 1 :]
 else:
@@ -72,12 +72,12 @@ models = {each: model for each, model in found.items() if model}
 name, model = next(iter(models.items()), (name, None))
 
 now = f"{pd.Timestamp(history.local_s[-1], unit='s'):%A %H:%M}"
-truth, asked = day.truth if day else None, study.number(session.choices().marked)
+truth, asked = day.truth if day else None, opened.number(session.choices().marked)
 drawn = Map(
     cells,
     np.full(len(cells), np.nan),
     Scale(f"Chance of being next, by {name}", 1e-3, 1, percent),
-    f"{now} at {study.name(here)}",
+    f"{now} at {opened.name(here)}",
     source=here,
     marked=truth if asked is None else asked,
     arcs=Arcs(route[:-1], route[1:], np.arange(1, len(route)) ** 2),
@@ -93,15 +93,15 @@ if model:
     drawn = replace(drawn, values=table["predicted"], ranked=best.index.tolist(), outlined=likely)
 note = "Click a place to go there." if journey else "Blue: from here to where they really went."
 show_maps(
-    stage, study, drawn, on_click=journey.add if journey else partial(why.mark, study), note=note
+    stage, opened, drawn, on_click=journey.add if journey else partial(why.mark, opened), note=note
 )
 if not model:
     st.stop()
 
 
 def described(cell: int) -> str:
-    kind = panel.detail_of(study, cell)
-    return f"{study.name(cell)} ({kind})" if kind else study.name(cell)
+    kind = panel.detail_of(opened, cell)
+    return f"{opened.name(cell)} ({kind})" if kind else opened.name(cell)
 
 
 with answer:
@@ -123,13 +123,13 @@ with answer:
         show_score(day, models, top)
     away = [kilometres(km) if km else "here" for km in best["distance_km"]]
     panel.places(
-        study, drawn, {"Chance": best["predicted"].map(percent), "Away": away}, best["predicted"]
+        opened, drawn, {"Chance": best["predicted"].map(percent), "Away": away}, best["predicted"]
     )
 tables.download(table, f"prediction-{name}", data)
 if journey:
     journey.show_editor()
 why.show_why(
-    study, data, model, query, first if drawn.marked is None else drawn.marked, moving=False
+    opened, data, model, query, first if drawn.marked is None else drawn.marked, moving=False
 )
 
 for name, model in models.items():
@@ -137,7 +137,7 @@ for name, model in models.items():
         looking = st.expander(f"What {name} looked at", key=f"attention-{name}", on_change="rerun")
         if looking.open:
             weights = model.attention(history, len(history) - 1)
-            places = study.cells["place"].to_numpy()[history.cell]
+            places = opened.cells["place"].to_numpy()[history.cell]
             steps = pd.DataFrame(
                 {"place": places, "time": pd.to_datetime(history.local_s, unit="s")}
             )

@@ -23,7 +23,7 @@ from mobility_core.figures.answers import TOP
 from mobility_core.figures.colours import count, percent
 from mobility_core.figures.simulation_charts import distribution_bars
 from mobility_core.figures.words import counted
-from mobility_core.memo import once
+from mobility_core.memo import memoized
 
 PEOPLE = (100, 300, 1000, 3000, 10_000, 30_000, 100_000)
 DAYS = (1, 7, 28, 91, 365)
@@ -65,29 +65,29 @@ stage = open_page(
     "People who do not exist, and who check in when and where real ones would: each has a home, "
     "habits and a pace of their own. Share them in place of your data, or feed an epidemic model.",
 )
-study = session.study()
+opened = session.current_dataset()
 with st.container():
-    model = fitting.early(study.data, SIMULATOR)
+    model = fitting.early(opened.data, SIMULATOR)
 if model is None:
-    wait(stage, study)
+    wait(stage, opened)
 view = controls.switch("Show", "simulation", VIEWS)
 people, days = choose_size(
     model,
-    study.data.checkins.n_users,
+    opened.data.checkins.n_users,
     RESIDENTS_CHECKINS if view == "residents" else USUAL_CHECKINS,
 )
 try:
     with st.container():
-        simulation = once(simulated, model, people, days, tables.shares_everything())
+        simulation = memoized(simulated, model, people, days, tables.shares_everything())
 except InputError as error:
     st.info(str(error), icon=":material/block:")
-    wait(stage, study)
+    wait(stage, opened)
 
 if view == "residents":
-    residents.show(stage, study, simulation)
+    residents.show(stage, opened, simulation)
     st.stop()
 
-compared = once(Simulation.compare, simulation, study.data)
+compared = memoized(Simulation.compare, simulation, opened.data)
 overlaps = analysis.agreement(compared)["overlap"]
 made = count(people), count(len(simulation.people)), counted(days, "day")
 panel.finding("{} simulated people make {} check-ins in {}.", *made)
@@ -114,21 +114,21 @@ if view == "measures":
         "Bins are tenths of the real values, and distances are between the centres of places."
     )
 else:
-    visits = np.bincount(simulation.people.cell, minlength=len(study.cells))
-    shares = pd.DataFrame({"Real": study.cells["checkins"], "Simulated": visits})
+    visits = np.bincount(simulation.people.cell, minlength=len(opened.cells))
+    shares = pd.DataFrame({"Real": opened.cells["checkins"], "Simulated": visits})
     shares /= shares.sum()
     top = shares.nlargest(TOP, "Real")
     real = Map(
-        study.data.cells,
+        opened.data.cells,
         shares["Real"],
         Scale.spanning("Share of the check-ins", shares, percent, decades=3),
         "Real people",
         ranked=top.index.tolist(),
-        marked=study.number(session.choices().marked),
-        bounds=study.bounds,
+        marked=opened.number(session.choices().marked),
+        bounds=opened.bounds,
     )
     show_maps(
-        stage, study, real, replace(real, values=shares["Simulated"], title="Simulated people")
+        stage, opened, real, replace(real, values=shares["Simulated"], title="Simulated people")
     )
-    panel.places(study, real, {side: top[side].map(percent) for side in top}, top["Real"])
+    panel.places(opened, real, {side: top[side].map(percent) for side in top}, top["Real"])
 st.caption(disclosure.simulation_note(model.domain, tables.shares_everything()))

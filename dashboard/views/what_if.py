@@ -7,7 +7,7 @@ import streamlit as st
 
 from dashboard.state import session
 from dashboard.state.choices import Choices
-from dashboard.state.session import Study
+from dashboard.state.session import OpenedDataset
 from dashboard.widgets import controls, fitting, panel, planner, tables
 from dashboard.widgets.stage import open_page, show_maps, wait
 from mobility_core import DEFAULT_MODEL, InputError, analysis
@@ -17,7 +17,7 @@ from mobility_core.figures import Map, Scale, camera
 from mobility_core.figures.answers import TOP
 from mobility_core.figures.colours import count, percent, significant
 from mobility_core.figures.words import counted
-from mobility_core.memo import once
+from mobility_core.memo import memoized
 from mobility_core.space.sphere import Bounds
 
 PULLS = {"0": "closed"} | {each: f"×{each}" for each in "0.1 0.25 0.5 0.75 1 1.5 2 4 10".split()}  # noqa: SIM905
@@ -25,18 +25,18 @@ COSTS = {each: f"×{each}" for each in "0.5 0.75 0.9 1 1.1 1.25 1.5 2".split()} 
 FOLLOWED = {"trips": "Single trips", "people": "People, with habits"}
 
 
-def select(study: Study, cell: int, toggle: bool) -> None:
-    id, ids = study.id_of(cell), session.choices().selected
+def select(opened: OpenedDataset, cell: int, toggle: bool) -> None:
+    id, ids = opened.id_of(cell), session.choices().selected
     others = tuple(each for each in ids if each != id)
     session.choose(selected=others if toggle and id in ids else (*others, id), marked="")
 
 
-def neighbourhood(study: Study, cell: int, marked: int | None) -> Bounds:
+def neighbourhood(opened: OpenedDataset, cell: int, marked: int | None) -> Bounds:
     """Around the first place selected, so that the camera holds still while more are."""
-    arrivals = analysis.observed_to(study.data, cell)["transitions"].nlargest(2 * TOP)
+    arrivals = analysis.observed_to(opened.data, cell)["transitions"].nlargest(2 * TOP)
     arrivals = arrivals[arrivals > 0]
     always = [cell] if marked is None else [cell, marked]
-    return camera.around(study.data.cells, arrivals.index, arrivals, always)
+    return camera.around(opened.data.cells, arrivals.index, arrivals, always)
 
 
 def choose_changes() -> tuple[float, float]:
@@ -49,8 +49,8 @@ def choose_changes() -> tuple[float, float]:
         return float(pull), float(slider("Cost of distance", "cost", COSTS, "1", help=meaning))
 
 
-def choose_kinds(study: Study) -> list[str]:
-    if not (known := study.data.categories.tolist()):
+def choose_kinds(opened: OpenedDataset) -> list[str]:
+    if not (known := opened.data.categories.tolist()):
         return []
     return st.multiselect(
         "Close a kind of place",
@@ -68,59 +68,61 @@ stage = open_page(
     "change. Simulated people turn to other places of their own, and go on from there. With "
     "counts between zones, add jobs or homes, a zone, or a quicker link.",
 )
-study = session.study()
-if study.data.checkins.shape == "counts" and study.data.is_by_place:
-    planner.plan(stage, study)
+opened = session.current_dataset()
+if opened.data.checkins.shape == "counts" and opened.data.is_by_place:
+    planner.plan(stage, opened)
     st.stop()
-selected = study.numbers(session.choices().selected)
+selected = opened.numbers(session.choices().selected)
 with controls.row():
-    controls.search_box(study, "Select a place", "select", partial(select, study, toggle=False))
+    controls.search_box(opened, "Select a place", "select", partial(select, opened, toggle=False))
     clear = partial(session.choose, selected=(), marked="")
     st.button(
         f"Clear {len(selected):,}" if selected else "Clear", on_click=clear, disabled=not selected
     )
 controls.search_outcome("select")
 follows_people = (
-    not study.data.lacks("sequences") and controls.switch("Follow", "follow", FOLLOWED) == "people"
+    opened.data.has("sequences") and controls.switch("Follow", "follow", FOLLOWED) == "people"
 )
-kinds, pull, cost = (choose_kinds(study), 0.0, 1.0) if follows_people else ([], *choose_changes())
+kinds, pull, cost = (choose_kinds(opened), 0.0, 1.0) if follows_people else ([], *choose_changes())
 with st.container():
-    model = fitting.early(study.data, SIMULATOR if follows_people else DEFAULT_MODEL)
+    model = fitting.early(opened.data, SIMULATOR if follows_people else DEFAULT_MODEL)
 if model is None:
-    wait(stage, study)
+    wait(stage, opened)
 
 if follows_people:
     try:
         with st.spinner("Following simulated people…", show_time=True):
-            table = once(analysis.what_if_people, model, study.data, tuple(selected), tuple(kinds))
+            table = memoized(
+                analysis.what_if_people, model, opened.data, tuple(selected), tuple(kinds)
+            )
     except InputError as error:
         st.info(str(error), icon=":material/block:")
-        table = analysis.what_if_people(model, study.data)
+        table = analysis.what_if_people(model, opened.data)
 else:
-    before = once(baseline, model)
+    before = memoized(baseline, model)
     after = scenario(model, before, dict.fromkeys(selected, pull), cost)
     table = arrival_changes(model, before, after)
-marked = study.number(session.choices().marked)
-bounds = once(neighbourhood, study, selected[0], marked) if selected else study.bounds
+marked = opened.number(session.choices().marked)
+bounds = memoized(neighbourhood, opened, selected[0], marked) if selected else opened.bounds
 today = Scale.spanning("Trips that end in each place", table["before"], count, decades=3)
 drawn = Map(
-    study.data.cells, table["before"], today, "Arrivals today", outlined=selected, bounds=bounds
+    opened.data.cells, table["before"], today, "Arrivals today", outlined=selected, bounds=bounds
 )
 draw = partial(
     show_maps,
     stage,
-    study,
-    on_click=partial(select, study, toggle=True),
+    opened,
+    on_click=partial(select, opened, toggle=True),
     note="Click a place to select it, or to let it go.",
 )
 if not (moved := table["change"].clip(lower=0).sum()):
     top = table.nlargest(TOP, "before")
     drawn = replace(drawn, ranked=top.index.tolist(), bounds=bounds if selected else None)
     draw(drawn)
-    panel.finding("Nothing has changed yet. What if {} closed?", study.name(top.index[0]))
+    panel.finding("Nothing has changed yet. What if {} closed?", opened.name(top.index[0]))
     panel.aside("Click a place, on the map or below, or use the controls above.")
     arrivals = {"Arrivals today": top["before"].map(count)}
-    panel.places(study, drawn, arrivals, top["before"], lambda id: Choices(selected=(id,)))
+    panel.places(opened, drawn, arrivals, top["before"], lambda id: Choices(selected=(id,)))
     st.stop()
 
 headline = st.container()
@@ -132,7 +134,7 @@ sign = (
 top = table.loc[(sign * table["change"])[lambda change: change > 0].nlargest(TOP).index]
 changes = []
 if selected:
-    who = study.name(selected[0]) if len(selected) == 1 else counted(len(selected), "place")
+    who = opened.name(selected[0]) if len(selected) == 1 else counted(len(selected), "place")
     changes.append(f"{who} closed" if pull == 0 else f"the pull of {who} ×{pull:g}")
 if kinds:
     changes.append(f"every {' and '.join(kinds)} closed")
@@ -151,7 +153,7 @@ drawn = replace(
 draw(drawn)
 
 with headline:
-    total, winner = table["before"].sum(), study.name(table["change"].idxmax())
+    total, winner = table["before"].sum(), opened.name(table["change"].idxmax())
     panel.finding(
         "With {}, {} trips end somewhere else. {} gains most.", what, count(moved), winner
     )
@@ -164,6 +166,6 @@ signed = [
     f"{each:+,.0f}" if abs(each) >= 10 else "+" * (sign > 0) + significant(each, 2)
     for each in top["change"]
 ]
-panel.places(study, drawn, {"Change": signed, "Today": top["before"].map(count)}, top["change"])
-tables.download(table.sort_values("change", ascending=False), "what-if", study.data)
+panel.places(opened, drawn, {"Change": signed, "Today": top["before"].map(count)}, top["change"])
+tables.download(table.sort_values("change", ascending=False), "what-if", opened.data)
 st.caption("Nobody cancels a trip or moves house: only destinations change.")

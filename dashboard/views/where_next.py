@@ -13,17 +13,17 @@ stage = open_page(
     "Where people who are in one place turn up next, or a fixed time later. Two check-ins in a "
     "row need not be one trip. Most end where they began, so the map is of those who move.",
 )
-study = session.study()
-with controls.search_and_settings(study):
+opened = session.current_dataset()
+with controls.search_and_settings(opened):
     names = [name for name, entry in MODELS.items() if entry.answers_for_places]
-    name = controls.model(study, "Model", "model", names, DEFAULT_MODEL)
+    name = controls.model(opened, "Model", "model", names, DEFAULT_MODEL)
     ranges.offer()
 
-labels = study.data.domain.intervals.labels
+labels = opened.data.domain.intervals.labels
 gaps = labels if MODELS[name].uses_elapsed and len(labels) > 1 else []
-later = horizons.offered(study.data)
-is_trips = study.words.move == "trip"
-next_one = "Trips" if is_trips else f"Next {study.words.visit}"
+later = horizons.offered(opened.data)
+is_trips = opened.words.move == "trip"
+next_one = "Trips" if is_trips else f"Next {opened.words.visit}"
 times = {
     controls.ANY: "All trips" if is_trips else next_one,
     **{horizon: words.capitalize() for horizon, words in later.items()},
@@ -33,17 +33,17 @@ with controls.row():
     when = controls.select("When", "interval", times, label_visibility="collapsed")
     view = controls.select("Show", "view", VIEWS, label_visibility="collapsed", width=125)
 
-data = datasets.variant(study, horizon=when) if when in later else study.data
+data = datasets.variant(opened, horizon=when) if when in later else opened.data
 with st.container():
     model = fitting.early(data, name)
 Destinations(
-    study,
+    opened,
     data,
     model,
     view if model else "observed",
-    session.chosen_cell(study),
+    session.chosen_cell(opened),
     labels.index(when) if when in gaps else None,
     later.get(when, ""),
 ).show(stage)
 if model and when in later:
-    horizons.show_matrix(study, data, name, when)
+    horizons.show_matrix(opened, data, name, when)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from dashboard.state import session
-from mobility_core.workspace import holdings
+from mobility_core.workspace import stored_items
 
 st.title("Workspace", anchor=False)
 st.markdown(
@@ -15,13 +15,13 @@ if session.is_private():
 else:
     st.markdown("Yours are deleted a few minutes after you close or reload this tab.")
 
-for holding in holdings(session.home()):
+for item in stored_items(session.home()):
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        st.text(holding.name, width="stretch")
-        models = f"{holding.n_models} model{'s' * (holding.n_models != 1)}"
-        st.caption(f"{models}, {holding.size_bytes / 1e6:,.1f} MB", width="content")
-        with st.popover("Delete", icon=":material/delete:", key=f"ask-{holding.id}"):
-            if st.button("Delete it and its models", key=f"delete-{holding.id}", type="primary"):
-                holding.delete()
+        st.text(item.name, width="stretch")
+        models = f"{item.n_models} model{'s' * (item.n_models != 1)}"
+        st.caption(f"{models}, {item.size_bytes / 1e6:,.1f} MB", width="content")
+        with st.popover("Delete", icon=":material/delete:", key=f"ask-{item.id}"):
+            if st.button("Delete it and its models", key=f"delete-{item.id}", type="primary"):
+                item.delete()
                 st.cache_resource.clear()
                 st.rerun()

@@ -12,7 +12,7 @@ from typing import Any
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from dashboard.state.session import Study
+from dashboard.state.session import OpenedDataset
 from dashboard.widgets.errors import explained
 from mobility_core.dataset.sizing import CELL_SIZES_KM, suggest_cell_km
 from mobility_core.space.hexagons import Hexagons
@@ -25,30 +25,30 @@ ZONE_SETTINGS = ("zones", "zone_id", "zone_name")
 Layout = dict[str, Any]  # arguments of `Dataset`
 
 
-def choose_cells(file: Upload, study: Study | None) -> None:
-    """Without a `study`, the file cannot be used, and the cells may be the cause or the cure."""
-    if study is None and not file.cells:
+def choose_cells(file: Upload, opened: OpenedDataset | None) -> None:
+    """Without `opened`, the file cannot be used, and the cells may be the cause or the cure."""
+    if opened is None and not file.cells:
         with st.expander("Its places are listed in a zones file"):
             _zones(file, None)
         return
-    kind = _kind(file, study)
+    kind = _kind(file, opened)
     if kind == ZONES:
-        _zones(file, study)
+        _zones(file, opened)
     elif kind == OWN:
-        _zone_columns(file, study)
+        _zone_columns(file, opened)
     elif kind == HEXAGONS:
         _resolution(file)
     else:
-        _side_km(file, study)
-    if study:
-        for reason, rows in study.data.removed().items():
-            st.warning(f"{rows:,} {study.words.visits} are left out: {reason}.")
+        _side_km(file, opened)
+    if opened:
+        for reason, rows in opened.data.removed().items():
+            st.warning(f"{rows:,} {opened.words.visits} are left out: {reason}.")
 
 
-def _kind(file: Upload, study: Study | None) -> str:
+def _kind(file: Upload, opened: OpenedDataset | None) -> str:
     awaiting = f"awaiting-zones-{file.id}"  # the cells stay as they are until a zones file comes
 
-    current = _kind_of(file.cells, study)
+    current = _kind_of(file.cells, opened)
 
     def layout(kind: str) -> Layout:
         st.session_state[awaiting] = kind == ZONES
@@ -57,27 +57,29 @@ def _kind(file: Upload, study: Study | None) -> str:
             return file.cells
         if kind in (OWN, SQUARES):
             return {"by_place": kind == OWN}
-        side_km = suggest_cell_km(study.data.checkins) if study else 1
+        side_km = suggest_cell_km(opened.data.checkins) if opened else 1
         return {"h3": Hexagons.of_about(side_km).resolution}
 
     shown = ZONES if st.session_state.get(awaiting) else current
-    has_places = current == OWN or (study is not None and study.data.checkins.n_places > 0)
+    has_places = current == OWN or (opened is not None and opened.data.checkins.n_places > 0)
     kinds = [OWN] * has_places + [SQUARES, HEXAGONS, ZONES]
     st.segmented_control("Places", kinds, required=True, **_bound("kind", file, layout, shown))
     return shown
 
 
-def _kind_of(cells: Layout, study: Study | None) -> str:
+def _kind_of(cells: Layout, opened: OpenedDataset | None) -> str:
     if "zones" in cells:
         return ZONES
-    if study.data.is_by_place if study else cells.get("by_place"):
+    if opened.data.is_by_place if opened else cells.get("by_place"):
         return OWN
     return HEXAGONS if "h3" in cells else SQUARES
 
 
-def _side_km(file: Upload, study: Study | None) -> None:
+def _side_km(file: Upload, opened: OpenedDataset | None) -> None:
     shown = file.cells.get("cell_km", 0.0)
-    automatic = f" ({float(f'{study.data.cells.size_km:.2g}'):g} km)" if study and not shown else ""
+    automatic = (
+        f" ({float(f'{opened.data.cells.size_km:.2g}'):g} km)" if opened and not shown else ""
+    )
     st.selectbox(
         "Size of a square",
         [0.0, *CELL_SIZES_KM],
@@ -96,7 +98,7 @@ def _resolution(file: Upload) -> None:
     )
 
 
-def _zones(file: Upload, study: Study | None) -> None:
+def _zones(file: Upload, opened: OpenedDataset | None) -> None:
     def keep(sent: UploadedFile | None) -> Layout:
         if sent is None:
             return file.cells
@@ -108,14 +110,14 @@ def _zones(file: Upload, study: Study | None) -> None:
         **_bound("zones", file, keep),
     )
     if "zones" in file.cells:
-        _zone_columns(file, study)
+        _zone_columns(file, opened)
 
 
-def _zone_columns(file: Upload, study: Study | None) -> None:
+def _zone_columns(file: Upload, opened: OpenedDataset | None) -> None:
     """A list has the columns that were not taken, and any other can be typed."""
-    if study and "zones" not in file.cells and not study.data.checkins.zones:
+    if opened and "zones" not in file.cells and not opened.data.checkins.zones:
         return  # the places come from the rows themselves
-    others = study.data.cells.attributes.columns.tolist() if study else []
+    others = opened.data.cells.attributes.columns.tolist() if opened else []
     for column, what in zip(st.columns(2), ("id", "name"), strict=True):
         setting = f"zone_{what}"
         shown = file.cells.get(setting) or getattr(file.options, setting) or RECOGNISE

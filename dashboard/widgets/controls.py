@@ -9,7 +9,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from dashboard.state import session
-from dashboard.state.session import Study
+from dashboard.state.session import OpenedDataset
 from mobility_core import MODELS, InputError
 from mobility_core.analysis.search import search
 
@@ -76,13 +76,15 @@ def settings() -> DeltaGenerator:
     return st.popover("Settings", icon=":material/tune:", key="settings")
 
 
-def search_box(study: Study, label: str, key: str, on_found: Callable[[int], None]) -> None:
+def search_box(
+    opened: OpenedDataset, label: str, key: str, on_found: Callable[[int], None]
+) -> None:
     """Find a place by name. The box then empties, and `search_outcome` says where it landed."""
 
     def find() -> None:
         if text := st.session_state[key].strip():
             try:
-                cell, outcome = search(study.data.cells, text)
+                cell, outcome = search(opened.data.cells, text)
                 on_found(cell)
                 st.session_state[key] = ""
             except InputError as error:
@@ -106,27 +108,29 @@ def search_outcome(key: str) -> None:
 
 
 def search_and_settings(
-    study: Study, on_found: Callable[[int], None] | None = None
+    opened: OpenedDataset, on_found: Callable[[int], None] | None = None
 ) -> DeltaGenerator:
     """A search box, by default for the chosen place. Returns the settings that stand beside it."""
     with row():
-        search_box(study, "Find a place", "search", on_found or partial(session.choose_cell, study))
+        search_box(
+            opened, "Find a place", "search", on_found or partial(session.choose_cell, opened)
+        )
         menu = settings()
     search_outcome("search")
     return menu
 
 
-def interval(study: Study, *, disabled: bool = False) -> int | None:
+def interval(opened: OpenedDataset, *, disabled: bool = False) -> int | None:
     """The time until the next check-in, as one of the data's intervals; None for any."""
-    labels = study.data.domain.intervals.labels
+    labels = opened.data.domain.intervals.labels
     help = "This model does not use it." if disabled else None
-    chosen = select(study.words.gap, "interval", [ANY, *labels], disabled=disabled, help=help)
+    chosen = select(opened.words.gap, "interval", [ANY, *labels], disabled=disabled, help=help)
     return None if disabled or chosen == ANY else labels.index(chosen)
 
 
-def model(study: Study, label: str, field: str, names: list[str], default: str) -> str:
+def model(opened: OpenedDataset, label: str, field: str, names: list[str], default: str) -> str:
     """Models that the data cannot support stay listed, and give their reason when chosen."""
-    usable = [name for name in names if not study.data.lacks(MODELS[name].needs)]
+    usable = [name for name in names if opened.data.has(MODELS[name].needs)]
     labels = {
         name: f"{name}: {MODELS[name].summary if name in usable else 'unavailable for this data'}"
         for name in names

@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from dashboard.state import visitors
-from dashboard.state.session import Study
+from dashboard.state.session import OpenedDataset
 from dashboard.widgets import controls
 from dashboard.widgets.errors import show_error
 from mobility_core import InputError
@@ -17,9 +17,9 @@ from mobility_core.workspace import Upload
 NEITHER = dict.fromkeys(["costs", "cost", "within"])  # arguments of `Dataset`
 
 
-def choose_costs(file: Upload, study: Study) -> None:
+def choose_costs(file: Upload, opened: OpenedDataset) -> None:
     """For trips between zones. A choice is kept only once it is known to work."""
-    data = study.data
+    data = opened.data
     if data.checkins.shape not in ("trips", "counts") or not isinstance(data.tiling, Zones):
         return
     title = (
@@ -36,7 +36,7 @@ def choose_costs(file: Upload, study: Study) -> None:
         path = file.keep_beside(sent.name, sent.getvalue()) if sent else data.costs
         try:
             wanted = _costs(Path(path), data.cost, key) if path else {}
-            wanted["within"] = _within(study, key)
+            wanted["within"] = _within(opened, key)
             with controls.row():
                 if st.button("Use these", type="primary"):
                     regions = data.cells.regions(wanted["within"])
@@ -64,9 +64,9 @@ def _costs(path: Path, current: str | None, key: str) -> dict[str, Any]:
     return {"costs": str(path), "cost": name or None}
 
 
-def _within(study: Study, key: str) -> str | None:
+def _within(opened: OpenedDataset, key: str) -> str | None:
     """Any column that puts the zones into groups."""
-    columns, current = study.data.cells.attributes, study.data.within
+    columns, current = opened.data.cells.attributes, opened.data.within
     grouping = [name for name, n in columns.nunique().items() if 1 < n <= len(columns) / 2]
     names = list(dict.fromkeys(["", current or "", *grouping]))
     chosen: str = st.selectbox(

@@ -7,7 +7,7 @@ import pandas as pd
 from streamlit.delta_generator import DeltaGenerator
 
 from dashboard.state import session
-from dashboard.state.session import Study
+from dashboard.state.session import OpenedDataset
 from dashboard.widgets import panel, ranges, tables
 from dashboard.widgets.stage import show_maps
 from dashboard.widgets.why import show_why
@@ -29,7 +29,7 @@ VIEWS = {
 class Destinations:
     """Without a `model`, only the view of what was observed can be shown."""
 
-    study: Study
+    opened: OpenedDataset
     data: Dataset
     model: Model | None
     view: str
@@ -38,9 +38,9 @@ class Destinations:
     later: str = ""  # for a horizon: such as "a week later"
 
     def show(self, stage: DeltaGenerator) -> None:
-        choose = partial(session.choose_cell, self.study)
+        choose = partial(session.choose_cell, self.opened)
         show_maps(
-            stage, self.study, self.map, on_click=choose, note="Click a place to start there."
+            stage, self.opened, self.map, on_click=choose, note="Click a place to start there."
         )
         self._say_finding()
         self._list()
@@ -48,7 +48,7 @@ class Destinations:
         if self.model and self.view != "arrivals" and self.map.ranked:
             asked = self.map.ranked[0] if self.map.marked is None else self.map.marked
             query = self.model.domain.ask(self.cell, self.interval)
-            show_why(self.study, self.data, self.model, query, asked, moving=True)
+            show_why(self.opened, self.data, self.model, query, asked, moving=True)
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -62,7 +62,7 @@ class Destinations:
 
     @cached_property
     def map(self) -> Map:
-        table, name, words = self.table, self.study.name(self.cell), self.study.words
+        table, name, words = self.table, self.opened.name(self.cell), self.opened.words
         star = partial(star_map, self.data.cells, self.cell, inward=self.view == "arrivals")
         if self.view == "residual":
             error = (table["transitions"] - table["expected"]).abs().drop(self.cell)
@@ -80,7 +80,7 @@ class Destinations:
                 title = f"{title.replace('Where next from', 'From')}, {self.later}"
             scale = Scale.spanning(legend, table.filter(["predicted", self._shown]), percent)
             drawn = star(table[self._shown], scale, title)
-        return replace(drawn, marked=self.study.number(session.choices().marked))
+        return replace(drawn, marked=self.opened.number(session.choices().marked))
 
     @property
     def _shown(self) -> str:
@@ -91,13 +91,13 @@ class Destinations:
         return answer(model, self.data, self.cell, self.interval)
 
     def _say_finding(self) -> None:
-        here, words = self.study.name(self.cell), self.study.words
+        here, words = self.opened.name(self.cell), self.opened.words
         if not self.map.ranked:
             way = "to" if self.view == "arrivals" else "from"
             panel.finding(f"No {words.move} {way} {{}} was seen.", here)
             return
         top = self.table.loc[self.map.ranked[0]]
-        share, there = percent(top[self._shown]), self.study.name(self.map.ranked[0])
+        share, there = percent(top[self._shown]), self.opened.name(self.map.ranked[0])
         if self.view == "residual":
             sentence = "From {}, the model is furthest off for {}: {} seen, {} predicted."
             panel.finding(sentence, here, there, count(top["transitions"]), count(top["expected"]))
@@ -118,7 +118,7 @@ class Destinations:
 
     def _say_stays(self) -> None:
         seen, stayed = self.table["transitions"].sum(), self.table["transitions"][self.cell]
-        is_trips = self.study.words.move == "trip"
+        is_trips = self.opened.words.move == "trip"
         stay = "come back to it" if is_trips else "stay where they are"
         data = f"In the data, {{}} of {seen:,}"
         if not self.model:
@@ -138,7 +138,7 @@ class Destinations:
                 **seen,
                 "Predicted": top["expected"].map(count),
             }
-            panel.places(self.study, self.map, columns, top["transitions"] - top["expected"])
+            panel.places(self.opened, self.map, columns, top["transitions"] - top["expected"])
             return
         entry = self.model and entry_of(self.model)
         can_resample = entry and entry.family == "latent" and self.view != "observed"
@@ -147,4 +147,4 @@ class Destinations:
         columns = {self._shown.capitalize(): top[self._shown].map(percent)}
         if self.view != "observed":
             columns |= ranges.column(top, percent) or {"Observed": top["observed"].map(percent)}
-        panel.places(self.study, self.map, columns | seen, top[self._shown])
+        panel.places(self.opened, self.map, columns | seen, top[self._shown])

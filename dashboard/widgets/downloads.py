@@ -8,7 +8,7 @@ import streamlit as st
 
 from mobility_core import Model
 from mobility_core.exports import FORMATS, Flows
-from mobility_core.memo import once
+from mobility_core.memo import memoized
 from mobility_core.progress import silent
 
 MOST_PAIRS = 10_000_000  # a download is held whole in memory
@@ -29,7 +29,7 @@ def offer(flows: Flows, formats: Iterable[str]) -> None:
         )
     if too_big:
         st.info("So many pairs are too big for a browser. `mobility export` writes them to disk.")
-    st.caption(once(_description, flows.model, flows.interval, flows.everything))
+    st.caption(memoized(_description, flows.model, flows.interval, flows.everything))
 
 
 def _description(model: Model, interval: int | None, everything: bool) -> str:

@@ -8,7 +8,7 @@ import streamlit as st
 
 from dashboard.state import visitors
 from mobility_core import InputError
-from mobility_core.storage import DISK_ERRORS, disk_trouble
+from mobility_core.storage import DISK_ERRORS, disk_error_message
 
 
 def show_error(error: Exception | str) -> None:
@@ -30,7 +30,7 @@ def explained() -> Iterator[None]:
         show_error(error)
         st.stop()
     except DISK_ERRORS as error:
-        show_error(disk_trouble(error))
+        show_error(disk_error_message(error))
         st.stop()
     except Exception as error:
         if not visitors.is_private():

@@ -7,13 +7,13 @@ from pathlib import Path
 import streamlit as st
 
 from dashboard.state import session, visitors
-from dashboard.state.session import Study
+from dashboard.state.session import OpenedDataset
 from dashboard.widgets.errors import explained, show_error
 from mobility_core import Dataset, Model
 from mobility_core.durations import format_duration
-from mobility_core.memo import once
+from mobility_core.memo import memoized
 from mobility_core.models import lookup
-from mobility_core.workspace import Fit, Job, Status, Ticket
+from mobility_core.workspace import Fit, Job, JobFiles, Status
 from mobility_core.workspace.prefetch import PREFETCH_VARIABLE, likely_next
 
 
@@ -44,10 +44,10 @@ def early(data: Dataset, name: str) -> Model | None:
     return None
 
 
-def prefetch(study: Study) -> None:
+def prefetch(opened: OpenedDataset) -> None:
     """Start on what the other pages will want, using only the time that nothing else needs."""
     if session.is_private() and os.getenv(PREFETCH_VARIABLE) != "0":
-        once(_prefetch, study.data, session.home())
+        memoized(_prefetch, opened.data, session.home())
 
 
 def _prefetch(data: Dataset, home: Path) -> None:
@@ -121,9 +121,9 @@ def ready(job: Job) -> bool:
     return False
 
 
-def show_progress(ticket: Ticket, status: Status, place: str) -> None:
+def show_progress(job_files: JobFiles, status: Status, place: str) -> None:
     """A live job's bar and its cancel button. `place` tells two for one job apart."""
-    request = ticket.read()
+    request = job_files.read()
     text = f"**{request.get('name', 'Fit')}**: {status.message}"
     if status.seconds_left is not None:
         text += f", up to {format_duration(max(round(status.seconds_left), 1))} left"
@@ -131,8 +131,8 @@ def show_progress(ticket: Ticket, status: Status, place: str) -> None:
         text = f"Resampling people for {text}"
     st.progress(min(status.share, 1.0), text)
     advice = "Or leave the page: the fit goes on, and is kept once done."
-    if st.button("Cancel", key=f"cancel-{place}-{ticket.request.stem}", help=advice):
-        ticket.withdraw()
+    if st.button("Cancel", key=f"cancel-{place}-{job_files.request.stem}", help=advice):
+        job_files.cancel()
 
 
 @st.fragment(run_every=0.4)
@@ -140,7 +140,7 @@ def _watch(job: Job) -> None:
     with explained(), st.container(border=True, horizontal=True, vertical_alignment="center"):
         if not (status := job.status()).is_live:
             st.rerun()
-        show_progress(job.ticket, status, "page")
+        show_progress(job.files, status, "page")
 
 
 @visitors.cached(max_entries=12, show_spinner="Loading the model…")

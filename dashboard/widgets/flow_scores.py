@@ -12,7 +12,7 @@ from dashboard.widgets import controls, fitting, panel, tables
 from dashboard.widgets.leaderboard import models_to_score
 from mobility_core import Dataset, Model, evaluation
 from mobility_core.figures import charts, flow_charts
-from mobility_core.memo import once
+from mobility_core.memo import memoized
 
 AT_FIRST = ["radiation", "latent"]
 
@@ -33,7 +33,7 @@ def show_flow_scores(stage: DeltaGenerator, data: Dataset, always: Sequence[str]
     if not jobs:
         return
     with st.spinner("Scoring the flows…"):
-        found = {job.fit.name: once(_scored, fitting.load(job), data, balanced) for job in jobs}
+        found = {job.fit.name: memoized(_scored, fitting.load(job), data, balanced) for job in jobs}
     rows = [{"model": name, **each.scores} for name, each in found.items()]
     table, unit = pd.DataFrame(rows).sort_values("cpc", ascending=False), data.domain.unit
 

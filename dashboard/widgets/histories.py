@@ -13,7 +13,7 @@ from dashboard.widgets import controls
 from mobility_core import Dataset, Model, Queries
 from mobility_core.arrays import Ints
 from mobility_core.dataset import Part
-from mobility_core.memo import once
+from mobility_core.memo import memoized
 
 MOST_PEOPLE = 1000
 STEPS = (5, 16)  # a person with no day of so many steps is followed by the week, or the month
@@ -46,16 +46,16 @@ class Day:
 
     def ranks(self, model: Model) -> Ints:
         """The model's rank for the true place, at each step so far. Ties count against it."""
-        return once(_replay, model, self.data, self.targets)[0][: self.step + 1]
+        return memoized(_replay, model, self.data, self.targets)[0][: self.step + 1]
 
     def expected(self, model: Model) -> Ints:
         """The cells that are among the model's first three at some step of the whole day."""
-        return once(_replay, model, self.data, self.targets)[1]
+        return memoized(_replay, model, self.data, self.targets)[1]
 
 
 def choose_day(data: Dataset) -> Day:
     """Lists of people and of their days, and buttons that step through one or play it."""
-    people = once(_people, data)
+    people = memoized(_people, data)
     with controls.row():
         person = controls.select(
             "Person",

@@ -5,13 +5,12 @@ from pathlib import Path
 import streamlit as st
 
 from dashboard.state import datasets, session
-from dashboard.state.session import Study
+from dashboard.state.session import OpenedDataset
 from dashboard.widgets import downloads, fitting
 from dashboard.widgets.tables import shares_everything
 from mobility_core import Dataset, InputError, Model, evaluation
-from mobility_core.durations import parse_duration
 from mobility_core.exports import Flows
-from mobility_core.memo import once
+from mobility_core.memo import memoized
 from mobility_core.models import entry_of
 from mobility_core.workspace import Fit
 
@@ -29,17 +28,16 @@ BASELINE = "regularized-histogram"
 
 def offered(data: Dataset) -> dict[str, str]:
     """Those that the data is long enough for."""
-    if data.lacks("sequences"):
+    if not data.has("sequences"):
         return {}
-    span_s = data.domain.end_s - data.domain.start_s
     return {
         horizon: words
         for n, (horizon, words) in enumerate(HORIZONS.items())
-        if n < 2 or parse_duration(horizon) < span_s / 2
+        if n < 2 or data.domain.covers(horizon)
     }
 
 
-def show_matrix(study: Study, data: Dataset, name: str, horizon: str) -> None:
+def show_matrix(opened: OpenedDataset, data: Dataset, name: str, horizon: str) -> None:
     st.subheader(f"The matrix for {HORIZONS[horizon]}", anchor=False)
     [model] = fitting.fitted(data, name, final=True)
     downloads.offer(Flows(model, everything=shares_everything()), ["matrix", "flows"])
@@ -50,18 +48,18 @@ def show_matrix(study: Study, data: Dataset, name: str, horizon: str) -> None:
     check = st.expander("Does it hold for other people?", key="check", on_change="rerun")
     if check.open:
         with check:
-            _show_check(study, model, horizon)
+            _show_check(opened, model, horizon)
 
 
-def _show_check(study: Study, model: Model, horizon: str) -> None:
+def _show_check(opened: OpenedDataset, model: Model, horizon: str) -> None:
     try:
-        checked = datasets.variant(study, horizon=horizon, protocol="people")
+        checked = datasets.variant(opened, horizon=horizon, protocol="people")
     except InputError:
         st.info("There are too few people to hold some out for a check.")
         return
     name = entry_of(model).name
     if fitting.all_ready(fitting.scoring_job(each, checked) for each in (name, BASELINE)):
-        st.markdown(once(_verdict, checked, name, session.home()))
+        st.markdown(memoized(_verdict, checked, name, session.home()))
 
 
 def _verdict(checked: Dataset, name: str, home: Path) -> str:

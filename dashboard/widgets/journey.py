@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.state import session
-from dashboard.state.session import Study
+from dashboard.state.session import OpenedDataset
 from dashboard.widgets import controls
 from mobility_core import Queries, Sequences
 
@@ -15,16 +15,16 @@ HOUR_S, DAY_S = 3600, 86_400
 class Journey:
     """Its stops are kept among the choices, in order of time. It starts at the chosen place."""
 
-    def __init__(self, study: Study) -> None:
-        self._study = study
+    def __init__(self, opened: OpenedDataset) -> None:
+        self._opened = opened
         kept = [each.partition(" ")[::2] for each in session.choices().journey]
         stops = [
             (int(time), cell)
             for time, id in kept
-            if time.isdecimal() and len(time) <= 10 and (cell := study.number(id)) is not None
+            if time.isdecimal() and len(time) <= 10 and (cell := opened.number(id)) is not None
         ]
-        morning = int(study.data.domain.end_s // DAY_S * DAY_S + 9 * HOUR_S)
-        self._stops: list[Stop] = sorted(stops) or [(morning, session.chosen_cell(study))]
+        morning = int(opened.data.domain.end_s // DAY_S * DAY_S + 9 * HOUR_S)
+        self._stops: list[Stop] = sorted(stops) or [(morning, session.chosen_cell(opened))]
 
     @property
     def query(self) -> Queries:
@@ -34,7 +34,7 @@ class Journey:
     def add(self, cell: int) -> None:
         """Go on to `cell` after an hour, or after the flight there if that takes longer."""
         time, last = self._stops[-1]
-        hours = 1 + int(self._study.data.cells.distance_km(last)[cell] // 600)
+        hours = 1 + int(self._opened.data.cells.distance_km(last)[cell] // 600)
         self._keep([*self._stops, (time + hours * HOUR_S, cell)])
 
     def show_buttons(self) -> None:
@@ -46,7 +46,7 @@ class Journey:
         # An editor remembers its edits by row, so each state of the journey gets a new one.
         key = f"stops-{hash(tuple(self._stops))}"
         rows = [
-            (self._study.name(cell), pd.Timestamp(time, unit="s")) for time, cell in self._stops
+            (self._opened.name(cell), pd.Timestamp(time, unit="s")) for time, cell in self._stops
         ]
         st.data_editor(
             pd.DataFrame(rows, columns=["Stop", "time"]),
@@ -71,5 +71,5 @@ class Journey:
         self._keep(stops)
 
     def _keep(self, stops: list[Stop]) -> None:
-        journey = tuple(f"{time} {self._study.id_of(cell)}" for time, cell in stops)
+        journey = tuple(f"{time} {self._opened.id_of(cell)}" for time, cell in stops)
         session.choose(journey=journey, marked="")

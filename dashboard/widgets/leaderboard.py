@@ -16,7 +16,7 @@ from mobility_core.api import scores
 from mobility_core.evaluation.ranking import WORSE
 from mobility_core.figures import score_charts
 from mobility_core.figures.words import words_for
-from mobility_core.memo import once
+from mobility_core.memo import memoized
 from mobility_core.workspace import Fit
 
 AT_FIRST = ["markov", "personal-mix", "gravity", "regularized-histogram", "latent"]
@@ -54,7 +54,7 @@ def show_leaderboard(stage: DeltaGenerator, data: Dataset, always: Sequence[str]
 
 def models_to_score(data: Dataset, always: Sequence[str], at_first: Sequence[str]) -> list[str]:
     """Those in `always`, and then the ones that the user adds."""
-    usable = [name for name, entry in MODELS.items() if not data.lacks(entry.needs)]
+    usable = [name for name, entry in MODELS.items() if data.has(entry.needs)]
     chosen = [name for name in session.choices().scored or at_first if name in usable]
     st.multiselect(
         "Models to score, besides A and B",
@@ -90,7 +90,7 @@ def _show(found: Scores, metric: str, average: str, data: Dataset) -> None:
     limits = board.pivot(index="model", columns="metric", values=["low", "high"])
     limits.columns = [f"{score}_{end}" for end, score in limits.columns]
     tables.download(table.join(limits, on="model"), "leaderboard", data)
-    n_targets = once(Dataset.summary, data)["test_targets"]
+    n_targets = memoized(Dataset.summary, data)["test_targets"]
     st.caption(
         f"{data.holdout.summary} That leaves {n_targets:,} to predict. "
         "NLL is the surprise at the true place, in nats; it and the errors are better lower. "

@@ -9,7 +9,7 @@ import streamlit as st
 from numpy.typing import ArrayLike
 
 from dashboard.state.choices import Choices
-from dashboard.state.session import Study
+from dashboard.state.session import OpenedDataset
 from dashboard.widgets import browser
 from mobility_core.figures import Map, labels
 from mobility_core.figures.colours import CATEGORIES, css
@@ -34,7 +34,7 @@ def aside(sentence: str, *values: object) -> None:
 
 
 def places(
-    study: Study,
+    opened: OpenedDataset,
     drawn: Map,
     columns: Mapping[str, Iterable[str]],
     bars: ArrayLike,
@@ -46,13 +46,13 @@ def places(
 
     A click makes the choices that `choose` gives for a place's id.
     """
-    details = details or [detail_of(study, cell) for cell in drawn.ranked]
+    details = details or [detail_of(opened, cell) for cell in drawn.ranked]
     colours = drawn.scale.colours(drawn.numbers[list(drawn.ranked)], browser.is_dark())[:, :3]
     rows = [
         Row(
-            study.name(cell),
+            opened.name(cell),
             detail,
-            choose(study.id_of(cell)),
+            choose(opened.id_of(cell)),
             cell == drawn.marked,
             css(colour),
         )
@@ -62,7 +62,7 @@ def places(
 
 
 def flows(
-    study: Study,
+    opened: OpenedDataset,
     pairs: Iterable[tuple[int, int]],
     marked: tuple[int | None, int | None],
     columns: Mapping[str, Iterable[str]],
@@ -71,9 +71,9 @@ def flows(
     """Pairs of places. A click chooses the first of a pair, and marks the second."""
     rows = [
         Row(
-            study.name(origin),
-            f"\n→ {study.name(end)}",
-            Choices(cell=study.id_of(origin), marked=study.id_of(end)),
+            opened.name(origin),
+            f"\n→ {opened.name(end)}",
+            Choices(cell=opened.id_of(origin), marked=opened.id_of(end)),
             (origin, end) == marked,
         )
         for origin, end in pairs
@@ -106,15 +106,15 @@ def ranking(
     )
 
 
-def detail_of(study: Study, cell: int) -> str:
+def detail_of(opened: OpenedDataset, cell: int) -> str:
     """What a place's name leaves unsaid: its category or, if it is only a number, where it is."""
-    name = study.name(cell)
-    category = study.cells["category"][cell] if "category" in study.cells else None
+    name = opened.name(cell)
+    category = opened.cells["category"][cell] if "category" in opened.cells else None
     if isinstance(category, str):
         return "" if category in name else category
-    if not study.is_numbered(cell):
+    if not opened.is_numbered(cell):
         return ""
-    return f"near {town}" if (town := labels.nearest_town(study.data.cells, cell)) else ""
+    return f"near {town}" if (town := labels.nearest_town(opened.data.cells, cell)) else ""
 
 
 def _line(rank: int, row: Row, length: float, figures: str) -> str:

@@ -13,7 +13,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 import mobility_core as mc
 from dashboard.state import session
-from dashboard.state.session import Study
+from dashboard.state.session import OpenedDataset
 from dashboard.widgets import controls, fitting, panel, tables
 from dashboard.widgets.errors import show_error
 from dashboard.widgets.stage import show_maps, wait
@@ -26,45 +26,45 @@ from mobility_core.figures import Map, Scale
 from mobility_core.figures.answers import TOP
 from mobility_core.figures.colours import count
 from mobility_core.figures.maps import Pin
-from mobility_core.memo import once
+from mobility_core.memo import memoized
 
 KINDS = ("Add", "New zone", "Costs", "Close")
 
 
-def plan(stage: DeltaGenerator, study: Study) -> None:
+def plan(stage: DeltaGenerator, opened: OpenedDataset) -> None:
     """Draw the rest of a page that `open_page` began, for flows between zones."""
-    name = "gravity" if study.data.lacks("attributes") else "attributes"
+    name = "gravity" if not opened.data.has("attributes") else "attributes"
     with st.container():
-        model = fitting.early(study.data, name)
+        model = fitting.early(opened.data, name)
     if model is None:
-        wait(stage, study)
-    scenarios, cell = _scenarios(study), session.chosen_cell(study)
-    controls.search_box(study, "Find a zone", "search", partial(session.choose_cell, study))
+        wait(stage, opened)
+    scenarios, cell = _scenarios(opened), session.chosen_cell(opened)
+    controls.search_box(opened, "Find a zone", "search", partial(session.choose_cell, opened))
     controls.search_outcome("search")
-    _editor(study, model, cell)
+    _editor(opened, model, cell)
     try:
         with st.spinner("Sharing out the trips…"):
             found = _forecast(model, scenarios[-1])
     except InputError as error:
         show_error(error)
-        wait(stage, study)
+        wait(stage, opened)
     _list_changes(scenarios)
 
-    zones = found.zones.reindex(range(len(study.data.cells)))
+    zones = found.zones.reindex(range(len(opened.data.cells)))
     scale = Scale.spanning(
         "Trips that end in each zone", zones["before"].dropna(), count, decades=3
     )
     drawn = Map(
-        study.data.cells,
+        opened.data.cells,
         zones["before"],
         scale,
         "Arrivals today",
         outlined=[cell],
         marked=cell,
-        bounds=study.bounds,
+        bounds=opened.bounds,
     )
     if scenarios[-1].changes:
-        drawn = _answer(study, found, drawn)
+        drawn = _answer(opened, found, drawn)
     else:
         panel.finding("Today there are {} trips.", f"{found.before.sum():,.0f}")
         panel.aside(
@@ -72,9 +72,9 @@ def plan(stage: DeltaGenerator, study: Study) -> None:
         )
     show_maps(
         stage,
-        study,
+        opened,
         drawn,
-        on_click=partial(session.choose_cell, study),
+        on_click=partial(session.choose_cell, opened),
         note="Click a zone to choose it.",
     )
     _downloads(found)
@@ -85,19 +85,19 @@ def plan(stage: DeltaGenerator, study: Study) -> None:
     st.caption(f"By the **{name}** model. " + controls.plain(" ".join(found.notes)))
 
 
-def _scenarios(study: Study) -> list[Scenario]:
+def _scenarios(opened: OpenedDataset) -> list[Scenario]:
     """Those kept for comparing, and last the one being edited."""
-    return st.session_state.setdefault(f"scenarios-{study.key}", [Scenario("Scenario 1")])
+    return st.session_state.setdefault(f"scenarios-{opened.key}", [Scenario("Scenario 1")])
 
 
 def _forecast(model: Model, scenario: Scenario) -> Forecast:
     """Of the flows that may leave, so that the page and its downloads agree."""
-    today = once(mc.baseline, model, None, tables.shares_everything())
-    return once(analysis.Baseline.forecast, today, scenario)
+    today = memoized(mc.baseline, model, None, tables.shares_everything())
+    return memoized(analysis.Baseline.forecast, today, scenario)
 
 
-def _editor(study: Study, model: Model, cell: int) -> None:
-    scenarios, id, here = _scenarios(study), study.id_of(cell), controls.plain(study.name(cell))
+def _editor(opened: OpenedDataset, model: Model, cell: int) -> None:
+    scenarios, id, here = _scenarios(opened), opened.id_of(cell), controls.plain(opened.name(cell))
     now = scenarios[-1]
     kind = st.segmented_control(
         "Change",
@@ -109,7 +109,7 @@ def _editor(study: Study, model: Model, cell: int) -> None:
     )
     with st.form(f"change-{kind}", border=False):
         if kind == "Costs":
-            first, second = _area(study, "Between", [id]), _area(study, "And", [])
+            first, second = _area(opened, "Between", [id]), _area(opened, "And", [])
             factor = st.number_input("Multiply the costs by", 0.05, 20.0, 0.7, 0.05)
             change, label = partial(now.scale_costs, first, second, factor), "Change the costs"
         elif kind == "Close":
@@ -122,8 +122,8 @@ def _editor(study: Study, model: Model, cell: int) -> None:
         if kind == "New zone":
             name = st.text_input("Name", "Development")
             with controls.row():
-                lat = st.number_input("Latitude", value=study.data.cells.lat[cell], format="%.4f")
-                lon = st.number_input("Longitude", value=study.data.cells.lon[cell], format="%.4f")
+                lat = st.number_input("Latitude", value=opened.data.cells.lat[cell], format="%.4f")
+                lon = st.number_input("Longitude", value=opened.data.cells.lon[cell], format="%.4f")
             change, label = partial(now.new_zone, name, lat, lon, homes, jobs), "Add the zone"
         if st.form_submit_button(label, type="primary", width="stretch"):
             try:  # A change that cannot be made is not kept.
@@ -132,16 +132,16 @@ def _editor(study: Study, model: Model, cell: int) -> None:
                 show_error(error)
 
 
-def _area(study: Study, label: str, default: list[str]) -> list[str]:
+def _area(opened: OpenedDataset, label: str, default: list[str]) -> list[str]:
     """Zones, or all those that share a value of one of their columns of text."""
-    texts = study.data.cells.attributes.select_dtypes(exclude="number")
+    texts = opened.data.cells.attributes.select_dtypes(exclude="number")
     groups = [
         f"{name}={value}"
         for name, column in texts.items()
         if 1 < column.nunique() <= len(column) / 3
         for value in column.dropna().unique()
     ]
-    names = dict(zip(study.data.cells.ids, study.cells["place"], strict=True))
+    names = dict(zip(opened.data.cells.ids, opened.cells["place"], strict=True))
     return st.multiselect(label, [*groups, *names], default, lambda each: names.get(each, each))
 
 
@@ -157,10 +157,10 @@ def _list_changes(scenarios: list[Scenario]) -> None:
         st.button("Undo", on_click=undo, icon=":material/undo:", type="tertiary")
 
 
-def _answer(study: Study, found: Forecast, today: Map) -> Map:
+def _answer(opened: OpenedDataset, found: Forecast, today: Map) -> Map:
     """Say who gains and loses, and return the map of it."""
     summary, zones = found.summary, found.zones
-    trips, unit = summary.loc["trips"], study.data.domain.unit
+    trips, unit = summary.loc["trips"], opened.data.domain.unit
 
     def means(unit: str) -> tuple[str, str]:
         row = summary.loc[f"mean_{unit}"]
@@ -187,7 +187,7 @@ def _answer(study: Study, found: Forecast, today: Map) -> Map:
 
     ratio = (zones["after"] / zones["before"].clip(lower=0.5)).reindex(range(len(today.cells)))
     changes = found.scenario.changes
-    changed = study.numbers(each.zone for each in changes if isinstance(each, Addition | Closure))
+    changed = opened.numbers(each.zone for each in changes if isinstance(each, Addition | Closure))
     pins = [Pin(each.zone, each.lat, each.lon) for each in changes if isinstance(each, NewZone)]
     drawn = replace(
         today,
@@ -196,10 +196,10 @@ def _answer(study: Study, found: Forecast, today: Map) -> Map:
         scale=Scale.around_one("Arrivals, against today's", ratio.drop(changed)),
         title=f"Arrivals with {found.scenario.name}",
         ranked=top.index.tolist(),
-        marked=study.number(session.choices().marked),
+        marked=opened.number(session.choices().marked),
     )
     columns = {"Change": top["change"].map("{:+,.0f}".format), "Today": top["before"].map(count)}
-    panel.places(study, drawn, columns, top["change"], heading="Zone")
+    panel.places(opened, drawn, columns, top["change"], heading="Zone")
     return drawn
 
 

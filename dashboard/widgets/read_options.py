@@ -6,7 +6,7 @@ from typing import Any, get_args
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from dashboard.state.session import Study
+from dashboard.state.session import OpenedDataset
 from dashboard.widgets import data_profile, question
 from dashboard.widgets.errors import show_error
 from mobility_core import MODELS, CheckIns, InputError, ReadOptions
@@ -25,8 +25,8 @@ STOPS = {None: "If they are a dense trace", True: "Always", False: "Never"}
 ABREAST = 5  # lists of columns
 
 
-def unavailable_models(study: Study) -> None:
-    if reason := study.data.lacks("sequences"):
+def unavailable_models(opened: OpenedDataset) -> None:
+    if reason := opened.data.why_unavailable("sequences"):
         names = [name for name, entry in MODELS.items() if entry.needs == "sequences"]
         st.caption(f"Unavailable: {', '.join(names)}. {reason}")
 

@@ -8,7 +8,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from dashboard.state import session
-from dashboard.state.session import Study
+from dashboard.state.session import OpenedDataset
 from dashboard.widgets import controls, panel, ranges
 from dashboard.widgets.stage import show_maps, wait
 from mobility_core import analysis
@@ -18,36 +18,36 @@ from mobility_core.figures import Scale
 from mobility_core.figures.answers import star_map
 from mobility_core.figures.colours import percent
 from mobility_core.figures.words import counted
-from mobility_core.memo import once
+from mobility_core.memo import memoized
 
 DRAWS, FEWEST_RESIDENTS = 20, 20
 
 
-def show(stage: DeltaGenerator, study: Study, simulation: Simulation) -> None:
-    choose = partial(session.choose_cell, study)
-    controls.search_box(study, "Find a place", "search", choose)
+def show(stage: DeltaGenerator, opened: OpenedDataset, simulation: Simulation) -> None:
+    choose = partial(session.choose_cell, opened)
+    controls.search_box(opened, "Find a place", "search", choose)
     controls.search_outcome("search")
-    home, everyone = session.chosen_cell(study), once(analysis.time_shares, simulation, DRAWS)
-    table = everyone[everyone["home"] == study.id_of(home)]
+    home, everyone = session.chosen_cell(opened), memoized(analysis.time_shares, simulation, DRAWS)
+    table = everyone[everyone["home"] == opened.id_of(home)]
     residents = table["residents"].max() if len(table) else 0
     if residents < FEWEST_RESIDENTS:
         sentence = "{} has {}: too few to tell where they go."
-        panel.finding(sentence, study.name(home), counted(residents, "simulated resident"))
+        panel.finding(sentence, opened.name(home), counted(residents, "simulated resident"))
         panel.aside("Simulate more people, or choose larger places on the Data page.")
         _offer(everyone)
-        wait(stage, study)
+        wait(stage, opened)
 
-    table = table.set_axis(study.numbers(table["destination"]))
-    away = table["share"].drop(home).reindex(study.cells.index)
+    table = table.set_axis(opened.numbers(table["destination"]))
+    away = table["share"].drop(home).reindex(opened.cells.index)
     scale = Scale.spanning("Share of their time", away, percent)
-    title = f"Where residents of {study.name(home)} spend their time"
-    drawn = star_map(study.data.cells, home, away, scale, title)
-    drawn = replace(drawn, marked=study.number(session.choices().marked))
-    show_maps(stage, study, drawn, on_click=choose, note="Simulated people. Click a place.")
+    title = f"Where residents of {opened.name(home)} spend their time"
+    drawn = star_map(opened.data.cells, home, away, scale, title)
+    drawn = replace(drawn, marked=opened.number(session.choices().marked))
+    show_maps(stage, opened, drawn, on_click=choose, note="Simulated people. Click a place.")
 
     own, top = table.loc[home], table.loc[list(drawn.ranked)]
     panel.finding(
-        "Residents of {} spend {} of their time there.", study.name(home), percent(own["share"])
+        "Residents of {} spend {} of their time there.", opened.name(home), percent(own["share"])
     )
     panel.aside(
         "The range is {} to {}, from {}.",
@@ -55,7 +55,7 @@ def show(stage: DeltaGenerator, study: Study, simulation: Simulation) -> None:
         counted(residents, "simulated resident"),
     )
     columns = {"Time": top["share"].map(percent), **ranges.column(top.round(3), percent)}
-    panel.places(study, drawn, columns, top["share"])
+    panel.places(opened, drawn, columns, top["share"])
     _offer(everyone)
     st.caption(
         "A person stays where they checked in until they next do, and lives where they spend most "

@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from dashboard.state import datasets, session
-from dashboard.state.session import Study
+from dashboard.state.session import OpenedDataset
 from dashboard.widgets import controls
 from mobility_core import Dataset, InputError
 from mobility_core.dataset.slices import Slice
@@ -15,9 +15,9 @@ from mobility_core.dataset.slices import Slice
 OWN = "Two slices of your own"
 
 
-def choose_two(study: Study, settings: DeltaGenerator) -> list[str]:
+def choose_two(opened: OpenedDataset, settings: DeltaGenerator) -> list[str]:
     """A list of usual pairs, and among the `settings` a box for each slice."""
-    presets, texts = _presets(study), chosen(study)
+    presets, texts = _presets(opened), chosen(opened)
     session.choose(slice_a=texts[0], slice_b=texts[1])  # for the report
 
     def take_preset() -> None:
@@ -39,24 +39,24 @@ def choose_two(study: Study, settings: DeltaGenerator) -> list[str]:
     return [str(Slice.parse(text)) for text in texts]
 
 
-def chosen(study: Study) -> list[str]:
+def chosen(opened: OpenedDataset) -> list[str]:
     """As typed. At first, morning and evening."""
     texts = [session.choices().slice_a, session.choices().slice_b]
-    return texts if any(texts) else next(iter(_presets(study).values()))
+    return texts if any(texts) else next(iter(_presets(opened).values()))
 
 
-def compared(study: Study) -> list[Dataset]:
+def compared(opened: OpenedDataset) -> list[Dataset]:
     """The two slices last shown on Times, if any were."""
     if not (session.choices().slice_a or session.choices().slice_b):
         return []
     try:
-        return [datasets.variant(study, slice=str(Slice.parse(text))) for text in chosen(study)]
+        return [datasets.variant(opened, slice=str(Slice.parse(text))) for text in chosen(opened)]
     except InputError:  # Times has said why
         return []
 
 
-def _presets(study: Study) -> dict[str, list[str]]:
-    domain = study.data.domain
+def _presets(opened: OpenedDataset) -> dict[str, list[str]]:
+    domain = opened.data.domain
     first, last = (pd.Timestamp(each, unit="s").date() for each in (domain.start_s, domain.end_s))
     middle = first + (last - first) / 2
     return {

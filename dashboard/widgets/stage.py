@@ -12,7 +12,7 @@ from streamlit import runtime
 from streamlit.delta_generator import DeltaGenerator
 
 from dashboard.state import remembered, session
-from dashboard.state.session import Study
+from dashboard.state.session import OpenedDataset
 from dashboard.widgets import browser
 from mobility_core.figures import Map, answers, basemap, labels, layers
 from mobility_core.figures.camera import Camera
@@ -35,7 +35,7 @@ def open_page(title: str, explanation: str) -> DeltaGenerator:
 
 def show_maps(
     stage: DeltaGenerator,
-    study: Study,
+    opened: OpenedDataset,
     *maps: Map,
     on_click: Callable[[int], None] | None = None,
     note: str = "",
@@ -46,9 +46,9 @@ def show_maps(
         with st.container(key="maps", horizontal=abreast, wrap=not abreast):
             for number, each in enumerate(maps):
                 with st.container(key=f"pane-{number}"):
-                    _show_map(study, each, f"map-{number}-{study.key}", size_px, on_click)
+                    _show_map(opened, each, f"map-{number}-{opened.key}", size_px, on_click)
                     repeated = number > 0 and each.scale == maps[0].scale
-                    st.html(_title(study, each) + ("" if repeated else _legend(each, note)))
+                    st.html(_title(opened, each) + ("" if repeated else _legend(each, note)))
         st.html(_credit())
         with st.container(key="tools"):
             st.session_state["streets"] = browser.wants_streets()
@@ -61,10 +61,10 @@ def show_maps(
             st.html(BUTTONS, width="content")
 
 
-def wait(stage: DeltaGenerator, study: Study) -> NoReturn:
+def wait(stage: DeltaGenerator, opened: OpenedDataset) -> NoReturn:
     """End a page that has no answer yet, with a map of what was observed."""
-    busiest = answers.ranking_map(study.data, study.cells, "checkins")
-    show_maps(stage, study, replace(busiest, ranked=(), bounds=study.bounds))
+    busiest = answers.ranking_map(opened.data, opened.cells, "checkins")
+    show_maps(stage, opened, replace(busiest, ranked=(), bounds=opened.bounds))
     st.stop()
 
 
@@ -86,7 +86,7 @@ def _layout(maps: Sequence[Map]) -> tuple[tuple[int, int], bool]:
 
 
 def _show_map(
-    study: Study,
+    opened: OpenedDataset,
     drawn: Map,
     key: str,
     size_px: tuple[int, int],
@@ -99,7 +99,7 @@ def _show_map(
     # so even a second click on the same place can be told.
     def clicked() -> None:
         if on_click and len(toggled := selected() ^ st.session_state[f"{key}-before"]) == 1:
-            on_click(layers.rows_of(study.data.cells).cell[toggled.pop()])
+            on_click(layers.rows_of(opened.data.cells).cell[toggled.pop()])
 
     deck = layers.deck(drawn, size_px, browser.is_dark(), _streets(), partial(_serve, key))
     st.pydeck_chart(
@@ -108,9 +108,9 @@ def _show_map(
     st.session_state[f"{key}-before"] = selected()
 
 
-def _title(study: Study, drawn: Map) -> str:
+def _title(opened: OpenedDataset, drawn: Map) -> str:
     """Styles within a card are inline, so that a saved picture has them too."""
-    cells, file = study.data.cells, session.current_file()
+    cells, file = opened.data.cells, session.current_file()
     size = "" if isinstance(cells.tiling, Zones) else f"places {kilometres(cells.size_km)} across"
     about = " · ".join(filter(None, [labels.region(drawn.framed), file.name, size]))
     return (

@@ -11,7 +11,7 @@ from dashboard.widgets import browser, controls, fitting
 from dashboard.widgets.errors import explained
 from mobility_core.figures import basemap
 from mobility_core.figures.colours import css
-from mobility_core.workspace import Ticket, all_tickets
+from mobility_core.workspace import JobFiles, pending_jobs
 
 STYLE = Path(__file__).with_name("style.css").read_text("utf-8")
 
@@ -50,23 +50,23 @@ def _data_menu() -> None:
             key="everything",
             help="Otherwise, downloads leave out what rests on fewer than 5 people.",
         )
-        if _own_tickets():
+        if _own_jobs():
             _running_fits()
 
 
 @st.fragment(run_every=2)
 def _running_fits() -> None:
     with explained():
-        for ticket in _own_tickets():
-            if (status := ticket.status()).is_live:
-                fitting.show_progress(ticket, status, "menu")
+        for job_files in _own_jobs():
+            if (status := job_files.status()).is_live:
+                fitting.show_progress(job_files, status, "menu")
 
 
-def _own_tickets() -> list[Ticket]:
+def _own_jobs() -> list[JobFiles]:
     """Those that any tab asked for, so that a fit begun before a reload can still be cancelled."""
-    requests, home = {each: each.read() for each in all_tickets()}, str(session.home())
+    requests, home = {each: each.read() for each in pending_jobs()}, str(session.home())
     return [
-        ticket
-        for ticket, asked in requests.items()
+        job_files
+        for job_files, asked in requests.items()
         if asked.get("home") == home and not asked.get("ahead")
     ]

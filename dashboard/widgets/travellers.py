@@ -3,12 +3,12 @@
 import pandas as pd
 import streamlit as st
 
-from dashboard.state.session import Study
+from dashboard.state.session import OpenedDataset
 from dashboard.widgets import controls, panel, tables
 from mobility_core import Model, analysis
 from mobility_core.figures.colours import percent
 from mobility_core.figures.words import length
-from mobility_core.memo import once
+from mobility_core.memo import memoized
 from mobility_core.models.latent.cluster import MOST_TYPES
 
 
@@ -25,21 +25,21 @@ def in_words(types: pd.DataFrame, unit: str) -> list[str]:
     return [f"{percent(stays)} stay; moves about {length(km, unit)}" for stays, km in habits]
 
 
-def show_types(study: Study, model: Model, types: pd.DataFrame, chosen: bool) -> None:
+def show_types(opened: OpenedDataset, model: Model, types: pd.DataFrame, chosen: bool) -> None:
     """`chosen` says that the user set the number of types."""
     if len(types) == 1 and not chosen:
         st.info(
             "There is one type of traveller here. Sorting these people into more types did not "
             "predict held-out people better than chance would."
         )
-    tables.download(types, "traveller-types", study.data, "Download the types")
+    tables.download(types, "traveller-types", opened.data, "Download the types")
     if len(types) == 1:
         return
     asking = st.expander("Which type is a person?", key="which-type", on_change="rerun")
     if not asking.open:
         return
     with asking:
-        people = once(analysis.memberships, model, study.data)
+        people = memoized(analysis.memberships, model, opened.data)
         user = st.selectbox(
             "Person", people.index[:1000], accept_new_options=True, help="Or type any id."
         )
@@ -50,4 +50,4 @@ def show_types(study: Study, model: Model, types: pd.DataFrame, chosen: bool) ->
             )
         else:
             panel.aside("Nobody has the id {}.", user)
-        tables.download(people.add_prefix("type_").reset_index(), "memberships", study.data)
+        tables.download(people.add_prefix("type_").reset_index(), "memberships", opened.data)

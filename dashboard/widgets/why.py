@@ -7,12 +7,12 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.state import session
-from dashboard.state.session import Study
+from dashboard.state.session import OpenedDataset
 from dashboard.widgets import controls, panel, tables
 from mobility_core import Dataset, Model, Queries, analysis
 from mobility_core.analysis.explanation import explain_with
 from mobility_core.figures.colours import PURPLE_ORANGE, percent, significant
-from mobility_core.memo import once
+from mobility_core.memo import memoized
 from mobility_core.models import entry_of
 
 DIGITS = 3  # enough for a reader who multiplies the factors to reach the answer
@@ -31,7 +31,7 @@ MEANINGS = {
 
 
 def show_why(
-    study: Study, data: Dataset, model: Model, query: Queries, cell: int, moving: bool
+    opened: OpenedDataset, data: Dataset, model: Model, query: Queries, cell: int, moving: bool
 ) -> None:
     """`data` is what the model learned from. `moving` says that the chances are given a move."""
     if not isinstance(model, analysis.Additive):
@@ -43,18 +43,18 @@ def show_why(
         panel.aside("Trips are kept within each {}, so none goes there.", data.within)
     else:
         entry = entry_of(model)
-        pulls = once(analysis.desirability, model, data) if entry.family == "latent" else None
+        pulls = memoized(analysis.desirability, model, data) if entry.family == "latent" else None
         steps = explain_with(model, query, cell, pulls, moving)
         steps = steps[(steps.index == 0) | (steps["log_factor"].abs() > 1e-5)]
         outcome = f"the chance that {entry.name} gives it"
-        st.html(_product(steps, study.name(cell), outcome, data.domain.unit))
+        st.html(_product(steps, opened.name(cell), outcome, data.domain.unit))
         tables.download(steps, "why", data, "Download the factors")
-    controls.search_box(study, "Ask about any place", "why", partial(mark, study))
+    controls.search_box(opened, "Ask about any place", "why", partial(mark, opened))
     controls.search_outcome("why")
 
 
-def mark(study: Study, cell: int) -> None:
-    session.choose(marked=study.id_of(cell))
+def mark(opened: OpenedDataset, cell: int) -> None:
+    session.choose(marked=opened.id_of(cell))
 
 
 def _product(steps: pd.DataFrame, place: str, outcome: str, unit: str) -> str:

@@ -23,7 +23,7 @@ from mobility_core.analysis.slices import contrast, travel_summary
 from mobility_core.analysis.ties import affinity_pairs, extremes
 from mobility_core.analysis.types import memberships, traveller_types
 from mobility_core.analysis.uncertainty import LEVEL, RESAMPLES, consensus, margins
-from mobility_core.dataset.census import WELL_OBSERVED
+from mobility_core.dataset.cell_counts import WELL_OBSERVED
 from mobility_core.dataset.measures import agreement
 
 __all__ = [

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import betainc, logit
 
 from mobility_core.analysis.discoveries import discoveries
-from mobility_core.dataset.census import WELL_OBSERVED
+from mobility_core.dataset.cell_counts import WELL_OBSERVED
 
 FALSE_DISCOVERIES = 0.01  # the expected share of the listed changes that are chance
 LEAST_ODDS_RATIO = 1.3  # among thousands of people, less could be the error of `_usual_votes`

@@ -12,7 +12,7 @@ from mobility_core.arrays import Floats
 from mobility_core.dataset import Dataset, Queries
 from mobility_core.durations import DAY
 from mobility_core.errors import InputError
-from mobility_core.memo import once
+from mobility_core.memo import memoized
 from mobility_core.models import Model
 
 MOST_DAYS, CHECKINS = 56, 60_000  # that are simulated; the places close halfway
@@ -31,13 +31,13 @@ def what_if_people(
     would have gone there choose to go, among the places that are open.
     """
     model.domain.check_places(data.cells)
-    table = once(popularity, data)
+    table = memoized(popularity, data)
     before = table["checkins"].to_numpy(float)
     shut = _category_checkins(data, list(categories)) / before.clip(1)
     shut[list(closed)] = 1
     change = 0 - before * shut
     if shut.any():
-        change -= change.sum() * _substitutes(model, once(_sample, model), shut, -change)
+        change -= change.sum() * _substitutes(model, memoized(_sample, model), shut, -change)
     ratio = 1 + np.divide(change, before, out=np.zeros_like(before), where=before > 0)
     return data.cells.to_frame().assign(
         before=before, after=before + change, change=change, ratio=ratio

@@ -12,7 +12,7 @@ from mobility_core.analysis.prediction import subject, where_next, with_chances
 from mobility_core.analysis.ties import SLACK
 from mobility_core.arrays import Floats
 from mobility_core.dataset import Dataset, Queries
-from mobility_core.dataset.census import WELL_OBSERVED, column
+from mobility_core.dataset.cell_counts import WELL_OBSERVED, column
 from mobility_core.errors import InputError
 from mobility_core.models import Model, entry_of
 from mobility_core.models.latent.latent import Latent
@@ -95,7 +95,7 @@ def departures_from(
     """
     table = where_next(model, model.domain.ask(source, interval))
     table["expected"] = (
-        table["probability"] * model.domain.census.departures[source, column(interval)]
+        table["probability"] * model.domain.cell_counts.departures[source, column(interval)]
     )
     return _with_residual(table.join(observed_from(data, source, interval)))
 
@@ -108,7 +108,7 @@ def arrivals_at(
     The other columns, and `interval`, are as in `departures_from`.
     """
     domain = model.domain
-    departures = domain.census.departures[:, column(interval)]
+    departures = domain.cell_counts.departures[:, column(interval)]
     sources = np.flatnonzero(departures * (domain.regions == domain.regions[destination]))
     expected = np.zeros(len(departures))
     if len(sources):

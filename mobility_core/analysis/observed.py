@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mobility_core.dataset import Dataset
-from mobility_core.dataset.census import VISITOR
+from mobility_core.dataset.cell_counts import VISITOR
 
 _COUNT = "ceil(round(sum(weight), 6))::BIGINT"  # a fraction of a trip still shows as one
 

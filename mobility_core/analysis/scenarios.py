@@ -109,7 +109,7 @@ def stretched(rho: Floats, distance_km: Floats, moves: Floats, factor: float) ->
 
 
 def _trips(model: Model, factors: Factors, interval: int | None) -> Trips:
-    departures = model.domain.census.departures[:, :-1]
+    departures = model.domain.cell_counts.departures[:, :-1]
     if interval is not None:
         departures = departures * (np.arange(departures.shape[1]) == interval)
     by_type = departures[:, None] * latent(model).type_shares[:, None]

@@ -17,7 +17,7 @@ from mobility_core.analysis.discoveries import discoveries
 from mobility_core.analysis.factors import latent
 from mobility_core.analysis.observed import observed_moves
 from mobility_core.dataset import Dataset, Domain, Transitions
-from mobility_core.dataset.census import WELL_OBSERVED
+from mobility_core.dataset.cell_counts import WELL_OBSERVED
 from mobility_core.models import Model
 from mobility_core.models.latent.fitting import fit_latent
 from mobility_core.models.latent.likelihood import Likelihood

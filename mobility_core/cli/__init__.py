@@ -26,7 +26,7 @@ from mobility_core.cli import (
     workspace,
 )
 from mobility_core.cli.output import note
-from mobility_core.storage import DISK_ERRORS, disk_trouble
+from mobility_core.storage import DISK_ERRORS, disk_error_message
 
 COMMANDS = (
     app,
@@ -54,7 +54,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, *DISK_ERRORS) as error:
-        message = error if isinstance(error, InputError) else disk_trouble(error)
+        message = error if isinstance(error, InputError) else disk_error_message(error)
         print(f"mobility: {message}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:

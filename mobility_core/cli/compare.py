@@ -119,10 +119,10 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _usual(data: Dataset) -> str:
     """A model of single pairs or places has nothing to say of zones that it has not seen."""
-    if data.drawn in ("people", "trips"):
+    if data.sampling_unit in ("people", "trips"):
         return USUAL
     names = ["levy", "gravity"] + ["radiation", "latent"] * (not data.within)
-    return ",".join(names + ["attributes"] * (not data.lacks("attributes")))
+    return ",".join(names + ["attributes"] * data.has("attributes"))
 
 
 def _listed(text: str) -> list[str]:
@@ -210,6 +210,6 @@ def _print_table(compared: Comparison) -> None:
     )
     print(shown.to_string(float_format="{:.3f}".format, index_names=False))
     print(
-        f"Intervals are 95%, over {compared.data.drawn}. "
+        f"Intervals are 95%, over {compared.data.sampling_unit}. "
         "--json gives every score, interval and breakdown."
     )

@@ -35,7 +35,9 @@ def run(arguments: argparse.Namespace) -> None:
     data = dataset_of(checkins, arguments, arguments.protocol, quiet=True)
     summary = checkins.summary() | {"medians": profile(checkins).medians()}
     summary["unavailable"] = {
-        name: reason for name, entry in MODELS.items() if (reason := data.lacks(entry.needs))
+        name: reason
+        for name, entry in MODELS.items()
+        if (reason := data.why_unavailable(entry.needs))
     }
     if data.settings != Dataset(checkins).settings:
         summary |= {"cells": len(data.cells), "filtered": data.removed()}

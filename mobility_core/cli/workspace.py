@@ -4,7 +4,7 @@ import argparse
 
 from mobility_core import InputError
 from mobility_core.cli.output import add_json_option, print_json
-from mobility_core.workspace import default_home, holdings
+from mobility_core.workspace import default_home, stored_items
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,12 +16,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     home = default_home()
-    held = {each.id: each for each in holdings(home)}
+    held = {each.id: each for each in stored_items(home)}
     if unknown := [each for each in arguments.delete if each not in held]:
         raise InputError(f"Nothing has the id '{unknown[0]}'. `mobility workspace` lists the ids.")
     for each in arguments.delete:
         held[each].delete()
-    left = holdings(home)
+    left = stored_items(home)
     if arguments.json:
         rows = [
             {"id": h.id, "name": h.name, "models": h.n_models, "bytes": h.size_bytes} for h in left

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mobility_core.checkins import CheckIns
-from mobility_core.dataset.census import WELL_OBSERVED
+from mobility_core.dataset.cell_counts import WELL_OBSERVED
 from mobility_core.space.cells import Cells
 from mobility_core.space.grids import OUTSIDE
 from mobility_core.space.naming import CROWD_COLUMNS, biggest_towns

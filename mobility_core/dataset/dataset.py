@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 
 from mobility_core.arrays import Ints, Texts
 from mobility_core.dataset import sizing, tables
-from mobility_core.dataset.census import Census
+from mobility_core.dataset.cell_counts import CellCounts
 from mobility_core.dataset.centres import centred_on_people
 from mobility_core.dataset.domain import Domain
 from mobility_core.dataset.intervals import Intervals
@@ -109,10 +109,17 @@ class Dataset(DatasetSettings):
         [(start_s, end_s)] = self.query(
             f"SELECT min(time_s), max(time_s) FROM visits WHERE {learned}"
         ).fetchall()
-        census = Census.take(self, learned, intervals)
+        cell_counts = CellCounts.of(self, learned, intervals)
         horizon_s, learned_from = self.selection.horizon_s, self.training_fingerprint
         return Domain(
-            self._rings(), intervals, start_s, end_s, census, horizon_s, learned_from, self.within
+            self._rings(),
+            intervals,
+            start_s,
+            end_s,
+            cell_counts,
+            horizon_s,
+            learned_from,
+            self.within,
         )
 
     def _rings(self) -> Rings:
@@ -250,7 +257,7 @@ class Dataset(DatasetSettings):
             self.seed,
             self.is_by_place,
             self._regions,
-            self.drawn,
+            self.sampling_unit,
         )
         self.selection.apply(database)
         return database

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 
 from mobility_core.arrays import Floats, Ints
-from mobility_core.dataset.census import Census
+from mobility_core.dataset.cell_counts import CellCounts
 from mobility_core.dataset.intervals import Intervals
 from mobility_core.dataset.views import Queries
 from mobility_core.durations import format_duration, parse_duration
@@ -28,7 +28,7 @@ class Domain:
     intervals: Intervals
     start_s: float  # the first and last training check-in, in seconds since 1970
     end_s: float
-    census: Census
+    cell_counts: CellCounts
     horizon_s: float = 0  # if set, a transition joins a person's positions this far apart
     training_fingerprint: str = ""  # of the rows learned from; empty in models saved without one
     within: str | None = None  # the zones' column that trips cannot cross
@@ -83,7 +83,7 @@ class Domain:
         """Whether the two come from the same check-ins, with the same rows held out."""
         if self.training_fingerprint:
             return self.training_fingerprint == other.training_fingerprint
-        own, others = (each.census.departures[:, -1] for each in (self, other))
+        own, others = (each.cell_counts.departures[:, -1] for each in (self, other))
         return self.end_s == other.end_s and np.allclose(own, others)
 
     def ask(self, sources: ArrayLike, interval: int | None = None) -> Queries:

@@ -81,10 +81,14 @@ class DatasetSettings:
             raise InputError("Trips can be kept within regions, or span a horizon, but not both.")
         if self.seed < 0:
             raise InputError(f"The seed must be 0 or more, not {self.seed}.")
-        if PROTOCOLS[self.protocol].filters and (reason := self.lacks("sequences")):
+        if PROTOCOLS[self.protocol].filters and (reason := self.why_unavailable("sequences")):
             raise InputError(f"The protocol '{self.protocol}' cannot be used. {reason}")
 
-    def lacks(self, view: str) -> str | None:
+    def has(self, view: str) -> bool:
+        """Whether the data can give "transitions", "sequences" or "attributes"."""
+        return self.why_unavailable(view) is None
+
+    def why_unavailable(self, view: str) -> str | None:
         """Why the data has no such `view` ("transitions", "sequences", "attributes"), or None."""
         if view == "attributes":
             zoned = self.zones is not None or self.checkins.zones is not None
@@ -106,10 +110,10 @@ class DatasetSettings:
             return custom_split(protocol, self.split, self.checkins, self.tiling, self._regions)
         if self._has_histories:
             return protocol
-        return protocol.at_random(self.drawn)
+        return protocol.at_random(self.sampling_unit)
 
     @cached_property
-    def drawn(self) -> str:
+    def sampling_unit(self) -> str:
         """What is held out together: "people", "trips", or the "zones" or "regions" they leave."""
         if self.checkins.has_people:
             return "people"
@@ -156,7 +160,7 @@ class DatasetSettings:
     def training_fingerprint(self) -> str:
         """Equal for two data sets of the same check-ins that hold out the same rows for testing."""
         test = self.holdout.test
-        draws = "draw" in test and [self.seed, self.drawn, self.within]
+        draws = "draw" in test and [self.seed, self.sampling_unit, self.within]
         return digest([self.checkins.fingerprint, test, self.holdout.unit, draws])
 
     @property

@@ -32,7 +32,7 @@ def build(
     seed: int,
     by_id: bool,
     regions: Ints | None,
-    drawn: str,
+    sampling_unit: str,
 ) -> None:
     """Create five tables, without holding more than a batch of rows outside DuckDB.
 
@@ -43,7 +43,7 @@ def build(
              collective_part and, if linked to the row before, origin and gap_s
     removed  reason, rows, in the order of the steps
 
-    Trips between `regions`, which has an entry per key, are left out. `drawn` is what shares a
+    Trips between `regions`, which has an entry per key, are left out. `sampling_unit` shares a
     draw: "people", "trips", or the "zones" or "regions" where trips start.
     """
     n_rows = _list_people(database, checkins, seed)
@@ -55,10 +55,10 @@ def build(
         )
         steps += (("trip that leaves its region", _WITHIN),)
     _filter(database, checkins, steps)
-    if drawn == "trips":
+    if sampling_unit == "trips":
         _deal_trips(database, seed, whole=checkins.weighted)
-    elif drawn != "people":
-        _draw_origins(database, seed, by_region=drawn == "regions")
+    elif sampling_unit != "people":
+        _draw_origins(database, seed, by_region=sampling_unit == "regions")
 
     def part(validation: str) -> str:
         held_out = f"WHEN {protocol.test} THEN {Part.TEST} WHEN {validation} THEN {Part.VALIDATION}"

@@ -101,9 +101,9 @@ def summarise(model: Model, results: pd.DataFrame) -> dict[str, float]:
 def _units(data: Dataset, rows: Ints) -> Texts:
     """Who each target belongs to. Intervals come from drawing these again."""
     sequences = data.sequences
-    if data.drawn in ("people", "trips"):
+    if data.sampling_unit in ("people", "trips"):
         return sequences.users[sequences.person[rows]]
-    names = data.cells.ids if data.drawn == "zones" else data.cells.attributes[data.within]
+    names = data.cells.ids if data.sampling_unit == "zones" else data.cells.attributes[data.within]
     return np.asarray(names, str)[sequences.cell[rows - 1]]
 
 

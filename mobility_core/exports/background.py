@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from mobility_core.arrays import Bools, Floats, Ints
 from mobility_core.dataset import Domain
-from mobility_core.dataset.census import SHORTEST_KM, WELL_OBSERVED, column
+from mobility_core.dataset.cell_counts import SHORTEST_KM, WELL_OBSERVED, column
 from mobility_core.space.costs import CostRings
 from mobility_core.space.rings import Rings
 
@@ -34,15 +34,15 @@ class Background:
     @cached_property
     def common(self) -> csr_array:
         """(places, places): true where enough people travelled between the hosts themselves."""
-        return self.domain.census.common_pairs(self.interval)[self.places][:, self.places]
+        return self.domain.cell_counts.common_pairs(self.interval)[self.places][:, self.places]
 
     @cached_property
     def people(self) -> Floats:
         """Those who stayed and those who moved, on each place's rare pairs: (2, places)."""
-        census = self.domain.census
-        if (rare := census.rare(self.interval)) is None:
+        cell_counts = self.domain.cell_counts
+        if (rare := cell_counts.rare(self.interval)) is None:
             return np.outer(
-                [0, 1], census.departing[:, column(self.interval)] @ self.merge + NOBODY
+                [0, 1], cell_counts.departing[:, column(self.interval)] @ self.merge + NOBODY
             )
         counted = rare.people @ self.merge
         # Whether a handful of people stayed or left is theirs to know: lean on all places.
@@ -67,12 +67,12 @@ class Background:
 
     @cached_property
     def _visitors(self) -> Floats:
-        return self.domain.census.visitors @ self.merge
+        return self.domain.cell_counts.visitors @ self.merge
 
     @cached_property
     def _exponent(self) -> float:
         """The likeliest, given the mean log length of the rare moves."""
-        rare, rings = self.domain.census.rare(self.interval), self.domain.rings
+        rare, rings = self.domain.cell_counts.rare(self.interval), self.domain.rings
         if rare is None or len(self.places) < 2:
             return USUAL_EXPONENT
         rings = Rings.over(rings.cells) if isinstance(rings, CostRings) else rings  # it goes by km

@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 from mobility_core.analysis import Simulation
 from mobility_core.arrays import Bools, Floats, Ints
 from mobility_core.dataset import Dataset, Domain
-from mobility_core.dataset.census import WELL_OBSERVED, RareCounts, column, hosts
+from mobility_core.dataset.cell_counts import WELL_OBSERVED, RareCounts, column, hosts
 from mobility_core.errors import InputError
 from mobility_core.exports.background import NOBODY, Background
 from mobility_core.models import Model
@@ -39,9 +39,9 @@ OBSERVED = ["checkins", "transitions", "people", "observed", "residual", "suppor
 FITTED_TO_RING = ["rho", "implied", "low", "high"]
 
 
-def release(model: Model, interval: int | None, everything: bool) -> "Whole | Guarded":
+def release(model: Model, interval: int | None, everything: bool) -> "RawFlows | ProtectedFlows":
     """The flows that may be written, for one interval between check-ins or for any."""
-    return (Whole if everything else Guarded)(model, interval)
+    return (RawFlows if everything else ProtectedFlows)(model, interval)
 
 
 def model_refusal(everything: bool) -> str | None:
@@ -55,7 +55,7 @@ def arrivals(counted: Floats, domain: Domain, cells: Ints) -> Floats:
     A pool could be had by subtraction. So one of too few people shows as the most that it might
     be, and the region's busiest place makes up the difference.
     """
-    host = hosts(domain.cells, domain.census.visitors)
+    host = hosts(domain.cells, domain.cell_counts.visitors)
     shown: Floats = np.bincount(host, counted, len(host))[cells].astype(float)
     regions = domain.regions[cells]
     for region in np.unique(regions[shown < WELL_OBSERVED]):
@@ -73,19 +73,19 @@ def simulated(simulation: Simulation, everything: bool) -> Simulation:
     if everything:
         return simulation
     domain, people = simulation.domain, simulation.people
-    if domain.census.visitors.max() < WELL_OBSERVED:
+    if domain.cell_counts.visitors.max() < WELL_OBSERVED:
         raise InputError(
             f"Every place was visited by {FEW}, so simulated people would give them away. Use "
             "larger cells, or ask for everything."
         )
-    host = hosts(domain.cells, domain.census.visitors)
+    host = hosts(domain.cells, domain.cell_counts.visitors)
     return replace(simulation, people=replace(people, cell=host[people.cell]))
 
 
 def simulation_note(domain: Domain, everything: bool) -> str:
     if everything:
         return f"Simulated people go to places that {FEW} visited, which may single those out."
-    thin = np.count_nonzero(domain.census.visitors < WELL_OBSERVED)
+    thin = np.count_nonzero(domain.cell_counts.visitors < WELL_OBSERVED)
     return (
         f"{thin:,} of {len(domain.cells):,} places were visited by {FEW}. Simulated people go to "
         "the nearest other place instead."
@@ -96,13 +96,13 @@ def report_note(data: Dataset, everything: bool) -> str:
     """What a report that shows only `shareable` tables, or else everything, leaves out."""
     if everything:
         return "Nothing is left out, so some figures may single people out."
-    thin = np.count_nonzero(data.domain.census.visitors < WELL_OBSERVED)
+    thin = np.count_nonzero(data.domain.cell_counts.visitors < WELL_OBSERVED)
     cells = f", and so are the {thin:,} places with so few visitors" * bool(thin)
     return f"Figures that rest on {FEW} are left out{cells}."
 
 
 @dataclass(frozen=True)
-class Whole:
+class RawFlows:
     """A model's flows and factors, as they are."""
 
     model: Model
@@ -114,7 +114,7 @@ class Whole:
 
     @property
     def departures(self) -> Floats:
-        return self.model.domain.census.departures[:, column(self.interval)]
+        return self.model.domain.cell_counts.departures[:, column(self.interval)]
 
     @property
     def factors(self) -> Factors | None:
@@ -129,7 +129,7 @@ class Whole:
 
 
 @dataclass(frozen=True)
-class Guarded:
+class ProtectedFlows:
     """A model's flows, in which no pair that few people travelled can be picked out.
 
     A cell with few visitors becomes part of the nearest with enough. A pair that enough people
@@ -143,7 +143,7 @@ class Guarded:
     @cached_property
     def cells(self) -> Ints:
         """Those that are named. If there are none, there is nothing to write."""
-        return np.flatnonzero(self.model.domain.census.visitors >= WELL_OBSERVED)
+        return np.flatnonzero(self.model.domain.cell_counts.visitors >= WELL_OBSERVED)
 
     @cached_property
     def departures(self) -> Floats:
@@ -227,7 +227,7 @@ class Guarded:
     @cached_property
     def _background(self) -> Background:
         domain = self.model.domain
-        host = hosts(domain.cells, domain.census.visitors)
+        host = hosts(domain.cells, domain.cell_counts.visitors)
         merge = csr_array(
             (np.ones(len(host)), (np.arange(len(host)), np.searchsorted(self.cells, host)))
         )
@@ -235,11 +235,11 @@ class Guarded:
 
     @property
     def _observed(self) -> Floats:
-        return self.model.domain.census.departures[:, column(self.interval)]
+        return self.model.domain.cell_counts.departures[:, column(self.interval)]
 
     @cached_property
     def _counts(self) -> RareCounts | None:
-        return self.model.domain.census.rare(self.interval)
+        return self.model.domain.cell_counts.rare(self.interval)
 
 
 def refusal(table: pd.DataFrame, data: Dataset) -> str | None:
@@ -282,7 +282,7 @@ def shareable(table: pd.DataFrame, data: Dataset) -> pd.DataFrame:
         table = _without_few_people(table)
     if "cell" not in table:
         return table
-    thin = data.domain.census.visitors[table.index] < WELL_OBSERVED
+    thin = data.domain.cell_counts.visitors[table.index] < WELL_OBSERVED
     if "to" in table:
         table = _without_rare_ties(table, data)
     elif "members" not in table and CHANCES & {*table.columns}:
@@ -316,7 +316,7 @@ def _without_few_people(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _without_rare_ties(table: pd.DataFrame, data: Dataset) -> pd.DataFrame:
-    common, cell = data.domain.census.common_pairs(None), table.attrs["source"]
+    common, cell = data.domain.cell_counts.common_pairs(None), table.attrs["source"]
     for way, pairs in (("from", common), ("to", common.T.tocsr())):
         columns = table.columns.intersection([way, f"{way}_steady"])
         rare = pd.Series(~pairs[[cell]].toarray()[0, table.index], table.index)
@@ -331,7 +331,7 @@ def _travelled(table: pd.DataFrame, data: Dataset) -> Bools:
     about = table.attrs
     elapsed_s = about.get("elapsed_s", np.nan)
     interval = None if np.isnan(elapsed_s) else int(data.domain.intervals.of(elapsed_s))
-    common = data.domain.census.common_pairs(interval)[[about["source"]]].toarray()[0]
+    common = data.domain.cell_counts.common_pairs(interval)[[about["source"]]].toarray()[0]
     return common[about.get("destination", table.index)]
 
 

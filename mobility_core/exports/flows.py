@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mobility_core.arrays import Floats
-from mobility_core.dataset.census import column
+from mobility_core.dataset.cell_counts import column
 from mobility_core.durations import format_duration
 from mobility_core.errors import InputError
 from mobility_core.exports import disclosure
@@ -19,7 +19,7 @@ from mobility_core.models import Model, entry_of
 class Flows:
     """For one `interval` between check-ins, or for any.
 
-    Unless `everything` is asked for, they are guarded as `disclosure.Guarded` describes. If that
+    Unless `everything` is asked for, they are as `disclosure.ProtectedFlows` describes. If that
     leaves no cell to name, all trips are within one place, `other`, which has no position.
     """
 
@@ -35,7 +35,7 @@ class Flows:
             )
 
     @cached_property
-    def released(self) -> disclosure.Whole | disclosure.Guarded:
+    def released(self) -> disclosure.RawFlows | disclosure.ProtectedFlows:
         return disclosure.release(self.model, self.interval, self.everything)
 
     @cached_property
@@ -44,7 +44,7 @@ class Flows:
         domain = self.model.domain
         if not len(self.released.cells):
             name = disclosure.other_id(domain.cells.ids)
-            trips = domain.census.departures[:, column(self.interval)].sum()
+            trips = domain.cell_counts.departures[:, column(self.interval)].sum()
             other = {"cell": name, "place": name, "lat": np.nan, "lon": np.nan, "departures": trips}
             return pd.DataFrame(other, index=[-1])
         table = domain.cells.to_frame().iloc[self.released.cells]

@@ -5,7 +5,7 @@ from typing import IO
 import numpy as np
 
 from mobility_core.analysis.forecasts import Baseline, Forecast
-from mobility_core.dataset.census import WELL_OBSERVED
+from mobility_core.dataset.cell_counts import WELL_OBSERVED
 from mobility_core.errors import InputError
 from mobility_core.exports import disclosure
 from mobility_core.exports.disclosure import FEW, MOST_RARE_TRIPS
@@ -32,7 +32,7 @@ def baseline_of(flows: Flows) -> Baseline:
         )
     cells, departures = places.index.to_numpy(), places["departures"].to_numpy()
     trips = np.vstack([rows for _, rows in flows.rows()]) * departures[:, None]
-    if (counted := domain.census.arrivals) is None:
+    if (counted := domain.cell_counts.arrivals) is None:
         note = "Arrivals are the model's own, and may differ from a count."
         return Baseline(domain, cells, trips, [*flows.released.notes, note])
 

@@ -9,7 +9,7 @@ from mobility_core.figures import camera
 from mobility_core.figures.colours import Scale, count, multiple, percent
 from mobility_core.figures.maps import Arcs, Map
 from mobility_core.figures.words import words_for
-from mobility_core.memo import once
+from mobility_core.memo import memoized
 from mobility_core.models import Model
 from mobility_core.space.cells import Cells
 
@@ -80,7 +80,7 @@ def pairs_map(
     data: Dataset, pairs: pd.DataFrame, weights: pd.Series, title: str, numbered: int | None = None
 ) -> Map:
     """An arc from each `origin` to its `destination`, over how busy each place is."""
-    visits = once(analysis.popularity, data)["checkins"]
+    visits = memoized(analysis.popularity, data)["checkins"]
     scale = Scale.spanning(f"{words_for(data).visits.capitalize()} in each place", visits, count, 3)
     ends = np.r_[pairs["origin"], pairs["destination"]]
     arcs = Arcs(pairs["origin"], pairs["destination"], weights, numbered or len(pairs))

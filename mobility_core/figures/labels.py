@@ -6,7 +6,7 @@ import pandas as pd
 from mobility_core.arrays import Floats, Ints
 from mobility_core.figures.camera import Camera
 from mobility_core.figures.marks import DESCRIBED
-from mobility_core.memo import once
+from mobility_core.memo import memoized
 from mobility_core.space.cells import Cells
 from mobility_core.space.naming import OVERCOUNTED
 from mobility_core.space.places import gazetteer
@@ -30,7 +30,7 @@ def labels(
     earlier ones that show. `first` is from `marks.names`. Without `name_places`, the
     others are towns alone, which give away nothing of the data.
     """
-    known = once(_known_names, cells, name_places)
+    known = memoized(_known_names, cells, name_places)
     xy = camera.pixels(known["lat"], known["lon"])
     reach = np.abs(xy / camera.size_px).max(axis=1)
     rows: list[int] = []
@@ -64,7 +64,7 @@ def region(bounds: Bounds) -> str:
 
 def nearest_town(cells: Cells, cell: int) -> str:
     """To tell where a place is whose name, such as a tract's number, does not. May be empty."""
-    towns = once(_towns_around, cells)
+    towns = memoized(_towns_around, cells)
     km = distance_km(cells.lat[cell], cells.lon[cell], towns["lat"], towns["lon"])
     return towns["name"].iloc[km.argmin()] if len(towns) else ""
 
@@ -91,7 +91,7 @@ def _first_clear(table: pd.DataFrame, camera: Camera) -> Floats:
 
 def _known_names(cells: Cells, name_places: bool) -> pd.DataFrame:
     """Most important first: towns by size, and the data's own places where they have a name."""
-    towns, own = once(_towns_around, cells), cells.to_frame().rename(columns={"place": "name"})
+    towns, own = memoized(_towns_around, cells), cells.to_frame().rename(columns={"place": "name"})
     if not name_places:
         return towns
     if cells.size_km > WHOLE_CITIES_KM:

@@ -24,7 +24,7 @@ from mobility_core.figures.camera import Camera
 from mobility_core.figures.labels import LABEL_PX, labels
 from mobility_core.figures.maps import Map
 from mobility_core.figures.shapes import drawn_shapes, has_edges, point_radii_px
-from mobility_core.memo import once
+from mobility_core.memo import memoized
 from mobility_core.space.cells import Cells
 from mobility_core.space.sphere import KM_PER_DEGREE
 
@@ -99,7 +99,7 @@ class Rows(NamedTuple):
 
 
 def rows_of(cells: Cells) -> Rows:
-    return once(_rows, cells)
+    return memoized(_rows, cells)
 
 
 def _rows(cells: Cells) -> Rows:

@@ -54,7 +54,7 @@ class Plan:
 
     @property
     def fits(self) -> list[tuple[str, Dataset]]:
-        names = [DEFAULT_MODEL] + ["cluster"] * (not self.data.lacks("sequences"))
+        names = [DEFAULT_MODEL] + ["cluster"] * self.data.has("sequences")
         return [(name, self.data) for name in names]
 
     @property

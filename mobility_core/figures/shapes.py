@@ -7,7 +7,7 @@ import shapely
 
 from mobility_core.arrays import Floats, Shapes
 from mobility_core.figures import land
-from mobility_core.memo import once
+from mobility_core.memo import memoized
 from mobility_core.space.cells import Cells
 from mobility_core.space.sphere import KM_PER_DEGREE
 from mobility_core.space.zones import Zones
@@ -23,7 +23,7 @@ LEAST_LAND = 0.03  # of a cell, below which its land is too small to see or to c
 
 def drawn_shapes(cells: Cells) -> Shapes:
     """Simplified. A grid's large cells are cut to the land, or they would hide every coast."""
-    return once(_drawn_shapes, cells)
+    return memoized(_drawn_shapes, cells)
 
 
 def has_edges(cells: Cells) -> bool:

@@ -10,7 +10,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from mobility_core.dataset import Domain
-from mobility_core.dataset.census import Census
+from mobility_core.dataset.cell_counts import CellCounts
 from mobility_core.dataset.intervals import Intervals
 from mobility_core.errors import InputError
 from mobility_core.models.base import Model
@@ -63,7 +63,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "costs": getattr(domain.rings, "costs", None),
         "interval_edges_s": domain.intervals.edges_s,
         "interval_shares": domain.intervals.shares,
-        **{f"census_{name}": array for name, array in vars(domain.census).items()},
+        **{f"census_{name}": array for name, array in vars(domain.cell_counts).items()},
     }
     for name, learned in model.learned().items():
         if isinstance(learned, dict):
@@ -103,14 +103,14 @@ def _restore(header: dict[str, Any], arrays: dict[str, Any]) -> Model:
     cells = Cells(
         tiling, arrays["cell_keys"], arrays.get("cell_centres"), arrays.get("cell_crowds")
     )
-    census: Any = {each.name: arrays.get(f"census_{each.name}") for each in fields(Census)}
+    cell_counts: Any = {each.name: arrays.get(f"census_{each.name}") for each in fields(CellCounts)}
     edges, costs = arrays["ring_edges_km"], arrays.get("costs")
     model.domain = Domain(
         Rings(cells, edges) if costs is None else CostRings(cells, edges, costs, header["unit"]),
         Intervals(arrays["interval_edges_s"], arrays["interval_shares"]),
         start_s=header["span_s"][0],
         end_s=header["span_s"][1],
-        census=Census(**census),
+        cell_counts=CellCounts(**cell_counts),
         horizon_s=header["horizon_s"],
         training_fingerprint=header.get("training_fingerprint", ""),
         within=header.get("within"),

@@ -1,20 +1,20 @@
 """Stored uploads, the model cache, and background fits."""
 
+from mobility_core.workspace.contents import StoredItem, stored_items
 from mobility_core.workspace.fits import Fit
-from mobility_core.workspace.holdings import Holding, holdings
 from mobility_core.workspace.home import default_home
 from mobility_core.workspace.jobs import Job
-from mobility_core.workspace.queues import Status, Ticket, all_tickets
+from mobility_core.workspace.queues import JobFiles, Status, pending_jobs
 from mobility_core.workspace.uploads import Upload
 
 __all__ = [
     "Fit",
-    "Holding",
     "Job",
+    "JobFiles",
     "Status",
-    "Ticket",
+    "StoredItem",
     "Upload",
-    "all_tickets",
     "default_home",
-    "holdings",
+    "pending_jobs",
+    "stored_items",
 ]

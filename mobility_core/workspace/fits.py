@@ -90,7 +90,7 @@ class Fit:
     def obstacle(self) -> str | None:
         """Why the model cannot be fitted on this data, or None if it can."""
         entry = lookup(self.name)
-        reason = self.data.lacks(entry.needs)
+        reason = self.data.why_unavailable(entry.needs)
         if self.data.horizon and not entry.answers_for_places:
             reason = "It reads consecutive check-ins, so it cannot be fitted to a horizon."
         if entry.all_pairs and self.data.is_by_place and len(self.data.cells) > MOST_CELLS:

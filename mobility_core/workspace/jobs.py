@@ -8,7 +8,7 @@ from mobility_core.models import lookup
 from mobility_core.storage import write_json
 from mobility_core.workspace.fits import Fit
 from mobility_core.workspace.home import private_folder
-from mobility_core.workspace.queues import AHEAD, QUICK, Queue, Status, Ticket
+from mobility_core.workspace.queues import AHEAD, QUICK, JobFiles, Queue, Status
 
 
 @dataclass(frozen=True)
@@ -24,10 +24,10 @@ class Job:
 
     def submit(self) -> None:
         """Queue the fit, unless it is done or queued already. Its check-ins must stay on disk."""
-        fit, ticket = self.fit, self.ticket
-        if fit.is_done or ticket.request.exists():
+        fit, job_files = self.fit, self.files
+        if fit.is_done or job_files.request.exists():
             return
-        ticket.clear(ticket.ending, ticket.cancel, ticket.progress)
+        job_files.clear(job_files.ending, job_files.cancel_flag, job_files.progress)
         files = {name: fit.data.settings[name] for name in ("zones", "costs")}
         paths = {name: path and str(Path(path).absolute()) for name, path in files.items()}
         request = {
@@ -39,12 +39,12 @@ class Job:
             "ahead": self.ahead,
             "home": str(private_folder(fit.home)),
         }
-        write_json(ticket.request, request)
-        ticket.status()  # which starts a worker
+        write_json(job_files.request, request)
+        job_files.status()  # which starts a worker
 
     def status(self) -> Status:
-        # In this order, as a worker leaves its outcome before it closes the ticket.
-        status = self.ticket.status()
+        # In this order, as a worker leaves its outcome before it closes the job.
+        status = self.files.status()
         return Status("done", share=1) if self.fit.is_done else status
 
     @property
@@ -55,9 +55,9 @@ class Job:
         return Queue.named(QUICK if family in ("counts", "latent") else family)
 
     @property
-    def ticket(self) -> Ticket:
+    def files(self) -> JobFiles:
         """A job that was begun ahead of time is waited for there, and not begun again."""
-        ahead = Ticket(Queue.named(AHEAD).folder / f"{self.key}.request")
+        ahead = JobFiles(Queue.named(AHEAD).folder / f"{self.key}.request")
         if self.ahead or ahead.progress.exists():
             return ahead
-        return Ticket(self._queue.folder / f"{self.key}.request")
+        return JobFiles(self._queue.folder / f"{self.key}.request")

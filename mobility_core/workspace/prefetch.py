@@ -19,7 +19,7 @@ def likely_next(data: Dataset, home: Path) -> Iterator[Fit]:
         return
     fit, future = partial(Fit, home=home, scored=False), data.variant(protocol="future")
     fits = [fit(DEFAULT_MODEL, data), fit(DEFAULT_MODEL, future)]
-    if not data.lacks("sequences"):
+    if data.has("sequences"):
         spread = data.variant(horizon="7d" if data.domain.covers("7d") else "1h")
         fits = [
             fits[0],
@@ -30,6 +30,6 @@ def likely_next(data: Dataset, home: Path) -> Iterator[Fit]:
             fit("simulator", data),
         ]
     yield from filter(None, (each.early for each in fits))
-    if not data.lacks("sequences"):
+    if data.has("sequences"):
         yield from filter(None, [fit("mssrm", future).early])
     yield from fits

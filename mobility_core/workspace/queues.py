@@ -31,7 +31,7 @@ class Status(NamedTuple):
         return self.state in ("queued", "running")
 
 
-class Ticket(NamedTuple):
+class JobFiles(NamedTuple):
     """The files through which a page and a worker speak about one job."""
 
     request: Path  # exists from submission until the job has ended
@@ -41,7 +41,7 @@ class Ticket(NamedTuple):
         return self.request.with_suffix(".progress")
 
     @property
-    def cancel(self) -> Path:
+    def cancel_flag(self) -> Path:
         return self.request.with_suffix(".cancel")
 
     @property
@@ -65,11 +65,11 @@ class Ticket(NamedTuple):
         seconds_left = (time.time() - started) * (1 - share) / share if share > 0.04 else None
         return Status("running", doing, share, seconds_left)
 
-    def withdraw(self) -> None:
+    def cancel(self) -> None:
         with contextlib.suppress(OSError):  # a full disk must not stand in the way of deleting
             if not self.progress.exists():
                 self.close(Status("cancelled"))
-            self.cancel.touch(0o600)
+            self.cancel_flag.touch(0o600)
 
     def close(self, ending: Status | None = None) -> None:
         """End the job. `ending` says why, unless it succeeded."""
@@ -78,7 +78,7 @@ class Ticket(NamedTuple):
                 write_json(self.ending, ending)
         finally:
             delete_file(self.request)
-        self.clear(self.progress, self.cancel)
+        self.clear(self.progress, self.cancel_flag)
 
     @staticmethod
     def clear(*paths: Path) -> None:
@@ -98,12 +98,12 @@ class Queue(NamedTuple):
     def see_the_log(self) -> str:
         return f"Details are in the workspace, in queues/{self.folder.name}/log."
 
-    def waiting(self) -> list[Ticket]:
+    def waiting(self) -> list[JobFiles]:
         """Oldest first."""
         submitted = {}
         for request in self.folder.glob("*.request"):
             with contextlib.suppress(FileNotFoundError):  # cancelled this instant
-                submitted[Ticket(request)] = request.stat().st_mtime_ns
+                submitted[JobFiles(request)] = request.stat().st_mtime_ns
         return sorted(submitted, key=submitted.__getitem__)
 
     def lock(self, timeout_s: float) -> FileLock:
@@ -153,6 +153,6 @@ class Queue(NamedTuple):
         return subprocess.CREATE_NO_WINDOW | subprocess.BELOW_NORMAL_PRIORITY_CLASS
 
 
-def all_tickets() -> list[Ticket]:
+def pending_jobs() -> list[JobFiles]:
     """Of the jobs that are running or waiting."""
     return [each for folder in default_home().glob("queues/*") for each in Queue(folder).waiting()]

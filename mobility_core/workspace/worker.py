@@ -16,10 +16,10 @@ from mobility_core.checkins import CheckIns
 from mobility_core.dataset import Dataset
 from mobility_core.errors import InputError
 from mobility_core.progress import Progress
-from mobility_core.storage import DISK_ERRORS, disk_trouble, write_json
+from mobility_core.storage import DISK_ERRORS, disk_error_message, write_json
+from mobility_core.workspace.contents import discard_unclaimed_fits
 from mobility_core.workspace.fits import Fit
-from mobility_core.workspace.holdings import discard_unclaimed_fits
-from mobility_core.workspace.queues import AHEAD, Queue, Status, Ticket
+from mobility_core.workspace.queues import AHEAD, JobFiles, Queue, Status
 
 LINGER_S = 15  # the next request often follows soon, and then starts at once
 
@@ -30,34 +30,34 @@ class Cancelled(Exception):
 
 def serve(queue: Queue) -> None:
     with contextlib.suppress(Timeout), queue.lock(timeout_s=1):
-        for ticket in queue.waiting():
+        for job_files in queue.waiting():
             # Begun by a worker that died. Trying again unasked could repeat that for ever.
-            if ticket.progress.exists():
+            if job_files.progress.exists():
                 message = "The fitting process was ended part-way, perhaps for lack of memory."
-                ticket.close(Status("failed", message))
+                job_files.close(Status("failed", message))
         idle_since = time.monotonic()
         while time.monotonic() - idle_since < LINGER_S:
-            for ticket in queue.waiting()[:1]:
-                ticket.close(_attempt(ticket, queue))
+            for job_files in queue.waiting()[:1]:
+                job_files.close(_attempt(job_files, queue))
                 idle_since = time.monotonic()
             time.sleep(0.05)
 
 
-def _attempt(ticket: Ticket, queue: Queue) -> Status | None:
+def _attempt(job_files: JobFiles, queue: Queue) -> Status | None:
     started, reported = time.time(), 0.0
 
     def progress(share: float, doing: str) -> None:
         nonlocal reported
         if time.time() - reported < 0.2:
             return
-        if ticket.cancel.exists():
+        if job_files.cancel_flag.exists():
             raise Cancelled
-        write_json(ticket.progress, [share, doing, started])
+        write_json(job_files.progress, [share, doing, started])
         reported = time.time()
 
     try:
         progress(0, "Preparing the data")
-        if not (request := ticket.read()):
+        if not (request := job_files.read()):
             raise Cancelled
         _complete(request, progress)
     except Cancelled:
@@ -65,7 +65,7 @@ def _attempt(ticket: Ticket, queue: Queue) -> Status | None:
     except InputError as error:
         return Status("failed", str(error))
     except DISK_ERRORS as error:
-        return Status("failed", disk_trouble(error))
+        return Status("failed", disk_error_message(error))
     except Exception as error:
         traceback.print_exc()  # to the log alone: the page may be a visitor's
         return Status("failed", f"The fit failed ({type(error).__name__}). {queue.see_the_log}")

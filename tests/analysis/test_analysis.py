@@ -64,7 +64,7 @@ def test_affinity_maps_and_pairs_agree(cluster, world):
     arriving = analysis.affinities(cluster, pair["destination"])["to"]
     assert leaving[pair["destination"]] == pytest.approx(pair["fitted"])
     assert arriving[pair["origin"]] == pytest.approx(pair["fitted"])
-    assert leaving @ world.domain.census.visitors == pytest.approx(0, abs=1e-6)
+    assert leaving @ world.domain.cell_counts.visitors == pytest.approx(0, abs=1e-6)
 
 
 def test_each_person_is_predicted_from_their_latest_checkin():

@@ -114,7 +114,9 @@ def test_closing_a_cell_shares_its_trips_in_proportion(data):
     model = quick_fit("latent", data)
     chances = np.exp(model.log_probabilities(model.domain.ask(np.arange(len(data.cells)), 3)))
     chances[:, 7] = 0
-    by_hand = data.domain.census.departures[:, 3] @ (chances / chances.sum(axis=1, keepdims=True))
+    by_hand = data.domain.cell_counts.departures[:, 3] @ (
+        chances / chances.sum(axis=1, keepdims=True)
+    )
     table = analysis.what_if(model, {7: 0}, interval=3)
     assert table["after"].to_numpy() == pytest.approx(by_hand, rel=1e-3)
 

@@ -20,7 +20,7 @@ def test_no_guess_at_a_tie_opposes_the_counts(town):
     model.factors_ |= {name: random.normal(0, 0.7, (n_cells, 2)) for name in "uv"}  # all wrong
     vars(model).pop("factors", None)
     for way in ("from", "to"):
-        guesses = affinity_guesses(model, town, int(town.domain.census.visitors.argmax()), way)
+        guesses = affinity_guesses(model, town, int(town.domain.cell_counts.visitors.argmax()), way)
         surplus = guesses["transitions"] - guesses["expected"]
         assert 1 < guesses["factor"].isna().sum() < n_cells
         assert (surplus[guesses["factor"] > 1] > -0.5).all()

@@ -1,5 +1,4 @@
 import pytest
-import streamlit as st
 
 from mobility_core.models import Entry
 from mobility_core.workspace import Job
@@ -17,7 +16,6 @@ def fits_at_once(monkeypatch):
 
     monkeypatch.setattr(Entry, "create", small)
     monkeypatch.setattr(Job, "status", lambda job: job.fit.complete() or status(job))
-    st.cache_resource.clear()
 
 
 @pytest.fixture

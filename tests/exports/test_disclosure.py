@@ -10,7 +10,7 @@ import pytest
 
 import mobility_core as mc
 from mobility_core import analysis
-from mobility_core.dataset.census import Census, hosts
+from mobility_core.dataset.cell_counts import CellCounts, hosts
 from mobility_core.exports import FORMATS, Flows, shareable
 from mobility_core.progress import silent
 from tests.making import checkins, quick_fit
@@ -45,8 +45,8 @@ def fitted(name, commute=None):
 
 def as_first_saved(model):
     older = replace(model)
-    census = Census(*astuple(model.domain.census)[:4])
-    vars(older).update(model.learned(), domain=replace(model.domain, census=census))
+    cell_counts = CellCounts(*astuple(model.domain.cell_counts)[:4])
+    vars(older).update(model.learned(), domain=replace(model.domain, cell_counts=cell_counts))
     return older
 
 
@@ -80,7 +80,7 @@ def test_the_commute_is_plain_when_everything_is_asked_for():
 
 
 def test_common_pairs_stay_close_to_the_models_own_flows():
-    model, common = fitted("affinity"), town().domain.census.common_pairs(None).toarray()
+    model, common = fitted("affinity"), town().domain.cell_counts.common_pairs(None).toarray()
     off = np.abs(trips(model) / trips(model, everything=True) - 1)[common]
     assert np.median(off) < 0.02
     assert off.max() < 0.15
@@ -88,7 +88,7 @@ def test_common_pairs_stay_close_to_the_models_own_flows():
 
 def test_a_quiet_cell_is_hosted_by_the_nearest_busy_one():
     data = town("to a quiet place")
-    assert hosts(data.cells, data.domain.census.visitors).tolist() == [*range(12), 11]
+    assert hosts(data.cells, data.domain.cell_counts.visitors).tolist() == [*range(12), 11]
 
 
 def test_a_surveys_weight_does_not_pass_for_people(tmp_path):

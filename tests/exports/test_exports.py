@@ -49,7 +49,7 @@ def test_a_grids_matrix_is_labelled_with_names_and_ids(town, tmp_path):
     matrix = pd.read_csv(
         tmp_path / "m.csv", dtype={"origin": str}, index_col="origin", keep_default_na=False
     )
-    cells = town.cells.to_frame()[town.domain.census.visitors >= 5]
+    cells = town.cells.to_frame()[town.domain.cell_counts.visitors >= 5]
     labels = [f"{row.place} ({row.cell})" for row in cells.itertuples()]
     assert list(matrix.index) == list(matrix.columns) == labels
     assert matrix.sum(axis=1).to_numpy() == pytest.approx(1)
@@ -134,13 +134,15 @@ def test_a_busy_destination_that_nobody_leaves_is_kept(tmp_path):
 def test_one_persons_trips_are_pooled_even_without_times(tmp_path):
     flows, data = exported({"user_id": ["alice"] * 9, "start_lon": 2.3, "end_lon": 2.4}, tmp_path)
     assert flows[["origin", "destination", "flow"]].to_numpy().tolist() == [["other", "other", 9]]
-    assert data.lacks("sequences")
+    assert not data.has("sequences")
 
 
 def test_a_trip_within_a_cell_is_one_visitor(tmp_path):
     _, data = exported({"start_lon": [2.3] * 3, "end_lon": 2.3001}, tmp_path)
     assert (
-        data.domain.census.visitors.tolist() == analysis.popularity(data)["people"].tolist() == [3]
+        data.domain.cell_counts.visitors.tolist()
+        == analysis.popularity(data)["people"].tolist()
+        == [3]
     )
 
 

@@ -9,11 +9,11 @@ from tests.dashboard.driving import findings
 
 
 def page(data):
-    from dashboard.state.session import Study
+    from dashboard.state.session import OpenedDataset
     from dashboard.widgets import planner
     from dashboard.widgets.stage import open_page
 
-    planner.plan(open_page("What if", ""), Study(data))
+    planner.plan(open_page("What if", ""), OpenedDataset(data))
 
 
 def test_changes_are_tried_refused_undone_and_compared(zones, rows, tmp_path):

@@ -181,7 +181,7 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch, capsys):
     folder = Path(sample_data.__file__).parent
     shutil.copytree(folder, tmp_path / "sample_data")
     monkeypatch.chdir(tmp_path)
-    page = (folder.parent / "docs/flows.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/flows.md").read_text("utf-8")
     exec(re.findall(r"```python\n(.*?)```", page, re.S)[0], {})
     commands = re.findall(r"^mobility (scenario .*)", page, re.M)
     assert [main(each.split()) for each in commands] == [0, 0]

@@ -46,7 +46,7 @@ def planted():
     data = mc.Dataset(
         mc.read_checkins(pd.DataFrame(table)), grid=(SIDE, SIDE), bounds=box, time_bins=2
     )
-    return data, truth.centred(data.domain.census.visitors), kind
+    return data, truth.centred(data.domain.cell_counts.visitors), kind
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import mobility_core as mc
-from mobility_core.workspace import Upload, holdings
+from mobility_core.workspace import Upload, stored_items
 from tests.released import answers
 
 STORED = Path(__file__).with_name("format_1")
@@ -40,8 +40,8 @@ def test_a_model_gives_the_same_answers(name, checkins):
 
 def test_a_workspace_opens_whole_wherever_it_is_moved(home):
     shutil.copytree(STORED / "workspace", home)
-    [upload], [holding] = Upload.all_in(home), holdings(home)
-    assert (upload.name, holding.n_models) == ("town.csv", 1)
+    [upload], [item] = Upload.all_in(home), stored_items(home)
+    assert (upload.name, item.n_models) == ("town.csv", 1)
     assert upload.options == mc.ReadOptions(timezone="UTC", category="")
     data = mc.Dataset(upload.read(upload.options), **upload.cells)
     assert data.checkins.fingerprint == THEN["checkins"]["fingerprint"]

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import mobility_core as mc
-from mobility_core.workspace import Fit, Job, Upload, holdings
+from mobility_core.workspace import Fit, Job, Upload, stored_items
 from mobility_core.workspace.fits import WITHOUT_BASE
 from mobility_core.workspace.prefetch import likely_next
 from tests.making import checkins, hourly
@@ -94,9 +94,9 @@ def test_a_model_goes_on_from_its_cached_simpler_form(town):
 def test_deleting_a_data_set_takes_its_fits_and_spares_the_users_file(home, town_file):
     upload = Upload.link(home, town_file)
     mc.fit("latent", mc.Dataset(upload.read(upload.options)))
-    [holding] = holdings(home)
-    assert (holding.n_models, holding.size_bytes > 10_000) == (1, True)
-    holding.delete()
+    [item] = stored_items(home)
+    assert (item.n_models, item.size_bytes > 10_000) == (1, True)
+    item.delete()
     assert [path for path in home.rglob("*") if path.is_file()] == []
     assert town_file.exists()
 

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import mobility_core as mc
-from mobility_core.workspace import Fit, Upload, holdings
+from mobility_core.workspace import Fit, Upload, stored_items
 from tests.making import checkins, hourly
 
 FORMAT_1 = Path(__file__).parents[1] / "released" / "format_1" / "checkins.parquet"
@@ -66,7 +66,7 @@ def test_a_damaged_cached_table_is_rebuilt_and_keeps_its_models(home, town_file)
         flip(table.path, at)
         pd.testing.assert_frame_equal(upload.read(upload.options).to_frame(), rows)
     flip(table.path, 100)
-    assert [each.n_models for each in holdings(home)] == [1]
+    assert [each.n_models for each in stored_items(home)] == [1]
 
 
 def test_damaged_cached_results_are_scored_again(town):

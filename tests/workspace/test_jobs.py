@@ -27,8 +27,8 @@ def test_a_network_shows_progress_lets_quick_fits_by_and_can_be_cancelled(town):
     assert finish(Job(Fit("markov", town))).state == "done"
     assert (running.status().state, waiting.status().state) == ("running", "queued")
 
-    waiting.ticket.withdraw()
-    running.ticket.withdraw()
+    waiting.files.cancel()
+    running.files.cancel()
     assert wait_for(running, lambda status: not status.is_live).state == "cancelled"
     assert waiting.status().state == "cancelled"
     assert not running.fit.is_done

@@ -15,7 +15,7 @@ import pytest
 
 import mobility_core as mc
 from mobility_core.cli import main
-from mobility_core.workspace import Fit, Job, Upload, holdings, queues
+from mobility_core.workspace import Fit, Job, Upload, queues, stored_items
 from tests.odd import ODD_FILES
 from tests.workspace.waiting import finish, wait_for
 
@@ -61,10 +61,10 @@ def test_a_data_set_deleted_during_a_fit_stays_deleted(home, town_file):
     running.submit()
     waiting.submit()
     wait_for(running, lambda status: status.state == "running")
-    holdings(home)[0].delete()
+    stored_items(home)[0].delete()
     assert wait_for(running, lambda status: not status.is_live).state != "done"
     assert waiting.status().state == "cancelled"
-    assert list(home.glob("fits/*")) == list(home.glob("uploads/*")) == holdings(home) == []
+    assert list(home.glob("fits/*")) == list(home.glob("uploads/*")) == stored_items(home) == []
 
 
 def test_a_worker_that_cannot_start_ends_in_a_message(town, monkeypatch):
@@ -121,7 +121,7 @@ def test_models_fitted_from_python_can_be_listed_and_deleted(home, town, capsys)
     assert held["models"] == 2
     assert "1,200 check-ins by 30 people" in held["name"]
     assert main(["workspace", "--delete", held["id"], ".."]) == 2
-    assert len(holdings(home)) == 1
+    assert len(stored_items(home)) == 1
     assert main(["workspace", "--delete", held["id"]]) == 0
     assert "holds nothing" in capsys.readouterr().out
     assert [path for path in home.rglob("*") if path.is_file()] == []
@@ -138,8 +138,8 @@ def test_edited_trips_are_refused_as_their_links_are_lost(tmp_path):
 def test_models_stay_until_the_last_copy_of_their_rows_is_deleted(home, town_file):
     for upload in (Upload.link(home, town_file), Upload.store(home, "b", town_file.read_bytes())):
         mc.fit("markov", mc.Dataset(upload.read(upload.options)))
-    holdings(home)[0].delete()
-    [other] = holdings(home)
+    stored_items(home)[0].delete()
+    [other] = stored_items(home)
     assert other.n_models == 1
     other.delete()
     assert list(home.glob("*/*")) == []
@@ -155,5 +155,5 @@ def test_a_model_from_a_later_release_is_not_taken_for_a_damaged_one(town):
 
 def test_an_upload_with_a_damaged_description_can_still_be_deleted(home):
     (Upload.store(home, "a.csv", b"a,b").folder / "about.json").write_text("{")
-    holdings(home)[0].delete()
+    stored_items(home)[0].delete()
     assert list(home.glob("*/*")) == []

@@ -12,8 +12,8 @@ import pytest
 import mobility_core as mc
 from mobility_core import storage
 from mobility_core.cli import main
-from mobility_core.workspace import Fit, Upload, holdings
-from mobility_core.workspace.queues import AHEAD, QUICK, Queue, Status, Ticket
+from mobility_core.workspace import Fit, Upload, stored_items
+from mobility_core.workspace.queues import AHEAD, QUICK, JobFiles, Queue, Status
 
 FOR_GOOD = 10**6
 
@@ -39,13 +39,13 @@ def held_open(monkeypatch):
 
 
 def test_a_job_ends_while_a_page_is_reading_its_files(held_open):
-    ticket = Ticket(Queue.named(QUICK).folder / "job.request")
-    for path in (ticket.request, ticket.progress):
+    job_files = JobFiles(Queue.named(QUICK).folder / "job.request")
+    for path in (job_files.request, job_files.progress):
         storage.write_json(path, [])
     held_open.update({"job.request": 2, "job.progress": 2, "job.ending": 2})
-    ticket.close(Status("failed", "why"))
-    assert ticket.status() == Status("failed", "why")
-    assert not ticket.progress.exists()
+    job_files.close(Status("failed", "why"))
+    assert job_files.status() == Status("failed", "why")
+    assert not job_files.progress.exists()
 
 
 def test_an_output_that_is_open_in_excel_is_spared_and_explained(held_open, town_file, capsys):
@@ -62,7 +62,7 @@ def test_a_data_set_is_deleted_although_a_worker_holds_its_lock(held_open, home,
     fit.model()
     (fit.folder / "lock").touch()
     held_open["lock"] = FOR_GOOD
-    holdings(home)[0].delete()
+    stored_items(home)[0].delete()
     assert [path.name for path in home.rglob("*") if path.is_file()] == ["lock"]
 
 
@@ -70,9 +70,9 @@ def test_what_cannot_be_deleted_yet_stays_listed(held_open, home):
     Upload.store(home, "visits.csv", b"a,b")
     held_open["visits.csv"] = FOR_GOOD
     with pytest.raises(PermissionError):
-        holdings(home)[0].delete()
+        stored_items(home)[0].delete()
     held_open.clear()
-    holdings(home)[0].delete()
+    stored_items(home)[0].delete()
     assert list(home.glob("*/*")) == []
 
 

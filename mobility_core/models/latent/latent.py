@@ -41,7 +41,7 @@ class Latent(Model):
     @cached_property
     def factors(self) -> Factors:
         """Centred on where people go. Against the many quiet cells, all busy ones look tied."""
-        return self._fitted.centred(self.domain.census.visitors)
+        return self._fitted.centred(self.domain.cell_counts.visitors)
 
     @property
     def _fitted(self) -> Factors:

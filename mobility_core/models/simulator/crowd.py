@@ -9,7 +9,7 @@ from scipy.special import softmax
 
 from mobility_core.arrays import Floats, Ints
 from mobility_core.dataset import Domain, Sequences
-from mobility_core.dataset.census import WELL_OBSERVED
+from mobility_core.dataset.cell_counts import WELL_OBSERVED
 from mobility_core.durations import DAY
 
 N_PARTS = 6  # of the day
@@ -72,7 +72,7 @@ def _people(key: Ints, person: Ints) -> tuple[Ints, Ints]:
 
 
 def _visitors(domain: Domain) -> Floats:
-    return domain.census.visitors.clip(min=0.5).astype(np.float32)
+    return domain.cell_counts.visitors.clip(min=0.5).astype(np.float32)
 
 
 def _presence(visitors: Floats, learned: Sequences) -> Floats:

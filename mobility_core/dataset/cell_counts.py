@@ -25,7 +25,7 @@ SHORTEST_KM = 0.01  # two zones may share a centre
 
 
 class RareCounts(NamedTuple):
-    """What a `Census` keeps of the rare pairs in one interval. See its fields."""
+    """What `CellCounts` keeps of the rare pairs in one interval. See its fields."""
 
     common_trips: Floats  # (cells,)
     people: Floats  # (2, cells)
@@ -35,7 +35,7 @@ class RareCounts(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Census:
+class CellCounts:
     """Saved with a model, so that it can turn chances into flows, and tell which are safe to share.
 
     Arrays by interval have one more column at the end, for all intervals together.
@@ -57,7 +57,7 @@ class Census:
     arrivals: Floats | None = None  # stays included, if each trip is one person's, (cells,)
 
     @classmethod
-    def take(cls, data: "Dataset", learned: str, intervals: Intervals) -> Self:
+    def of(cls, data: "Dataset", learned: str, intervals: Intervals) -> Self:
         """Count the rows of `visits` that meet the condition `learned`."""
         shape = len(data.cells), len(intervals) + 1
         visited = data.query(

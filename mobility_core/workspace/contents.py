@@ -12,12 +12,12 @@ from mobility_core.errors import InputError
 from mobility_core.storage import delete_file, read_json
 from mobility_core.workspace.fits import fits_of
 from mobility_core.workspace.home import LOCK_NAME
-from mobility_core.workspace.queues import all_tickets
+from mobility_core.workspace.queues import pending_jobs
 from mobility_core.workspace.uploads import Upload
 
 
 @dataclass(frozen=True)
-class Holding:
+class StoredItem:
     """A data set with all that came from it, or a download."""
 
     id: str
@@ -39,9 +39,9 @@ class Holding:
 
     def delete(self) -> None:
         """Its fits stop too. A file that was opened where it lay is left alone."""
-        for ticket in all_tickets():
-            if Path(ticket.read().get("checkins", "")).parent in self.paths:
-                ticket.withdraw()
+        for job_files in pending_jobs():
+            if Path(job_files.read().get("checkins", "")).parent in self.paths:
+                job_files.cancel()
         # The rows go first. A worker that finds them gone removes whatever it wrote meanwhile.
         for path in (each for each in self.paths if each not in self.shared):
             # The description goes last, so that what cannot be deleted now is still listed.
@@ -51,18 +51,18 @@ class Holding:
             shutil.rmtree(path, ignore_errors=True)
 
 
-def holdings(home: Path) -> list[Holding]:
+def stored_items(home: Path) -> list[StoredItem]:
     """The dashboard's data sets, then those fitted from Python or a command, then downloads."""
     uploads = {each: _paths(home, each) for each in Upload.all_in(home)}
     claims = Counter(path for paths in uploads.values() for path in paths)
     shared = frozenset(path for path, n_claims in claims.items() if n_claims > 1)
-    found = [Holding(each.id, each.name, paths, shared) for each, paths in uploads.items()]
+    found = [StoredItem(each.id, each.name, paths, shared) for each, paths in uploads.items()]
     for about in sorted(home.glob("fits/*/about.json")):
         if about.parent not in claims:
             name = f"Models of {read_json(about) or 'unknown check-ins'}"
-            found.append(Holding(about.parent.name, name, [about.parent]))
+            found.append(StoredItem(about.parent.name, name, [about.parent]))
     downloads = sorted(home.glob("downloads/*"))
-    return found + [Holding(path.name, f"Downloaded: {path.name}", [path]) for path in downloads]
+    return found + [StoredItem(path.name, f"Downloaded: {path.name}", [path]) for path in downloads]
 
 
 def discard_unclaimed_fits(home: Path, checkins: CheckIns) -> None:
