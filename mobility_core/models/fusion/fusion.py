@@ -27,7 +27,7 @@ from mobility_core.space.rings import Rings
 
 @dataclass(eq=False)
 class Fusion(Model):
-    """log P(j) is a sum of named terms, normalised over j. docs/fusion.md gives the equations.
+    """log P(j) is a sum of named terms, normalised over j. See the package's docstring for each.
 
     Distance, desirability and affinity are the latent-factor model's terms, with weights that
     follow the person and the moment. Kind of place and similar people suggest where they have yet

@@ -1,1 +1,34 @@
-"""The latent-factor models of travel. Equation numbers are those of their paper."""
+"""The latent-factor models of travel.
+
+Equation numbers are those of Guerzhoy and Hertzmann, "Learning Latent Factor Models of Human
+Travel" (2012). These models depart from that paper as follows.
+
+Terms for each source. Where j is i, a stay term s_i is added, so alpha describes the pull on people
+who move. Its prior is centred on zero, and is firmer where a few people made the departures. An
+unknown tau is summed over the source's own intervals, shrunk towards everyone's. The setting
+`per_source=False` gives the paper's models, and is the default under the protocol `mssrm-paper`.
+
+Priors. The paper has none. Here rho is smooth across rings and intervals, and alpha, u and v
+resemble those of the six nearest cells. The strength of the prior on u and v is chosen on
+validation data; without it they learn a few prolific people's habits.
+
+The number of types. The paper uses 5. Unless `n_types` is set, it is chosen from 1 to 7 on a
+quarter of the training people. Each further type must gain 5 nats on them, and 0.0005 per
+transition. Beyond 7 million check-ins, the types are learned from an even sample of the people,
+and alpha, u and v stay those of `affinity`, which learns from all.
+
+Eq. 13 omits the prior pi, which is included here.
+
+A gauge is fixed after fitting: affinities average zero from and to every cell, with cells weighted
+by their visitors, and rho is zero for staying. Otherwise the maps would change with the seed while
+the predictions did not.
+
+The search is L-BFGS, not conjugate gradients. The normaliser is factored: exp(alpha + u . v) is
+summed once per source and ring, so no cells x cells x intervals array exists. Staying has a ring of
+its own, and the next holds adjacent cells. The tests hold the result equal to the equations as
+printed.
+
+Fits sample the quiet pairs, beyond about 700 cells. Pairs that were travelled are kept. Others are
+drawn in proportion to their expected moves, and weighted to leave the sums unbiased. Predictions
+sum over every pair.
+"""
