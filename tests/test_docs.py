@@ -1,59 +1,104 @@
 """The manual's examples run, and its links lead somewhere."""
 
+import pydoc
 import re
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import mobility_core as mc
 import sample_data
+from mobility_core.cli import main
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
+def text_of(page):
+    return (ROOT / page).read_text("utf-8")
+
+
 def run_examples(page):
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S)
     names = {"__name__": "__main__"}
-    exec("\n".join(blocks), names)
+    exec("\n".join(re.findall(r"```python\n(.*?)```", text_of(page), re.S)), names)
     return names
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/reference.md"])
-def test_the_examples_run(page, tmp_path, monkeypatch, capsys):
+def run_commands(page):
+    """Those that need no download and start no server."""
+    commands = re.findall(r"^mobility (?!app|\w+ NYC)(.*)", text_of(page), re.M)
+    assert {main(each.split()) for each in commands} == {0}
+
+
+@pytest.fixture
+def clone(tmp_path, monkeypatch):
     shutil.copytree(Path(sample_data.__file__).parent, tmp_path / "sample_data")
     monkeypatch.chdir(tmp_path)
-    run_examples(page)
+    return tmp_path
+
+
+@pytest.fixture
+def small_clone(clone, town_file):
+    """With a smaller city, for the examples that train a network."""
+    shutil.copy(town_file, clone / "sample_data/simulated_city.csv.gz")
+    return clone
+
+
+def test_the_readme_runs(clone, capsys):
+    run_examples("README.md")
+    assert "probability" in capsys.readouterr().out
+    run_commands("README.md")
+    assert pd.read_csv("weekly.csv", index_col="origin").sum(axis=1).values == pytest.approx(1)
+
+
+def test_the_reference_runs(clone, capsys):
+    run_examples("docs/reference.md")
     assert "probability" in capsys.readouterr().out
 
 
-def test_the_fusion_example_runs(tmp_path, monkeypatch, town_file):
-    (tmp_path / "sample_data").mkdir()
-    shutil.copy(town_file, tmp_path / "sample_data/simulated_city.csv.gz")  # smaller, so quicker
-    monkeypatch.chdir(tmp_path)
+def test_the_input_example_runs(clone):
+    assert run_examples("docs/input.md")["checkins"].shape == "check-ins"
+
+
+def test_the_notebook_example_draws_a_map(clone):
+    assert "Paris" in run_examples("docs/tour.md")["paris"].to_svg()
+
+
+def test_the_fusion_example_runs(small_clone):
     assert len(run_examples("docs/fusion.md")["cells"]) > 0
 
 
-def test_the_example_model_joins_a_comparison(monkeypatch, capsys):
-    monkeypatch.chdir(Path(sample_data.__file__).parent.parent)
+def test_the_epidemiologists_path_runs(small_clone):
+    assert run_examples("docs/simulation.md")["closure"]["change"].any()
+    run_commands("docs/simulation.md")
+    assert "draw_20" in pd.read_csv("shares.csv")
+
+
+def test_the_researchers_path_runs(small_clone, capsys):
     run_examples("docs/evaluation.md")
     assert "Busiest" in capsys.readouterr().out
+    run_commands("docs/evaluation.md")
+    assert "gravity" in Path("table.tex").read_text("utf-8")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
-    assert [each for each in targets if not (page.parent / each).exists()] == []
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", text_of(page)):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", text_of(target).lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+
+
+def test_the_help_that_is_pointed_to_exists():
+    names = [name for page in PAGES for name in re.findall(r'help\("(.*?)"\)', text_of(page))]
+    assert names
+    assert [name for name in names if pydoc.locate(name).__doc__.count("\n") < 10] == []
 
 
 def test_every_model_is_documented():
-    text = (ROOT / "docs/models.md").read_text("utf-8")
-    assert [name for name in mc.MODELS if f"`{name}`" not in text] == []
-
-
-def test_the_simulation_example_runs(tmp_path, monkeypatch, town_file):
-    (tmp_path / "sample_data").mkdir()
-    shutil.copy(town_file, tmp_path / "sample_data/simulated_city.csv.gz")
-    monkeypatch.chdir(tmp_path)
-    assert run_examples("docs/simulation.md")["closure"]["change"].any()
+    assert [name for name in mc.MODELS if f"`{name}`" not in text_of("docs/models.md")] == []
+    assert f"{len(mc.MODELS)} models" in text_of("README.md")
