@@ -1,4 +1,4 @@
-"""Measure `fusion` on the files given, and write its tables into docs/fusion.md.
+"""Measure `fusion` on the files given, and write its tables into docs/results.md.
 
 Fits are cached, so a run that was stopped goes on from where it was. Ablations are not.
 """

@@ -9,15 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mobility_core import analysis
 from mobility_core.analysis import Baseline, Forecast, Scenario, Simulation
-from mobility_core.analysis.simulation import SIMULATOR, check_size
+from mobility_core.analysis.simulation import SIMULATOR, check_data, check_size
 from mobility_core.comparison import Comparison, Contender
 from mobility_core.dataset import Dataset
 from mobility_core.errors import InputError
 from mobility_core.evaluation import summarise
-from mobility_core.exports import FORMATS, Flows, disclosure, forecasts
-from mobility_core.exports.simulated import write_checkins
+from mobility_core.exports import FORMATS, Flows, forecasts
+from mobility_core.exports.simulated import shareable_people, write_checkins
 from mobility_core.models import Model, entry_of
 from mobility_core.progress import Progress, silent, stage
 from mobility_core.storage import atomic_write
@@ -130,22 +129,23 @@ def export_forecast(forecast: Forecast, path: str | os.PathLike[str]) -> None:
 def simulate(
     data: Dataset,
     people: int = 1000,
-    days: float = 7,
+    days: float | None = None,
     seed: int | None = None,
     everything: bool = False,
     progress: Progress = silent,
 ) -> Simulation:
     """So many simulated `people`, who move like those in `data`, over so many `days`.
 
-    `to_frame()` on the result gives their check-ins. The same `seed`, by default the data set's,
-    gives the same people. Unless `everything` is asked for, none goes to a place that fewer than
-    five real people visited. docs/simulation.md says what was tested.
+    `to_frame()` on the result gives their check-ins, and `notes` what was done to them. `days` is
+    by default a week, or the data's span if that is shorter. The same `seed`, by default the data
+    set's, gives the same people. Unless `everything` is asked for, none goes to a place that fewer
+    than five real people visited. docs/simulation.md says what was tested.
     """
     check_size(people, days)
+    check_data(data)
     model = fit(SIMULATOR, data, stage(progress, 0, 0.6))
     seed = data.seed if seed is None else seed
-    drawn = analysis.simulate(model, people, days, seed, stage(progress, 0.6, 1))
-    return disclosure.simulated(drawn, everything)
+    return shareable_people(model, people, days, seed, everything, stage(progress, 0.6, 1))
 
 
 def export_simulation(simulation: Simulation, path: str | os.PathLike[str]) -> None:

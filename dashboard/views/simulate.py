@@ -13,11 +13,9 @@ from dashboard.widgets import controls, fitting, panel, residents, tables
 from dashboard.widgets.stage import open_page, show_maps, wait
 from mobility_core import InputError, Model, analysis
 from mobility_core.analysis import Simulation
-from mobility_core.analysis.simulation import SIMULATOR, checkins_per_person
+from mobility_core.analysis.simulation import SIMULATOR, check_data, checkins_per_person, real_days
 from mobility_core.dataset.measures import MEASURES
-from mobility_core.durations import DAY
-from mobility_core.exports import disclosure
-from mobility_core.exports.simulated import write_checkins
+from mobility_core.exports.simulated import shareable_people, write_checkins
 from mobility_core.figures import Map, Scale, charts
 from mobility_core.figures.answers import TOP
 from mobility_core.figures.colours import count, percent
@@ -34,8 +32,8 @@ VIEWS = {"maps": "Maps", "measures": "Distributions", "residents": "Residents"}
 
 def choose_size(model: Model, n_real: int, usual_checkins: int) -> tuple[int, int]:
     """By default, long enough for a few check-ins each, and enough people for so many in all."""
-    is_brief = model.domain.end_s - model.domain.start_s < 3 * DAY
-    usual = 1 if is_brief else 7 if checkins_per_person(model, 7) > 3 else 28
+    seen = [n for n in DAYS if n <= real_days(model)]
+    usual = seen[: 2 if checkins_per_person(model, 7) > 3 else 3][-1]
     with controls.row():
         select = partial(controls.select, label_visibility="collapsed")
         slot, spans = st.container(), {str(n): f"over {counted(n, 'day')}" for n in DAYS}
@@ -51,8 +49,7 @@ def choose_size(model: Model, n_real: int, usual_checkins: int) -> tuple[int, in
 
 def simulated(model: Model, people: int, days: int, everything: bool) -> Simulation:
     with session.progress_bar() as progress:
-        drawn = analysis.simulate(model, people, days, progress=progress)
-    return disclosure.simulated(drawn, everything)
+        return shareable_people(model, people, days, 0, everything, progress)
 
 
 def csv_of(simulation: Simulation) -> io.BytesIO:
@@ -77,6 +74,7 @@ people, days = choose_size(
     RESIDENTS_CHECKINS if view == "residents" else USUAL_CHECKINS,
 )
 try:
+    check_data(opened.data)
     with st.container():
         simulation = memoized(simulated, model, people, days, tables.shares_everything())
 except InputError as error:
@@ -110,7 +108,7 @@ if view == "measures":
     rows = [panel.Row(MEASURES[name]) for name in overlaps.index]
     panel.ranking("Measure", rows, {"Overlap": overlaps.map(percent)}, overlaps)
     st.caption(
-        f"Real people are cut into spans of {counted(days, 'day')}, to compare like with like. "
+        "Real and simulated people are cut into spans of the same days. "
         "Bins are tenths of the real values, and distances are between the centres of places."
     )
 else:
@@ -131,4 +129,4 @@ else:
         stage, opened, real, replace(real, values=shares["Simulated"], title="Simulated people")
     )
     panel.places(opened, real, {side: top[side].map(percent) for side in top}, top["Real"])
-st.caption(disclosure.simulation_note(model.domain, tables.shares_everything()))
+st.caption(" ".join(simulation.notes))

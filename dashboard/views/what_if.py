@@ -97,7 +97,7 @@ if follows_people:
             )
     except InputError as error:
         st.info(str(error), icon=":material/block:")
-        table = analysis.what_if_people(model, opened.data)
+        wait(stage, opened)
 else:
     before = memoized(baseline, model)
     after = scenario(model, before, dict.fromkeys(selected, pull), cost)

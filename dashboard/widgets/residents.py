@@ -13,6 +13,7 @@ from dashboard.widgets import controls, panel, ranges
 from dashboard.widgets.stage import show_maps, wait
 from mobility_core import analysis
 from mobility_core.analysis import Simulation
+from mobility_core.analysis.residents import FEWEST_RESIDENTS
 from mobility_core.exports import to_csv
 from mobility_core.figures import Scale
 from mobility_core.figures.answers import star_map
@@ -20,7 +21,7 @@ from mobility_core.figures.colours import percent
 from mobility_core.figures.words import counted
 from mobility_core.memo import memoized
 
-DRAWS, FEWEST_RESIDENTS = 20, 20
+DRAWS = 20
 
 
 def show(stage: DeltaGenerator, opened: OpenedDataset, simulation: Simulation) -> None:
@@ -28,6 +29,8 @@ def show(stage: DeltaGenerator, opened: OpenedDataset, simulation: Simulation) -
     controls.search_box(opened, "Find a place", "search", choose)
     controls.search_outcome("search")
     home, everyone = session.chosen_cell(opened), memoized(analysis.time_shares, simulation, DRAWS)
+    if not session.choices().cell:
+        [home] = opened.numbers([everyone["home"][everyone["residents"].idxmax()]])
     table = everyone[everyone["home"] == opened.id_of(home)]
     residents = table["residents"].max() if len(table) else 0
     if residents < FEWEST_RESIDENTS:

@@ -7,7 +7,13 @@ import numpy as np
 import pandas as pd
 
 from mobility_core.analysis.observed import popularity
-from mobility_core.analysis.simulation import Simulation, checkins_per_person, simulate
+from mobility_core.analysis.simulation import (
+    Simulation,
+    check_data,
+    checkins_per_person,
+    real_days,
+    simulate,
+)
 from mobility_core.arrays import Floats
 from mobility_core.dataset import Dataset, Queries
 from mobility_core.durations import DAY
@@ -26,22 +32,24 @@ def what_if_people(
     """The cells, with their check-ins `before` and `after` a closure, the `change` and `ratio`.
 
     `model` is a `simulator` fitted on `data`. The `closed` cells, by number, lose all their
-    check-ins. Closing `categories`, such as "Bar", takes from each cell the share of its check-ins
-    that they have. Every lost check-in is made elsewhere: where simulated people who
-    would have gone there choose to go, among the places that are open.
+    check-ins. Closing `categories`, such as "Bar", takes from each cell the check-ins of those
+    kinds, which `category_people` made. Every lost check-in is made elsewhere: where simulated
+    people who would have gone there choose to go, among the places that are open.
     """
     model.domain.check_places(data.cells)
-    table = memoized(popularity, data)
+    check_data(data)
+    table, of_kind = memoized(popularity, data), _of_categories(data, list(categories))
     before = table["checkins"].to_numpy(float)
-    shut = _category_checkins(data, list(categories)) / before.clip(1)
+    shut = of_kind["checkins"].to_numpy(float) / before.clip(1)
     shut[list(closed)] = 1
     change = 0 - before * shut
     if shut.any():
         change -= change.sum() * _substitutes(model, memoized(_sample, model), shut, -change)
     ratio = 1 + np.divide(change, before, out=np.zeros_like(before), where=before > 0)
-    return data.cells.to_frame().assign(
-        before=before, after=before + change, change=change, ratio=ratio
-    )
+    changes = {"before": before, "after": before + change, "change": change, "ratio": ratio}
+    if of_kind["people"].any():
+        changes["category_people"] = of_kind["people"].to_numpy()
+    return data.cells.to_frame().assign(**changes)
 
 
 def _substitutes(model: Model, simulation: Simulation, shut: Floats, lost: Floats) -> Floats:
@@ -57,7 +65,7 @@ def _substitutes(model: Model, simulation: Simulation, shut: Floats, lost: Float
     people = replace(people, cell=people.cell.copy())
     is_late = people.time_s >= simulation.start_s + simulation.days * DAY / 2
     is_shut = random.random(len(people)) < shut[people.cell]
-    rows = np.flatnonzero(is_late & is_shut & people.linked)[:MOST_VISITS]
+    rows = np.flatnonzero(is_late & is_shut & (people.position > 0))[:MOST_VISITS]
     if len(rows) < FEWEST_VISITS:
         raise InputError("Too few simulated people go there to tell. Close more places.")
 
@@ -82,16 +90,17 @@ def _substitutes(model: Model, simulation: Simulation, shut: Floats, lost: Float
 
 
 def _sample(model: Model) -> Simulation:
-    days = min((model.domain.end_s - model.domain.start_s) // DAY + 1, MOST_DAYS)
+    days = min(real_days(model), MOST_DAYS)
     return simulate(model, max(round(CHECKINS / checkins_per_person(model, days)), 100), days)
 
 
-def _category_checkins(data: Dataset, names: list[str]) -> Floats:
+def _of_categories(data: Dataset, names: list[str]) -> pd.DataFrame:
     if unknown := sorted(set(names) - set(data.categories)):
         known = ", ".join(data.categories[:20]) + ", …" * (len(data.categories) > 20)
         raise InputError(f"No category is called '{unknown[0]}'. The file has: {known or 'none'}.")
     counts = data.query(
-        "SELECT cell, sum(weight) AS n FROM visits WHERE category IN $numbers GROUP BY cell",
+        """SELECT cell, sum(weight) AS checkins, count(DISTINCT person) AS people
+           FROM visits WHERE category IN $numbers GROUP BY cell""",
         numbers=np.flatnonzero(np.isin(data.categories, names)).tolist(),
     ).df()
-    return np.bincount(counts["cell"], counts["n"], len(data.cells)).astype(float)
+    return counts.set_index("cell").reindex(range(len(data.cells)), fill_value=0)

@@ -10,6 +10,7 @@ from mobility_core.durations import DAY, HOUR
 from mobility_core.errors import InputError
 
 NIGHT_S = 5 * HOUR  # from midnight
+FEWEST_RESIDENTS = 20  # with fewer, a home's shares are noise
 RANGE_DRAWS, MOST_DRAWS = 100, 1000
 
 
@@ -22,10 +23,9 @@ def time_shares(simulation: Simulation, draws: int = 0, seed: int = 0) -> pd.Dat
 
     Each of the columns `draw_1` and so on is another such matrix. Draws vary as much as the shares
     would between samples of as many people as the real file has. `low` and `high` are their 90%
-    range. Neither allows for the model being wrong.
+    range, which is blank under 20 residents. Neither allows for the model being wrong.
     """
-    if not 0 <= draws <= MOST_DRAWS:
-        raise InputError(f"Ask for 0 to {MOST_DRAWS:,} draws, not {draws}.")
+    check_draws(draws)
     time, cells = _time_by_person(simulation), simulation.domain.cells.to_frame()
     person, share = time["person"].to_numpy(), time["share"].to_numpy()
     pairs, pair = np.unique(time["home"] * len(cells) + time["cell"], return_inverse=True)
@@ -42,12 +42,14 @@ def time_shares(simulation: Simulation, draws: int = 0, seed: int = 0) -> pd.Dat
     for each in drawn:
         each[:] = shares(random.gamma(stands_for, size=n_people) + 1e-300)
     low, high = np.quantile(drawn[:RANGE_DRAWS], [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=0)
+    residents = np.bincount(time.drop_duplicates("person")["home"])[home]
+    low, high = np.where(residents < FEWEST_RESIDENTS, np.nan, [low, high])
     ends = {"home": cells.iloc[home], "destination": cells.iloc[destination]}
     return pd.DataFrame(
         {
             **{end: places["cell"].array for end, places in ends.items()},
             **{f"{end}_name": places["place"].array for end, places in ends.items()},
-            "residents": np.bincount(time.drop_duplicates("person")["home"])[home],
+            "residents": residents,
             "share": shares(np.ones(n_people)),
             "low": low,
             "high": high,
@@ -56,12 +58,17 @@ def time_shares(simulation: Simulation, draws: int = 0, seed: int = 0) -> pd.Dat
     )
 
 
+def check_draws(draws: int) -> None:
+    if not 0 <= draws <= MOST_DRAWS:
+        raise InputError(f"Ask for 0 to {MOST_DRAWS:,} draws, not {draws}.")
+
+
 def _time_by_person(simulation: Simulation) -> pd.DataFrame:
     """A row per `person` and `cell`: its `share` of their time, and their `home`."""
     people = simulation.people
     until_s = np.roll(people.time_s, -1)
     until_s[people.latest] = simulation.start_s + simulation.days * DAY
-    stay_s = until_s - people.time_s
+    stay_s = np.maximum(until_s - people.time_s, 1e-3)  # times may be as coarse as dates
     night_s = _nights_until(people.local_s + stay_s) - _nights_until(people.local_s)
     rows = {"person": people.person, "cell": people.cell, "stay_s": stay_s, "night_s": night_s}
     time = (

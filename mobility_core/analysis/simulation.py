@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 
+from mobility_core.arrays import Bools, Ints
 from mobility_core.checkins import CheckIns
 from mobility_core.dataset import Dataset, Domain, Sequences
 from mobility_core.dataset.measures import distributions, measures
@@ -29,9 +30,12 @@ class Simulation:
 
     domain: Domain
     people: Sequences
+    offsets_min: Ints  # from UTC, (cells,)
     start_s: float
     days: float
     n_real: int  # the people whom they were learned from
+    real_days: float  # the span of their data
+    notes: list[str]  # what a reader of the check-ins should know
 
     def to_frame(self) -> pd.DataFrame:
         """A row per check-in: `user`, `time` (UTC), `lat`, `lon`, `cell` and `utc_offset_min`.
@@ -53,32 +57,62 @@ class Simulation:
     def compare(self, data: Dataset) -> pd.DataFrame:
         """The distributions of six measures, for the `real` people and the `simulated` ones.
 
-        There is a row per `measure` and bin, which holds the values `up_to` a limit. The real
-        people are cut into spans of as many days. `agreement` sums the table up.
+        There is a row per `measure` and bin, which holds the values `up_to` a limit. Both are
+        cut into spans of the same days. `agreement` sums the table up.
         """
         self.domain.check_places(data.cells)
-        real = _in_spans(data.sequences, self.start_s, self.days * DAY)
-        return distributions(measures(real, data.cells), measures(self.people, data.cells))
+        span_days = min(self.days, self.real_days)
+        real = _in_spans(data.sequences, self.start_s, span_days, self.real_days)
+        simulated = _in_spans(self.people, self.start_s, span_days, self.days)
+        return distributions(measures(real, data.cells), measures(simulated, data.cells))
 
 
 def simulate(
-    model: Model, people: int, days: float, seed: int = 0, progress: Progress = silent
+    model: Model,
+    people: int,
+    days: float | None = None,
+    seed: int = 0,
+    progress: Progress = silent,
+    start_in: Bools | bool = True,
 ) -> Simulation:
     """So many people from a fitted `simulator`, each of whom checks in within the `days`.
 
-    The same seed gives the same people. They may visit any place in the data, however few its
-    visitors: `mobility_core.simulate` gives people who are safe to share.
+    By default that is a week, or the data's span if it is shorter. The same seed gives the same
+    people. They start in the cells that `start_in` marks, and may visit any place in the data,
+    however few its visitors: `mobility_core.simulate` gives people who are safe to share.
     """
-    simulator = _simulator(model)
+    simulator, seen, cells = _simulator(model), real_days(model), model.domain.cells
+    days = min(seen, 7) if days is None else days
     check_size(people, days)
     if (expected := people * checkins_per_person(model, days)) > MOST_CHECKINS:
         raise InputError(
             f"That would be about {expected:,.0f} check-ins, and the limit is {MOST_CHECKINS:,}. "
             "Ask for fewer people or days, or run several seeds."
         )
-    users = np.strings.zfill(np.arange(1, people + 1).astype(str), len(str(people)))
-    drawn = simulator.draw_people(PREFIX + users, days * DAY, np.random.default_rng(seed), progress)
-    return Simulation(model.domain, drawn, simulator.timing.starts_s[0], days, simulator.n_people_)
+    users = PREFIX + np.strings.zfill(np.arange(1, people + 1).astype(str), len(str(people)))
+    drawn = simulator.draw_people(
+        users, days * DAY, start_in, np.random.default_rng(seed), progress
+    )
+    about = f"Positions are the centres of places {float(f'{cells.size_km:.2g}'):,g} km across."
+    notes = [f"{about} No shorter move is simulated."] * cells.has_areas
+    notes += [f"The data ends with day {seen:,.0f}, so later days are a guess."] * (days > seen)
+    start_s = simulator.timing.starts_s[0]
+    return Simulation(
+        model.domain, drawn, simulator.offsets_min, start_s, days, simulator.n_people_, seen, notes
+    )
+
+
+def real_days(model: Model) -> float:
+    """The whole days that a `simulator` learned from."""
+    return _simulator(model).timing.span_s / DAY
+
+
+def check_data(data: Dataset) -> None:
+    if data.checkins.weighted:
+        raise InputError(
+            "Simulated people cannot follow a survey's weights. To simulate people like the "
+            "respondents themselves, read the file with no weight (--weight '')."
+        )
 
 
 def is_simulated(checkins: CheckIns) -> bool:
@@ -91,14 +125,14 @@ def is_simulated(checkins: CheckIns) -> bool:
 def checkins_per_person(model: Model, days: float) -> float:
     """About how many a simulated person makes in so many days."""
     simulator = _simulator(model)
-    share = days * DAY / simulator.timing.span_s
+    share = days / real_days(model)
     return 1 + share * simulator.n_checkins_ / simulator.n_people_
 
 
-def check_size(people: int, days: float) -> None:
+def check_size(people: int, days: float | None) -> None:
     if not isinstance(people, int | np.integer) or people < 1:
         raise InputError(f"Simulate a whole number of people, 1 or more, not {people}.")
-    if not 0.01 <= days <= 3660:
+    if days is not None and not 0.01 <= days <= 3660:
         raise InputError(f"Simulate from 0.01 to 3,660 days, not {days:g}.")
 
 
@@ -108,9 +142,8 @@ def _simulator(model: Model) -> "Simulator":
     return cast("Simulator", model)
 
 
-def _in_spans(people: Sequences, start_s: float, span_s: float) -> Sequences:
-    """Each person in each whole span, as a person of their own. Shorter data is left as it is."""
-    span = (people.time_s - start_s) // span_s
-    whole = span < max((people.time_s.max() + DAY - start_s) // span_s, 1)
-    begins = (np.diff(people.person, prepend=-1) != 0) | (np.diff(span, prepend=-1) != 0)
-    return replace(people, person=np.cumsum(begins))[whole]
+def _in_spans(people: Sequences, start_s: float, span_days: float, all_days: float) -> Sequences:
+    """Each person in each whole span, as a person of their own."""
+    span = (people.time_s - start_s) // (span_days * DAY)
+    begins = (people.position == 0) | (np.diff(span, prepend=-1) != 0)
+    return replace(people, person=np.cumsum(begins))[(span >= 0) & (span < all_days // span_days)]

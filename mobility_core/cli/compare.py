@@ -106,7 +106,10 @@ def run(arguments: argparse.Namespace) -> None:
     for path in arguments.out:
         scores = compared.table.sort_values("nll")
         table = score_tables.WRITERS[path.suffix](
-            scores, _caption(compared), _command(arguments, data)
+            scores,
+            _caption(compared)
+            + " After ± is the standard deviation over seeds." * (arguments.seeds > 1),
+            _command(arguments, data),
         )
         with atomic_write(path) as partial:
             partial.write_text(table, "utf-8")
@@ -164,11 +167,7 @@ def _caption(compared: Comparison) -> str:
         f"Protocol {compared.data.protocol}. {compared.data.holdout.summary} The elapsed time is "
         f"{'known' if compared.elapsed_known else 'unknown'}. {counts['checkins']:,} check-ins"
         f"{people}; {counts['test_targets']:,} targets in {counts['cells']:,} cells. "
-        + (
-            f"Mean and standard deviation over seeds {seeds}. "
-            if "," in seeds
-            else f"Seed {seeds}. "
-        )
+        + (f"Means over seeds {seeds}. " if "," in seeds else f"Seed {seeds}. ")
         + f"mobility-explorer {version('mobility-explorer')}."
     )
 
@@ -210,6 +209,6 @@ def _print_table(compared: Comparison) -> None:
     )
     print(shown.to_string(float_format="{:.3f}".format, index_names=False))
     print(
-        f"Intervals are 95%, over {compared.data.sampling_unit}. "
+        f"After ± is a 95% interval, over {compared.data.sampling_unit}. "
         "--json gives every score, interval and breakdown."
     )

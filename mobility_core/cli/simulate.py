@@ -5,6 +5,7 @@ from pathlib import Path
 
 import mobility_core as mc
 from mobility_core import analysis
+from mobility_core.analysis.residents import check_draws
 from mobility_core.analysis.simulation import check_size
 from mobility_core.cli.options import (
     add_cell_options,
@@ -21,7 +22,7 @@ from mobility_core.cli.output import (
     progress_bar,
 )
 from mobility_core.dataset.measures import MEASURES
-from mobility_core.exports import disclosure, to_csv
+from mobility_core.exports import to_csv
 from mobility_core.storage import atomic_write
 
 
@@ -29,7 +30,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--people", type=int, default=1000, metavar="N", help="default: %(default)s"
     )
-    parser.add_argument("--days", type=float, default=7, metavar="D", help="default: %(default)s")
+    parser.add_argument(
+        "--days", type=float, metavar="D", help="default: 7, or the data's span if shorter"
+    )
     parser.add_argument("--out", required=True, type=Path, metavar="CSV", help="their check-ins")
     parser.add_argument(
         "--time-shares",
@@ -46,6 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     check_size(arguments.people, arguments.days)
+    check_draws(arguments.draws)
     outputs = [path for path in (arguments.out, arguments.time_shares) if path]
     for path in outputs:
         check_output(path, *filter(None, [*arguments.file, arguments.zones]))
@@ -72,14 +76,19 @@ def run(arguments: argparse.Namespace) -> None:
     mc.export_simulation(simulation, arguments.out)
 
     alike = analysis.agreement(simulation.compare(data))
-    note = disclosure.simulation_note(data.domain, arguments.everything)
     if arguments.json:
         made = {"people": arguments.people, "checkins": len(simulation.people), "simulated": True}
-        said = {"out": str(arguments.out), "notes": [note], "measures": alike.to_dict("index")}
+        said = {
+            "out": str(arguments.out),
+            "notes": simulation.notes,
+            "measures": alike.to_dict("index"),
+        }
         print_json(made | said | left_out(data.checkins, data))
         return
     print(
-        f"Wrote {len(simulation.people):,} simulated check-ins to {arguments.out}", note, sep="\n"
+        f"Wrote {len(simulation.people):,} simulated check-ins to {arguments.out}",
+        *simulation.notes,
+        sep="\n",
     )
     print("Against the real people:")
     print(alike.rename(MEASURES).rename_axis(None).to_string(float_format="{:.3f}".format))

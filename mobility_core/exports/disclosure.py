@@ -10,16 +10,17 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
+from scipy.spatial import KDTree
 
-from mobility_core.analysis import Simulation
 from mobility_core.arrays import Bools, Floats, Ints
-from mobility_core.dataset import Dataset, Domain
+from mobility_core.dataset import Dataset, Domain, Sequences
 from mobility_core.dataset.cell_counts import WELL_OBSERVED, RareCounts, column, hosts
 from mobility_core.errors import InputError
 from mobility_core.exports.background import NOBODY, Background
 from mobility_core.models import Model
 from mobility_core.models.latent.factors import Factors
 from mobility_core.models.latent.latent import Latent
+from mobility_core.space.sphere import chord_to_km
 
 FEW = f"fewer than {WELL_OBSERVED} people"
 TABLE_RULE = f"Figures that rest on {FEW} are left out, or pooled in a last row."
@@ -30,6 +31,9 @@ PER_PERSON = 0.5
 LEEWAY = 0.2
 MOST_RARE_TRIPS = WELL_OBSERVED - 1
 MOST_RETURNED = 0.2  # the share by which other people's repeats may raise a place's rare trips
+
+N_STAND_INS = 6
+STAND_IN_KM, STAND_IN_SIDES = 5, 1.5  # how far away one may lie, whichever is more
 
 # Tables are judged by the names of their columns.
 CHANCES = {"probability", "if_moving", "predicted", "expected", "a", "b"}  # to or from one cell
@@ -66,30 +70,6 @@ def arrivals(counted: Floats, domain: Domain, cells: Ints) -> Floats:
         shown[busiest] -= lent
         shown[thin] = (pool + lent) / thin.sum()
     return shown
-
-
-def simulated(simulation: Simulation, everything: bool) -> Simulation:
-    """Simulated people who may be shared: a visit to a cell with few visitors moves next door."""
-    if everything:
-        return simulation
-    domain, people = simulation.domain, simulation.people
-    if domain.cell_counts.visitors.max() < WELL_OBSERVED:
-        raise InputError(
-            f"Every place was visited by {FEW}, so simulated people would give them away. Use "
-            "larger cells, or ask for everything."
-        )
-    host = hosts(domain.cells, domain.cell_counts.visitors)
-    return replace(simulation, people=replace(people, cell=host[people.cell]))
-
-
-def simulation_note(domain: Domain, everything: bool) -> str:
-    if everything:
-        return f"Simulated people go to places that {FEW} visited, which may single those out."
-    thin = np.count_nonzero(domain.cell_counts.visitors < WELL_OBSERVED)
-    return (
-        f"{thin:,} of {len(domain.cells):,} places were visited by {FEW}. Simulated people go to "
-        "the nearest other place instead."
-    )
 
 
 def report_note(data: Dataset, everything: bool) -> str:
@@ -242,6 +222,44 @@ class ProtectedFlows:
         return self.model.domain.cell_counts.rare(self.interval)
 
 
+class StandIns:
+    """The places to which simulated people go instead of those that few real people visited."""
+
+    WAIVED = f"Simulated people go to places that {FEW} visited, which may single those out."
+
+    def __init__(self, domain: Domain) -> None:
+        cells, visitors = domain.cells, domain.cell_counts.visitors
+        self.is_thin = visitors < WELL_OBSERVED
+        if not len(named := np.flatnonzero(~self.is_thin)):
+            raise InputError(
+                f"Every place was visited by {FEW}, so simulated people would give them away. Use "
+                "larger cells, or ask for everything."
+            )
+        ranks = np.arange(min(N_STAND_INS, len(named))) + 1
+        chords, nearest = KDTree(cells.vectors[named]).query(cells.vectors, ranks)
+        km, self.nearest = chord_to_km(chords), named[nearest]  # (cells, a few)
+        is_near = km <= max(STAND_IN_KM, STAND_IN_SIDES * cells.size_km)
+        self.weights = np.cumsum(is_near * visitors[self.nearest] / (km + cells.size_km) ** 2, 1)
+        self.covered: Bools = is_near[:, 0]
+
+    def apply(self, people: Sequences, seed: int) -> tuple[Sequences, str]:
+        """The people, and a note on what was done. Each keeps to one stand-in for a place."""
+        shares = np.mean(self.is_thin[people.cell]), np.mean(~self.covered[people.cell])
+        people = people[self.covered[people.cell]]
+        rows, n_cells = np.flatnonzero(self.is_thin[people.cell]), len(self.covered)
+        pairs, pair = np.unique(
+            people.person[rows] * np.int64(n_cells) + people.cell[rows], return_inverse=True
+        )
+        weights = self.weights[pairs % n_cells]
+        drawn = np.random.default_rng(seed).random((len(pairs), 1)) * weights[:, -1:]
+        cell = people.cell.copy()
+        cell[rows] = self.nearest[pairs % n_cells, (weights < drawn).sum(axis=1)][pair]
+        return replace(people, cell=cell), (
+            f"{shares[0]:.0%} of the check-ins were at places that {FEW} visited, and are moved "
+            f"to others nearby. {shares[1]:.1%} had none nearby, and are left out."
+        )
+
+
 def refusal(table: pd.DataFrame, data: Dataset) -> str | None:
     """Why no part of a table from `analysis` may be shared, or None if `shareable` can make it so.
 
@@ -283,6 +301,8 @@ def shareable(table: pd.DataFrame, data: Dataset) -> pd.DataFrame:
     if "cell" not in table:
         return table
     thin = data.domain.cell_counts.visitors[table.index] < WELL_OBSERVED
+    if "category_people" in table:  # with those that have none, which would tell the others apart
+        thin |= table.pop("category_people").to_numpy() < WELL_OBSERVED
     if "to" in table:
         table = _without_rare_ties(table, data)
     elif "members" not in table and CHANCES & {*table.columns}:

@@ -1,16 +1,35 @@
-"""Simulated people as a file of check-ins."""
+"""Simulated people who may be shared, and their file of check-ins."""
 
+from dataclasses import replace
 from typing import IO
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from mobility_core import analysis
 from mobility_core.analysis import Simulation
+from mobility_core.exports.disclosure import StandIns
 from mobility_core.exports.formats import write_csv
 from mobility_core.exports.spreadsheets import as_text
+from mobility_core.models import Model
+from mobility_core.progress import Progress
 
 ROWS_AT_ONCE = 250_000
+
+
+def shareable_people(
+    model: Model, people: int, days: float | None, seed: int, everything: bool, progress: Progress
+) -> Simulation:
+    """Draw people from a fitted `simulator`, and pass them through `disclosure`."""
+    if everything:
+        drawn = analysis.simulate(model, people, days, seed, progress)
+        return replace(drawn, notes=[*drawn.notes, StandIns.WAIVED])
+    stand_ins = StandIns(model.domain)
+    drawn = analysis.simulate(model, people, days, seed, progress, start_in=stand_ins.covered)
+    moved, note = stand_ins.apply(drawn.people, seed)
+    moved = replace(moved, utc_offset_min=drawn.offsets_min[moved.cell])
+    return replace(drawn, people=moved, notes=[*drawn.notes, note])
 
 
 def write_checkins(simulation: Simulation, file: IO[bytes]) -> None:

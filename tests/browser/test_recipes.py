@@ -1,4 +1,4 @@
-"""The three recipes of docs/tour.md, on the samples."""
+"""Three common jobs in the dashboard, on the samples."""
 
 import pandas as pd
 import pytest

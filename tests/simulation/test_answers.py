@@ -8,6 +8,7 @@ import pytest
 
 import mobility_core as mc
 from mobility_core import Sequences, analysis
+from mobility_core.exports import shareable
 from tests.simulation.conftest import BAR, CAFE, HOMES, WORK
 
 
@@ -70,5 +71,9 @@ def test_a_category_closes_its_own_share_of_each_cell(town_file):
     assert (table["change"][share == 0] >= 0).all()
     assert (table["after"] >= table["before"] * (1 - share) - 1e-9).all()
     assert table["change"].abs().sum() > 10
+    people = (
+        rows["user"][rows["category"] == kind].groupby(cell[rows["category"] == kind]).nunique()
+    )
+    assert set(shareable(table, data).index) == {*people.index[people >= 5], -1}
     with pytest.raises(mc.InputError, match=f"No category is called 'Moon'.*{kind}"):
         analysis.what_if_people(model, data, categories=["Moon"])

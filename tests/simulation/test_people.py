@@ -13,10 +13,12 @@ import mobility_core as mc
 from mobility_core import analysis
 from mobility_core.analysis.simulation import is_simulated
 from mobility_core.cli import main
-from mobility_core.exports import disclosure
+from mobility_core.exports.disclosure import StandIns
+from mobility_core.exports.simulated import shareable_people
 from mobility_core.models.simulator.memory import Memory
 from mobility_core.models.simulator.traits import N_TRAITS
-from tests.making import checkins, hourly
+from mobility_core.progress import silent
+from tests.making import checkins, hourly, quick_fit
 from tests.simulation.conftest import HIDEOUT, HOMES, WORK
 
 
@@ -68,9 +70,63 @@ def test_draws_follow_the_chances_that_the_model_states(town):
     assert chisquare(drawn, n * chances / chances.sum()).pvalue > 0.001
 
 
-def test_a_place_that_one_person_visits_is_shared_only_on_request(simulation, place):
-    shown = [disclosure.simulated(simulation, each).people.cell for each in (False, True)]
-    assert [place[HIDEOUT] in cells for cells in shown] == [False, True]
+def test_a_place_that_one_person_visits_is_shared_only_on_request(simulator, place):
+    shown = [shareable_people(simulator, 600, 2, 0, each, silent) for each in (False, True)]
+    assert [place[HIDEOUT] in each.people.cell for each in shown] == [False, True]
+    assert shown[0].to_frame()["user"].nunique() == 600
+
+
+def test_a_rare_place_moves_next_door_and_a_remote_one_is_left_out():
+    crowd = {f"p{n}": hourly(0, 2) for n in range(6)}
+    domain = mc.Dataset(checkins(**crowd, odd=[(0, 1), (9, 50)]), cell_km=1).domain
+    first, rare, second, remote = domain.cells.lon.argsort()
+    visits, person = np.tile([first, rare, remote, rare], 100), np.arange(100).repeat(4)
+    people = mc.Sequences(
+        np.arange(100).astype(str), person, visits, 1.0 * person, 0 * person, person >= 0
+    )
+    moved, note = StandIns(domain).apply(people, 0)
+    _, once, again = moved.cell.reshape(100, 3).T
+    assert (once == again).all()
+    assert set(once) == {first, second}
+    assert note.startswith("75% of the check-ins")
+
+
+def like_the_town(town_file, change, **options):
+    rows = change(pd.read_csv(town_file, parse_dates=["time"]))
+    data = mc.Dataset(mc.read_checkins(rows, mc.ReadOptions(**options)), cell_km=2)
+    return data, analysis.simulate(quick_fit("simulator", data), 100)
+
+
+def test_one_stray_date_changes_neither_the_calendar_nor_the_pace(town_file):
+    def strayed(rows):
+        return rows.assign(
+            time=rows["time"].mask(rows.index == 0, rows["time"] - pd.Timedelta(days=9000))
+        )
+
+    usual, stray = (like_the_town(town_file, each)[1] for each in (pd.DataFrame.copy, strayed))
+    assert (stray.start_s, stray.real_days) == (usual.start_s, usual.real_days)
+    assert len(stray.people) == pytest.approx(len(usual.people), rel=0.2)
+
+
+def test_dates_give_dates(town_file):
+    data, made = like_the_town(
+        town_file, lambda rows: rows.assign(time=rows["time"].dt.date.astype(str))
+    )
+    assert set(made.people.local_s % 86400) == set(data.sequences.local_s % 86400)
+
+
+def test_a_surveys_weights_are_not_silently_ignored(town_file):
+    data, _ = like_the_town(town_file, lambda rows: rows.assign(w=2.5), weight="w")
+    with pytest.raises(mc.InputError, match="survey's weights"):
+        mc.simulate(data)
+
+
+def test_more_days_than_the_data_has_are_compared_in_equal_spans_and_called_a_guess(
+    simulator, commuters
+):
+    longer = analysis.simulate(simulator, 30, 58)
+    assert "a guess" in longer.notes[-1]
+    assert analysis.agreement(longer.compare(commuters))["overlap"]["top_share"] > 0.4
 
 
 def test_a_file_of_too_few_people_is_refused():
@@ -109,3 +165,27 @@ def test_the_command_writes_pythons_people_and_they_read_back(town_file, tmp_pat
         == rows["cell"].astype(str)
     ).all()
     assert pd.read_csv(shares).groupby("home")["draw_2"].sum().to_numpy() == pytest.approx(1)
+
+
+def test_a_trip_that_starts_also_ends():
+    random = np.random.default_rng(0)
+    start = pd.Timestamp("2024-03-04") + pd.to_timedelta(random.uniform(0, 5, 900), "D")
+    ends = {
+        f"{end}_{axis}": middle + random.integers(4, size=900) / 50
+        for end in ("start", "end")
+        for axis, middle in (("lat", 48), ("lon", 2))
+    }
+    trips = pd.DataFrame(
+        {
+            "user": np.arange(900) % 150,
+            "start_time": start,
+            "end_time": start + pd.Timedelta(minutes=10),
+            **ends,
+        }
+    )
+    data = mc.Dataset(mc.read_checkins(trips), cell_km=1)
+    people = analysis.simulate(
+        mc.MODELS["simulator"].create(max_steps=100).fit(data), 300, 2
+    ).people
+    assert np.mean(np.bincount(people.person) % 2 == 0) > 0.9
+    assert np.median(people.gap_s[people.linked]) == pytest.approx(600, rel=0.3)

@@ -15,7 +15,8 @@ from mobility_core.models.fusion.clock import clock, log_time
 from mobility_core.models.simulator.crowd import Crowd, part_of_day
 
 N_RECENT, N_OLDER = 48, 48  # memories: the latest check-ins, and some spread over all the rest
-N_PERSON, N_MOMENT, N_MEMORY = 50, 18, 16  # features
+N_PERSON, N_ROUTINE, N_MOMENT, N_MEMORY = 51, 15, 19, 17  # features
+PUNCTUAL = 100  # makes a bell curve round the clock, 23 minutes either way
 WAVES = (np.cos, np.sin)
 
 
@@ -30,6 +31,7 @@ class Memory:
     ) -> None:
         self.crowd, self.length = crowd, rows - first + 1
         self.time_s = sequences.time_s[rows]
+        self.arrived = sequences.linked[rows]  # and is not at the start of a trip
         self.watched_s = self.time_s - start_s
         length, slot = self.length[:, None], np.arange(min(self.length.max(), N_RECENT + N_OLDER))
         stride = np.where(slot < N_RECENT, 1, np.maximum((length - N_RECENT) / N_OLDER, 1))
@@ -86,6 +88,7 @@ class Memory:
             now[2],
             np.log(self.length.clip(max=1000)) / 2 - 1,
             2 / self.length,
+            self.arrived,
             log_time(self.watched_s),
             *(np.tanh(8 * (season - knot)) for knot in np.linspace(0.05, 0.95, 7)),
             *np.concatenate(latest),
@@ -110,6 +113,26 @@ class Memory:
             from_top[:, 0] == 0,
         )
 
+    def routine(self, waits_s: Floats) -> Tensor:
+        """How often the person checked in at the time when each wait ends: (queries, waits, n)."""
+        due_s, now_s = self.local_s[:, :1] + waits_s, self.local_s[:, :1]
+        days = (waits_s / DAY).astype(np.float32)[..., None]
+        days = days + ((now_s - self.local_s) / DAY).astype(np.float32)[:, None]
+        whole = np.rint(days)
+        punctual = np.exp(np.maximum(-2 * np.pi**2 * PUNCTUAL * (days - whole) ** 2, -30))
+        punctual *= whole > 0
+        remembered = (self.weight > 0).astype(np.float32)
+        kinds = [remembered, remembered * (self.origin == self.here), remembered * 0.9**self.back]
+        counts = punctual @ np.stack(kinds, axis=2, dtype=np.float32)
+        weekly = (punctual * (np.rint(whole / 7) * 7 == whole)) @ remembered[..., None]
+        wait, due = log_time(waits_s), 2 * np.pi * due_s / DAY
+        return _stack(
+            *np.log(0.3 + np.moveaxis(np.concatenate([counts, weekly], axis=2), 2, 0)),
+            np.log1p(counts[..., 0]) * np.tanh(3 * wait),
+            *(np.tanh(3 * (wait - knot)) for knot in np.linspace(-1, 1.5, 6)),
+            *(wave(n * due) for wave in WAVES for n in (1, 2)),
+        )
+
     def moment(self, wait_s: Floats) -> Tensor:
         """The wait, which may be NaN, and the time at which it ends: (queries, features)."""
         known, wait_s = ~np.isnan(wait_s), np.nan_to_num(wait_s)
@@ -120,6 +143,7 @@ class Memory:
             *(known * np.tanh(3 * (wait - knot)) for knot in np.linspace(-2, 2, 10)),
             *(wave(n * due[0]) for wave in WAVES for n in (1, 2)),
             due[2],
+            self.arrived,
             self._timeliness(wait_s)[:, 0],
         )
 
@@ -132,6 +156,7 @@ class Memory:
             log_time(self.age_s + wait_s[:, None].astype(np.float32)) - 1,
             day,
             np.exp(8 * (day - 1)),
+            2 * np.exp(PUNCTUAL * (day - 1)),
             np.exp(8 * (week - 1)),
             np.abs(self.gap - log_time(wait_s)[:, None]),
             self.cell == self.here,

@@ -12,12 +12,12 @@ from torch import Tensor, nn
 from torch.nn.functional import relu, silu
 
 from mobility_core.arrays import Floats
-from mobility_core.models.simulator.memory import N_MEMORY, N_MOMENT, N_PERSON, Memory
+from mobility_core.models.simulator.memory import N_MEMORY, N_MOMENT, N_PERSON, N_ROUTINE, Memory
 from mobility_core.models.simulator.traits import N_TRAITS
 from mobility_core.models.simulator.ways import N_SEARCHES, Searches, Ways
 
 WIDTH, MEMORY_WIDTH = 96, 16
-NEVER = -1e4  # a logit
+NEVER, SUREST = -1e4, 40  # logits: nothing learned can outweigh the first
 
 
 class Network(nn.Module):
@@ -25,6 +25,7 @@ class Network(nn.Module):
         super().__init__()
         self.person = nn.Sequential(nn.Linear(N_PERSON, WIDTH), nn.SiLU(), nn.Linear(WIDTH, WIDTH))
         self.wait = nn.Linear(WIDTH, len(wait_shares))
+        self.punctuality = nn.Linear(WIDTH, N_ROUTINE)
         self.moment = nn.Linear(WIDTH + N_MOMENT + N_TRAITS + 1, WIDTH)
         self.deeper = nn.Linear(WIDTH, WIDTH)
         self.memory = nn.Linear(N_MEMORY, MEMORY_WIDTH, bias=False)
@@ -35,6 +36,7 @@ class Network(nn.Module):
         with torch.no_grad():
             self.wait.weight *= 0.1
             self.wait.bias.copy_(torch.from_numpy(np.log(wait_shares)))
+            self.punctuality.weight *= 0.1
             self.plan.weight *= 0.1
             cost = self.plan.bias.split(self.sizes)[2]
             cost.copy_(-0.35 * torch.arange(n_rings).repeat(N_SEARCHES))
@@ -44,16 +46,22 @@ class Network(nn.Module):
         state = silu(self.person(memory.person(season)))
         return state, self.wait(state).log_softmax(1)
 
+    def routine(self, memory: Memory, state: Tensor, waits_s: Floats) -> Tensor:
+        """The log-probability of each of a few waits that were drawn from the bins."""
+        scores = memory.routine(waits_s) @ self.punctuality(state)[..., None]
+        return scores[..., 0].log_softmax(1)
+
     def ways(self, memory: Memory, state: Tensor, wait_s: Floats, traits: Floats) -> Ways:
         """The wait, and a query's row of traits, may be NaN for unknown."""
         told = np.c_[np.nan_to_num(traits), ~np.isnan(traits[:, 0])].astype(np.float32)
         state = self.moment(torch.cat([state, memory.moment(wait_s), torch.from_numpy(told)], 1))
         state = silu(state + self.deeper(silu(state)))
-        prompt, heed, cost, near, reach, along = self.plan(state).split(self.sizes, 1)
+        plan = self.plan(state).clamp(-SUREST, SUREST)
+        prompt, heed, cost, near, reach, along = plan.split(self.sizes, 1)
 
         likeness = relu(self.memory(memory.likeness(wait_s)) + prompt[:, None])
         weight = torch.from_numpy(memory.weight / memory.length[:, None].astype(np.float32))
-        back = (likeness * heed[:, None]).sum(2) + _log(weight) + 2
+        back = (likeness * heed[:, None]).sum(2).clamp(-SUREST, SUREST) + _log(weight) + 2
 
         searches = Searches(memory, wait_s)
         appeal = torch.from_numpy(searches.appeal)

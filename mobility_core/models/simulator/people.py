@@ -1,16 +1,13 @@
 """Whole people, drawn one check-in after another, all of them in step."""
 
 from collections.abc import Iterator
-from datetime import datetime
 from itertools import islice
 from typing import TYPE_CHECKING
-from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
 
-from mobility_core.arrays import Floats, Ints, Texts
-from mobility_core.checkins.timezones import zone_at
+from mobility_core.arrays import Bools, Floats, Ints, Texts
 from mobility_core.dataset import Sequences
 from mobility_core.models.simulator.crowd import part_of_day
 from mobility_core.progress import Progress
@@ -28,18 +25,19 @@ def draw_people(
     random: np.random.Generator,
     progress: Progress,
     most: float,
+    start_in: Bools | bool = True,
 ) -> Sequences:
     """Each lives through some span of the real calendar, and is then moved to the first.
 
-    Nobody has more than `most` check-ins.
+    Nobody has more than `most` check-ins, and the first is in a cell that `start_in` marks.
     """
-    offset_min = _utc_offsets_min(model)
-    cell = random.choice(len(offset_min), len(users), p=model.crowd.presence)
+    offset_min, presence = model.offsets_min, model.crowd.presence * start_in
+    cell = random.choice(len(offset_min), len(users), p=presence / presence.sum())
     start_s, time_s = model.timing.draw_first(60.0 * offset_min[cell], span_s, random)
     # In the same time zone, they start where people are at that hour.
     moments = {"offset": offset_min[cell], "part": part_of_day(time_s + 60.0 * offset_min[cell])}
     for (offset, part), who in pd.DataFrame(moments).groupby(list(moments)).indices.items():
-        weights = model.crowd.presence * model.crowd.timeliness[part] * (offset_min == offset)
+        weights = presence * model.crowd.timeliness[part] * (offset_min == offset)
         cell[who] = random.choice(len(weights), len(who), p=weights / weights.sum())
 
     steps = []
@@ -50,7 +48,7 @@ def draw_people(
     person, cell, since_s = map(np.concatenate, zip(*steps, strict=True))
     order = np.argsort(person, kind="stable")
     person, cell, time_s = person[order], cell[order], model.timing.starts_s[0] + since_s[order]
-    linked = np.diff(person, prepend=-1) == 0
+    linked = _linked(model, np.arange(len(person)) - np.searchsorted(person, person))
     return Sequences(users, person, cell, time_s, offset_min[cell], linked)
 
 
@@ -81,7 +79,7 @@ def _steps(
             flat,
             times_s.ravel(),
             offset_min[flat],
-            flat >= 0,
+            _linked(model, np.arange(len(flat)) % room),
         )
         while len(going) and length < room:
             for batch in np.array_split(going, len(going) // BATCH_SIZE + 1):
@@ -98,9 +96,6 @@ def _steps(
         person, cells, times_s = person[going], cells[going], times_s[going]
 
 
-def _utc_offsets_min(model: "Simulator") -> Ints:
-    """Each cell's, on the first day."""
-    cells, time_s = model.domain.cells, model.timing.starts_s[0]
-    zones = map(zone_at, cells.lat.tolist(), cells.lon.tolist())
-    offsets = (datetime.fromtimestamp(time_s, ZoneInfo(zone)).utcoffset() for zone in zones)
-    return np.array([each.total_seconds() // 60 if each else 0 for each in offsets], np.int16)
+def _linked(model: "Simulator", position: Ints) -> Bools:
+    """Whether the check-in before leads to each: in a file of trips, only to every second one."""
+    return position % 2 == 1 if model.in_trips_ else position > 0

@@ -1,32 +1,28 @@
 """How the simulator is fitted, and how it meets the model interface."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from mobility_core.arrays import Bools, Floats, Ints, Texts
+from mobility_core.checkins.timezones import zone_at
 from mobility_core.dataset import Dataset, Part, Queries, Sequences
-from mobility_core.durations import HOUR
 from mobility_core.models.base import Model, Scorer
-from mobility_core.models.neural.adam import Adam
 from mobility_core.models.simulator.crowd import Crowd
 from mobility_core.models.simulator.memory import Memory
 from mobility_core.models.simulator.network import Network, one_thread
 from mobility_core.models.simulator.people import draw_people
-from mobility_core.models.simulator.timing import Timing
+from mobility_core.models.simulator.timing import Timing, without_stray_dates
+from mobility_core.models.simulator.training import TINY, Trainer
 from mobility_core.models.simulator.traits import N_TRAITS, traits_of
 from mobility_core.models.simulator.ways import draw
 from mobility_core.progress import Progress, stage
 
-BATCH_SIZE = 256
-LEARNING_RATE = 0.01
-MOST_EPOCHS = 30
-KNOWN_SHARE = 0.9  # of targets shown with their wait, and with traits, so that it also does without
 TRIAL_PEOPLE, TRIAL_LENGTH = 600, 100
-TINY = 1e-12  # no place is ruled out
 
 
 @dataclass(eq=False)
@@ -41,12 +37,20 @@ class Simulator(Model):
 
     @one_thread()
     def draw_people(
-        self, users: Texts, span_s: float, random: np.random.Generator, progress: Progress
+        self,
+        users: Texts,
+        span_s: float,
+        start_in: Bools | bool,
+        random: np.random.Generator,
+        progress: Progress,
     ) -> Sequences:
-        """The check-ins of new people, one or more each, from the data's first midnight on."""
+        """The check-ins of new people, one or more each, from the data's first midnight on.
+
+        `start_in` marks the cells in which their first may be.
+        """
         # A network that has seen little could otherwise check in for ever.
-        most = 2 * self.longest_history_ * max(span_s / self.timing.span_s, 1)
-        return draw_people(self, users, span_s, random, progress, most)
+        most = 4 * self.longest_history_ * max(span_s / self.timing.span_s, 1)
+        return draw_people(self, users, span_s, random, progress, most, start_in)
 
     @torch.no_grad()
     def draw_next(
@@ -63,7 +67,9 @@ class Simulator(Model):
         """
         memory = Memory(self.crowd, sequences, rows, sequences.first[rows], start_s)
         state, waits = self._network(memory, self.timing.season(memory.time_s))
-        wait_s = self.timing.draw_wait(memory.local_s[:, 0], draw(waits.exp(), random), random)
+        tried_s = self.timing.draw_waits(memory.local_s[:, :1], waits.exp(), random)
+        chosen = draw(self._network.routine(memory, state, tried_s).exp(), random)[:, 0]
+        wait_s = tried_s[np.arange(len(rows)), chosen]
         return wait_s, self._network.ways(memory, state, wait_s, traits).draw(random)
 
     @cached_property
@@ -74,6 +80,14 @@ class Simulator(Model):
     def timing(self) -> Timing:
         return Timing(**self.timing_)
 
+    @cached_property
+    def offsets_min(self) -> Ints:
+        """Each cell's from UTC, on the first day."""
+        cells, time_s = self.domain.cells, self.timing.starts_s[0]
+        zones = map(zone_at, cells.lat.tolist(), cells.lon.tolist())
+        offsets = (datetime.fromtimestamp(time_s, ZoneInfo(zone)).utcoffset() for zone in zones)
+        return np.array([each.total_seconds() // 60 if each else 0 for each in offsets], np.int16)
+
     @property
     def n_parameters(self) -> int:
         return sum(weights.size for weights in self.weights_.values())
@@ -82,34 +96,25 @@ class Simulator(Model):
     def _fit(self, data: Dataset, progress: Progress) -> None:
         progress(0, "Counting where people go")
         learned = data.parts < Part.TEST
-        sequences = data.sequences[learned]
-        self.crowd_, self.timing_ = (
-            Crowd.count(self.domain, sequences).arrays,
-            vars(Timing.count(sequences)),
-        )
-        lengths = np.unique(sequences.person, return_counts=True)[1]
+        sequences = without_stray_dates(data.sequences[learned])
+        self.crowd_ = Crowd.count(self.domain, sequences).arrays
+        self.timing_ = vars(Timing.count(sequences))
+        lengths, linked = np.unique(sequences.person, return_counts=True)[1], sequences.linked
         self.n_people_, self.n_checkins_ = len(lengths), len(sequences)
         self.longest_history_ = int(lengths.max())
-
-        # The wait after a person's last check-in outlasted the data, unless the next is held out.
-        is_last = np.diff(sequences.person, append=-1) != 0
-        unseen = np.isin(sequences.person, data.sequences.person[~learned])
-        rows = np.flatnonzero(~(is_last & unseen))
-
+        self.in_trips_ = data.checkins.shape != "check-ins" and not (linked[1:] & linked[:-1]).any()
         [traits] = traits_of(self.crowd, sequences)
         self.trait_covariance_: Floats = traits.T @ traits / len(traits)
-        traits = traits.repeat(lengths, axis=0)
 
         network, random = self._build(data.seed), np.random.default_rng(data.seed)
-        optimiser = Adam(network.parameters(), LEARNING_RATE, shrink=0.02, beta2=0.99)
-        n_steps = min(self.max_steps, MOST_EPOCHS * len(rows) // BATCH_SIZE + 10)
-        for step in range(n_steps):
-            progress(0.85 * step / n_steps, "Learning when and where people go")
-            batch = random.choice(rows, BATCH_SIZE)
-            self._loss(network, sequences, batch, is_last[batch], traits[batch], random).backward()
-            torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-            optimiser.rate = LEARNING_RATE * min((step + 1) / 10, 1 - step / n_steps)
-            optimiser.step()
+        trainer = Trainer(
+            network, self.crowd, self.timing, sequences, traits.repeat(lengths, 0), random
+        )
+        # Where the next check-in is held out, nothing is known of the wait for it.
+        last = sequences.latest
+        unknown = last[np.isin(sequences.person[last], data.sequences.person[~learned])]
+        rows = np.delete(np.arange(len(sequences)), unknown)
+        trainer.run(rows, self.max_steps, stage(progress, 0, 0.85))
         self.weights_ = {name: each.numpy() for name, each in network.state_dict().items()}
 
         # Small errors add up along a drawn history. Traits are centred so as to cancel them.
@@ -120,41 +125,6 @@ class Simulator(Model):
         early = sequences[sequences.position < TRIAL_LENGTH]
         real, drawn = traits_of(self.crowd, early, trial)
         self.trait_mean_ = real.mean(axis=0) - drawn.mean(axis=0)
-
-    def _loss(
-        self,
-        network: Network,
-        sequences: Sequences,
-        rows: Ints,
-        is_last: Bools,
-        traits: Floats,
-        random: np.random.Generator,
-    ) -> Tensor:
-        memory, then = self._cut_short(sequences, rows, random), rows + ~is_last
-        wait_s = (
-            np.where(is_last, self.domain.end_s, sequences.time_s[then]) - sequences.time_s[rows]
-        )
-        state, waits = network(memory, self.timing.season(memory.time_s))
-        bin, bins = self.timing.bin_of(wait_s)[:, None], np.arange(waits.shape[1])
-        possible = torch.from_numpy(np.where(is_last[:, None], bins >= bin, bins == bin))
-        when = waits.masked_fill(~possible, -torch.inf).logsumexp(1)
-
-        shown_s = np.where(random.random(len(rows)) < KNOWN_SHARE, wait_s.clip(0), np.nan)
-        traits = np.where(random.random((len(rows), 1)) < KNOWN_SHARE, traits, np.nan)
-        where = network.ways(memory, state, shown_s, traits).chance_of(sequences.cell[then])
-        return -(when + (where + TINY).log() * torch.from_numpy(~is_last)).mean()
-
-    def _cut_short(self, sequences: Sequences, rows: Ints, random: np.random.Generator) -> Memory:
-        """Most with a history that begins at a random time, as a simulated person's may."""
-        origin_s, end_s = self.timing.calendar_s[[0, -1]]
-        watched_s = np.exp(random.uniform(np.log(HOUR), np.log(20 * (end_s - origin_s)), len(rows)))
-        start_s = np.maximum(sequences.time_s[rows] - watched_s, origin_s)
-        low, high = sequences.first[rows], rows
-        while (low < high).any():  # bisect each person's own rows
-            middle = (low + high) // 2
-            is_early = sequences.time_s[middle] < start_s
-            low, high = np.where(is_early, middle + 1, low), np.where(is_early, high, middle)
-        return Memory(self.crowd, sequences, rows, high, start_s)
 
     def _scorer(self, queries: Queries) -> Scorer:
         @one_thread()

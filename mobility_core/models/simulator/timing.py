@@ -4,13 +4,26 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from torch import Tensor
 
 from mobility_core.arrays import Floats, Ints
 from mobility_core.dataset import Sequences
 from mobility_core.durations import DAY, HOUR
+from mobility_core.models.simulator.ways import draw
 
 GROWTH = 1.3  # of each bin over the one before
 WEEK_HOURS = 168
+N_TRIES = 8
+TICKS_S = (DAY, HOUR, 900, 60)
+
+
+def without_stray_dates(sequences: Sequences) -> Sequences:
+    """Less any check-ins far outside the span of all the others, such as one from 1970."""
+    early_s, late_s = np.quantile(sequences.time_s, [0.01, 0.99], method="nearest")
+    margin_s = max(late_s - early_s, 7 * DAY)
+    return sequences[
+        (sequences.time_s > early_s - margin_s) & (sequences.time_s < late_s + margin_s)
+    ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +36,8 @@ class Timing:
     calendar_s: Floats  # midnights that part the check-ins into about equal numbers
     starts_s: Floats  # the first midnight, and some whole weeks later, (starts,)
     firsts: Ints  # people, by the wait from a start to their next check-in, (starts, bins)
+    tick_s: Floats  # how finely the file gives times: a second, say, or a day, ()
+    phase_s: Floats  # the local time of some tick, ()
 
     @classmethod
     def count(cls, sequences: Sequences) -> Self:
@@ -46,9 +61,18 @@ class Timing:
         # A day of the week that the data lacks is taken to be an average one.
         usual = (checkins.sum(axis=0) + 0.01) / times_passed.sum(axis=0).clip(1)
         rhythm = (checkins + 0.5 * usual) / (times_passed + 0.5)
+        phase_s = np.array(sequences.local_s[0])
+        tick_s = next((n for n in TICKS_S if not ((sequences.local_s - phase_s) % n).any()), 1)
         calendar_s = np.r_[dates_s[:-1:8], dates_s[-1] + DAY]
         return cls(
-            edges_s, seen / seen.sum(), rhythm.ravel(), calendar_s, starts_s, np.array(firsts)
+            edges_s,
+            seen / seen.sum(),
+            rhythm.ravel(),
+            calendar_s,
+            starts_s,
+            np.array(firsts),
+            np.array(float(tick_s)),
+            phase_s % tick_s,
         )
 
     @property
@@ -65,10 +89,11 @@ class Timing:
     def bin_of(self, wait_s: Floats) -> Ints:
         return np.searchsorted(self.edges_s[1:-1], wait_s, "right")
 
-    def draw_wait(self, local_s: Floats, bin: Ints, random: np.random.Generator) -> Floats:
-        """Whole seconds within each bin, which end more often in the busier hours."""
-        ends_s = self._draw_within(local_s, self.edges_s, bin, random)
-        return np.maximum(np.round(ends_s - local_s), 1)
+    def draw_waits(self, local_s: Floats, chances: Tensor, random: np.random.Generator) -> Floats:
+        """A few for each query, by the `chances` of the bins. More end in the busier hours."""
+        bins = draw(chances, random, N_TRIES)
+        wait_s = self._draw_within(local_s, self.edges_s, bins, random) - local_s
+        return np.maximum(np.round(wait_s / self.tick_s) * self.tick_s, self.tick_s == 1)
 
     def draw_first(
         self, offset_s: Floats, span_s: float, random: np.random.Generator
@@ -84,9 +109,9 @@ class Timing:
         drawn = random.choice(people.size, len(offset_s), p=people.ravel() / people.sum())
         start, bin = np.divmod(drawn, people.shape[1])
         start_s = self.starts_s[start]
-        return start_s, np.round(
-            self._draw_within(start_s + offset_s, edges_s, bin, random) - offset_s
-        )
+        local_s = self._draw_within(start_s + offset_s, edges_s, bin, random)
+        on_tick_s = local_s - (local_s - self.phase_s) % self.tick_s
+        return start_s, np.round(on_tick_s - offset_s)
 
     def _draw_within(
         self, local_s: Floats, edges_s: Floats, bin: Ints, random: np.random.Generator

@@ -69,7 +69,7 @@ class Ways(NamedTuple):
     def draw(self, random: np.random.Generator) -> Ints:
         """A cell for each query, by `chances` but without working them out."""
         memory, crowd, n_memories = self.memory, self.memory.crowd, self.back.shape[1]
-        way = draw(torch.cat([self.back, self.out.flatten(1), self.along], 1), random)
+        way = draw(torch.cat([self.back, self.out.flatten(1), self.along], 1), random)[:, 0]
         cell = memory.cell[np.arange(len(way)), way.clip(max=n_memories - 1)]
         search, ring = np.divmod(way - n_memories, self.out.shape[2])
 
@@ -93,11 +93,11 @@ class Ways(NamedTuple):
         )
 
 
-def draw(chances: Tensor, random: np.random.Generator) -> Ints:
-    """A column for each row."""
+def draw(chances: Tensor, random: np.random.Generator, n: int = 1) -> Ints:
+    """So many columns for each row: (rows, n)."""
     total = chances.cumsum(1)
-    drawn = torch.from_numpy(1 - random.random((len(total), 1), np.float32)) * total[:, -1:]
-    return torch.searchsorted(total, drawn)[:, 0].numpy()
+    drawn = torch.from_numpy(1 - random.random((len(total), n), np.float32)) * total[:, -1:]
+    return torch.searchsorted(total, drawn).numpy()
 
 
 def _draw_in_groups(weights: Floats, group: Ints, random: np.random.Generator) -> Ints:

@@ -1,0 +1,81 @@
+"""Fitting the simulator's network to each real check-in, given the ones before it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from mobility_core.arrays import Floats, Ints
+from mobility_core.dataset import Sequences
+from mobility_core.durations import HOUR
+from mobility_core.models.neural.adam import Adam
+from mobility_core.models.simulator.crowd import Crowd
+from mobility_core.models.simulator.memory import Memory
+from mobility_core.models.simulator.network import Network
+from mobility_core.models.simulator.timing import Timing
+from mobility_core.progress import Progress
+
+BATCH_SIZE = 256
+LEARNING_RATE = 0.01
+MOST_EPOCHS = 30
+KNOWN_SHARE = 0.9  # of targets shown with their wait, and with traits, so that it also does without
+TINY = 1e-12  # no place is ruled out
+
+
+@dataclass(frozen=True, eq=False)
+class Trainer:
+    network: Network
+    crowd: Crowd
+    timing: Timing
+    sequences: Sequences
+    traits: Floats  # of each row's person, (rows, traits)
+    random: np.random.Generator
+
+    def run(self, rows: Ints, max_steps: int, progress: Progress) -> None:
+        """Learn what follows `rows`. After a person's last, it is a wait beyond the data."""
+        weights, end_s = list(self.network.parameters()), self.sequences.time_s.max()
+        optimiser = Adam(weights, LEARNING_RATE, shrink=0.02, beta2=0.99)
+        n_steps = min(max_steps, MOST_EPOCHS * len(rows) // BATCH_SIZE + 10)
+        for step in range(n_steps):
+            progress(step / n_steps, "Learning when and where people go")
+            self._loss(self.random.choice(rows, BATCH_SIZE), end_s).backward()
+            torch.nn.utils.clip_grad_norm_(weights, 1.0)
+            optimiser.rate = LEARNING_RATE * min((step + 1) / 10, 1 - step / n_steps)
+            optimiser.step()
+
+    def _loss(self, rows: Ints, end_s: float) -> Tensor:
+        network, sequences, random = self.network, self.sequences, self.random
+        is_last = sequences.first.take(rows + 1, mode="clip") > rows
+        is_last |= rows == len(sequences) - 1
+        memory, then = self._cut_short(rows), rows + ~is_last
+        wait_s = (np.where(is_last, end_s, sequences.time_s[then]) - memory.time_s).clip(0)
+        state, waits = network(memory, self.timing.season(memory.time_s))
+        bin, bins = self.timing.bin_of(wait_s)[:, None], np.arange(waits.shape[1])
+        possible = torch.from_numpy(np.where(is_last[:, None], bins >= bin, bins == bin))
+        fitting = waits.masked_fill(~possible, -torch.inf)
+
+        # The true wait must stand out among drawn ones, by how it suits the person's routine.
+        tried_s, beyond_s = (
+            self.timing.draw_waits(memory.local_s[:, :1], each.detach().softmax(1), random)
+            for each in (waits, fitting)
+        )
+        tried_s[:, 0] = np.where(is_last, beyond_s[:, 0], wait_s)
+        when = fitting.logsumexp(1) + network.routine(memory, state, tried_s)[:, 0]
+
+        shown_s = np.where(random.random(len(rows)) < KNOWN_SHARE, wait_s, np.nan)
+        traits = np.where(random.random((len(rows), 1)) < KNOWN_SHARE, self.traits[rows], np.nan)
+        where = network.ways(memory, state, shown_s, traits).chance_of(sequences.cell[then])
+        return -(when + (where + TINY).log() * torch.from_numpy(~is_last)).mean()
+
+    def _cut_short(self, rows: Ints) -> Memory:
+        """Most with a history that begins at a random time, as a simulated person's may."""
+        time_s, longest_s = self.sequences.time_s, 20 * self.timing.span_s
+        watched_s = np.exp(self.random.uniform(np.log(HOUR), np.log(longest_s), len(rows)))
+        start_s = np.maximum(time_s[rows] - watched_s, self.timing.calendar_s[0])
+        low, high = self.sequences.first[rows], rows
+        while (low < high).any():  # bisect each person's own rows
+            middle = (low + high) // 2
+            is_early = time_s[middle] < start_s
+            low, high = np.where(is_early, middle + 1, low), np.where(is_early, high, middle)
+        return Memory(self.crowd, self.sequences, rows, high, start_s)
