@@ -189,3 +189,16 @@ def test_a_trip_that_starts_also_ends():
     ).people
     assert np.mean(np.bincount(people.person) % 2 == 0) > 0.9
     assert np.median(people.gap_s[people.linked]) == pytest.approx(600, rel=0.3)
+
+
+def test_one_strict_day_gives_one_commute_and_no_more():
+    late = np.random.default_rng(0).uniform(0, 0.5, 200)
+    people = {
+        f"p{n}": [(8 + h, n % 2), (9 + h, 5), (17 + h, 5), (18 + h, n % 2)]
+        for n, h in enumerate(late)
+    }
+    data = mc.Dataset(checkins(**people), cell_km=1)
+    made = analysis.simulate(mc.MODELS["simulator"].create().fit(data), 200)
+    assert made.days == 1
+    assert np.mean(np.bincount(made.people.person) == 4) > 0.9
+    assert analysis.agreement(made.compare(data))["overlap"]["jump_km"] > 0.85

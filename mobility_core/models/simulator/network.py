@@ -17,7 +17,7 @@ from mobility_core.models.simulator.traits import N_TRAITS
 from mobility_core.models.simulator.ways import N_SEARCHES, Searches, Ways
 
 WIDTH, MEMORY_WIDTH = 96, 16
-NEVER, SUREST = -1e4, 40  # logits: nothing learned can outweigh the first
+NEVER, SUREST = -1e4, 20  # logits: nothing learned can outweigh the first
 
 
 class Network(nn.Module):
@@ -56,12 +56,12 @@ class Network(nn.Module):
         told = np.c_[np.nan_to_num(traits), ~np.isnan(traits[:, 0])].astype(np.float32)
         state = self.moment(torch.cat([state, memory.moment(wait_s), torch.from_numpy(told)], 1))
         state = silu(state + self.deeper(silu(state)))
-        plan = self.plan(state).clamp(-SUREST, SUREST)
+        plan = _bounded(self.plan(state))
         prompt, heed, cost, near, reach, along = plan.split(self.sizes, 1)
 
         likeness = relu(self.memory(memory.likeness(wait_s)) + prompt[:, None])
         weight = torch.from_numpy(memory.weight / memory.length[:, None].astype(np.float32))
-        back = (likeness * heed[:, None]).sum(2).clamp(-SUREST, SUREST) + _log(weight) + 2
+        back = _bounded((likeness * heed[:, None]).sum(2)) + _log(weight) + 2
 
         searches = Searches(memory, wait_s)
         appeal = torch.from_numpy(searches.appeal)
@@ -87,6 +87,11 @@ def one_thread() -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
+
+
+def _bounded(logits: Tensor) -> Tensor:
+    """Where people keep strict routines, logits would grow until no error had a gradient."""
+    return logits / (1 + (logits / SUREST) ** 2).sqrt()
 
 
 def _log(values: Tensor) -> Tensor:

@@ -124,7 +124,8 @@ class Simulator(Model):
         trial = draw_people(self, users, self.timing.span_s, random, rest, most)
         early = sequences[sequences.position < TRIAL_LENGTH]
         real, drawn = traits_of(self.crowd, early, trial)
-        self.trait_mean_ = real.mean(axis=0) - drawn.mean(axis=0)
+        # The network cannot have learned a trait in which the real people are all alike.
+        self.trait_mean_ = (real.mean(axis=0) - drawn.mean(axis=0)) * traits.std(axis=0)
 
     def _scorer(self, queries: Queries) -> Scorer:
         @one_thread()

@@ -17,7 +17,7 @@ from mobility_core.models.simulator.timing import Timing
 from mobility_core.progress import Progress
 
 BATCH_SIZE = 256
-LEARNING_RATE = 0.01
+LEARNING_RATE = 0.007
 MOST_EPOCHS = 30
 KNOWN_SHARE = 0.9  # of targets shown with their wait, and with traits, so that it also does without
 TINY = 1e-12  # no place is ruled out
@@ -33,22 +33,23 @@ class Trainer:
     random: np.random.Generator
 
     def run(self, rows: Ints, max_steps: int, progress: Progress) -> None:
-        """Learn what follows `rows`. After a person's last, it is a wait beyond the data."""
-        weights, end_s = list(self.network.parameters()), self.sequences.time_s.max()
+        """Learn what follows `rows`. After a person's last, it is a wait beyond the last day."""
+        weights = list(self.network.parameters())
         optimiser = Adam(weights, LEARNING_RATE, shrink=0.02, beta2=0.99)
         n_steps = min(max_steps, MOST_EPOCHS * len(rows) // BATCH_SIZE + 10)
         for step in range(n_steps):
             progress(step / n_steps, "Learning when and where people go")
-            self._loss(self.random.choice(rows, BATCH_SIZE), end_s).backward()
+            self._loss(self.random.choice(rows, BATCH_SIZE)).backward()
             torch.nn.utils.clip_grad_norm_(weights, 1.0)
             optimiser.rate = LEARNING_RATE * min((step + 1) / 10, 1 - step / n_steps)
             optimiser.step()
 
-    def _loss(self, rows: Ints, end_s: float) -> Tensor:
+    def _loss(self, rows: Ints) -> Tensor:
         network, sequences, random = self.network, self.sequences, self.random
         is_last = sequences.first.take(rows + 1, mode="clip") > rows
         is_last |= rows == len(sequences) - 1
         memory, then = self._cut_short(rows), rows + ~is_last
+        end_s = self.timing.calendar_s[-1]
         wait_s = (np.where(is_last, end_s, sequences.time_s[then]) - memory.time_s).clip(0)
         state, waits = network(memory, self.timing.season(memory.time_s))
         bin, bins = self.timing.bin_of(wait_s)[:, None], np.arange(waits.shape[1])
