@@ -11,6 +11,7 @@ from mobility_core.evaluation import leaderboard, summarise
 from mobility_core.workspace import Fit
 
 METRICS = ["recall@1", "recall@5", "recall@10", "recall@15", "ndcg@5", "ndcg@10", "ndcg@15"]
+BRIEF = ["R@1", "R@10", "NDCG@10"]
 # Our defaults follow the data.
 PAPER_SIZES: dict[str, float] = {"cell_size": 500, "hidden_size": 512, "learning_rate": 1e-3}
 SIZES = {"nyc": (518, 2357, 5770, 96), "tokyo": (1467, 3034, 19224, 68)}
@@ -70,7 +71,7 @@ def hidden_size_table(data: mc.Dataset, city: str) -> pd.DataFrame:
         fit = _fit("mssrm", data, hidden_size=size)
         published = PUBLISHED[city].get(size, PUBLISHED[city]["mssrm"])
         rows.append({"Hidden size": size, **_beside(fit, published)})
-    return pd.DataFrame(rows)
+    return pd.DataFrame(rows)[["Hidden size", *BRIEF]]
 
 
 def grid_size_table(data: mc.Dataset) -> pd.DataFrame:
@@ -79,7 +80,7 @@ def grid_size_table(data: mc.Dataset) -> pd.DataFrame:
     return pd.DataFrame(
         {"Grid": label, "Cells": len(each.cells), **_beside(_fit("mssrm", each))}
         for label, each in grids.items()
-    )
+    )[["Grid", "Cells", *BRIEF]]
 
 
 def full_table(data: mc.Dataset, names: Collection[str] = mc.MODELS) -> pd.DataFrame:

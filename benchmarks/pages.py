@@ -9,8 +9,9 @@ DOCS = Path(__file__).parent.parent / "docs"
 
 
 def markdown(table: pd.DataFrame) -> str:
-    rows = [list(table.columns), ["---"] * table.shape[1], *table.fillna("").to_numpy().tolist()]
-    return "\n".join("| " + " | ".join(map(str, row)) + " |" for row in rows)
+    rows = [list(table.columns), *table.fillna("").to_numpy().tolist()]
+    header, *lines = ("| " + " | ".join(map(str, row)) + " |" for row in rows)
+    return "\n".join([header, "|---" * table.shape[1] + "|", *lines])
 
 
 def publish(page: Path, name: str, table: pd.DataFrame) -> None:

@@ -24,7 +24,7 @@ from mobility_core.models.simulator.people import draw_people
 from mobility_core.models.simulator.simulator import Simulator
 from mobility_core.progress import silent
 from mobility_core.storage import Scratch
-from mobility_core.workspace import Fit, default_home
+from mobility_core.workspace import Fit
 
 CELL_KM, SPLIT_SEED = 1, 1
 FUSION_STEPS = 400
@@ -132,7 +132,7 @@ def speed(path: Path) -> pd.DataFrame:
         rates.append(len(draw()) / (time.process_time() - started))
     scratch = Scratch()
     large = ["--people", 100_000, "--days", 7, "--out", scratch.path / "people.csv"]
-    cost = command(default_home(), "simulate", path, *large)
+    cost = command(scratch.path, "simulate", path, *large)
     ours, plain = rates
     rows = {
         "Check-ins a second (plain loop)": f"{ours:,.0f} ({plain:,.0f}): ×{ours / plain:.1f}",
