@@ -67,6 +67,7 @@ with st.container():
     model = fitting.early(opened.data, SIMULATOR)
 if model is None:
     wait(stage, opened)
+is_early = model is not fitting.finished(opened.data, SIMULATOR)  # whose people are not to be kept
 view = controls.switch("Show", "simulation", VIEWS)
 people, days = choose_size(
     model,
@@ -82,7 +83,7 @@ except InputError as error:
     wait(stage, opened)
 
 if view == "residents":
-    residents.show(stage, opened, simulation)
+    residents.show(stage, opened, simulation, is_early)
     st.stop()
 
 compared = memoized(Simulation.compare, simulation, opened.data)
@@ -102,6 +103,7 @@ st.download_button(
     on_click="ignore",
     icon=":material/download:",
     width="stretch",
+    disabled=is_early,
 )
 if view == "measures":
     stage.plotly_chart(distribution_bars(compared), config=charts.CONFIG)

@@ -22,6 +22,7 @@ from mobility_core.space.sphere import Bounds
 
 PULLS = {"0": "closed"} | {each: f"×{each}" for each in "0.1 0.25 0.5 0.75 1 1.5 2 4 10".split()}  # noqa: SIM905
 COSTS = {each: f"×{each}" for each in "0.5 0.75 0.9 1 1.1 1.25 1.5 2".split()}  # noqa: SIM905
+FEW_VISITS = 200  # with fewer, one simulated regular can double a place's
 FOLLOWED = {"trips": "Single trips", "people": "People, with habits"}
 
 
@@ -141,10 +142,14 @@ if kinds:
 if cost != 1:
     changes.append(f"the cost of distance ×{cost:g}")
 what = " and ".join(changes)
+is_noisy = follows_people & (table["before"] < FEW_VISITS)
 drawn = replace(
     drawn,
+    faded=is_noisy,
     values=table["ratio"],
-    scale=Scale.around_one("Arrivals, against today's", table["ratio"].drop(selected)),
+    scale=Scale.around_one(
+        "Arrivals, against today's", table["ratio"].mask(is_noisy, 1).drop(selected)
+    ),
     title=f"With {what}",
     ranked=top.index.tolist(),
     marked=marked,
@@ -158,7 +163,7 @@ with headline:
         "With {}, {} trips end somewhere else. {} gains most.", what, count(moved), winner
     )
     if kinds:
-        panel.aside("Others move to another kind within the same place, and are not counted.")
+        panel.aside("Changes are net: a place that loses some visits also gains others.")
     if not follows_people:
         stays = (percent(each.by_ring[0] / total, 3) for each in (after, before))
         panel.aside(f"Of all {total:,.0f}, {{}} end where they began, against {{}} today.", *stays)

@@ -44,6 +44,12 @@ def early(data: Dataset, name: str) -> Model | None:
     return None
 
 
+def finished(data: Dataset, name: str) -> Model | None:
+    """The full model, if its fit is done."""
+    job = job_for(name, data)
+    return load(job) if job.fit.is_done else None
+
+
 def prefetch(opened: OpenedDataset) -> None:
     """Start on what the other pages will want, using only the time that nothing else needs."""
     if session.is_private() and os.getenv(PREFETCH_VARIABLE) != "0":

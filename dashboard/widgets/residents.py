@@ -24,7 +24,9 @@ from mobility_core.memo import memoized
 DRAWS = 20
 
 
-def show(stage: DeltaGenerator, opened: OpenedDataset, simulation: Simulation) -> None:
+def show(
+    stage: DeltaGenerator, opened: OpenedDataset, simulation: Simulation, is_early: bool
+) -> None:
     choose = partial(session.choose_cell, opened)
     controls.search_box(opened, "Find a place", "search", choose)
     controls.search_outcome("search")
@@ -37,7 +39,7 @@ def show(stage: DeltaGenerator, opened: OpenedDataset, simulation: Simulation) -
         sentence = "{} has {}: too few to tell where they go."
         panel.finding(sentence, opened.name(home), counted(residents, "simulated resident"))
         panel.aside("Simulate more people, or choose larger places on the Data page.")
-        _offer(everyone)
+        _offer(everyone, is_early)
         wait(stage, opened)
 
     table = table.set_axis(opened.numbers(table["destination"]))
@@ -59,14 +61,14 @@ def show(stage: DeltaGenerator, opened: OpenedDataset, simulation: Simulation) -
     )
     columns = {"Time": top["share"].map(percent), **ranges.column(top.round(3), percent)}
     panel.places(opened, drawn, columns, top["share"])
-    _offer(everyone)
+    _offer(everyone, is_early)
     st.caption(
         "A person stays where they checked in until they next do, and lives where they spend most "
         "nights. Ranges allow for how few real people there are, not for the model being wrong."
     )
 
 
-def _offer(shares: pd.DataFrame) -> None:
+def _offer(shares: pd.DataFrame, is_early: bool) -> None:
     st.download_button(
         f"**time-shares.csv**: every place's residents, with {DRAWS} draws",
         partial(to_csv, shares),
@@ -74,4 +76,5 @@ def _offer(shares: pd.DataFrame) -> None:
         "text/csv",
         on_click="ignore",
         icon=":material/download:",
+        disabled=is_early,
     )

@@ -108,6 +108,7 @@ _ENTRIES = [
         family="simulator",
         uses_elapsed=True,
         all_pairs=True,
+        early={"max_steps": 100},
     ),
 ]
 MODELS = {entry.name: entry for entry in _ENTRIES}

@@ -27,9 +27,8 @@ def likely_next(data: Dataset, home: Path) -> Iterator[Fit]:
             fit(DEFAULT_MODEL, spread),
             fit("cluster", data),
             fits[1],
-            fit("simulator", data),
         ]
     yield from filter(None, (each.early for each in fits))
     if data.has("sequences"):
-        yield from filter(None, [fit("mssrm", future).early])
+        yield from filter(None, [fit("mssrm", future).early, fit("simulator", data).early])
     yield from fits

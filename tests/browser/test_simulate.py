@@ -7,6 +7,13 @@ from playwright.sync_api import expect
 def test_upload_compare_and_download(visit, town_file, tmp_path):
     visit.upload(town_file)
     visit.open("Simulate")
+    # An early model answers first, unless the page misses it. Its people cannot be downloaded.
+    download = visit.page.get_by_role("button", name="Download the simulated people")
+    finished = visit.page.get_by_role("button", name="Show the finished simulator")
+    expect(finished.or_(download.and_(visit.page.locator(":enabled")))).to_be_visible()
+    if finished.is_visible():
+        expect(download).to_be_disabled()
+        finished.click()
     visit.choose("People", "100 people")
     expect(visit.finding).to_contain_text("100 simulated people")
     expect(visit.page.locator(".card.title")).to_contain_text(["Real people", "Simulated people"])

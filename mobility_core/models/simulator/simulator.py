@@ -119,7 +119,7 @@ class Simulator(Model):
 
         # Small errors add up along a drawn history. Traits are centred so as to cancel them.
         self.trait_mean_: Floats = np.zeros(N_TRAITS)
-        users = np.arange(min(TRIAL_PEOPLE, 4 * len(lengths))).astype(str)
+        users = np.arange(min(TRIAL_PEOPLE, 4 * len(lengths), self.max_steps + 1)).astype(str)
         most, rest = min(TRIAL_LENGTH, 2 * lengths.max()), stage(progress, 0.85, 1)
         trial = draw_people(self, users, self.timing.span_s, random, rest, most)
         early = sequences[sequences.position < TRIAL_LENGTH]
