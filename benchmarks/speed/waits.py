@@ -16,11 +16,12 @@ from benchmarks.speed.features import PAGES, cancel_fits
 from mobility_core.storage import Scratch
 from tests.browser.driver import Visit, served, visiting
 
-# A finding that no progress bar is about to replace, or on Export the last of the downloads.
+# A finding that no fit is about to replace, or on Export the last of the downloads.
 ANSWERED = """() => {
     const main = document.querySelector('[data-testid=stMain]');
     return document.querySelector('[data-test-script-state=notRunning]')
         && !main.querySelector('[data-testid=stProgress]')
+        && !main.innerText.includes('Seen from')
         && (main.querySelector('.finding') || main.innerText.includes('.npz'));
 }"""
 

@@ -51,7 +51,7 @@ def finished(data: Dataset, name: str) -> Model | None:
 
 
 def prefetch(opened: OpenedDataset) -> None:
-    """Start on what the other pages will want, using only the time that nothing else needs."""
+    """Start on what the other pages will want, at a low priority."""
     if session.is_private() and os.getenv(PREFETCH_VARIABLE) != "0":
         memoized(_prefetch, opened.data, session.home())
 

@@ -16,7 +16,7 @@ class Job:
     """Jobs run in turn, in a few queues, so that counts and factors never wait for a network."""
 
     fit: Fit
-    ahead: bool = False  # whether nobody has asked for it yet, so that it yields to all other work
+    ahead: bool = False  # whether nobody has asked for it yet, so that it runs at a lower priority
 
     @property
     def key(self) -> str:

@@ -135,8 +135,7 @@ class Queue(NamedTuple):
                 stdout=log,
                 stderr=log,
                 # It outlives the server and its terminal. Windows ignores this, and has flags.
-                # Not a new session, which Linux gives a full share of the CPU whatever its `nice`.
-                process_group=0,
+                start_new_session=True,
                 creationflags=self._windows_flags,
             )
 
@@ -148,8 +147,6 @@ class Queue(NamedTuple):
         """
         if sys.platform != "win32":
             return 0
-        if self.folder.name == AHEAD:
-            return subprocess.CREATE_NO_WINDOW | subprocess.IDLE_PRIORITY_CLASS
         return subprocess.CREATE_NO_WINDOW | subprocess.BELOW_NORMAL_PRIORITY_CLASS
 
 

@@ -90,5 +90,6 @@ def _dataset(checkins: str, settings: str) -> Dataset:
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
     if sys.platform != "win32":  # where the priority was set at the start
-        os.nice(19 if folder.name == AHEAD else 5)  # the page comes first
+        # The page comes first. It may come to wait for a fit begun ahead, which must not starve.
+        os.nice(8 if folder.name == AHEAD else 5)
     serve(Queue(folder))

@@ -86,16 +86,15 @@ def test_a_working_copy_that_was_still_open_is_swept_later(held_open):
     assert not scratch.path.exists()
 
 
-@pytest.mark.parametrize(("queue", "priority"), [(QUICK, 0x4000), (AHEAD, 0x40)])
-def test_workers_get_no_window_and_a_low_priority(monkeypatch, queue, priority):
+@pytest.mark.parametrize("queue", [QUICK, AHEAD])
+def test_workers_get_no_window_and_a_low_priority(monkeypatch, queue):
     queue = Queue.named(queue)
-    flags = {"CREATE_NO_WINDOW": 0x8000000}
-    flags |= {"BELOW_NORMAL_PRIORITY_CLASS": 0x4000, "IDLE_PRIORITY_CLASS": 0x40}
+    flags = {"CREATE_NO_WINDOW": 0x8000000, "BELOW_NORMAL_PRIORITY_CLASS": 0x4000}
     for name, value in flags.items():
         monkeypatch.setattr(subprocess, name, value, raising=False)
     monkeypatch.setattr(sys, "platform", "win32")
     monkeypatch.setattr(subprocess, "Popen", lambda _, **options: options)
-    assert queue._spawn()["creationflags"] == 0x8000000 | priority
+    assert queue._spawn()["creationflags"] == 0x8000000 | 0x4000
 
 
 def test_a_users_name_may_be_anywhere_in_the_paths(tmp_path, monkeypatch, town_file):
