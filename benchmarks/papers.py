@@ -29,7 +29,8 @@ def main() -> None:
         for name, clean in (("shanghai", True), ("shanghai uncleaned", False)):
             checkins = mc.read_checkins(files.shanghai, mc.ReadOptions(legs="both", clean=clean))
             data = mc.Dataset(checkins, grid=(50, 50), bounds=(30, 120, 32, 122), time_bins=13)
-            publish(name, latent_paper.nll_table(data, latent_paper.SHANGHAI))
+            table = latent_paper.nll_table(data, latent_paper.SHANGHAI)
+            publish(name, table if clean else table[table["Model"].str.contains("cluster")])
     for city in ("nyc", "tokyo"):
         if path := getattr(files, city):
             checkins = mc.read_checkins(path, mc.ReadOptions(clean=False))

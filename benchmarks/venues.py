@@ -60,9 +60,8 @@ def main() -> None:
     fits |= {f"`fusion`, seed {n}": Fit("fusion", data.variant(seed=n)) for n in range(N_SEEDS)}
     published = pd.DataFrame(PUBLISHED).T.rename("{} (run by RECAP's authors)".format)
     overall = pd.concat([published, scores(fits, first_visits=False)])
-    pages.publish(given.page, "venues", shown(overall))
-    first_visits = scores(fits, first_visits=True).drop(index=list(fits)[-N_SEEDS:])
-    pages.publish(given.page, "first visits", shown(first_visits))
+    for name, table in (("venues", overall), ("first visits", scores(fits, first_visits=True))):
+        pages.publish(given.page, name, shown(table.drop(index=list(fits)[-N_SEEDS:])))
 
 
 if __name__ == "__main__":
