@@ -11,6 +11,7 @@ import shapely
 
 import mobility_core as mc
 from benchmarks.speed.clock import Row, against, seconds
+from benchmarks.speed.features import cancel_fits
 from benchmarks.speed.simulate import MANY_CELLS, SMALL_CELL_KM, SOME_CELLS
 from mobility_core.space.cells import Cells
 from mobility_core.storage import Scratch
@@ -47,6 +48,7 @@ def launch() -> Iterator[Row]:
     ours, bare = [], []
     for scratch in (Scratch() for _ in range(3)):
         ours.append(_launch_seconds(served(scratch.path), "Where next from"))
+        cancel_fits(scratch.path)  # those begun ahead would slow the bare page
         bare.append(_launch_seconds(_bare(scratch.path, cells, "lean")))
     work = "Launch to a fitted map of the sample, nothing cached"
     yield against(work, median(ours), "a bare page with one map", median(bare), 2)
