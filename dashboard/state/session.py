@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -126,9 +126,15 @@ def current_file() -> Upload:
 
 def is_simulated(file: Upload) -> bool:
     with suppress(InputError):  # not read yet
-        if simulation.is_simulated(CheckIns.describe(file.table_path(file.options))):
+        if _holds_simulated_people(file.table_path(file.options)):
             return True
     return file in files.samples(home())
+
+
+@lru_cache(maxsize=16)
+def _holds_simulated_people(table: Path) -> bool:
+    """The top bar asks at every click. A table's name changes with its source, so this holds."""
+    return simulation.is_simulated(CheckIns.describe(table))
 
 
 def open_dataset(file: Upload) -> OpenedDataset:

@@ -21,7 +21,7 @@ class History:
     def __init__(self, sequences: Sequences, rings: Rings, category: Ints) -> None:
         self.sequences, self.rings, self.category = sequences, rings, category
         row, cell = np.arange(len(sequences)), sequences.cell.astype(np.int64)
-        self.position = row - sequences.first
+        self.position = sequences.position
         self.since_break = row - np.maximum.accumulate(np.where(sequences.linked, 0, row))
         # The cell, then the three before it.
         self.trail = [np.where(self.position >= n, np.roll(cell, n), -1) for n in range(4)]

@@ -41,7 +41,7 @@ def draw_people(
         cell[who] = random.choice(len(weights), len(who), p=weights / weights.sum())
 
     steps = []
-    drawn = _steps(model, cell, time_s, start_s, span_s, offset_min, random)
+    drawn = _steps(model, cell, time_s, start_s, span_s, random)
     for person, cells, since_s in islice(drawn, int(most)):
         steps.append((person, cells, since_s))
         progress(1 - (span_s - since_s).sum() / (len(users) * span_s), "Drawing people")
@@ -58,14 +58,13 @@ def _steps(
     time_s: Floats,
     start_s: Floats,
     span_s: float,
-    offset_min: Ints,
     random: np.random.Generator,
 ) -> Iterator[tuple[Ints, Ints, Floats]]:
     """Everyone's first check-in, then the second of those who have one, and so on.
 
     Each step gives the people, their cells, and the seconds since their start.
     """
-    person, length = np.arange(len(cell), dtype=np.int32), 1
+    person, length, offset_min = np.arange(len(cell), dtype=np.int32), 1, model.offsets_min
     cells, times_s = cell[:, None].astype(np.int32), time_s[:, None]
     traits = random.multivariate_normal(model.trait_mean_, model.trait_covariance_, len(cell))
     yield person, cells[:, 0], time_s - start_s
