@@ -40,7 +40,7 @@ def launch(file: Path | None, port: int | None, address: str) -> None:
 def _start_first_fit(file: Upload) -> None:
     """So that it runs while the server and the browser start."""
     if file.size_bytes < MOST_BYTES_AHEAD:
-        data = Dataset(file.read(file.options), **file.cells)
+        data = Dataset(file.read(file.options), **file.settings)
         Job(Fit(DEFAULT_MODEL, data, scored=False)).submit()
 
 

@@ -55,6 +55,7 @@ class Choices:
     types: str = ""
     ties: str = ""
     beside: str = ""
+    regions: str = ""  # how many to find
     tested_only: bool = False
 
     # Times

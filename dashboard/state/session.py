@@ -146,7 +146,7 @@ def open_dataset(file: Upload) -> OpenedDataset:
             with progress_bar() as progress:
                 file.read(options, progress)
     # With its time of writing, so that a table that changes while it is open is checked again.
-    return _cached_dataset(table, table.stat().st_mtime_ns, options, file.cells)
+    return _cached_dataset(table, table.stat().st_mtime_ns, options, file.settings)
 
 
 def current_dataset() -> OpenedDataset:

@@ -99,7 +99,7 @@ def _show_map(
     # so even a second click on the same place can be told.
     def clicked() -> None:
         if on_click and len(toggled := selected() ^ st.session_state[f"{key}-before"]) == 1:
-            on_click(layers.rows_of(opened.data.cells).cell[toggled.pop()])
+            on_click(layers.rows_of(drawn.cells).cell[toggled.pop()])
 
     deck = layers.deck(drawn, size_px, browser.is_dark(), _streets(), partial(_serve, key))
     st.pydeck_chart(

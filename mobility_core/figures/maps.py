@@ -57,6 +57,7 @@ class Map:
     arcs: Arcs | None = None
     bounds: Bounds | None = None
     pins: Sequence[Pin] = ()  # always in view
+    rank_names: Sequence[str] = ()  # if the ranked stand for larger areas, what those are called
 
     def deck(self, dark: bool = False, size_px: tuple[int, int] = NOTEBOOK_PX) -> "Deck":
         """For pydeck, with all its data inline. To show it, pydeck fetches deck.gl from the web."""

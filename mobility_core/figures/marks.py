@@ -33,6 +33,8 @@ def names(drawn: Map, camera: Camera, badges: pd.DataFrame) -> pd.DataFrame:
     """The marked places, the most important first: each `name`, `lat`, `lon`, and a shift `dy`."""
     ends = [] if not drawn.arcs else np.c_[drawn.arcs[:2]][: drawn.arcs.numbered].ravel().tolist()
     table = drawn.cells.to_frame().iloc[list(dict.fromkeys([*drawn.picked, *drawn.ranked, *ends]))]
+    own = pd.Series(dict(zip(drawn.ranked, drawn.rank_names, strict=False)), dtype="str")
+    table["place"] = own.reindex(table.index).fillna(table["place"])
     # Where each is only described from a town, the town's name is enough, and once is enough.
     name = table["place"].str.replace(DESCRIBED, "near ", regex=True)
     town = name.str.removeprefix("near ")

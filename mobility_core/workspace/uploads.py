@@ -85,6 +85,11 @@ class Upload:
         """The arguments of `Dataset` with which the user last laid its cells and costs."""
         return self._choices("cells")
 
+    @property
+    def settings(self) -> dict[str, Any]:
+        """All the arguments of `Dataset` that the user has set."""
+        return self.cells
+
     def _choices(self, kind: str) -> dict[str, Any]:
         choices = self._recall("choices").get(kind, {})
         for name in filter(choices.get, ["zones", "costs"]):
