@@ -25,6 +25,8 @@ BUTTONS = """<div class="map-buttons">
 <button data-save="map.png" title="All that the map shows, however few people are behind it"
 >Save picture</button></div>"""
 
+OnClick = Callable[[int], None]  # is given the number of a place among its map's `cells`
+
 
 def open_page(title: str, explanation: str) -> DeltaGenerator:
     """Start a page. Returns its stage; whatever else it draws goes into the panel."""
@@ -37,16 +39,20 @@ def show_maps(
     stage: DeltaGenerator,
     opened: OpenedDataset,
     *maps: Map,
-    on_click: Callable[[int], None] | None = None,
+    on_click: OnClick | Sequence[OnClick | None] | None = None,
     note: str = "",
 ) -> None:
-    """One map, or two together. `note` goes under the legend, to say what the marks mean."""
+    """One map, or two together. `note` goes under the legend, to say what the marks mean.
+
+    `on_click` is one handler for every map, or one for each: `on_click=[choose_a, choose_b]`.
+    """
+    handlers = on_click if isinstance(on_click, Sequence) else [on_click] * len(maps)
     size_px, abreast = _layout(maps)
     with stage:
         with st.container(key="maps", horizontal=abreast, wrap=not abreast):
-            for number, each in enumerate(maps):
+            for number, (each, handler) in enumerate(zip(maps, handlers, strict=True)):
                 with st.container(key=f"pane-{number}"):
-                    _show_map(opened, each, f"map-{number}-{opened.key}", size_px, on_click)
+                    _show_map(opened, each, f"map-{number}-{opened.key}", size_px, handler)
                     repeated = number > 0 and each.scale == maps[0].scale
                     st.html(_title(opened, each) + ("" if repeated else _legend(each, note)))
         st.html(_credit())
@@ -90,7 +96,7 @@ def _show_map(
     drawn: Map,
     key: str,
     size_px: tuple[int, int],
-    on_click: Callable[[int], None] | None,
+    on_click: OnClick | None,
 ) -> None:
     def selected() -> set[int]:
         return set(st.session_state[key].selection.indices.get(layers.CELLS_ID, []))
