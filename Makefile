@@ -11,7 +11,7 @@ QUICK := tests/checkins/test_cleaning.py tests/checkins/test_shapes.py tests/spa
 
 .PHONY: run test test-quick lint check-install
 
-run: .venv/installed
+run: .venv/runnable
 	$(BIN)/mobility app
 
 test: .venv/installed
@@ -32,7 +32,10 @@ check-install: .venv/installed
 	$(BIN)/python -m tools.check_install tests/test_cli.py tests/checkins/test_formats.py \
 		tests/browser/test_journey.py
 
-.venv/installed: pyproject.toml constraints.txt
+# Running needs none of the tools for testing.
+.venv/runnable: EXTRAS :=
+.venv/installed: EXTRAS := [dev]
+.venv/runnable .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
-	touch $@
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".$(EXTRAS)"
+	touch .venv/runnable $@
