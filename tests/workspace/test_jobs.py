@@ -5,8 +5,6 @@ from mobility_core.workspace import Fit, Job, queues
 from tests.making import checkins, hourly
 from tests.workspace.waiting import finish, wait_for
 
-ENDLESS = {"max_steps": 10**6, "batch_size": 8}
-
 
 def test_a_job_leaves_its_fit_in_the_cache_and_a_failure_says_why(town):
     job = Job(Fit("latent", town))
@@ -19,8 +17,9 @@ def test_a_job_leaves_its_fit_in_the_cache_and_a_failure_says_why(town):
     assert "no transitions to learn from" in failed.message
 
 
-def test_a_network_shows_progress_lets_quick_fits_by_and_can_be_cancelled(town):
-    running, waiting = Job(Fit("mssrm", town, ENDLESS)), Job(Fit("mssrm", town))
+def test_a_network_shows_progress_lets_quick_fits_by_and_can_be_cancelled(town, hold):
+    hold("Mssrm")
+    running, waiting = Job(Fit("mssrm", town)), Job(Fit("lstm", town))
     running.submit()
     wait_for(running, lambda status: status.share > 0)
     waiting.submit()
@@ -34,11 +33,13 @@ def test_a_network_shows_progress_lets_quick_fits_by_and_can_be_cancelled(town):
     assert not running.fit.is_done
 
 
-def test_a_killed_worker_ends_in_a_message_and_the_fit_can_be_tried_again(town):
+def test_a_killed_worker_ends_in_a_message_and_the_fit_can_be_tried_again(town, hold):
+    gate = hold("Mssrm")
     job = Job(Fit("mssrm", mc.Dataset(town.checkins, cell_km=5), {"max_steps": 2}))
     job.submit()
     wait_for(job, lambda status: status.state == "running")
     [worker] = queues._workers.values()
     worker.kill()
+    gate.unlink()
     assert "ended part-way" in wait_for(job, lambda status: not status.is_live).message
     assert finish(job).state == "done"

@@ -28,10 +28,12 @@ os._exit(9)
 """
 
 
-def test_a_fit_outlives_the_server_that_asked_for_it(town):
+def test_a_fit_outlives_the_server_that_asked_for_it(town, hold):
+    gate = hold("Cluster")
     subprocess.run([sys.executable, "-c", SUBMIT_AND_DIE, town.checkins.path], check=False)
     job = Job(Fit("cluster", mc.Dataset(town.checkins)))
     assert job.status().is_live
+    gate.unlink()
     assert wait_for(job, lambda status: not status.is_live).state == "done"
 
 
@@ -54,10 +56,11 @@ def test_settings_changed_during_a_fit_get_a_fit_of_their_own(town):
         assert job.fit.model().domain.cells.tiling == job.fit.data.tiling
 
 
-def test_a_data_set_deleted_during_a_fit_stays_deleted(home, town_file):
+def test_a_data_set_deleted_during_a_fit_stays_deleted(home, town_file, hold):
+    hold("Affinity")
     upload = Upload.store(home, "town.csv", town_file.read_bytes())
     data = mc.Dataset(upload.read(upload.options))
-    running, waiting = (Job(Fit(name, data, {"resamples": 500})) for name in ("affinity", "latent"))
+    running, waiting = (Job(Fit(name, data)) for name in ("affinity", "latent"))
     running.submit()
     waiting.submit()
     wait_for(running, lambda status: status.state == "running")
