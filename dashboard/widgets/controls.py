@@ -10,6 +10,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from dashboard.state import session
 from dashboard.state.session import OpenedDataset
+from dashboard.widgets import rename
 from mobility_core import MODELS, InputError
 from mobility_core.analysis.search import search
 
@@ -116,6 +117,8 @@ def search_and_settings(
             opened, "Find a place", "search", on_found or partial(session.choose_cell, opened)
         )
         menu = settings()
+    with menu:
+        rename.offer(opened)
     search_outcome("search")
     return menu
 

@@ -102,7 +102,7 @@ def all_ready(jobs: Iterable[Job]) -> bool:
 
 
 def load(job: Job) -> Model:
-    return _load(job.fit.folder, job.fit)
+    return _load(job.fit.folder, job.fit.data.names, job.fit)
 
 
 def ready(job: Job) -> bool:
@@ -150,7 +150,8 @@ def _watch(job: Job) -> None:
 
 
 @visitors.cached(max_entries=12, show_spinner="Loading the model…")
-def _load(folder: Path, _fit: Fit) -> Model:
+def _load(folder: Path, names: dict[str, str], _fit: Fit) -> Model:
+    """`names` is in the key because answers are kept by model, and hold the places' names."""
     if (model := _fit.load()) is None:
         st.rerun()  # it was damaged, so the page now asks for it again
     model.domain = _fit.data.domain  # equal already; one table of rings then serves all models

@@ -40,19 +40,27 @@ def search(cells: Cells, text: str) -> Found:
     names = table["place"].map(fold)
 
     def named(cell: int) -> Found:
-        country = f", {table['country'][cell]}" * (table["country"].nunique() > 1)
-        country *= AND not in table["place"][cell]  # the second town may lie abroad
-        return Found(cell, f"Found {table['place'][cell].removesuffix(country)}{country}.")
+        place, country = table["place"][cell], f", {table['country'][cell]}"
+        if table["country"].nunique() > 1 and AND not in place:  # a second town may lie abroad
+            place = place.removesuffix(country) + country
+        return Found(cell, f"Found {place}.")
 
     typed = [text, text.strip()]
-    for same in (table["place"].isin(typed), table["cell"].isin(typed), names == wanted):
+    for same in (
+        table["place"].isin(typed),
+        table["cell"].isin(typed),
+        names.isin({wanted} - {""}),
+    ):
         if same.any():
             return named(int(same.idxmax()))
 
-    # Among the user's own stations or venues, a word of a name or a category comes before a town.
-    if isinstance(cells.tiling, Zones) and len(matches := _with_words(table, wanted)):
-        cell, sentence = named(int(names[matches].str.len().idxmin()))
-        return Found(cell, sentence + f" {len(matches) - 1:,} more match." * (len(matches) > 1))
+    # A word of a name that the user gave, or of their own places' names, comes before a town.
+    own = table if isinstance(cells.tiling, Zones) else table.loc[list(cells.given_names)]
+    if len(matches := _with_words(own, wanted)):
+        cell, sentence = named(_busiest(cells, names[matches]))
+        if len(matches) > 1:
+            sentence += f" {len(matches) - 1:,} more match."
+        return Found(cell, sentence)
 
     towns = search_places(text, limit=200)
     lat, lon = towns["lat"].to_numpy(), towns["lon"].to_numpy()
@@ -61,18 +69,14 @@ def search(cells: Cells, text: str) -> Found:
     close = (cells.locate(lat, lon) != OUTSIDE) | (away_km < cells.size_km / 2 + 3)
     if close.any():
         town = towns.iloc[close.argmax()]
-        namesakes = table.index[
-            table["place"].str.contains(rf"(?:^|{AND}){re.escape(town['name'])}(?:$|,|{AND})")
-        ]
         km = distance_km(town["lat"], town["lon"], cells.lat, cells.lon)
-        if (
-            len(namesakes)
-            and km[cell := namesakes[km[namesakes].argmin()]] < 1.5 * cells.size_km + 3
-        ):
-            return named(int(cell))
+        if len(centres := _centres_of(town["name"], cells, km)):
+            return named(_busiest(cells, names[centres]))
         return _around(cells, town, km, int(nearest[close.argmax()]))
     if wanted and (partly := names.str.contains(wanted, regex=False)).any():
-        return named(int(names[partly].str.len().idxmin()))
+        return named(_busiest(cells, names[partly]))
+    if len(matches := _with_words(table, wanted)):  # "Kawasaki station"
+        return named(_busiest(cells, names[matches]))
     if (inside := names.map(lambda name: f" {name} " in f" {wanted} ")).any():  # "Ueno station"
         return named(int(names[inside].str.len().idxmax()))
     if len(towns):
@@ -80,11 +84,25 @@ def search(cells: Cells, text: str) -> Found:
     raise InputError(f"No place is called '{text}'. Try a town or district, or click the map.")
 
 
+def _centres_of(town: str, cells: Cells, km: Floats) -> pd.Index:
+    """The cells that stand for the town, or are named like "Ueno Station". `km` is from it."""
+    places, name = cells.to_frame()["place"], re.escape(town)
+    bears_it = cells.towns.fillna(places).str.contains(rf"(?:^|{AND}){name}(?:$|,|{AND})")
+    starts_with_it = places.str.startswith(f"{town} ") & (km < cells.size_km + 1)
+    return places.index[(bears_it & (km < 1.5 * cells.size_km + 4)) | starts_with_it]
+
+
+def _busiest(cells: Cells, names: pd.Series) -> int:
+    """Of these cells, the one with the biggest crowd, or else with the shortest name."""
+    people = cells.spots.groupby("cell")["people"].max().reindex(names.index, fill_value=0)
+    return int(names.index[np.lexsort((names.str.len(), -people))[0]])
+
+
 def _with_words(table: pd.DataFrame, words: str) -> pd.Index:
     """The cells whose name and category, between them, hold all of the words."""
-    texts = table.filter(["place", "category"]).fillna("").astype("str").agg(" ".join, axis=1)
+    rows = table.filter(["place", "category"]).fillna("").astype("str").to_numpy()
     wanted = set(words.split())
-    return table.index[[bool(wanted) and wanted <= set(fold(text).split()) for text in texts]]
+    return table.index[[bool(wanted) and wanted <= set(fold(" ".join(r)).split()) for r in rows]]
 
 
 def _around(cells: Cells, town: pd.Series, km: Floats, nearest: int) -> Found:

@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-from mobility_core import CheckIns, Dataset, ReadOptions, read_checkins
+from mobility_core import CheckIns, Dataset, InputError, ReadOptions, read_checkins
 from mobility_core.checkins.schema import ROLES
 from mobility_core.cli.output import note, progress_bar
 from mobility_core.dataset import PROTOCOLS
@@ -106,6 +106,9 @@ def add_cell_options(parser: argparse.ArgumentParser) -> None:
         help="the file's own stations, venues or zones (default: for trips between ids)",
     )
     group.add_argument(
+        "--rename", action="append", metavar="PLACE=NAME", help="a place by name or id; repeatable"
+    )
+    group.add_argument(
         "--keep-far", action="store_true", help="stretch the cells to a city file's far points"
     )
     group.add_argument(
@@ -124,6 +127,8 @@ def dataset_of(
     data = Dataset(
         **{each.name: given[each.name] for each in fields(Dataset) if each.name in given}
     )
+    for text in given.get("rename") or []:
+        data = data.renamed(*_place_and_name(text, data))
     for reason, rows in () if quiet else data.removed().items():
         note(f"Left out {rows:,} of {checkins.n_checkins:,} check-ins: {reason}.")
     return data
@@ -134,6 +139,15 @@ def left_out(checkins: CheckIns, data: Dataset | None = None) -> dict[str, Any]:
     summary = checkins.summary()
     ledger = {key: summary[key] for key in ("rows_read", "rows_kept", "dropped")}
     return ledger | ({"filtered": data.removed()} if data else {})
+
+
+def _place_and_name(text: str, data: Dataset) -> tuple[str, str]:
+    """An id may hold "=" too, so the longest id that starts the text is taken."""
+    if "=" not in text:
+        raise InputError(f"--rename takes PLACE=NAME, and '{text}' has no '='.")
+    ids = [each for each in data.cells.ids if text.startswith(f"{each}=")]
+    place = max(ids, key=len, default=text.partition("=")[0])
+    return place, text.removeprefix(f"{place}=")
 
 
 def _grid(text: str) -> tuple[int, int]:

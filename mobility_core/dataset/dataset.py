@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 
 from mobility_core.arrays import Ints, Texts
 from mobility_core.dataset import sizing, tables
-from mobility_core.dataset.cell_counts import CellCounts
+from mobility_core.dataset.cell_counts import WELL_OBSERVED, CellCounts
 from mobility_core.dataset.centres import centred_on_people
 from mobility_core.dataset.domain import Domain
 from mobility_core.dataset.intervals import Intervals
@@ -29,6 +29,7 @@ from mobility_core.storage import Scratch, connect
 LEARNED = (Part.TRAIN, Part.VALIDATION)
 MOST_PLACES = 50_000  # of a file's own, which cannot be made larger as cells can
 MOST_COUNTED_TARGETS = 200_000
+LONGEST_NAME = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +53,7 @@ class Dataset(DatasetSettings):
     left out. `costs` is a file of a cost for each pair of zones, which replaces distance; `cost`
     names its column or matrix.
     `seed` decides who is held out, and seeds the models fitted here.
+    `names` holds the names that `renamed` gave. On other cells they have no effect.
 
     Nothing is computed until it is needed. Settings that do not go together raise `InputError`.
     """
@@ -67,7 +69,26 @@ class Dataset(DatasetSettings):
         if not any(PROTOCOLS[each.protocol].filters for each in (self, other)):
             shared = {"tiling", "cells"} & vars(self).keys()
             vars(other).update({name: vars(self)[name] for name in shared})
+            if "cells" in shared and other.names != self.names:
+                vars(other)["cells"] = replace(self.cells, names=other.names)
         return other
+
+    def renamed(self, place: str, name: str | None) -> "Dataset":
+        """The same data set, with a new `name` for the place that has this name or id.
+
+        None or an empty name restores the automatic one. No model needs to be fitted again.
+        """
+        table = self.cells.to_frame()
+        found = [*table.index[table["cell"] == place], *table.index[table["place"] == place]]
+        if not found:
+            raise InputError(f"No place has the name or id '{place}' on these cells.")
+        name = " ".join((name or "").replace("\0", "").split())
+        if len(name) > LONGEST_NAME:
+            raise InputError(f"A name can have {LONGEST_NAME} characters at most.")
+        if (table.drop(found[0])[["cell", "place"]] == name).any(axis=None):
+            raise InputError(f"Another place is already called '{name}'. Choose another name.")
+        names = self.names | {self.cells.address(found[0]): name}
+        return self.variant(names={address: each for address, each in names.items() if each})
 
     @cached_property
     def cells(self) -> Cells:
@@ -79,11 +100,24 @@ class Dataset(DatasetSettings):
                 f"There are too many cells: {len(keys):,} are occupied, and the limit is "
                 f"{most:,}. Try {sizing.suggest_cell_km(self.checkins):g} km."
             )
+        cells = Cells(self.tiling, np.asarray(keys), names=self.names)
         if self.is_by_place:
-            return Cells(self.tiling, np.asarray(keys))
-        cells = centred_on_people(Cells(self.tiling, np.asarray(keys)), self.checkins)
+            return self._with_visitors(cells) if "category" in cells.attributes else cells
+        cells = centred_on_people(cells, self.checkins)
         # A paper's own grid is measured as in the paper, from the middles of its cells.
         return replace(cells, centres=None) if PROTOCOLS[self.protocol].grid else cells
+
+    def _with_visitors(self, venues: Cells) -> Cells:
+        """Each venue as its own crowd, so that a landmark's name goes to the most visited."""
+        cell, people = (
+            self.query(
+                f"""SELECT cell, {self.people_sql()} AS people FROM visits GROUP BY cell
+                HAVING people >= {WELL_OBSERVED} ORDER BY people DESC, cell"""
+            )
+            .fetchnumpy()
+            .values()
+        )
+        return replace(venues, crowds=np.c_[cell, venues.lat[cell], venues.lon[cell], people])
 
     @cached_property
     def domain(self) -> Domain:

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -54,6 +54,7 @@ class DatasetSettings:
     within: str | None = None
     costs: str | os.PathLike[str] | None = None
     cost: str | None = None
+    names: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.protocol not in PROTOCOLS:
@@ -79,6 +80,8 @@ class DatasetSettings:
             raise InputError("The name of a cost needs a file of costs to go with it.")
         if self.within and self.horizon:
             raise InputError("Trips can be kept within regions, or span a horizon, but not both.")
+        if not all("@" in address for address in self.names):
+            raise InputError("Give a place its name with `renamed`, as in data.renamed(old, new).")
         if self.seed < 0:
             raise InputError(f"The seed must be 0 or more, not {self.seed}.")
         if PROTOCOLS[self.protocol].filters and (reason := self.why_unavailable("sequences")):

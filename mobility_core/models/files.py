@@ -8,6 +8,7 @@ from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
+import pandas as pd
 
 from mobility_core.dataset import Domain
 from mobility_core.dataset.cell_counts import CellCounts
@@ -20,6 +21,7 @@ from mobility_core.space.costs import CostRings
 from mobility_core.space.grids import BoxGrid, EqualAreaGrid
 from mobility_core.space.hexagons import Hexagons
 from mobility_core.space.rings import Rings
+from mobility_core.space.venues import VENUE_COLUMNS
 from mobility_core.space.zones import Zones
 from mobility_core.storage import atomic_write, to_json
 
@@ -38,7 +40,7 @@ class DamagedModelError(InputError):
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     """Write a fitted built-in model to `path`, as a NumPy archive with no pickle."""
-    domain, tiling = model.domain, model.domain.cells.tiling
+    domain, cells, tiling = model.domain, model.domain.cells, model.domain.cells.tiling
     kind = next(name for name, each in TILINGS.items() if type(tiling) is each)
     header = {
         "format": FORMAT_VERSION,
@@ -53,12 +55,14 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "training_fingerprint": domain.training_fingerprint,
         "within": domain.within,
         "unit": domain.unit,
+        "venues": cells.venues.to_numpy().tolist(),
+        "names": {cells.address(cell): name for cell, name in cells.given_names.items()},
     }
     arrays: dict[str, Any] = {
         "header": to_json(header),
-        "cell_keys": domain.cells.keys,
-        "cell_centres": domain.cells.centres,
-        "cell_crowds": domain.cells.crowds,
+        "cell_keys": cells.keys,
+        "cell_centres": cells.centres,
+        "cell_crowds": cells.crowds,
         "ring_edges_km": domain.rings.edges_km,
         "costs": getattr(domain.rings, "costs", None),
         "interval_edges_s": domain.intervals.edges_s,
@@ -101,7 +105,12 @@ def _restore(header: dict[str, Any], arrays: dict[str, Any]) -> Model:
     model = lookup(header["model"]).create(**header["settings"])
     tiling = TILINGS[header["tiling"]](**header["tiling_settings"])
     cells = Cells(
-        tiling, arrays["cell_keys"], arrays.get("cell_centres"), arrays.get("cell_crowds")
+        tiling,
+        arrays["cell_keys"],
+        arrays.get("cell_centres"),
+        arrays.get("cell_crowds"),
+        pd.DataFrame(header.get("venues", []), columns=VENUE_COLUMNS),
+        header.get("names", {}),
     )
     cell_counts: Any = {each.name: arrays.get(f"census_{each.name}") for each in fields(CellCounts)}
     edges, costs = arrays["ring_edges_km"], arrays.get("costs")

@@ -1,6 +1,7 @@
 """The candidate places: the tiles of a grid in which somebody checked in."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +13,9 @@ from mobility_core.arrays import Floats, Ints, Shapes
 from mobility_core.errors import InputError
 from mobility_core.space import sphere
 from mobility_core.space.grids import OUTSIDE, Tiling
-from mobility_core.space.naming import CROWD_COLUMNS, name_cells
+from mobility_core.space.localities import SMALL_KM
+from mobility_core.space.naming import CROWD_COLUMNS, name_squares, name_zones, number_repeats
+from mobility_core.space.venues import VENUE_COLUMNS
 from mobility_core.space.zones import Zones
 
 NEXT_DOOR_KM = 0.08
@@ -30,6 +33,8 @@ class Cells:
     keys: Ints
     centres: Floats | None = None  # latitude and longitude, (cells, 2)
     crowds: Floats | None = None  # rows of `naming.CROWD_COLUMNS`: where people gather, most first
+    venues: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=VENUE_COLUMNS))
+    names: Mapping[str, str] = field(default_factory=dict)  # the user's own, by each `address`
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -109,10 +114,44 @@ class Cells:
         """`crowds` as a table: the `cell`, `lat`, `lon` and `people` of each."""
         return pd.DataFrame(self.crowds, columns=CROWD_COLUMNS, dtype=float).astype({"cell": int})
 
+    def address(self, cell: int) -> str:
+        """Its id with the middle of its shape. An id alone means another place on another grid."""
+        lat, lon = self._middles[cell]
+        return f"{self.ids[cell]}@{lat:.5f},{lon:.5f}"
+
+    @cached_property
+    def given_names(self) -> dict[int, str]:
+        """The user's `names` for these cells, by number. Those for other cells are left out."""
+        numbers = self.ids.get_indexer([address.rpartition("@")[0] for address in self.names])
+        return {
+            cell: name
+            for cell, (address, name) in zip(numbers.tolist(), self.names.items(), strict=True)
+            if cell >= 0 and self.address(cell) == address
+        }
+
+    @property
+    def towns(self) -> pd.Series:
+        """The town or district whose centre each cell is, if any, whatever the cell is called."""
+        return self._named["town"].astype("str")
+
+    @cached_property
+    def _named(self) -> pd.DataFrame:
+        centres = pd.DataFrame({"lat": self.lat, "lon": self.lon})
+        if isinstance(self.tiling, Zones):
+            return name_zones(self.tiling, self.keys, centres, self.spots)
+        named = name_squares(self.tiling, self.keys, centres, self.spots, self.venues, self.size_km)
+        if self.crowds is not None and self.size_km > SMALL_KM:
+            # Its few visitors may have been far from the town, and the name must not say where.
+            is_thin = named["town"].notna() & ~named.index.isin(self.spots["cell"])
+            named.loc[is_thin, "name"] += " region"
+        return named
+
     @cached_property
     def _table(self) -> pd.DataFrame:
-        named = name_cells(self.tiling, self.keys, self.lat, self.lon, self.spots, self.size_km)
-        columns = {"cell": self.ids, "place": named["name"], "country": named["country"]}
+        names = number_repeats(self._named["name"].copy())
+        names.update(pd.Series(self.given_names, dtype="str"))
+        columns = {"cell": self.ids, "place": number_repeats(names)}
+        columns["country"] = self._named["country"]
         table = pd.DataFrame({**columns, "lat": self.lat, "lon": self.lon})
         return table.join(self.attributes.filter(["category"]))
 

@@ -108,6 +108,7 @@ class Fit:
         with contextlib.suppress(DamagedModelError):
             model = load_model(self.model_path)
             if entry_of(model).name == self.name and model.domain.cells.tiling == self.data.tiling:
+                model.domain.rings.cells = self.data.cells  # the same places, as now named
                 return model
         delete_file(self.model_path)
         return None

@@ -88,7 +88,7 @@ class Upload:
     @property
     def settings(self) -> dict[str, Any]:
         """All the arguments of `Dataset` that the user has set."""
-        return self.cells
+        return self.cells | {"names": self._recall("names")}
 
     def _choices(self, kind: str) -> dict[str, Any]:
         choices = self._recall("choices").get(kind, {})
@@ -101,6 +101,10 @@ class Upload:
 
     def remember(self, options: ReadOptions, cells: dict[str, Any]) -> None:
         write_json(self.folder / "choices.json", {"options": asdict(options), "cells": cells})
+
+    def remember_names(self, names: dict[str, str]) -> None:
+        """Keep `Dataset.names`. Those for other cells stay too, for when the user goes back."""
+        write_json(self.folder / "names.json", names)
 
     def keep_beside(self, name: str, content: bytes) -> Path:
         """Store a file that belongs with the data, such as its zones or costs."""

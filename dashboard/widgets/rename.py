@@ -1,0 +1,35 @@
+"""Giving the chosen place a name of the user's own."""
+
+import streamlit as st
+
+from dashboard.state import session
+from dashboard.state.session import OpenedDataset
+from mobility_core import InputError
+
+
+def offer(opened: OpenedDataset) -> None:
+    """A box with the name of the place that was last picked, and a way back to the usual name."""
+    marked = opened.number(session.choices().marked)
+    cell = session.chosen_cell(opened) if marked is None else marked
+    file, name = session.current_file(), opened.cells["place"][cell]
+
+    def keep(text: str | None) -> None:
+        try:
+            file.remember_names(opened.data.renamed(opened.id_of(cell), text).names)
+        except InputError as error:
+            st.session_state["rename-error"] = str(error)
+
+    # A new key for each place, or text that was half typed for one would be given to the next.
+    key = f"rename-{opened.key}-{cell}"
+    st.session_state[key] = name
+    with st.container():
+        st.text_input(
+            "Rename this place",
+            key=key,
+            on_change=lambda: keep(st.session_state[key]),
+            help="Click the map or search to choose another. The name is kept with the data set.",
+        )
+        if error := st.session_state.pop("rename-error", None):
+            st.text(error)
+        if cell in opened.data.cells.given_names:
+            st.button("Undo the renaming", on_click=keep, args=[None], icon=":material/undo:")
