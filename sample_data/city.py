@@ -78,14 +78,14 @@ class Resident:
         if workplace := self.style.workplace:
             self.anchors["Work"] = workplace, self._explore(workplace, reach_km=6)
 
-    def checkins(self) -> Iterator[tuple[float, float, float, str]]:
+    def checkins(self) -> Iterator[tuple[float, float, float, str, str, str]]:
         """The visits that get reported: some people report more, and all have silent days."""
         keenness = self.rng.betavariate(8, 1.8)
         silent_days = {day for day in range(DAYS + 1) if self.rng.random() < 0.1}
         for hour, category, venue in self._visits():
             chance = keenness * (0.6 if category == "Home" else 1)
             if hour // 24 not in silent_days and self.rng.random() < chance:
-                yield hour, venue.lat, venue.lon, category
+                yield hour, venue.lat, venue.lon, category, venue.id, venue.name
 
     def _visits(self) -> Iterator[tuple[float, str, Venue]]:
         hour, lateness_hours = 0.0, self.rng.gauss(0, 0.5)
@@ -128,8 +128,9 @@ class Resident:
 
 
 def simulate() -> pd.DataFrame:
-    """Everyone's check-ins, as `user`, `time`, `lat`, `lon` and `category`."""
+    """Everyone's check-ins, with each venue's position, category, id and name."""
     venues = build_venues(Random(f"{SEED}/venues"))
     rows = [(user, *checkin) for user in PEOPLE for checkin in Resident(user, venues).checkins()]
-    table = pd.DataFrame(rows, columns=["user", "time", "lat", "lon", "category"])
+    columns = ["user", "time", "lat", "lon", "category", "venue_id", "venue_name"]
+    table = pd.DataFrame(rows, columns=columns)
     return table.assign(time=START + pd.to_timedelta(table["time"], unit="h"))

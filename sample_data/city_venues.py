@@ -1,6 +1,7 @@
 """Invented venues, scattered around the real neighbourhoods of Lisbon."""
 
 import math
+from itertools import product
 from random import Random
 from typing import NamedTuple
 
@@ -40,7 +41,29 @@ CATEGORIES = {
 }
 
 
+# A name is one of its category's forms, with one of these words or two.
+FORMS = {
+    "Office": ("{} Seguros", "{} Digital"),
+    "University": ("Instituto {}",),
+    "Café": ("Café {}", "Pastelaria {}"),
+    "Restaurant": ("Tasca {}", "Cervejaria {}"),
+    "Bar": ("Bar {}", "Clube {}"),
+    "Shop": ("Mercearia {}", "Loja {}"),
+    "Gym": ("Ginásio {}", "Piscina {}"),
+    "Park": ("Jardim {}", "Parque {}"),
+    "Museum": ("Galeria {}",),
+}
+NOUNS = (
+    "Aurora", "Gaivota", "Sardinha", "Caravela", "Andorinha", "Oliveira", "Laranja", "Guitarra",
+    "Lua", "Maré", "Varanda", "Colina", "Fonte", "Brisa", "Âncora", "Amêndoa", "Papoila", "Canela",
+    "Lanterna", "Figueira", "Concha", "Nuvem", "Cereja", "Violeta", "Raposa", "Coruja",
+)  # fmt: skip
+ADJECTIVES = ("", "Azul", "Nova", "Velha", "Dourada", "Branca", "Verde", "Real", "Alta", "Doce")
+
+
 class Venue(NamedTuple):
+    id: str
+    name: str
     lat: float
     lon: float
     bank: int
@@ -57,8 +80,21 @@ def build_venues(rng: Random) -> dict[str, list[Venue]]:
         if category.hubs:
             odds += districts["name"].isin(category.hubs) * odds.sum() / len(category.hubs)
         centres = rng.choices(positions, list(odds), k=category.venues)
-        venues[name] = [_venue_near(rng, lat, lon) for lat, lon in centres]
+        names = _names(name, category.venues)
+        venues[name] = [
+            Venue(f"{name[:2].upper()}{number + 1:03}", names[number], *_site_near(rng, *centre))
+            for number, centre in enumerate(centres)
+        ]
     return venues
+
+
+def _names(category: str, n: int) -> list[str]:
+    """All different, except that a home has no name but its category."""
+    if category not in FORMS:
+        return [category] * n
+    words = product(FORMS[category], NOUNS, ADJECTIVES)
+    names = [form.format(f"{noun} {adjective}".strip()) for form, noun, adjective in words]
+    return Random(category).sample(names, n)
 
 
 def _districts() -> pd.DataFrame:
@@ -67,12 +103,13 @@ def _districts() -> pd.DataFrame:
     return nearby[[_bank(lat, lon) is not None for lat, lon in positions]]
 
 
-def _venue_near(rng: Random, lat: float, lon: float) -> Venue:
+def _site_near(rng: Random, lat: float, lon: float) -> tuple[float, float, int, float]:
+    """A venue's position, bank and appeal."""
     while True:
         scatter = rng.choice([0.3, 1.1]) / KM_PER_DEGREE
         there = rng.gauss(lat, scatter), rng.gauss(lon, scatter / math.cos(math.radians(lat)))
         if (bank := _bank(*there)) is not None:
-            return Venue(*there, bank, appeal=rng.lognormvariate(0, 0.8))
+            return *there, bank, rng.lognormvariate(0, 0.8)
 
 
 def _bank(lat: float, lon: float) -> int | None:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import mobility_core as mc
 from mobility_core.space.cells import Cells
 from mobility_core.space.grids import EqualAreaGrid
 from mobility_core.space.sphere import distance_km
@@ -83,3 +84,11 @@ def test_offices_are_visited_on_weekdays_by_local_daylight(lisbon):
     local = lisbon.loc[lisbon["category"] == "Office", "time"].dt.tz_convert("Europe/Lisbon")
     assert local.dt.day_of_week.max() == 4
     assert local.dt.hour.between(6, 17).all()
+
+
+def test_the_city_is_read_with_its_venues_and_each_but_a_home_has_a_name_of_its_own():
+    venues = mc.Dataset(mc.read_checkins(CITY), by_place=True).cells.to_frame()
+    rows = pd.read_csv(CITY).drop_duplicates(["lat", "lon"]).set_index("venue_id")
+    assert sorted(venues["cell"]) == sorted(rows.index)
+    public = venues[venues["category"] != "Home"]
+    assert public["place"].tolist() == rows["venue_name"][public["cell"]].tolist()
