@@ -9,7 +9,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from dashboard.widgets import controls, fitting, panel, tables
-from dashboard.widgets.leaderboard import models_to_score
+from dashboard.widgets.leaderboard import finished, models_to_score
 from mobility_core import Dataset, Model, evaluation
 from mobility_core.figures import charts, flow_charts
 from mobility_core.memo import memoized
@@ -29,9 +29,7 @@ def show_flow_scores(stage: DeltaGenerator, data: Dataset, always: Sequence[str]
     names = models_to_score(data, always, AT_FIRST)
     meaning = "Scales each model's flows to every destination's observed total too."
     balanced = controls.toggle("Arrivals are known", "balanced", meaning)
-    jobs = [job for job in (fitting.job_for(name, data) for name in names) if fitting.ready(job)]
-    if not jobs:
-        return
+    jobs = finished([fitting.job_for(name, data) for name in names], always, headline)
     with st.spinner("Scoring the flows…"):
         found = {job.fit.name: memoized(_scored, fitting.load(job), data, balanced) for job in jobs}
     rows = [{"model": name, **each.scores} for name, each in found.items()]

@@ -17,7 +17,7 @@ from mobility_core.evaluation.ranking import WORSE
 from mobility_core.figures import score_charts
 from mobility_core.figures.words import words_for
 from mobility_core.memo import memoized
-from mobility_core.workspace import Fit
+from mobility_core.workspace import Fit, Job
 
 AT_FIRST = ["markov", "personal-mix", "gravity", "regularized-histogram", "latent"]
 
@@ -43,26 +43,45 @@ def show_leaderboard(stage: DeltaGenerator, data: Dataset, always: Sequence[str]
     known = controls.select(f"{words.gap} is", "elapsed", told, usual) == "known"
 
     jobs = [fitting.scoring_job(name, data, known) for name in names]
-    fits = [job.fit for job in jobs if fitting.ready(job)]
-    if fits:
-        found = _scores([fit.results_path for fit in fits], fits)
-        with headline:
-            _finding(found.boards[average], metric)
-        with stage:
-            _show(found, metric, average, data)
+    fits = [job.fit for job in finished(jobs, always, headline)]
+    found = _scores([fit.results_path for fit in fits], fits)
+    with headline:
+        _finding(found.boards[average], metric)
+    with stage:
+        _show(found, metric, average, data)
 
 
 def models_to_score(data: Dataset, always: Sequence[str], at_first: Sequence[str]) -> list[str]:
     """Those in `always`, and then the ones that the user adds."""
-    usable = [name for name, entry in MODELS.items() if data.has(entry.needs)]
-    chosen = [name for name in session.choices().scored or at_first if name in usable]
+    others = [
+        name for name, entry in MODELS.items() if data.has(entry.needs) and name not in always
+    ]
+    chosen = st.session_state["scored"] = [
+        name for name in session.choices().scored or at_first if name in others
+    ]
     st.multiselect(
         "Models to score, besides A and B",
-        usable,
+        others,
+        key="scored",
+        # An empty choice would mean the usual one.
+        on_change=lambda: session.choose(scored=tuple(st.session_state["scored"]) or ("none",)),
+        placeholder="A and B alone",
         help="Networks take minutes each. You can leave the page meanwhile.",
-        **controls.bound("scored", chosen),
     )
     return list(dict.fromkeys([*always, *chosen]))
+
+
+def finished(jobs: Sequence[Job], always: Sequence[str], headline: DeltaGenerator) -> list[Job]:
+    """The jobs that are done. The page ends here until those of A and B are, with no winner."""
+    done = {job.fit.name: job for job in jobs if fitting.ready(job)}
+    waiting = [job.fit.name for job in jobs if job.fit.name not in done]
+    with headline:
+        if missing := [name for name in waiting if name in always]:
+            panel.aside("There is no comparison without the scores of {}.", " and ".join(missing))
+            st.stop()
+        if waiting:
+            panel.aside("This leaves out {}, not yet scored.", ", ".join(waiting))
+    return list(done.values())
 
 
 def _finding(board: pd.DataFrame, metric: str) -> None:
