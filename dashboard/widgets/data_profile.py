@@ -7,6 +7,7 @@ import streamlit as st
 
 from dashboard.state import visitors
 from dashboard.widgets import tables
+from dashboard.widgets.errors import message_of
 from mobility_core import CheckIns, Dataset
 from mobility_core.analysis.profile import Distribution, Profile, profile
 from mobility_core.checkins import Preview
@@ -43,7 +44,7 @@ def how_it_was_read(data: Dataset) -> None:
     if checkins.has_times:
         span = f"From {checkins.start:%Y-%m-%d %H:%M} to {checkins.end:%Y-%m-%d %H:%M} UTC."
         lines = [span, *lines]
-    st.text("\n".join(lines))
+    st.text("\n".join(map(message_of, lines)))
     ledger = [("Read", checkins.rows_read, "")]
     ledger += [(f"Dropped: {each.reason}", each.rows, each.examples) for each in checkins.dropped]
     ledger += [("Kept", checkins.rows_kept, "")]

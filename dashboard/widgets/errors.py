@@ -1,6 +1,7 @@
 """Showing what went wrong."""
 
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -8,14 +9,41 @@ import streamlit as st
 
 from dashboard.state import visitors
 from mobility_core import InputError
+from mobility_core.checkins import AmbiguousError
+from mobility_core.checkins.schema import ROLES
 from mobility_core.storage import DISK_ERRORS, disk_error_message
+
+# The control on the Data page that does what each option of the commands does.
+CONTROLS = {role.replace("_", "-"): label for role, label in ROLES.items()} | {
+    "table": "Table",
+    "crs": "Projection, if not degrees",
+    "zones": "My zones",
+    "zone-id": "The column of each zone's id",
+    "by-place": "The file's places",
+    "cost": "Costs",
+}
+OPTION = re.compile(r"(?<=[ (])--([a-z-]+)(?: ('[^']*'|EPSG:\d+))?(?=[ ).,:;]|$)")
+
+
+def message_of(error: Exception | str) -> str:
+    """The engine's message, with the dashboard's controls in place of the commands' options."""
+
+    def control(found: re.Match[str]) -> str:
+        option, value = found.groups()
+        if option not in CONTROLS:
+            return found[0]
+        setting = "(none)" if value == "''" else value
+        return f"“{CONTROLS[option]}” set to {setting}" if value else f"“{CONTROLS[option]}”"
+
+    # The Data page has a button for each answer to a question.
+    return OPTION.sub(control, error.question if isinstance(error, AmbiguousError) else str(error))
 
 
 def show_error(error: Exception | str) -> None:
     """Messages quote users' text, which Markdown would bring to life."""
     with st.container(border=True):
         st.markdown(":red[:material/error: **This cannot be used as it is.**]")
-        st.text(str(error))
+        st.text(message_of(error))
 
 
 @contextmanager

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import streamlit as st
 
 from dashboard.state import session
-from dashboard.widgets.errors import explained
+from dashboard.widgets.errors import explained, message_of
 from mobility_core import CheckIns, InputError, ReadOptions
 from mobility_core.checkins import AmbiguousError
 from mobility_core.workspace import Upload
@@ -48,7 +48,7 @@ def _preview(file: Upload, options: ReadOptions) -> None:
     except AmbiguousError as error:
         st.text(f"Another question follows: {error.question}")
     except InputError as error:
-        st.text(str(error))
+        st.text(message_of(error))
     else:
         st.caption(_totals(checkins))
         st.dataframe(_first_rows(checkins), hide_index=True)

@@ -82,11 +82,13 @@ def _columns(file: Upload, checkins: CheckIns | None) -> dict[str, Any]:
 def _choose(
     slot: DeltaGenerator, label: str, fixed: dict[Any, str], names: list[str], current: str | None
 ) -> str | None:
-    """By position, as a selectbox takes None for nothing chosen."""
+    """By position, as a selectbox takes None for nothing chosen. "a + b" can be typed."""
     values = list(dict.fromkeys([*fixed, *names, current]))
-    texts = [str(fixed.get(value, value)) for value in values]
-    at: int = slot.selectbox(label, range(len(values)), values.index(current), lambda i: texts[i])
-    return values[at]
+    texts = {at: str(fixed.get(value, value)) for at, value in enumerate(values)}
+    chosen: int | str = slot.selectbox(
+        label, texts, values.index(current), lambda at: texts.get(at, at), accept_new_options=True
+    )
+    return chosen if isinstance(chosen, str) else values[chosen]
 
 
 def _settings(options: ReadOptions) -> dict[str, Any]:

@@ -26,6 +26,10 @@ def upload(app, content):
     return app.file_uploader[0].set_value([("mine.csv", content, "text/csv")]).run()
 
 
+def labelled(widgets, label):
+    return next(widget for widget in widgets if widget.label == label)
+
+
 def drawn(app):
     assert not app.exception
     return sum(

@@ -8,6 +8,7 @@ import dashboard
 from dashboard.state import files, links, session
 from dashboard.widgets import file_picker
 from mobility_core import Dataset, InputError
+from tests.dashboard.driving import labelled
 from tests.layouts import LAYOUTS, ZONE_IDS, content_of
 from tests.making import lisbon_zones
 
@@ -29,10 +30,6 @@ def page(monkeypatch):
 def upload(page, *contents):
     files = [(f"{n}.csv", content, "text/csv") for n, content in enumerate(contents)]
     assert not page.file_uploader[0].set_value(files).run().exception
-
-
-def labelled(widgets, label):
-    return next(widget for widget in widgets if widget.label == label)
 
 
 def test_each_upload_replaces_the_last_and_is_drawn(page):
