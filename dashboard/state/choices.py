@@ -11,6 +11,7 @@ class Choices:
     """Places and people are ids. An empty choice, or one that is not on offer, is the usual one."""
 
     data: str = ""
+    setup: str = ""  # the id of how it is read and divided into places
     cells: str = ""  # the `OpenedDataset.key` of the places that the ids below belong to
     cell: str = ""  # the place that the pages share
     marked: str = ""  # the place picked out from a list

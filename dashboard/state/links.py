@@ -2,26 +2,51 @@
 
 import json
 import time
+from dataclasses import replace
 
 import streamlit as st
 
 from dashboard.state.choices import Choices
 
+# `st.query_params` would add a step to the browser's history at every run, so we keep it ourselves.
+# On Back or Forward, the address gets a new mark, and Streamlit is made to run the page with it.
+SCRIPT = """<script>
+onpopstate = (event) => {{
+  if (!event.isTrusted) return;
+  const address = new URL(location);
+  address.searchParams.set("returned", Date.now());
+  history.replaceState(history.state, "", address);
+  dispatchEvent(new PopStateEvent("popstate"));
+}};
+history[window.stepsKept < {steps} ? "pushState" : "replaceState"](history.state, "", {address});
+window.stepsKept = {steps};
+// The time makes each run's script a new one, which the browser then runs: {now}
+</script>"""
+
 
 def start(page: str) -> dict[str, str] | None:
-    """Call this before a page runs. If the page has just been opened: its address's parameters.
+    """Call this before a page runs. If the user has just arrived: the address's parameters.
 
-    They are those of a link, a reload or Back. The dashboard's own links carry none.
+    They are those of a link, a reload, Back or Forward. The dashboard's own links carry none.
     """
     st.session_state["address"] = st.container(key="address").empty()
-    is_new, st.session_state["page"] = st.session_state.get("page") != page, page
-    return st.query_params.to_dict() if is_new else None
+    query, (last_page, last_mark) = st.query_params.to_dict(), st.session_state.get("at", ("", ""))
+    st.session_state["at"] = arrival = page, query.get("returned", last_mark)
+    if arrival == (last_page, last_mark):
+        return None
+    st.session_state.pop("kept", None)
+    return query
 
 
-def keep(choices: Choices) -> None:
-    """`st.query_params` would add a step to the browser's history, and so break its Back button."""
-    # The time makes each run's script a new one, which the browser then runs.
-    script = f"history.replaceState(history.state, '', {json.dumps(choices.address)})"
-    st.session_state["address"].html(
-        f"<script>{script} // {time.time()}</script>", unsafe_allow_javascript=True
-    )
+def is_new_step(choices: Choices) -> bool:
+    """Whether the user has chosen something since the last run. Playing a day does not count."""
+    kept = st.session_state.get("kept", choices)
+    return replace(kept, step=choices.step) != choices
+
+
+def keep(choices: Choices, as_step: bool = False) -> None:
+    """Put the choices in the address. Back undoes those that are kept `as_step`."""
+    steps = st.session_state.get("steps", 0) + as_step
+    st.session_state.update(kept=choices, steps=steps)
+    script = SCRIPT.format(steps=steps, address=json.dumps(choices.address), now=time.time())
+    st.session_state["address"].html(script, unsafe_allow_javascript=True)

@@ -18,7 +18,7 @@ def choices_for(file: Upload) -> Choices:
 
 
 def keep_choices(home: Path, file: Upload, choices: Choices) -> None:
-    _update(file.folder / "view.json", choices.query)
+    update(file.folder / "view.json", choices.query)
     keep_preference(home, "data", file.id)
 
 
@@ -29,10 +29,11 @@ def preference(home: Path, name: str) -> Any:
 
 def keep_preference(home: Path, name: str, value: str | bool) -> None:
     path = home / "dashboard.json"
-    _update(path, (read_json(path) or {}) | {name: value})
+    update(path, (read_json(path) or {}) | {name: value})
 
 
-def _update(path: Path, content: dict[str, Any]) -> None:
+def update(path: Path, content: dict[str, Any]) -> None:
+    """Write the file if its content has changed, and the disk allows."""
     if content != read_json(path):
         with suppress(*DISK_ERRORS):
             write_json(path, content)

@@ -14,6 +14,7 @@ import streamlit as st
 
 from dashboard.state import files, links, remembered, visitors
 from dashboard.state.choices import Choices
+from dashboard.state.setups import Setups
 from dashboard.widgets.errors import show_error
 from mobility_core import CheckIns, Dataset, InputError, ReadOptions, analysis, memo
 from mobility_core.analysis import simulation
@@ -103,16 +104,35 @@ def chosen_cell(opened: OpenedDataset) -> int:
 
 def restore(page: str) -> None:
     """Call this before a page runs. It reads the choices from a new address, and keeps them."""
-    if (query := links.start(page)) and query.get("data") in files.available(home()):
-        st.session_state.update(file=query["data"], choices=Choices().with_query(query))
-    elif query is not None:
-        current_file()
-        # A marked row belongs to the page that listed it.
-        query = query | {"data": choices().data}
-        st.session_state["choices"] = replace(choices(), marked="").with_query(query)
+    notice = st.empty()
+    if (query := links.start(page)) is not None:
+        st.session_state["lost"] = not _follow(query)
     file = current_file()
-    links.keep(choices())
+    choose(setup=Setups(file).note())
+    if is_new_step := links.is_new_step(choices()):
+        st.session_state["lost"] = False
+    links.keep(choices(), is_new_step)
     remembered.keep_choices(home(), file, choices())
+    if st.session_state["lost"]:
+        notice.warning(
+            "The data set of that link has been deleted, or is in another workspace. "
+            "This is a different one.",
+            icon=":material/link_off:",
+        )
+
+
+def _follow(query: dict[str, str]) -> bool:
+    """Make the choices of an address. Returns False if it names a data set that is not here."""
+    if not query.get("data"):
+        query = query | {"data": current_file().id}
+        # A marked row belongs to the page that listed it.
+        st.session_state["choices"] = replace(choices(), marked="").with_query(query)
+    elif file := files.available(home()).get(query["data"]):
+        st.session_state.update(file=file.id, choices=Choices().with_query(query))
+        Setups(file).restore(choices().setup)
+    else:
+        return False
+    return True
 
 
 def current_file() -> Upload:

@@ -41,6 +41,7 @@ with side:
             read_options.show_unreadable(file, error)
         cell_picker.choose_cells(file, None)
         cost_picker.offer_to_drop(file)
+        cell_picker.offer_undo(file)
         st.stop()
 
     checkins, words = opened.data.checkins, opened.words
@@ -57,6 +58,7 @@ with side:
             st.metric(label, value, width="content")
     cell_picker.choose_cells(file, opened)
     cost_picker.choose_costs(file, opened)
+    cell_picker.offer_undo(file)
     read_options.unavailable_models(opened)
 
 tabs = stage.tabs(["Busiest flows", "How it was read", "Profile"], key="about", on_change="rerun")

@@ -7,22 +7,38 @@ when the user changes that control, so neither a slow run nor another tab can un
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from dashboard.state.session import OpenedDataset
+from dashboard.state.setups import Layout, Setups, with_zones_of
 from dashboard.widgets.errors import explained
+from mobility_core import ReadOptions
 from mobility_core.dataset.sizing import CELL_SIZES_KM, suggest_cell_km
 from mobility_core.space.hexagons import Hexagons
 from mobility_core.workspace import Upload
 
 OWN, SQUARES, HEXAGONS, ZONES = "The file's places", "Squares", "Hexagons", "My zones"
 RECOGNISE = "(recognise)"
-ZONE_SETTINGS = ("zones", "zone_id", "zone_name")
 
-Layout = dict[str, Any]  # arguments of `Dataset`
+
+def offer_undo(file: Upload) -> None:
+    def undo() -> None:
+        st.session_state["awaiting-zones"] = None
+        with explained():  # callbacks run before the page does
+            Setups(file).undo()
+
+    st.button(
+        "Undo",
+        "undo-setup",
+        help="Takes back the last change to the places, the costs, or how the file is read.",
+        icon=":material/undo:",
+        on_click=undo,
+        disabled=not Setups(file).can_undo,
+    )
 
 
 def choose_cells(file: Upload, opened: OpenedDataset | None) -> None:
@@ -46,70 +62,89 @@ def choose_cells(file: Upload, opened: OpenedDataset | None) -> None:
 
 
 def _kind(file: Upload, opened: OpenedDataset | None) -> str:
-    awaiting = f"awaiting-zones-{file.id}"  # the cells stay as they are until a zones file comes
+    def choose(kind: str) -> None:
+        # By the workspace, and not by what is shown: a hasty click can outrun the run that set it.
+        earlier = [each for each in Setups(file).latest_first if _kind_of(each[1]) == kind]
+        # The cells stay as they are until a zones file comes.
+        st.session_state["awaiting-zones"] = file.id if kind == ZONES and not earlier else None
+        if earlier:
+            then, cells = earlier[0]
+            options = with_zones_of(then, file.options) if kind == ZONES else file.options
+            file.remember(options, cells)
+        elif kind == HEXAGONS:
+            side_km = suggest_cell_km(opened.data.checkins) if opened else 1
+            _lay(file, {"h3": Hexagons.of_about(side_km).resolution})
+        elif kind != ZONES:
+            _lay(file, {"by_place": kind == OWN})
 
-    current = _kind_of(file.cells, opened)
-
-    def layout(kind: str) -> Layout:
-        st.session_state[awaiting] = kind == ZONES
-        # By the workspace, and not by `current`: a hasty click can outrun the run that set it.
-        if kind == ZONES or {SQUARES: "cell_km", HEXAGONS: "h3"}.get(kind) in file.cells:
-            return file.cells
-        if kind in (OWN, SQUARES):
-            return {"by_place": kind == OWN}
-        side_km = suggest_cell_km(opened.data.checkins) if opened else 1
-        return {"h3": Hexagons.of_about(side_km).resolution}
-
-    shown = ZONES if st.session_state.get(awaiting) else current
-    has_places = current == OWN or (opened is not None and opened.data.checkins.n_places > 0)
-    kinds = [OWN] * has_places + [SQUARES, HEXAGONS, ZONES]
-    st.segmented_control("Places", kinds, required=True, **_bound("kind", file, layout, shown))
+    current = _kind_of(file.cells) or (OWN if opened and opened.data.is_by_place else SQUARES)
+    shown = ZONES if st.session_state.get("awaiting-zones") == file.id else current
+    kinds = [SQUARES, HEXAGONS, ZONES]
+    if current == OWN or (opened and opened.data.checkins.n_places):
+        kinds.insert(0, OWN)
+    st.segmented_control("Places", kinds, required=True, **_bound("kind", file, choose, shown))
     return shown
 
 
-def _kind_of(cells: Layout, opened: OpenedDataset | None) -> str:
+def _kind_of(cells: Layout) -> str | None:
+    """None if the layout leaves that to the data."""
     if "zones" in cells:
         return ZONES
-    if opened.data.is_by_place if opened else cells.get("by_place"):
-        return OWN
-    return HEXAGONS if "h3" in cells else SQUARES
+    if "h3" in cells:
+        return HEXAGONS
+    if "cell_km" in cells or cells.get("by_place") is False:
+        return SQUARES
+    return OWN if cells else None  # costs, or the columns of the zones that came with the file
 
 
 def _side_km(file: Upload, opened: OpenedDataset | None) -> None:
+    def choose(km: float) -> None:
+        _lay(file, {"cell_km": km} if km else {"by_place": False})
+
     shown = file.cells.get("cell_km", 0.0)
     automatic = (
         f" ({float(f'{opened.data.cells.size_km:.2g}'):g} km)" if opened and not shown else ""
     )
+    sizes = sorted({0.0, shown, *CELL_SIZES_KM})
     st.selectbox(
         "Size of a square",
-        [0.0, *CELL_SIZES_KM],
-        format_func=lambda km: f"{km:g} km" if km else f"Chosen from the data{automatic}",
+        sizes,
+        sizes.index(shown),
+        lambda km: f"{km:g} km" if km else f"Chosen from the data{automatic}",
         help="Smaller squares need more data, and take longer.",
-        **_bound("cell-km", file, lambda km: {"cell_km": km} if km else {"by_place": False}, shown),
+        **_bound(f"cell-km-{shown}", file, choose),
     )
 
 
 def _resolution(file: Upload) -> None:
+    # A list that is hidden and shown again in haste reports its default, so that is the choice.
+    shown = file.cells["h3"]
     st.selectbox(
         "H3 resolution",
         range(12),
-        format_func=lambda each: f"{each}: about {Hexagons(each).side_km:,.2f} km across",
-        **_bound("h3", file, lambda resolution: {"h3": resolution}, file.cells["h3"]),
+        shown,
+        lambda each: f"{each}: about {Hexagons(each).side_km:,.2f} km across",
+        **_bound(f"h3-{shown}", file, lambda resolution: _lay(file, {"h3": resolution})),
     )
 
 
 def _zones(file: Upload, opened: OpenedDataset | None) -> None:
-    def keep(sent: UploadedFile | None) -> Layout:
-        if sent is None:
-            return file.cells
-        path = str(file.keep_beside(sent.name, sent.getvalue()))
-        return {"zones": path, "zone_id": None, "zone_name": None, "crs": file.options.crs}
+    def keep(sent: UploadedFile | None) -> None:
+        if sent:
+            path = str(file.keep_beside(sent.name, sent.getvalue()))
+            # The reader is given them too, in case the rows name their places by these ids.
+            options = with_zones_of(ReadOptions(zones=path), file.options)
+            file.remember(options, {"zones": path, "crs": options.crs})
+            st.session_state.update({"zone-uploads": turn + 1, "awaiting-zones": None})
 
+    # A new key empties the box, which would otherwise show a file that has since been undone.
+    turn = st.session_state.setdefault("zone-uploads", 0)
     st.file_uploader(
         "Zones: a zipped shapefile, GeoPackage, GeoJSON, GeoParquet, or a table of centres",
-        **_bound("zones", file, keep),
+        **_bound(f"zones-{turn}", file, keep),
     )
     if "zones" in file.cells:
+        st.text(f"From {Path(file.cells['zones']).name}")
         _zone_columns(file, opened)
 
 
@@ -125,28 +160,32 @@ def _zone_columns(file: Upload, opened: OpenedDataset | None) -> None:
             f"The column of each zone's {what}",
             list(dict.fromkeys([RECOGNISE, shown, *others])),
             accept_new_options=True,
-            **_bound(setting, file, partial(_with_column, file, setting), shown),
+            **_bound(setting, file, partial(_choose_column, file, setting), shown),
         )
 
 
-def _with_column(file: Upload, setting: str, column: str) -> Layout:
-    return file.cells | {setting: None if column == RECOGNISE else column}
+def _choose_column(file: Upload, setting: str, column: str) -> None:
+    chosen: dict[str, Any] = {setting: None if column == RECOGNISE else column}
+    options, cells = file.options, file.cells
+    are_the_readers = cells.get("zones") in (None, options.zones)
+    file.remember(replace(options, **chosen) if are_the_readers else options, cells | chosen)
+
+
+def _lay(file: Upload, cells: Layout) -> None:
+    file.remember(file.options, cells)
 
 
 def _bound(
-    control: str, file: Upload, layout: Callable[[Any], Layout], shown: object = None
+    control: str, file: Upload, choose: Callable[[Any], None], shown: object = None
 ) -> dict[str, Any]:
-    """Arguments for a control that shows `shown`, and remembers the `layout` of a new value."""
+    """Arguments for a control that shows `shown`, and passes a new value to `choose`."""
     key = f"{control}-{file.id}"
     # A value that is set is sent to the browser, where it would undo a click made meanwhile.
     if shown is not None and st.session_state.get(key) != shown:
         st.session_state[key] = shown
 
-    def remember() -> None:
+    def on_change() -> None:
         with explained():  # callbacks run before the page does
-            cells = layout(st.session_state[key])
-            # The reader looks the rows' ids up in the zones, and needs them whatever the cells.
-            for_reader = {name: cells[name] for name in ZONE_SETTINGS if name in cells}
-            file.remember(replace(file.options, **for_reader), cells)
+            choose(st.session_state[key])
 
-    return {"key": key, "on_change": remember}
+    return {"key": key, "on_change": on_change}

@@ -11,7 +11,6 @@ def test_choices_made_in_haste_hold(visit, town_file, tmp_path):
     page, own = visit.page, tmp_path / "hasty.csv"
     own.write_bytes(b"".join(town_file.read_bytes().splitlines(True)[:600]))
     visit.upload(own)
-    address = page.url
 
     def click(*kinds):
         for kind in kinds:
@@ -27,6 +26,8 @@ def test_choices_made_in_haste_hold(visit, town_file, tmp_path):
     expect(page.get_by_role("radio", name="My zones")).to_be_checked()
     expect(page.get_by_test_id("stMetricValue").nth(4)).to_have_text(in_zones)
     click("Hexagons", "Squares", "Hexagons")
+    expect(page.get_by_role("combobox", name="H3 resolution")).to_have_value(re.compile("^[6-9]:"))
+    address = page.url
 
     picker = page.get_by_role("combobox", name="pick a sample")
     picker.click()

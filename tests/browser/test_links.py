@@ -22,12 +22,29 @@ def test_a_link_restores_the_view(visit):
     expect(visit.bar).to_contain_text("Lisbon")
 
 
-def test_back_goes_to_the_page_before_as_it_was(visit):
-    visit.type("Find a place", "London")
+def test_back_undoes_a_search_or_a_click_and_then_goes_to_the_page_before(visit):
+    page = visit.page
+
+    def go(step, title):
+        step()
+        expect(visit.map_title).to_have_text(title)
+        visit.settle()
+
+    go(lambda: visit.type("Find a place", "London"), "Where next from London")
+    go(lambda: visit.type("Find a place", "Rome"), "Where next from Rome")
+    go(page.go_back, "Where next from London")
+    go(page.go_forward, "Where next from Rome")
+    visit.rows.nth(1).click()
+    expect(visit.rows.nth(1)).to_have_attribute("aria-pressed", "true")
+    visit.settle()
+    page.go_back()
+    expect(visit.rows.nth(1)).to_have_attribute("aria-pressed", "false")
+    visit.settle()
+
     visit.open("Desirability")
-    visit.type("Find a place", "Rome")
-    visit.page.go_back()
-    expect(visit.map_title).to_have_text("Where next from London")
+    go(page.go_back, "Where next from Rome")
+    go(page.go_back, "Where next from London")
+    go(page.go_back, "Where next from Paris")
 
 
 def test_a_scenario_survives_a_reload(visit):
