@@ -9,20 +9,25 @@ import streamlit as st
 from dashboard.state import remembered, session
 from mobility_core.figures import basemap
 
-SCRIPT = Path(__file__).with_name("browser.js").read_text("utf-8")
+SCRIPT = "\n".join(
+    Path(__file__).with_name(name).read_text("utf-8")
+    for name in ("browser.js", "maps.js", "picture.js")
+)
 USUAL_WINDOW_PX = (1400, 850)
 
 
 def listen(page: str) -> None:
     """Call this once on every page. The script runs again when the `page` changes."""
-    streets = basemap.palette(is_dark()).streets_url if wants_streets() else None
+    style = basemap.palette(is_dark()).streets_url if wants_streets() else None
     st.components.v2.component("browser", js=SCRIPT)(
         key="browser",
-        data={"page": page, "window": window_px(), "streets": streets, "offline": is_offline()},
+        data={"page": page, "window": window_px(), "style": style, "reached": reaches_streets()},
         width="content",
         on_choose_change=_choose,
         on_window_change=lambda: _keep("window"),
-        on_offline_change=lambda: _keep("offline"),
+        on_dark_change=lambda: _keep("dark"),
+        on_reached_change=lambda: _keep("reached"),
+        on_streets_change=lambda: keep_streets(_reported("streets")),
     )
 
 
@@ -32,16 +37,25 @@ def window_px() -> tuple[int, int]:
 
 
 def is_dark() -> bool:
-    return st.context.theme.type == "dark"
+    return st.session_state.get("browser-dark", st.context.theme.type == "dark")
 
 
-def wants_streets() -> bool:
-    return bool(remembered.preference(session.home(), "streets"))
+def wants_streets() -> bool | None:
+    """None until the user has said."""
+    return remembered.preference(session.home(), "streets")
 
 
-def is_offline() -> bool:
-    """Whether the street map was asked for, and could not be reached."""
-    return st.session_state.get("browser-offline", False)
+def keep_streets(wanted: bool) -> None:
+    remembered.keep_preference(session.home(), "streets", wanted)
+
+
+def reaches_streets() -> bool | None:
+    """Whether the street map's server has sent a tile. None until the browser has tried."""
+    return st.session_state.get("browser-reached")
+
+
+def shows_streets() -> bool:
+    return bool(wants_streets() and reaches_streets())
 
 
 def _reported(name: str) -> Any:

@@ -17,9 +17,11 @@ STYLE = Path(__file__).with_name("style.css").read_text("utf-8")
 
 
 def style() -> None:
-    look = basemap.palette(browser.is_dark())
+    """Both themes' colours, so that the page follows the system's at once, as Streamlit does."""
+    light, dark = basemap.LIGHT._asdict(), basemap.DARK._asdict()
     colours = [
-        f"--{name}: {css(getattr(look, name))}" for name in ("sea", "ink", "paper", "accent")
+        f"--{name}: light-dark({css(light[name])}, {css(dark[name])})"
+        for name in ("sea", "ink", "paper", "accent")
     ]
     st.html(f"<style>:root {{ {'; '.join(colours)} }}\n{STYLE}</style>")
 

@@ -4,7 +4,12 @@ import os
 from typing import NamedTuple
 
 CREDIT = "Natural Earth, GeoNames (CC BY 4.0)"
-STREETS_CREDIT = "OpenFreeMap, © OpenMapTiles, data from OpenStreetMap; GeoNames (CC BY 4.0)"
+STREETS_CREDITS = {
+    "OpenFreeMap": "https://openfreemap.org",
+    "© OpenMapTiles": "https://www.openmaptiles.org/",
+    "© OpenStreetMap contributors": "https://www.openstreetmap.org/copyright",
+    "GeoNames (CC BY 4.0)": "https://www.geonames.org",
+}
 STREETS_VARIABLE = "MOBILITY_STREET_STYLES"  # the address of your own copy of the styles
 
 Colour = tuple[int, ...]

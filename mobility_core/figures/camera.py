@@ -30,7 +30,7 @@ class Camera(NamedTuple):
     def on(cls, bounds: Bounds, size_px: tuple[int, int]) -> Self:
         south, north = mercator([bounds.south, bounds.north])
         scale = min(size_px[0] / max(bounds.lon_span, 1e-3), size_px[1] / max(north - south, 1e-3))
-        lat = np.degrees(np.arctan(np.sinh(np.radians(south + north) / 2)))
+        lat = latitude((south + north) / 2)
         filled = 1 if bounds.lon_span > 180 else FILLED
         return cls(float(lat), bounds.centre[1], float(filled * scale), size_px)
 
@@ -83,3 +83,8 @@ def mercator(lat: ArrayLike) -> Floats:
     """Height on the map, in degrees of longitude."""
     phi = np.radians(np.clip(np.asarray(lat, float), -MERCATOR_LIMIT, MERCATOR_LIMIT))
     return np.degrees(np.arcsinh(np.tan(phi)))
+
+
+def latitude(height: ArrayLike) -> Floats:
+    """The inverse of `mercator`."""
+    return np.degrees(np.arctan(np.sinh(np.radians(height))))

@@ -54,12 +54,13 @@ def _shapes(tiles: Tiles) -> Shapes:
 def _geojson(tiles: Tiles) -> tuple[bytes, bytes]:
     drawn = _shapes(tiles)
     drawn = drawn[shapely.length(drawn) > 0]
-    return _features(drawn[shapely.area(drawn) > 0]), _features(drawn[shapely.area(drawn) == 0])
+    return features(drawn[shapely.area(drawn) > 0]), features(drawn[shapely.area(drawn) == 0])
 
 
-def _features(drawn: Shapes) -> bytes:
-    features = [f'{{"type":"Feature","geometry":{each}}}' for each in shapely.to_geojson(drawn)]
-    return f"[{','.join(features)}]".encode()
+def features(drawn: Shapes) -> bytes:
+    """As a list of GeoJSON features."""
+    rows = [f'{{"type":"Feature","geometry":{each}}}' for each in shapely.to_geojson(drawn)]
+    return f"[{','.join(rows)}]".encode()
 
 
 def tile_file(south: int, west: int) -> str:

@@ -9,6 +9,7 @@ import json
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from mimetypes import guess_type
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from mobility_core.arrays import Floats, Ints
 from mobility_core.figures import basemap, land, marks
 from mobility_core.figures.basemap import Colour, Palette
 from mobility_core.figures.camera import Camera
+from mobility_core.figures.ground import Ground, of_places
 from mobility_core.figures.labels import LABEL_PX, labels
 from mobility_core.figures.maps import Map
 from mobility_core.figures.shapes import drawn_shapes, has_edges, point_radii_px
@@ -32,7 +34,7 @@ CELLS_ID = "cells"
 FONT = "'Source Sans, system-ui, sans-serif'"
 CUTOFF_PX = 100
 
-Serve = Callable[[bytes, str], str]  # gives an address for some JSON, which has a name
+Serve = Callable[[bytes, str], str]  # gives an address for a file, from its content and its name
 
 
 class Deck(pdk.Deck):  # type: ignore[misc]
@@ -40,26 +42,30 @@ class Deck(pdk.Deck):  # type: ignore[misc]
         return serialize(self, compact=True)
 
 
-def inline(content: bytes, name: str = "") -> str:
-    return "data:application/json;base64," + b64encode(content).decode()
+def inline(content: bytes, name: str) -> str:
+    return f"data:{guess_type(name)[0]};base64,{b64encode(content).decode()}"
 
 
 def deck(
-    drawn: Map, size_px: tuple[int, int], dark: bool, streets: bool = False, serve: Serve = inline
+    drawn: Map,
+    size_px: tuple[int, int],
+    dark: bool,
+    streets: bool = False,
+    serve: Serve = inline,
+    ground: Ground | None = None,
 ) -> Deck:
     """Over bundled land or, with `streets`, over a street map that the browser fetches."""
     look, camera = basemap.palette(dark), Camera.on(drawn.framed, size_px)
     places = _places(
-        drawn.cells, serve(place_rows(drawn, dark), "places"), look, 0.55 if streets else 1
+        drawn.cells, serve(place_rows(drawn, dark), "places.json"), look, 0.55 if streets else 1
     )
     badges = marks.badges(drawn, camera)
     names = labels(drawn.cells, camera, marks.names(drawn, camera, badges))
     above = [_lines(drawn, look), _labels(names, camera, look), _badges(badges, look)]
     layers, style = [places, *above], {"map_style": look.streets_url}
     if not streets:
-        masses, borders = land.geojson(drawn.framed)
-        under, over = serve(masses, "land"), serve(borders, "borders")
-        layers = [_land("land", under, look), places, _land("borders", over, look), *above]
+        ground = ground or of_places(drawn.cells, drawn.framed)
+        layers = [*_basemap(drawn, places, ground, look, serve), *above]
         style = {}  # naming a style, even None, would fetch one
     # A region may straddle the date line. Elsewhere, copies of the world would only cost time.
     straddles = abs(camera.lon) + size_px[0] / camera.px_per_degree / 2 > 180
@@ -153,20 +159,46 @@ def _places(cells: Cells, url: str, look: Palette, opacity: float) -> pdk.Layer:
     )
 
 
-def _land(name: str, url: str, look: Palette) -> pdk.Layer:
-    return pdk.Layer(
-        "GeoJsonLayer",
-        url,
-        id=name,
-        pickable=False,
-        stroked=False,
-        line_width_units="'pixels'",
-        get_line_width=0.8,
-        _sub_layer_props={
-            "polygons-fill": {"getFillColor": look.land},
-            "linestrings": {"getColor": look.border},
-        },
-    )
+def _basemap(
+    drawn: Map, places: pdk.Layer, ground: Ground | None, look: Palette, serve: Serve
+) -> list[pdk.Layer]:
+    """The places among the land and its borders. A saved picture omits layers named "private"."""
+
+    def fill(name: str, geojson: bytes, colour: Colour = look.land) -> pdk.Layer:
+        return pdk.Layer(
+            "GeoJsonLayer",
+            serve(geojson, f"{name}.json"),
+            id=name,
+            pickable=False,
+            stroked=False,
+            line_width_units="'pixels'",
+            get_line_width=0.8,
+            _sub_layer_props={
+                "polygons-fill": {"getFillColor": colour},
+                "linestrings": {"getColor": look.border},
+            },
+        )
+
+    masses, borders = land.geojson(drawn.framed)
+    under, over = [fill("land", masses)], [fill("borders", borders)]
+    if ground:
+        under.append(fill("shore", ground.land))
+    if ground and ground.private_dots:
+        under.append(fill("private-shore", ground.private_land))
+        dots = pdk.Layer(
+            "BitmapLayer",
+            id="private-dots",
+            image=f"'{serve(ground.private_dots, 'dots.png')}'",
+            bounds=ground.corners,
+            tint_color=look.ink,
+            opacity=0.12,
+            pickable=False,
+        )
+        if drawn.cells.has_areas:  # which would hide the ground
+            over += [fill("private-water", ground.private_water, (*look.sea, 200)), dots]
+        else:
+            under.append(dots)
+    return [*under, places, *over]
 
 
 def _lines(drawn: Map, look: Palette) -> pdk.Layer:

@@ -101,6 +101,15 @@ class Map:
     def picked(self) -> list[int]:
         return [cell for cell in (self.source, self.marked) if cell is not None]
 
+    @property
+    def rank_key(self) -> list[str]:
+        """What each number on the map stands for, from 1 on."""
+        names = self.cells.to_frame()["place"]
+        if self.arcs and self.arcs.numbered:
+            pairs = np.c_[self.arcs[:2]][: self.arcs.numbered]
+            return [f"{names[origin]} → {names[destination]}" for origin, destination in pairs]
+        return list(self.rank_names or names.iloc[list(self.ranked)])
+
     @cached_property
     def curves(self) -> tuple[Floats, Floats]:
         """Each arc's (lon, lat), (arcs, points, 2), and its width in pixels, (arcs, points).
@@ -115,7 +124,7 @@ class Map:
         start, step = lon[origins] + 1j * heights[0], east + 1j * (heights[1] - heights[0])
         along = np.linspace(0, 1, 17)
         curves = start[:, None] + step[:, None] * (along + 0.5j * along * (1 - along))
-        curve_lat = np.degrees(np.arctan(np.sinh(np.radians(curves.imag))))
+        curve_lat = camera.latitude(curves.imag)
         weights = np.broadcast_to(np.asarray(weights, float), origins.shape)
         widest_px = 1.2 + 5.8 * weights / (weights.max(initial=0) or 1)
         return np.stack([curves.real, curve_lat], -1), 1 + np.outer(widest_px - 1, along)

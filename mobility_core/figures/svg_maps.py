@@ -8,7 +8,7 @@ import pandas as pd
 import shapely
 
 from mobility_core.arrays import Floats
-from mobility_core.figures import land, marks
+from mobility_core.figures import ground, land, marks
 from mobility_core.figures.basemap import LIGHT
 from mobility_core.figures.camera import Camera, mercator
 from mobility_core.figures.colours import css
@@ -18,9 +18,12 @@ from mobility_core.figures.shapes import drawn_shapes, point_radii_px
 
 
 def svg(drawn: Map, size_px: tuple[int, int], name_places: bool = True) -> str:
-    """Only places with a value are drawn. Without `name_places`, no other of them is named."""
+    """Only places with a value are drawn, or taken for land. `name_places` names others too."""
     camera = Camera.on(drawn.framed, size_px)
     masses = [each for each in land.shapes(drawn.framed) if each.area]
+    if ground.is_city(drawn.framed):
+        shown = drawn.cells.shapes[~np.isnan(drawn.numbers)]
+        masses.extend(ground.reclaimed(shown, *drawn.framed.centre))
     drawing = [f'<path d="{_outline(camera, each)}" fill="{css(LIGHT.land)}"/>' for each in masses]
     drawing = [each for each in drawing if 'd=""' not in each]
     badges = marks.badges(drawn, camera)

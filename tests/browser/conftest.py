@@ -1,5 +1,6 @@
 import json
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -24,24 +25,36 @@ sys.addaudithook(refuse)
 """
 
 
-class StreetStyles(BaseHTTPRequestHandler):
-    """A stand-in for the street map's server, whose every style is plain green."""
+class StreetServer(BaseHTTPRequestHandler):
+    """A stand-in for the street map's server. Its styles are plain green, and its tiles empty."""
 
     def do_GET(self):
         self.server.asked.append(self.path)
-        green = {"id": "all", "type": "background", "paint": {"background-color": "#00ff00"}}
-        self.send_response(200 if self.server.is_up else 503)
-        self.send_header("Access-Control-Allow-Origin", "*")
-        self.end_headers()
-        self.wfile.write(json.dumps({"version": 8, "sources": {}, "layers": [green]}).encode())
+        home = f"http://127.0.0.1:{self.server.server_port}"
+        if self.path.endswith(".pbf"):
+            self.server.sends_tiles.wait()
+            content = ""
+        elif self.path == "/planet":
+            content = json.dumps({"tiles": [home + "/{z}/{x}/{y}.pbf"]})
+        else:
+            green = {"id": "all", "type": "background", "paint": {"background-color": "#00ff00"}}
+            sources = {"planet": {"type": "vector", "url": f"{home}/planet"}}
+            content = json.dumps({"version": 8, "sources": sources, "layers": [green]})
+        with suppress(ConnectionError):  # the browser has given up
+            self.send_response(200)
+            self.send_header("Access-Control-Allow-Origin", "*")
+            self.end_headers()
+            self.wfile.write(content.encode())
 
 
 @pytest.fixture(scope="session")
 def streets():
-    with ThreadingHTTPServer(("127.0.0.1", 0), StreetStyles) as server:
-        server.asked, server.is_up = [], True
+    """Requests for tiles hang until `sends_tiles` is set."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), StreetServer) as server:
+        server.asked, server.sends_tiles = [], threading.Event()
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
+        server.sends_tiles.set()
         server.shutdown()
 
 

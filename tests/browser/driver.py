@@ -15,6 +15,21 @@ from playwright.sync_api import expect, sync_playwright
 
 expect.set_options(timeout=60_000)
 
+# For each map, where in the window each badge is, and whether the map is what one sees there.
+BADGES = """() => [...document.querySelectorAll("#deckgl-overlay")].map((canvas) => {
+    let fiber = canvas[Object.keys(canvas).find((key) => key.startsWith("__reactFiber"))];
+    while (!fiber.memoizedState?.next?.memoizedState?.current?.deck) fiber = fiber.return;
+    const { deck } = fiber.memoizedState.next.memoizedState.current;
+    if (!deck.props.layers.every((layer) => layer.isLoaded)) throw new Error("Still loading.");
+    const [view, box] = [deck.getViewports()[0], canvas.getBoundingClientRect()];
+    const { data } = deck.props.layers.find(({ id }) => id === "badges").props;
+    return Object.fromEntries(data.map(({ t, p, d }) => {
+        const [x, y] = view.project(p).map((px, axis) => px + d[axis] + [box.x, box.y][axis]);
+        const isMap = (dx, dy) => canvas.parentNode.contains(document.elementFromPoint(dx, dy));
+        return [t, { x, y, seen: isMap(x - 9, y - 9) && isMap(x + 9, y + 9) }];
+    }));
+})"""
+
 
 def served(home, *arguments, **environment):
     return serving(home, ["mobility_core", "app", *arguments, "--port"], **environment)
@@ -143,6 +158,11 @@ class Visit:
     def picture(self):
         return Image.open(io.BytesIO(self.map.screenshot())).convert("RGB")
 
+    def badges(self):
+        """For each map, by a badge's text: its `x` and `y` in the window, and if it is `seen`."""
+        once_drawn = f"() => {{ try {{ return ({BADGES})() }} catch {{}} }}"
+        return self.page.wait_for_function(once_drawn, polling=200).json_value()
+
     def point_at(self, x, y):
         """Move to a pixel offset from the middle of the map."""
         box = self.map.bounding_box()
@@ -152,6 +172,7 @@ class Visit:
     def click_map(self, x, y):
         self.point_at(x, y)
         self.page.mouse.down()
+        self.page.wait_for_timeout(400)  # as long as a slow computer makes any click
         self.page.mouse.up()
         self.page.wait_for_timeout(500)
         self.settle()

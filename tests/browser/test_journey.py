@@ -30,7 +30,6 @@ def painted(visit):
 def click_a_cell(visit, avoiding):
     """Click a cell that is not called `avoiding`, and return the name in its tooltip."""
     offsets = cell_pixels(painted(visit))
-    offsets = offsets[abs(offsets).max(axis=1) < 280]  # clear of the legend
     for x, y in np.random.default_rng(0).permutation(offsets)[:20]:
         visit.point_at(x, y)
         tooltip = visit.map.locator(".deck-tooltip")

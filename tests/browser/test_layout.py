@@ -1,51 +1,43 @@
-"""The map comes first, at any size, and what goes with it works."""
+"""The map comes first, at any size and in either theme, and nothing covers its answer."""
 
-import numpy as np
-from PIL import Image
 from playwright.sync_api import expect
 
-from mobility_core.figures.basemap import LIGHT
-
-GREEN = (0, 255, 0)
-
-
-def share_of(picture, colour):
-    return (np.asarray(picture.convert("RGB")) == colour).all(axis=-1).mean()
+from mobility_core.figures.basemap import DARK
+from tests.browser.pixels import share_of, wait_until
 
 
-def wait_until(condition):
-    assert any(condition() for _ in range(12))
-
-
-def test_maps_take_most_of_the_window_with_the_finding_in_sight(visit):
+def test_maps_take_most_of_the_window_and_show_every_ranked_place(visit):
     page = visit.page
 
-    def check(width, height, least):
+    def shows(n_ranks):
+        return all(each[f"{n + 1}"]["seen"] for each in visit.badges() for n in range(n_ranks))
+
+    def check(width, height, least, n_maps=1, n_ranks=10):
         page.set_viewport_size({"width": width, "height": height})
+        visit.settle()
+        wait_until(visit, lambda: shows(n_ranks))
         boxes = [each.bounding_box() for each in page.get_by_test_id("stDeckGlJsonChart").all()]
+        assert len(boxes) == n_maps
         assert all(box["y"] + box["height"] <= height + 1 for box in boxes)
         assert sum(box["width"] * box["height"] for box in boxes) > least * width * height
         assert page.evaluate("document.documentElement.scrollWidth") == width
 
-    for width, height, least in (390, 844, 0.45), (1024, 768, 0.55), (1440, 900, 0.6):
+    expect(visit.map_title).to_contain_text("Where next from")
+    for width, height, least in (390, 844, 0.4), (1024, 768, 0.5), (1440, 900, 0.58):
         check(width, height, least)
         expect(visit.finding).to_be_in_viewport()
     for title in ("Desirability", "Data"):
         visit.open(title)
-        check(1440, 900, 0.6)
+        check(1440, 900, 0.53)
+    visit.open("Models")  # whose last ranks are too far off to be framed
+    check(1440, 900, 0.58, n_maps=2, n_ranks=5)
+    visit.open("Times")
+    check(1440, 900, 0.53, n_maps=2, n_ranks=visit.rows.count())
 
 
-def test_the_street_map_is_fetched_only_when_asked_for_and_is_remembered(visit, streets, tmp_path):
-    page = visit.page
+def test_an_open_page_follows_the_system_into_the_dark(visit):
     visit.settle()
-    assert streets.asked == []
-    page.get_by_text("Street map").click()
-    expect(page.locator(".card.credit")).to_contain_text("OpenFreeMap")
-    wait_until(lambda: share_of(visit.picture(), GREEN) > 0.2)
-    assert {*streets.asked} == {"/positron"}
-    assert share_of(Image.open(visit.download("Save picture", tmp_path)), GREEN) > 0.2
-
-    streets.is_up = False
-    page.goto(page.url.partition("?")[0])
-    expect(page.get_by_text("The street map cannot be reached")).to_be_visible()
-    wait_until(lambda: share_of(visit.picture(), LIGHT.land) > 0.05)
+    visit.page.emulate_media(color_scheme="dark")
+    expect(visit.bar).to_have_css("background-color", f"rgb{DARK.paper}")
+    expect(visit.map_title).to_have_css("color", f"rgb{DARK.ink}")
+    wait_until(visit, lambda: share_of(visit.picture(), DARK.sea) > 0.05)

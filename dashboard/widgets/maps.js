@@ -1,0 +1,61 @@
+// What Streamlit's maps lack: they move together, and a click on no place does nothing.
+
+// Streamlit offers no way to its deck.gl and Mapbox objects, so they are found through React.
+function heldAbove(element, name) {
+  const key = Object.keys(element).find((each) => each.startsWith("__reactFiber"));
+  for (let fiber = element[key]; fiber; fiber = fiber.return) {
+    for (let hook = fiber.memoizedState; hook; hook = hook.next) {
+      if (hook.memoizedState?.current?.[name]) return hook.memoizedState.current;
+    }
+  }
+}
+
+function decks() {
+  const canvases = [...document.querySelectorAll("#deckgl-overlay")];
+  return canvases.map((canvas) => heldAbove(canvas, "deck")?.deck).filter((deck) => deck?.isInitialized);
+}
+
+function move(deck, changes) {
+  deck.moveAlone({ viewState: { ...deck.props.viewState, ...changes } });
+}
+
+// By as many pixels as the leader, since the two may show different places.
+function follow(leader, { longitude, latitude, zoom }) {
+  const [before] = leader.getViewports();
+  const middle = before.project([longitude, latitude]);
+  for (const deck of decks().filter((each) => each !== leader)) {
+    const [own] = deck.getViewports();
+    const [lon, lat] = own.unproject(middle);
+    move(deck, { longitude: lon, latitude: lat, zoom: own.zoom + zoom - before.zoom });
+  }
+}
+
+// React sets a deck's handlers anew whenever it draws, so they are wrapped on their way in.
+function wrapHandlers(deck) {
+  // A press of over 250 ms would be no click, and without a graphics card picking can take longer.
+  deck.eventManager.manager.get("click").set({ time: Infinity });
+  const setProps = deck.setProps.bind(deck);
+  deck.setProps = (props) => {
+    const { onClick, onViewStateChange } = props;
+    if (!onViewStateChange) return setProps(props);
+    deck.moveAlone = onViewStateChange;
+    setProps({
+      ...props,
+      // Streamlit would clear the selection, which looks like a second click on the last place.
+      onClick: (info, event) => info.picked && onClick?.(info, event),
+      onViewStateChange: (change) => {
+        follow(deck, change.viewState);
+        return onViewStateChange(change);
+      },
+    });
+  };
+  deck.setProps({ onClick: deck.props.onClick, onViewStateChange: deck.props.onViewStateChange });
+}
+
+function zoomMaps(steps) {
+  for (const deck of decks()) move(deck, { zoom: Math.max(deck.props.viewState.zoom + steps, -1) });
+}
+
+for (const kind of ["pointerdown", "wheel", "keydown"]) {
+  addEventListener(kind, () => decks().filter((deck) => !deck.moveAlone).forEach(wrapHandlers), true);
+}
