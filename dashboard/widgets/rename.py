@@ -14,8 +14,9 @@ def offer(opened: OpenedDataset) -> None:
     file, name = session.current_file(), opened.cells["place"][cell]
 
     def keep(text: str | None) -> None:
+        data = opened.data.variant(names=file.settings["names"])  # another tab may have added some
         try:
-            file.remember_names(opened.data.renamed(opened.id_of(cell), text).names)
+            file.remember_names(data.renamed(opened.id_of(cell), text).names)
         except InputError as error:
             st.session_state["rename-error"] = str(error)
 

@@ -38,9 +38,9 @@ def sample_of(checkins: CheckIns) -> Iterator[duckdb.DuckDBPyConnection]:
     scratch = Scratch()
     with connect(scratch) as database:
         saved = read_parquet(database, checkins.path)
-        # Where a file has names but no ids, the names are its ids.
-        title = "NULL" if ID_LIKE.search(checkins.columns.get("place", "id")) else "place"
-        stand_ins = {"place": "NULL", "place_name": title if "place" in saved.columns else "NULL"}
+        stand_ins = {"place": "NULL", "place_name": "NULL"}
+        if "place" in saved.columns and not ID_LIKE.search(checkins.columns.get("place", "id")):
+            stand_ins["place_name"] = "place"  # where a file has no ids, its names serve as them
         absent = [f"{sql}::TEXT AS {c}" for c, sql in stand_ins.items() if c not in saved.columns]
         rows = saved.filter(f"hash(user) % {checkins.n_checkins // MOST_ROWS + 1} = 0")
         people = f"{'weight' if counted else 1} AS people"
@@ -69,26 +69,30 @@ def busiest_venues(cells: Cells, database: duckdb.DuckDBPyConnection) -> pd.Data
     positions seldom repeat. The larger a cell is, the more of its visitors a venue needs.
     """
     categories = database.sql("SELECT DISTINCT category::TEXT AS each FROM sample").df()["each"]
+    homes, telling = (
+        categories[is_home(categories)],
+        categories[category_labels(categories).notna()],
+    )
     [(repeat,)] = database.sql(
         "SELECT 2 * approx_count_distinct(lat + lon) < count(*) FROM sample"
     ).fetchall()
     venues = database.execute(
         f"""SELECT median(lat) AS lat, median(lon) AS lon, sum(people) AS people, name, category
             FROM (SELECT place, place_name::TEXT AS name, category::TEXT AS category,
-                         if(place IS NULL, [round(lat / $step), round(lon / $step)], []) AS square,
+                         if(place IS NULL, hash(round(lat / $step), round(lon / $step)), 0) AS spot,
                          avg(lat) AS lat, avg(lon) AS lon, max(people) AS people
                   FROM sample ANTI JOIN (FROM sample WHERE category::TEXT IN $homes) USING (place)
                   WHERE coalesce(place_name, category) IS NOT NULL
-                  GROUP BY user, place, name, category, square)
-            GROUP BY place, name, category, square HAVING sum(people) >= {WELL_OBSERVED}
+                  GROUP BY user, place, name, category, spot)
+            GROUP BY place, name, category, spot HAVING sum(people) >= {WELL_OBSERVED}
             ORDER BY people DESC, lat, lon, name, category""",
-        {"step": 0.0001 if repeat else 0.001, "homes": ["", *categories[is_home(categories)]]},
+        {"step": 0.0001 if repeat else 0.001, "homes": ["", *homes]},
     ).df()
     venues = _with_cells(venues.astype({"name": "str", "category": "str"}), cells)
-    venues = venues[~is_home(venues["name"]) & ~is_home(venues["category"])]
+    venues = venues[~is_home(venues["name"]) & ~venues["category"].isin(homes)]
     share = venues["people"] / venues.groupby("cell")["people"].transform("sum")
     venues["name"] = venues["name"].mask(venues["name"].str.fullmatch(CODE))
-    says = venues["name"].notna() | category_labels(venues["category"]).notna()
+    says = venues["name"].notna() | venues["category"].isin(telling)
     venues = venues[says & (share >= (cells.size_km - SPOT_KM) / (2 * SMALL_KM))]
     return venues.drop_duplicates("cell")[VENUE_COLUMNS].round(4)
 

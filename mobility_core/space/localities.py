@@ -63,9 +63,9 @@ def locate(lat: ArrayLike, lon: ArrayLike, cell_km: float) -> pd.DataFrame:
     chord, landmarks = landmark_tree.query(points, distance_upper_bound=km_to_chord(5))
     landmarks = np.minimum(town_tree.n + landmarks, len(table) - 1)
     km, radius = chord_to_km(chord), table["radius_km"].to_numpy()[landmarks]
-    # An airport's outline is not known, so it ends where a town's claim becomes the stronger.
     if cell_km > SMALL_KM:
-        km = km / 2  # its hotels and car parks count too
+        km = km / 2  # an airport's hotels and car parks count too
+    # An airport's outline is not known, so it ends where a town's claim becomes the stronger.
     is_at = (km < radius) & ((radius == LANDMARK_RADIUS_KM) | (km / AIRPORT_REACH_KM < away[best]))
     return pd.DataFrame(
         {
