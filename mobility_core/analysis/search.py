@@ -71,7 +71,10 @@ def search(cells: Cells, text: str) -> Found:
         town = towns.iloc[close.argmax()]
         km = distance_km(town["lat"], town["lon"], cells.lat, cells.lon)
         if len(centres := _centres_of(town["name"], cells, km)):
-            return named(_busiest(cells, names[centres]))
+            cell = _busiest(cells, names[centres])
+            if town["name"] in table["place"][cell]:
+                return named(cell)
+            return Found(cell, f"Found {table['place'][cell]}, in {town['label']}.")
         return _around(cells, town, km, int(nearest[close.argmax()]))
     if wanted and (partly := names.str.contains(wanted, regex=False)).any():
         return named(_busiest(cells, names[partly]))

@@ -113,11 +113,14 @@ def test_one_venue_does_not_name_a_cell_that_holds_a_whole_city():
     assert name_at(data, TRIBECA) == "New York City"
 
 
-@pytest.mark.parametrize("name", [None, "JR 川崎駅"])
-def test_a_town_is_found_where_its_people_are_whatever_that_cell_is_called(name):
+@pytest.mark.parametrize(
+    ("name", "found"),
+    [(None, "Train station, Kawasaki"), ("JR 川崎駅", "JR 川崎駅, in Kawasaki, Japan")],
+)
+def test_a_town_is_found_where_its_people_are_whatever_that_cell_is_called(name, found):
     town_hall = (35.5206, 139.7172)
     data = dataset_of(venue(KAWASAKI, 40, "Train Station", name), venue(town_hall, 2))
-    assert search(data.cells, "Kawasaki").sentence == f"Found {name or 'Train station, Kawasaki'}."
+    assert search(data.cells, "Kawasaki").sentence == f"Found {found}."
 
 
 def test_names_survive_saving(tmp_path):
