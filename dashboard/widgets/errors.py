@@ -19,7 +19,7 @@ CONTROLS = {role.replace("_", "-"): label for role, label in ROLES.items()} | {
     "crs": "Projection, if not degrees",
     "zones": "My zones",
     "zone-id": "The column of each zone's id",
-    "by-place": "The file's places",
+    "by-place": "Places: The file's",
     "cost": "Costs",
 }
 OPTION = re.compile(r"(?<=[ (])--([a-z-]+)(?: ('[^']*'|EPSG:\d+))?(?=[ ).,:;]|$)")
