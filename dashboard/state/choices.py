@@ -23,6 +23,8 @@ class Choices:
     view: str = ""
 
     # Live
+    venues: bool = False  # whether to predict the file's own places, whatever the other pages use
+    when: str = ""  # the time of the next check-in, as it was typed
     history: str = ""
     person: str = ""
     day: str = ""

@@ -14,7 +14,7 @@ import streamlit as st
 
 from dashboard.state import files, links, remembered, visitors
 from dashboard.state.choices import Choices
-from dashboard.state.setups import Setups
+from dashboard.state.setups import Layout, Setups
 from dashboard.widgets.errors import show_error
 from mobility_core import CheckIns, Dataset, InputError, ReadOptions, analysis, memo
 from mobility_core.analysis import simulation
@@ -157,16 +157,19 @@ def _holds_simulated_people(table: Path) -> bool:
     return simulation.is_simulated(CheckIns.describe(table))
 
 
-def open_dataset(file: Upload) -> OpenedDataset:
-    """Raises InputError if the file cannot be used as the visitor has set it up."""
+def open_dataset(file: Upload, cells: Layout | None = None) -> OpenedDataset:
+    """As the visitor has set it up, or with other `cells`. Raises InputError if it is unusable."""
     options = file.options
     # Always there: were the page's elements to shift, a fit's timer could draw into the wrong one.
     with st.container():
         if not (table := file.table_path(options)).exists():
             with progress_bar() as progress:
                 file.read(options, progress)
+    settings = file.settings
+    if cells is not None:
+        settings = {name: settings[name] for name in settings if name not in file.cells} | cells
     # With its time of writing, so that a table that changes while it is open is checked again.
-    return _cached_dataset(table, table.stat().st_mtime_ns, options, file.settings)
+    return _cached_dataset(table, table.stat().st_mtime_ns, options, settings)
 
 
 def current_dataset() -> OpenedDataset:

@@ -1,5 +1,6 @@
 """A person's next place, predicted step by step by two models."""
 
+import math
 from dataclasses import replace
 from functools import partial
 
@@ -8,10 +9,12 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.state import datasets, session
-from dashboard.widgets import controls, fitting, histories, panel, tables, why
+from dashboard.widgets import controls, fitting, histories, panel, tables, when, why
 from dashboard.widgets.journey import Journey
 from dashboard.widgets.stage import open_page, show_maps, wait
-from mobility_core import MODELS, Model, analysis
+from mobility_core import MODELS, Model, Queries, analysis
+from mobility_core.dataset.dataset import MOST_PLACES
+from mobility_core.durations import format_duration
 from mobility_core.figures import Map, Scale, camera, charts
 from mobility_core.figures.colours import percent
 from mobility_core.figures.maps import Arcs
@@ -19,18 +22,33 @@ from mobility_core.figures.words import kilometres
 
 TRAIL = 6  # steps drawn behind the current one
 LIKELY = {"0": "No outline", "50": "50%", "80": "80%", "95": "95%"}
+CANDIDATES = 40  # of points, which would hide each other if all were coloured
 
 
-def show_score(day: histories.Day, models: dict[str, Model], top: int) -> None:
+def show_score(day: histories.Day, models: dict[str, Model], top: int, told_when: bool) -> None:
     """A dot for each step of the day: full if the true place was among the model's first few."""
-    lines = []
+    scored = {name: day.ranks(model) for name, model in models.items()}
     for name, model in models.items():
-        hits = day.ranks(model) <= top
+        if told_when and MODELS[name].uses_elapsed:
+            scored[f"{name} with times"] = day.ranks(model, told_when)
+    lines = []
+    for name, ranks in sorted(scored.items()):
+        hits = ranks <= top
         dots = [f'<i class="{"hit" if hit else "miss"}"></i>' for hit in hits]
         dots += ["<i></i>"] * (len(day.targets) - len(hits))
         score = f"<strong>{hits.sum()} of {len(hits)}</strong> in its top {top}"
         lines.append(f"<span>{name}</span><span>{''.join(dots)}</span><span>{score}</span>")
     st.html(f'<div class="score">{"".join(lines)}</div>')
+
+
+def switch_places() -> None:
+    """The same person's day goes on, but the ids of places now mean others."""
+    same = {name: st.session_state.get(name, "") for name in ("person", "day")}
+    session.choose(venues=st.session_state["venues"], marked="", journey=(), **same)
+
+
+def clock(local_s: float) -> str:
+    return f"{pd.Timestamp(round(local_s), unit='s'):%A %H:%M}"
 
 
 stage = open_page(
@@ -42,47 +60,61 @@ opened = session.current_dataset()
 if reason := opened.data.why_unavailable("sequences"):
     st.info(f"Live prediction is unavailable. {reason}", icon=":material/block:")
     wait(stage, opened)
-data, cells = datasets.variant(opened, protocol="future"), opened.data.cells
 
 with controls.row():
     drawing = (
         controls.switch("History", "history", {"person": "A person", "own": "Draw a journey"})
         == "own"
     )
-    with controls.settings():
-        names = [name for name, entry in MODELS.items() if entry.uses_history]
-        name = controls.model(opened, "Model on the map", "live_a", names, "fusion")
-        rival = controls.model(opened, "Model scored beside it", "live_b", names, "mssrm")
-        top = int(controls.select("Places to rank", "top", ["1", "3", "5", "10", "15"], "5"))
-        level = int(controls.select("Outline the fewest places that hold", "likely", LIKELY)) / 100
+    settings = controls.settings()
+following, asking = st.container(), controls.row()
+when_slot = asking.container()
+if not opened.data.is_by_place and 1 < (n_venues := opened.data.checkins.n_places) <= MOST_PLACES:
+    st.session_state["venues"] = session.choices().venues
+    meaning = f"Predict which of the file's {n_venues:,} own places is next. No other page changes."
+    if asking.toggle("Venues", key="venues", help=meaning, on_change=switch_places):
+        opened = session.open_dataset(session.current_file(), {"by_place": True})
+data, cells = datasets.variant(opened, protocol="future"), opened.data.cells
+with settings:
+    names = [name for name, entry in MODELS.items() if entry.uses_history]
+    # A network has weights for every place, and takes very long over thousands of venues.
+    usual_rival = "mssrm" if cells.has_areas else "personal-mix"
+    name = controls.model(opened, "Model on the map", "live_a", names, "fusion")
+    rival = controls.model(opened, "Model scored beside it", "live_b", names, usual_rival)
+    top = int(controls.select("Places to rank", "top", ["1", "3", "5", "10", "15"], "5"))
+    level = int(controls.select("Outline the fewest places that hold", "likely", LIKELY)) / 100
 
 day, journey = None, None
-if drawing:
-    journey = Journey(opened)
-    journey.show_buttons()
-    query, route = journey.query, journey.query.sequences.cell[-TRAIL - 1 :]
-else:
-    day = histories.choose_day(data)
-    query, route = day.query, day.cells[: day.step + 2][-TRAIL - 2 :]
-history, here = query.sequences, int(query.sources[0])
+with following:
+    if drawing:
+        journey = Journey(opened)
+        journey.show_controls()
+        untimed, route = journey.query, journey.query.sequences.cell[-TRAIL - 1 :]
+    else:
+        day = histories.choose_day(data)
+        untimed, route = day.query, day.cells[: day.step + 2][-TRAIL - 2 :]
+history, here = untimed.sequences, int(untimed.sources[0])
 answer = st.container()
 with st.container():
     found = {each: fitting.early(data, each) for each in dict.fromkeys([name, rival])}
 models = {each: model for each, model in found.items() if model}
 name, model = next(iter(models.items()), (name, None))
+with answer:
+    elapsed_s = when.ask(when_slot, name, history.local_s[-1], day)
+query, is_timed = Queries.after(history, untimed.rows, elapsed_s), not math.isnan(elapsed_s)
+then = f"on {clock(history.local_s[-1] + elapsed_s)}" if is_timed else "next"
 
-now = f"{pd.Timestamp(history.local_s[-1], unit='s'):%A %H:%M}"
 truth, asked = day.truth if day else None, opened.number(session.choices().marked)
 drawn = Map(
     cells,
     np.full(len(cells), np.nan),
     Scale(f"Chance of being next, by {name}", 1e-3, 1, percent),
-    f"{now} at {opened.name(here)}",
+    f"{clock(history.local_s[-1])} at {opened.name(here)}",
     source=here,
     marked=truth if asked is None else asked,
     arcs=Arcs(route[:-1], route[1:], np.arange(1, len(route)) ** 2),
 )
-if day:  # the camera holds still while the day is played
+if day and cells.has_areas:  # the camera holds still while the day is played
     visited = [*day.cells, *drawn.picked]
     seen = [*visited, *day.expected(model)] if model else visited
     drawn = replace(drawn, bounds=camera.around(cells, seen, always=visited))
@@ -91,7 +123,20 @@ if model:
     best = table.nlargest(top, "predicted")
     likely = analysis.likely_cells(model, query, level).tolist() if level else []
     drawn = replace(drawn, values=table["predicted"], ranked=best.index.tolist(), outlined=likely)
-note = "Click a place to go there." if journey else "Blue: from here to where they really went."
+    if not cells.has_areas:
+        shown = table["predicted"].nlargest(CANDIDATES)
+        shown = shown[shown > shown.max() / 1000]
+        title = f"Chance of being next, for the first {len(shown)} by {name}"
+        scale = Scale(title, shown.min() / 3, shown.max(), percent)  # the palest would not show
+        drawn = replace(drawn, values=shown.reindex(table.index), scale=scale)
+if drawn.marked != truth:
+    note = "Blue: here, and the place that you asked about."
+elif day:
+    note = "Blue: from here to where they really went."
+else:
+    note = "Blue: where they are now."
+if journey:
+    note += " Click a place to go there."
 show_maps(
     stage, opened, drawn, on_click=journey.add if journey else partial(why.mark, opened), note=note
 )
@@ -104,27 +149,36 @@ def described(cell: int) -> str:
     return f"{opened.name(cell)} ({kind})" if kind else opened.name(cell)
 
 
+def expected(cell: int) -> str:
+    return "the same place" if cell == here else described(cell)
+
+
 with answer:
     first, chance = best.index[0], percent(best["predicted"].iloc[0])
-    if first == here:
-        panel.finding(
-            f"At {{}}, {name} expects them to be {{}} next ({chance}).",
-            described(here),
-            "here again",
+    sentence = f"At {{}}, {name} expects {{}} {then} ({chance})."
+    panel.finding(sentence, described(here), expected(first))
+    figures = {"Chance": best["predicted"].map(percent)}
+    if is_timed:
+        anytime = analysis.where_next(model, untimed)["probability"]
+        panel.aside(
+            f"Not told when, it expects {{}} ({percent(anytime.max())}).",
+            expected(anytime.idxmax()),
         )
-    else:
-        panel.finding(
-            f"At {{}}, {name} expects {{}} next ({chance}).", described(here), described(first)
-        )
+        figures["Any time"] = anytime[best.index].map(percent)
     if day:
-        rank = f"{day.ranks(model)[-1]:,} of {len(cells):,}"
-        outcome = described(day.truth), rank, percent(table["predicted"][day.truth])
-        panel.aside("They really went to {}, which it ranked {}, at {}.", *outcome)
-        show_score(day, models, top)
+        true_chance = table["predicted"][day.truth]
+        rank = f"{(table['predicted'] >= true_chance).sum():,} of {len(cells):,}"
+        panel.aside(
+            f"{format_duration(day.gap_s)} later they really went to {{}}, which it ranked {{}}, "
+            "at {}.",
+            described(day.truth),
+            rank,
+            percent(true_chance),
+        )
     away = [kilometres(km) if km else "here" for km in best["distance_km"]]
-    panel.places(
-        opened, drawn, {"Chance": best["predicted"].map(percent), "Away": away}, best["predicted"]
-    )
+    panel.places(opened, drawn, figures | {"Away": away}, best["predicted"])
+    if day:
+        show_score(day, models, top, is_timed)
 tables.download(table, f"prediction-{name}", data)
 if journey:
     journey.show_editor()

@@ -3,19 +3,20 @@
 import time
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
 from dashboard.state import session
-from dashboard.widgets import controls
+from dashboard.widgets import controls, panel
 from mobility_core import Dataset, Model, Queries
 from mobility_core.arrays import Ints
 from mobility_core.dataset import Part
 from mobility_core.memo import memoized
 
-MOST_PEOPLE = 1000
+MOST_LISTED = 1000  # people; any other can be typed
 STEPS = (5, 16)  # a person with no day of so many steps is followed by the week, or the month
 STEP_S = 2.0
 
@@ -40,29 +41,38 @@ class Day:
         return int(self.data.sequences.cell[self.targets[self.step]])
 
     @property
+    def gap_s(self) -> float:
+        """How long it really was until this step's target."""
+        return float(self.data.sequences.gap_s[self.targets[self.step]])
+
+    @property
     def cells(self) -> Ints:
         """Where the day starts, and then each of its steps."""
         return self.data.sequences.cell[[self.targets[0] - 1, *self.targets]]
 
-    def ranks(self, model: Model) -> Ints:
+    def ranks(self, model: Model, told_when: bool = False) -> Ints:
         """The model's rank for the true place, at each step so far. Ties count against it."""
-        return memoized(_replay, model, self.data, self.targets)[0][: self.step + 1]
+        return memoized(_replay, model, self.data, self.targets, told_when)[0][: self.step + 1]
 
     def expected(self, model: Model) -> Ints:
         """The cells that are among the model's first three at some step of the whole day."""
-        return memoized(_replay, model, self.data, self.targets)[1]
+        return memoized(_replay, model, self.data, self.targets, False)[1]
 
 
 def choose_day(data: Dataset) -> Day:
     """Lists of people and of their days, and buttons that step through one or play it."""
     people = memoized(_people, data)
+    listed, asked = list(islice(people, MOST_LISTED)), session.choices().person
+    wishes = [asked, asked.strip().removeprefix("Person "), listed[0]]
+    person = next(wish for wish in wishes if wish in people)
     with controls.row():
-        person = controls.select(
+        st.selectbox(
             "Person",
-            "person",
-            {user: f"Person {user}" for user in people},
-            resets=["day", "step", "marked"],
+            list(dict.fromkeys([*listed, person])),
+            format_func="Person {}".format,
+            accept_new_options=len(people) > MOST_LISTED,
             label_visibility="collapsed",
+            **controls.bound("person", person, day="", step="", marked=""),
         )
         days = _days(data, people[person])
         fullest = max(days, key=lambda day: len(set(data.sequences.cell[days[day]])))
@@ -74,6 +84,10 @@ def choose_day(data: Dataset) -> Day:
             resets=["step", "marked"],
             label_visibility="collapsed",
         )
+    notice = st.empty()
+    if asked and person not in wishes[:2]:
+        with notice:
+            panel.aside("Nobody with the id {} has a held-out step to predict.", asked)
     targets, asked = days[day], session.choices().step
     step = min(int(asked), len(targets) - 1) if asked.isdecimal() else 0
     _player(step, len(targets))
@@ -135,10 +149,13 @@ def _days(data: Dataset, targets: Ints) -> dict[str, Ints]:
     return days
 
 
-def _replay(model: Model, data: Dataset, targets: tuple[int, ...]) -> tuple[Ints, Ints]:
+def _replay(
+    model: Model, data: Dataset, targets: tuple[int, ...], told_when: bool
+) -> tuple[Ints, Ints]:
     first, rows = data.sequences.first[targets[0]], np.array(targets)
+    elapsed_s = data.sequences.gap_s[rows] if told_when else np.nan
     chances = model.log_probabilities(
-        Queries.after(data.sequences[first : rows[-1]], rows - 1 - first)
+        Queries.after(data.sequences[first : rows[-1]], rows - 1 - first, elapsed_s)
     )
     true = chances[np.arange(len(rows)), data.sequences.cell[rows]]
     return (chances >= true[:, None]).sum(axis=1), np.argsort(-chances)[:, :3].ravel()
@@ -151,7 +168,7 @@ def _people(data: Dataset) -> dict[str, Ints]:
     people, starts = np.unique(person, return_index=True)
     moves = np.add.reduceat(cell[targets] != cell[targets - 1], starts, dtype=int)
     ends = np.r_[starts[1:], len(targets)]
-    most_moving = np.argsort(-moves, kind="stable")[:MOST_PEOPLE]
+    most_moving = np.argsort(-moves, kind="stable")
     return {
         str(data.users[people[each]]): targets[starts[each] : ends[each]] for each in most_moving
     }

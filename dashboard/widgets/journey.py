@@ -1,4 +1,4 @@
-"""A journey that the visitor clicks out on the map."""
+"""A journey that the visitor clicks out on the map, or names stop by stop."""
 
 import pandas as pd
 import streamlit as st
@@ -37,7 +37,9 @@ class Journey:
         hours = 1 + int(self._opened.data.cells.distance_km(last)[cell] // 600)
         self._keep([*self._stops, (time + hours * HOUR_S, cell)])
 
-    def show_buttons(self) -> None:
+    def show_controls(self) -> None:
+        controls.search_box(self._opened, "Add a stop by name", "stop", self.add)
+        controls.search_outcome("stop")
         with controls.row():
             for label, kept in ("Undo", self._stops[:-1]), ("Start from here", self._stops[-1:]):
                 st.button(label, on_click=self._keep, args=[kept], disabled=len(self._stops) < 2)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from mobility_core.figures.maps import Map
 
 FEW_POINTS = 2000
+AROUND_A_BADGE_PX = 13  # the least radius at which a ranked point shows its colour
 FEW_CORNERS = 12_000  # without a graphics card, more edges would slow every repaint
 HIDES_COASTS_KM = 90
 LEAST_LAND = 0.03  # of a cell, below which its land is too small to see or to click
@@ -35,9 +36,15 @@ def has_edges(cells: Cells) -> bool:
 
 
 def point_radii_px(drawn: "Map") -> Floats:
-    """Larger for a value that stands out, and smaller the more points there are."""
-    least, most = (5, 16) if len(drawn.cells) < FEW_POINTS else (2, 14)
-    return least + (most - least) * drawn.scale.emphasis(drawn.numbers) ** 2
+    """Larger for a value that stands out, and smaller the more points have a value."""
+    has_value = ~np.isnan(drawn.numbers)
+    least, most = (5, 16) if has_value.sum() < FEW_POINTS else (2, 14)
+    radii_px = least + (most - least) * drawn.scale.emphasis(drawn.numbers) ** 2
+    if has_value.mean() < 0.5:  # the others are then only a background
+        radii_px[~has_value] = 3 if len(drawn.cells) < FEW_POINTS else 2
+    ranked = list(drawn.ranked)
+    radii_px[ranked] = radii_px[ranked].clip(min=AROUND_A_BADGE_PX)
+    return radii_px
 
 
 def _drawn_shapes(cells: Cells) -> Shapes:
