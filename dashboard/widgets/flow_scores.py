@@ -29,7 +29,7 @@ def show_flow_scores(stage: DeltaGenerator, data: Dataset, always: Sequence[str]
     names = models_to_score(data, always, AT_FIRST)
     meaning = "Scales each model's flows to every destination's observed total too."
     balanced = controls.toggle("Arrivals are known", "balanced", meaning)
-    jobs = finished([fitting.job_for(name, data) for name in names], always, headline)
+    jobs = finished([fitting.job_for(name, data) for name in names], always, stage, headline)
     with st.spinner("Scoring the flows…"):
         found = {job.fit.name: memoized(_scored, fitting.load(job), data, balanced) for job in jobs}
     rows = [{"model": name, **each.scores} for name, each in found.items()]

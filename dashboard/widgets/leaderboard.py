@@ -43,7 +43,7 @@ def show_leaderboard(stage: DeltaGenerator, data: Dataset, always: Sequence[str]
     known = controls.select(f"{words.gap} is", "elapsed", told, usual) == "known"
 
     jobs = [fitting.scoring_job(name, data, known) for name in names]
-    fits = [job.fit for job in finished(jobs, always, headline)]
+    fits = [job.fit for job in finished(jobs, always, stage, headline)]
     found = _scores([fit.results_path for fit in fits], fits)
     with headline:
         _finding(found.boards[average], metric)
@@ -71,16 +71,18 @@ def models_to_score(data: Dataset, always: Sequence[str], at_first: Sequence[str
     return list(dict.fromkeys([*always, *chosen]))
 
 
-def finished(jobs: Sequence[Job], always: Sequence[str], headline: DeltaGenerator) -> list[Job]:
+def finished(
+    jobs: Sequence[Job], always: Sequence[str], stage: DeltaGenerator, headline: DeltaGenerator
+) -> list[Job]:
     """The jobs that are done. The page ends here until those of A and B are, with no winner."""
     done = {job.fit.name: job for job in jobs if fitting.ready(job)}
     waiting = [job.fit.name for job in jobs if job.fit.name not in done]
-    with headline:
-        if missing := [name for name in waiting if name in always]:
-            panel.aside("There is no comparison without the scores of {}.", " and ".join(missing))
-            st.stop()
-        if waiting:
-            panel.aside("This leaves out {}, not yet scored.", ", ".join(waiting))
+    if missing := [name for name in waiting if name in always]:
+        stage.info(f"There is no comparison yet, without the scores of {' and '.join(missing)}.")
+        st.stop()
+    if waiting:
+        with headline:
+            panel.aside("These scores leave out {}, for now.", ", ".join(waiting))
     return list(done.values())
 
 
