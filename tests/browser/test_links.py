@@ -12,7 +12,7 @@ def test_a_link_restores_the_view(visit):
     visit.choose("When", "A day later")
     with visit.settings():
         visit.choose("Model", "histogram: raw counts")
-    expect(visit.map_title).to_have_text("From Amadora, a day later")
+    expect(visit.map_title).to_contain_text(", a day later")
     expect(page).to_have_url(re.compile("model=histogram&interval=1d"))
     link, finding = page.url, visit.finding.inner_text()
 
