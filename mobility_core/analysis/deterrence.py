@@ -49,7 +49,7 @@ def half_as_likely_km(curve: pd.DataFrame, near_km: float) -> float | None:
 
 def against(model: Model, costs: pd.DataFrame, near_km: float) -> Floats:
     """For each row of `costs`: the model's `rho`, less its own at `near_km` on the same curve."""
-    rho = latent(model).factors.rho[costs["type"] - 1, costs["interval"], costs["ring"]]
+    rho = latent(model).baseline.factors.rho[costs["type"] - 1, costs["interval"], costs["ring"]]
     curves = costs.assign(rho=rho).groupby(["type", "interval"])
     at_near = np.array([cost_at(curve, near_km) for _, curve in curves])
     return rho - at_near[curves.ngroup()]

@@ -77,7 +77,7 @@ def explain_with(
 
 def _pull(model: Latent, cell: int, pulls: pd.DataFrame | None) -> dict[str, float]:
     if pulls is None:
-        alpha = model.factors.alpha
+        alpha = model.baseline.factors.alpha
         return {"desirability": alpha[cell] - np.log(np.median(np.exp(alpha)))}
     shown = np.log(pulls["desirability"])
     discounted = pulls["alpha"] - shown  # least in the cells that have no regulars

@@ -30,7 +30,7 @@ def desirability(model: Model, data: Dataset) -> pd.DataFrame:
            SELECT cell, sum(least(n, cap)) AS kept, sum(n) AS arrivals
            FROM own JOIN caps USING (cell) GROUP BY cell"""
     ).df()
-    alpha = latent(model).factors.alpha
+    alpha = latent(model).baseline.factors.alpha
     kept, arrivals = (
         np.bincount(counts["cell"], counts[name], len(alpha)) for name in ("kept", "arrivals")
     )
@@ -48,7 +48,8 @@ def distance_cost(model: Model, data: Dataset) -> pd.DataFrame:
     observed  the share that did, over all types
     support   the number of transitions behind `observed`, and `people` who made them
     """
-    factors, rings = latent(model).factors, model.domain.rings
+    baseline, rings = latent(model).baseline, model.domain.rings
+    factors = baseline.factors
     moves = data.transitions(by_person=True)
     n_types, n_intervals, _ = factors.rho.shape
     sources, source = renumber(moves.origin)
@@ -63,7 +64,7 @@ def distance_cost(model: Model, data: Dataset) -> pd.DataFrame:
         once_each = np.unique(moves.person.astype(np.int64) * support.size + length)
         people = np.bincount(once_each % support.size, minlength=support.size)
 
-    pull, cost = latent(model).pull(sources).by_ring, np.exp(factors.rho)
+    pull, cost = baseline.pull(sources).by_ring, np.exp(factors.rho)
     per_z = departures[:, None] / np.tensordot(pull, cost, (1, 2))
     expected = np.tensordot(per_z, pull, (0, 0)) * cost
     total = np.maximum(support.sum(axis=1, keepdims=True), 1)
@@ -86,12 +87,15 @@ def distance_cost(model: Model, data: Dataset) -> pd.DataFrame:
 
 
 def affinities(model: Model, cell: int) -> pd.DataFrame:
-    """The cells, with each one's affinity `to` the chosen cell and `from` it, as u . v.
+    """The cells, with each one's affinity `to` the chosen cell and `from` it.
 
-    0 is the cell's average tie, with cells weighted by their visitors; 0.7 is about twice that.
+    That is the log of the model's chance over the chance that distance and desirability alone
+    give, so 0.7 is about twice as likely. The ratio averages 1 at every distance.
     """
-    u, v = latent(model).factors.u, latent(model).factors.v
-    table = model.domain.cells.to_frame().assign(**{"to": u @ v[cell], "from": v @ u[cell]})
+    own, table = latent(model), model.domain.cells.to_frame()
+    everywhere = own.domain.ask(table.index)
+    table["to"] = own.toward(everywhere, cell) - own.baseline.toward(everywhere, cell)
+    table["from"] = own.terms(own.domain.ask(cell))["affinity"][0].astype(float)
     table.attrs["source"] = int(cell)
     return table
 

@@ -64,9 +64,10 @@ def scenario(
     if distance_cost == 1 and (scale == 1).all():
         return before
 
-    usual = latent(model).factors
+    usual, cost = latent(model).factors, latent(model).baseline.factors.rho
+    new_cost = stretched(cost, model.domain.rings.middles_km, before.by_ring, distance_cost)
     changed = usual._replace(
-        rho=stretched(usual.rho, model.domain.rings.middles_km, before.by_ring, distance_cost),
+        rho=usual.rho + (new_cost - cost),
         alpha=usual.alpha + np.log(scale, out=np.full(len(scale), CLOSED), where=scale > 0),
     )
     return _trips(model, changed, before.interval)

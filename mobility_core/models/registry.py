@@ -46,7 +46,7 @@ _counts = partial(Entry, family="counts", uses_elapsed=False)
 _personal = partial(_counts, needs="sequences", uses_history=True)
 _law = partial(_counts, all_pairs=True)
 _histogram = partial(Entry, family="counts", all_pairs=True, memorises=True)
-_latent = partial(Entry, family="latent", all_pairs=True, version=2)
+_latent = partial(Entry, family="latent", all_pairs=True, version=3)
 _typed = partial(_latent, needs="sequences")
 _network = partial(_personal, family="network", version=2)
 _fusion = partial(

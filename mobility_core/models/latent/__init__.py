@@ -19,9 +19,9 @@ and alpha, u and v stay those of `affinity`, which learns from all.
 
 Eq. 13 omits the prior pi, which is included here.
 
-A gauge is fixed after fitting: affinities average zero from and to every cell, with cells weighted
-by their visitors, and rho is zero for staying. Otherwise the maps would change with the seed while
-the predictions did not.
+The factors are made identifiable after fitting. The cost of distance and the desirability are those
+of the nearest model with no affinity, and affinity is what remains, so it averages 1 at every
+distance. Predictions do not change. The module `baseline` has the method.
 
 The search is L-BFGS, not conjugate gradients. The normaliser is factored: exp(alpha + u . v) is
 summed once per source and ring, so no cells x cells x intervals array exists. Staying has a ring of

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from mobility_core.arrays import Floats, Ints, renumber
 from mobility_core.dataset import Dataset, Queries
 from mobility_core.models.base import Model, Scorer
+from mobility_core.models.latent.baseline import fit_baseline
 from mobility_core.models.latent.factors import Factors
 from mobility_core.models.latent.fitting import fit_factors, fit_latent
 from mobility_core.models.latent.likelihood import Likelihood
@@ -40,8 +41,20 @@ class Latent(Model):
 
     @cached_property
     def factors(self) -> Factors:
-        """Centred on where people go. Against the many quiet cells, all busy ones look tied."""
+        """The parameters that give the predictions. To interpret them, see `baseline`."""
         return self._fitted.centred(self.domain.cell_counts.visitors)
+
+    @cached_property
+    def baseline(self) -> Self:
+        """The model of distance and desirability alone that is nearest to this one.
+
+        Its factors are the cost of distance and the desirability, and the ratio of this model's
+        chances to its chances is the affinity. The module `baseline` says why.
+        """
+        if not self.factors.u.size:
+            return self
+        stored = vars(self).get("baseline_")  # which earlier releases did not save
+        return self._with(stored or self._baseline_of(self.factors, self.factors)._asdict())
 
     @property
     def _fitted(self) -> Factors:
@@ -81,11 +94,16 @@ class Latent(Model):
     @cached_property
     def refits(self) -> list[Self]:
         """The model as it came out for each resample."""
-        copies = [replace(self) for _ in range(self.resamples)]
-        for index, each in enumerate(copies):
-            vars(each).update(self.learned(), domain=self.domain)
-            each.factors_ = {name: stack[index] for name, stack in self.refits_.items()}
-        return copies
+        stacks = vars(self).get("refits_", {}), vars(self).get("refit_baselines_", {})
+        return [
+            self._with(*({name: stack[n] for name, stack in each.items()} for each in stacks))
+            for n in range(self.resamples)
+        ]
+
+    def _with(self, factors: dict[str, Floats], baseline: dict[str, Floats] | None = None) -> Self:
+        other = replace(self)
+        vars(other).update(self.learned(), domain=self.domain, factors_=factors, baseline_=baseline)
+        return other
 
     def pull(self, sources: Ints) -> Pull:
         """What normalises each source. It takes a pass over the cells, so it is remembered."""
@@ -103,7 +121,7 @@ class Latent(Model):
     def toward(self, queries: Queries, cell: int) -> Floats:
         _, alpha, u, v, stay = self.factors
         ring = self.domain.rings.around(np.array([cell]))[0, queries.sources]
-        by_ring = self._by_ring(queries)(slice(None))
+        by_ring = self._by_ring(queries, self.membership(queries))(slice(None))
         pull = alpha[cell] + u[queries.sources] @ v[cell] + stay[cell] * (queries.sources == cell)
         return by_ring[np.arange(len(ring)), ring] + pull
 
@@ -111,9 +129,13 @@ class Latent(Model):
         """Named (queries, cells) arrays that add up to the log-probabilities.
 
         The normaliser is counted with distance, which also mixes over types and intervals.
-        "staying" is zero but for the source's own cell.
+        "staying" is zero but for the source's own cell. All but "affinity" are the `baseline`'s.
         """
-        return self._terms(queries)(slice(None))
+        membership = self.membership(queries)
+        own, terms = (
+            each._terms(queries, membership)(slice(None)) for each in (self, self.baseline)
+        )
+        return terms | {"affinity": reduce(np.add, own.values()) - reduce(np.add, terms.values())}
 
     def membership(self, queries: Queries) -> Floats:
         """The chance of each traveller type, given the history so far: (queries, types)."""
@@ -133,7 +155,23 @@ class Latent(Model):
                 return
             if self.simpler() is None:
                 self._begin(data)
-            self.factors_ = self._search(data, progress).centred()._asdict()
+            fitted = self._search(data, progress).centred()
+            if fitted.u.size:  # the simpler model's baseline is nearly this one's
+                self.baseline_ = self._baseline_of(fitted, self._stored_baseline)._asdict()
+            self.factors_ = fitted._asdict()
+
+    @property
+    def _stored_baseline(self) -> Factors:
+        return Factors(**vars(self).get("baseline_", self.factors_))
+
+    def _baseline_of(
+        self, fitted: Factors, start: Factors, normaliser: Normaliser | None = None
+    ) -> Factors:
+        normaliser = normaliser or Normaliser(self.domain, np.arange(len(self.domain.cells)))
+        # A trace is added, so that sources and intervals with no departures have a baseline too.
+        departures = self.domain.cell_counts.departures[normaliser.sources, :-1] + 1e-3
+        by_type = departures[:, None] * self.type_shares[:, None]
+        return fit_baseline(fitted, start, normaliser, by_type, self.is_per_source)
 
     def _begin(self, data: Dataset) -> None:
         """Settle what every fit that goes on from this one inherits."""
@@ -149,7 +187,7 @@ class Latent(Model):
         tally = whole.tally(self._typed(whole, fitted))
         # A coarse sample does, since its noise is small beside that of drawing people.
         quick = whole.sampled(fitted, tally, random, per_move=3).normaliser
-        refits = []
+        refits, baselines = [], []
         for start, end in pairwise(np.linspace(0, 1, self.resamples + 1)):
             drawn = moves.resampled(random, by_people=data.checkins.has_people)
             likelihood = Likelihood(self.domain, drawn, quick)
@@ -157,7 +195,9 @@ class Latent(Model):
             jolt, report = priors.jolt(fitted, data.cells, random), stage(progress, start, end)
             refit = fit_factors(fitted, likelihood, tally, priors, REFIT_STEPS, report, jolt)
             refits.append(refit.centred())
-        self.refits_ = Factors(*map(np.array, zip(*refits, strict=True)))._asdict()
+            if refit.u.size:
+                baselines.append(self._baseline_of(refit, self._stored_baseline, quick))
+        self.refits_, self.refit_baselines_ = _stacked(refits), _stacked(baselines)
 
     def _typed(self, likelihood: Likelihood, factors: Factors) -> Floats:
         """The E step: each person's chance of each type, (people, types)."""
@@ -173,12 +213,12 @@ class Latent(Model):
         return fit_latent(Likelihood(self.domain, data.transitions()), self._priors(), progress)
 
     def _scorer(self, queries: Queries) -> Scorer:
-        terms = self._terms(queries)
+        terms = self._terms(queries, self.membership(queries))
         return lambda run: reduce(np.add, terms(run).values())
 
-    def _terms(self, queries: Queries) -> Callable[[slice], dict[str, Floats]]:
+    def _terms(self, queries: Queries, membership: Floats) -> Callable[[slice], dict[str, Floats]]:
         _, alpha, u, v, stay = (part.astype(np.float32) for part in self.factors)
-        by_ring = self._by_ring(queries)
+        by_ring = self._by_ring(queries, membership)
 
         def terms(run: slice) -> dict[str, Floats]:
             sources = queries.sources[run]
@@ -194,11 +234,11 @@ class Latent(Model):
 
         return terms
 
-    def _by_ring(self, queries: Queries) -> Callable[[slice], Floats]:
+    def _by_ring(self, queries: Queries, membership: Floats) -> Callable[[slice], Floats]:
         """For a run, the distance term of each ring: (queries in the run, rings)."""
         rho, intervals = self.factors.rho, self.domain.intervals
         sources, source = renumber(queries.sources)
-        per_z, membership = np.exp(-self.pull(sources).log_z(rho)), self.membership(queries)
+        per_z = np.exp(-self.pull(sources).log_z(rho))
 
         def by_ring(run: slice) -> Floats:
             elapsed_s, usual = queries.elapsed_s[run], self.interval_shares[queries.sources[run]]
@@ -207,3 +247,8 @@ class Latent(Model):
             return np.log(np.tensordot(mix * per_z[source[run]], np.exp(rho))).astype(np.float32)
 
         return by_ring
+
+
+def _stacked(several: list[Factors]) -> dict[str, Floats]:
+    """Each factor, with one more axis in front. Empty if there are none."""
+    return dict(zip(Factors._fields, map(np.array, zip(*several, strict=True)), strict=False))
