@@ -1,12 +1,13 @@
 """Models of human travel, fitted from check-ins: who was where, and when."""
 
 from mobility_core import analysis
-from mobility_core.analysis import Scenario, predict
+from mobility_core.analysis import Scenario, predict, regions
 from mobility_core.api import (
     baseline,
     compare,
     export,
     export_forecast,
+    export_regions,
     export_simulation,
     fit,
     forecast,
@@ -35,12 +36,14 @@ __all__ = [
     "evaluate",
     "export",
     "export_forecast",
+    "export_regions",
     "export_simulation",
     "fit",
     "forecast",
     "load_model",
     "predict",
     "read_checkins",
+    "regions",
     "save_model",
     "simulate",
 ]

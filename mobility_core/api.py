@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mobility_core.analysis import Baseline, Forecast, Scenario, Simulation
+from mobility_core.analysis import Baseline, Forecast, Regions, Scenario, Simulation
 from mobility_core.analysis.simulation import SIMULATOR, check_data, check_size
 from mobility_core.comparison import Comparison, Contender
 from mobility_core.dataset import Dataset
 from mobility_core.errors import InputError
 from mobility_core.evaluation import summarise
 from mobility_core.exports import FORMATS, Flows, forecasts
+from mobility_core.exports.regions import to_geojson
 from mobility_core.exports.simulated import shareable_people, write_checkins
 from mobility_core.models import Model, entry_of
 from mobility_core.progress import Progress, silent, stage
@@ -124,6 +125,12 @@ def export_forecast(forecast: Forecast, path: str | os.PathLike[str]) -> None:
         raise InputError(f"Cannot write {path.name}. A matrix's name ends in .csv or .omx.")
     with atomic_write(path) as partial, partial.open("wb") as file:
         write(forecast, file)
+
+
+def export_regions(regions: Regions, path: str | os.PathLike[str]) -> None:
+    """Write regions as GeoJSON, with an `id` and a `name` each. The file serves as `zones`."""
+    with atomic_write(Path(path)) as partial:
+        partial.write_bytes(to_geojson(regions))
 
 
 def simulate(

@@ -1,5 +1,6 @@
-"""Ties between places, beyond distance and desirability."""
+"""Ties between places, beyond distance and desirability, and the regions that they make."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -9,30 +10,58 @@ import streamlit as st
 
 from dashboard.state import session
 from dashboard.state.session import OpenedDataset
-from dashboard.widgets import controls, fitting, panel, tables
+from dashboard.widgets import controls, fitting, panel, ranges, regions, tables
 from dashboard.widgets.stage import open_page, show_maps, wait
-from mobility_core import DEFAULT_MODEL, analysis
-from mobility_core.analysis.explanation import affinity_guesses
+from mobility_core import DEFAULT_MODEL, InputError, analysis
 from mobility_core.figures import answers
-from mobility_core.figures.colours import count, multiple, times
+from mobility_core.figures.colours import count, multiple, percent, significant, times
+from mobility_core.figures.words import counted
 from mobility_core.memo import memoized
 
+VIEWS = {"from": "From here", "to": "To here", "all": "All places", "regions": "Regions"}
 
-def figures(ties: pd.DataFrame) -> dict[str, pd.Series]:
-    return {
-        "Factor": np.exp(ties["affinity"]).map(times),
+
+def expected(moves: float) -> str:
+    return count(moves) if moves >= 100 else significant(moves, 2 if moves < 10 else 3)
+
+
+def factors(ties: pd.DataFrame) -> pd.Series:
+    return ties["transitions"] / ties["expected"]
+
+
+def columns(ties: pd.DataFrame) -> dict[str, pd.Series | list[str]]:
+    shown = {"Factor": factors(ties).map(times)}
+    if session.choices().sure:
+        return shown | ranges.column(ties, times)
+    return shown | {
         "Seen": ties["transitions"].map(count),
-        "Expected": ties["expected"].map(count),
+        "Expected": ties["expected"].map(expected),
     }
 
 
-def say_strongest(opened: OpenedDataset, tie: pd.Series) -> None:
-    ends = opened.name(tie["origin"]), opened.name(tie["destination"])
-    if tie["affinity"] > 0:
-        sentence = "From {} to {} go {} as many people as distance and desirability explain."
+def say(opened: OpenedDataset, origin: str, destination: str, tie: pd.Series) -> None:
+    moves, factor = opened.words.moves, tie["transitions"] / tie["expected"]
+    if factor > 1:
+        amount, sentence = multiple(factor), f"From {{}} to {{}} go {{}} as many {moves} as"
     else:
-        sentence = "From {} to {} go only {} of the people that distance and desirability explain."
-    panel.finding(sentence, *ends, multiple(np.exp(tie["affinity"])))
+        amount = f"only {percent(factor)}" if factor else "none"
+        sentence = f"From {{}} to {{}} go {{}} of the {moves} that"
+    sentence += " distance and desirability explain."
+    panel.finding(sentence, origin, destination, amount)
+    seen = counted(tie["transitions"], opened.words.move)
+    if opened.data.checkins.has_people and tie["people"]:
+        seen += f" by {counted(tie['people'], 'person')}"
+    panel.aside("Seen: {}. Expected: {}.", seen, expected(tie["expected"]))
+
+
+def detail(opened: OpenedDataset, tie: pd.Series) -> str:
+    if tie["kind"] == "neighbourhood":
+        return counted(len(tie["cells"]), "place")
+    return panel.detail_of(opened, tie["cells"][0]) if tie["kind"] == "place" else tie["kind"]
+
+
+def choose_beside(opened: OpenedDataset, cell: int) -> None:
+    session.choose(beside=opened.id_of(cell), marked="")
 
 
 stage = open_page(
@@ -44,12 +73,17 @@ opened, choices = session.current_dataset(), session.choices()
 with controls.search_and_settings(opened):
     help = "Leave out the model's guesses, for pairs with too few people to be sure."
     controls.toggle("Tested ties only", "tested_only", help)
-way = controls.switch("Ties", "ties", {"from": "From here", "to": "To here", "all": "All places"})
+    ranges.offer("allowing for how often people repeat themselves")
+way = controls.switch("Ties", "ties", VIEWS)
+if way == "regions":
+    regions.show(stage, opened)
+    st.stop()
+
 beside = opened.number(choices.beside)
+set_beside = partial(choose_beside, opened)
 if way != "all":
     with controls.row():
-        add = lambda cell: session.choose(beside=opened.id_of(cell))  # noqa: E731
-        controls.search_box(opened, "Set another place beside it", "second", add)
+        controls.search_box(opened, "Set another place beside it", "second", set_beside)
         if beside is not None:
             st.button("Remove", on_click=partial(session.choose, beside=""))
     controls.search_outcome("second")
@@ -60,17 +94,17 @@ if model is None:
     wait(stage, opened)
 with st.spinner("Testing every pair of places…"):
     pairs = memoized(analysis.affinity_pairs, model, opened.data)
-if pairs.empty:
-    panel.finding("The data support no tie.")
-    panel.aside(
-        "Between every two places, distance, desirability and chance can explain how many people "
-        "travelled. More people, or larger places, may reveal some."
-    )
-    wait(stage, opened)
 
 cell, marked = session.chosen_cell(opened), opened.number(choices.marked)
 choose = partial(session.choose_cell, opened)
-if way == "all":
+if way == "all" and pairs.empty:
+    panel.finding("The data support no tie between two single places.")
+    panel.aside(
+        "Distance, desirability and chance can explain how many people travelled each pair. More "
+        "people, or larger places, may reveal some."
+    )
+    wait(stage, opened)
+elif way == "all":
     strong, weak = analysis.extremes(pairs)
     top = pd.concat([strong, weak[:5]])
     drawn = answers.pairs_map(
@@ -79,57 +113,57 @@ if way == "all":
     if marked is not None:
         drawn = replace(drawn, source=cell, marked=marked)
     show_maps(stage, opened, drawn, on_click=choose)
-    say_strongest(opened, top.iloc[0])
-    ends = zip(top["origin"], top["destination"], strict=True)
-    panel.flows(opened, ends, (cell, marked), figures(top), top["affinity"])
+    ends = list(zip(top["origin"], top["destination"], strict=True))
+    lead = ends.index((cell, marked)) if (cell, marked) in ends else 0
+    say(opened, opened.name(ends[lead][0]), opened.name(ends[lead][1]), top.iloc[lead])
+    panel.flows(opened, ends, (cell, marked), columns(top), top["affinity"])
 else:
-    this, other = ("origin", "destination") if way == "from" else ("destination", "origin")
+    areas = None
+    with suppress(InputError):  # the Regions view says why there are none
+        areas = regions.found(opened)
     places = [cell] if beside in (None, cell) else [cell, beside]
-    own = [pairs[pairs[this] == place].set_index(other, drop=False) for place in places]
-    guessed = [
-        None if choices.tested_only else affinity_guesses(model, opened.data, place, way)
-        for place in places
-    ]
-    maps = [
-        answers.ties_map(opened.data, *each, inward=way == "to")
-        for each in zip(places, own, guessed, strict=True)
-    ]
-    if len(maps) == 2:  # on one scale, or the same colour would mean two things
-        maps = [
-            replace(each, scale=max((m.scale for m in maps), key=lambda s: s.high)) for each in maps
-        ]
-    maps = [replace(each, marked=marked if marked in each.ranked else None) for each in maps]
-    note = "Grey: no tie." if choices.tested_only else "Arcs are tested ties. The rest is a guess."
-    show_maps(stage, opened, *maps, on_click=choose, note=note)
-    for place, ties, guesses, drawn in zip(places, own, guessed, maps, strict=True):
-        tested = [each for each in drawn.ranked if each in ties.index]
-        top = ties.loc[tested]
-        if tested:
-            say_strongest(opened, top.iloc[0])
-        else:
-            panel.finding(f"No tie {way} {{}} is beyond chance.", opened.name(place))
-        if guesses is not None and (others := drawn.ranked[len(tested) :]):
-            top = pd.concat(
-                [top, guesses.loc[others].assign(affinity=lambda rows: np.log(rows["factor"]))]
-            )
-            panel.aside(
-                "A guess is a pair that model and counts both favour, but chance could explain."
-            )
-        details = [""] * len(tested) + ["guess"] * (len(top) - len(tested))
-        panel.places(
-            opened,
-            drawn,
-            figures(top),
-            top["affinity"],
-            heading="To" if way == "from" else "From",
-            details=details,
+    own = [memoized(analysis.ties, model, opened.data, place, way, areas) for place in places]
+    maps, lists = [], []
+    for place, ties in zip(places, own, strict=True):
+        guesses = memoized(analysis.tie_guesses, model, opened.data, place, way)
+        drawn, rows = answers.ties_map(
+            opened.data, place, ties, None if choices.tested_only else guesses, way == "to"
         )
+        if marked in drawn.ranked:
+            outlined = rows["cells"].iloc[drawn.ranked.index(marked)]
+            drawn = replace(drawn, marked=marked, outlined=outlined)
+        maps.append(drawn)
+        lists.append(rows)
+    scale = max((each.scale for each in maps), key=lambda each: each.high)
+    maps = [replace(each, scale=scale) for each in maps]  # or one colour would mean two things
+    note = "Grey: no tie." if choices.tested_only else "Arcs are tested ties. Faint is a guess."
+    show_maps(stage, opened, *maps, on_click=[choose, set_beside][: len(maps)], note=note)
 
-table = pairs.assign(ratio=np.exp(pairs["affinity"])).drop(columns=["origin", "destination"])
+    for place, ties, rows, drawn in zip(places, own, lists, maps, strict=True):
+        if ties.empty:
+            panel.finding(f"No tie {way} {{}} is beyond chance.", opened.name(place))
+        else:
+            tested = rows[rows["kind"] != "guess"]
+            tie = tested.iloc[int(np.argmax(tested.index == marked))]
+            here = opened.name(place)
+            there = opened.name(tie.name) if tie["kind"] == "place" else tie["place"]
+            origin, destination = (here, there) if way == "from" else (there, here)
+            say(opened, origin, destination, tie)
+        if (rows["kind"] == "guess").any():
+            panel.aside("A guess has more than expected, but chance could explain it.")
+        heading = "To" if way == "from" else "From"
+        details = [detail(opened, tie) for _, tie in rows.iterrows()]
+        panel.places(
+            opened, drawn, columns(rows), rows["affinity"], heading=heading, details=details
+        )
+    table = own[0].assign(cells=[" ".join(opened.data.cells.ids[each]) for each in own[0]["cells"]])
+    tables.download(table, "ties-of-one-place", opened.data, "Download this place's ties")
+
+table = pairs.assign(ratio=factors(pairs)).drop(columns=["origin", "destination"])
 tables.download(table, "ties", opened.data, "Download the ties of all places")
 st.caption(
-    "A pair is a tie if more people travelled it, or fewer, than chance allows among so many "
-    "pairs. Expected is what distance and desirability alone would give. Factor counts each person "
-    "once. Guesses are the model's affinity, which Why there uses. It is smoothed over many pairs, "
-    "so it is left grey wherever the counts point the other way."
+    "Expected is what distance and desirability alone would give, and Factor is Seen over "
+    "Expected. A tie differs from that by more than chance allows among so many places. For the "
+    "test and the order, nobody counts for more than the third most frequent traveller. Faint "
+    "colours are the model's smoothed affinity, which Why there uses, against the same baseline."
 )

@@ -33,7 +33,7 @@ table = memoized(analysis.desirability, model, opened.data)
 chosen = opened.number(session.choices().cell)
 shown = ["desirability", "checkins"] if measure == "both" else [measure]
 maps = [replace(ranking_map(opened.data, table, each), marked=chosen) for each in shown]
-maps[1:] = [replace(each, bounds=maps[0].framed, ranked=maps[0].ranked) for each in maps[1:]]
+maps[1:] = [replace(each, bounds=maps[0].framed) for each in maps[1:]]
 few = f"Faint places have fewer than {analysis.WELL_OBSERVED} visitors."
 show_maps(stage, opened, *maps, on_click=partial(session.choose_cell, opened), note=few)
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -11,16 +12,22 @@ from dashboard.state.session import OpenedDataset
 from dashboard.widgets import controls, panel, slice_picker, tables
 from dashboard.widgets.stage import open_page, show_maps, wait
 from mobility_core import analysis
-from mobility_core.figures import Map, Scale
-from mobility_core.figures.answers import TOP
-from mobility_core.figures.colours import percent
+from mobility_core.figures import Scale, answers, camera
+from mobility_core.figures.colours import count, percent
 from mobility_core.figures.words import counted, kilometres
 from mobility_core.memo import memoized
 
 
-def contrast(opened: OpenedDataset, first: str, second: str, source: int | None) -> pd.DataFrame:
+def compare(
+    opened: OpenedDataset, first: str, second: str, source: int | None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     a, b = (datasets.variant(opened, slice=text) for text in (first, second))
-    return analysis.contrast(a, b, source)
+    with st.spinner("Testing places and areas…"):
+        return analysis.contrast(a, b, source), memoized(analysis.changed_areas, a, b, source)
+
+
+def figures(row: pd.Series) -> list[str]:
+    return [count(row["count_a"]), percent(row["a"]), count(row["count_b"]), percent(row["b"])]
 
 
 stage = open_page(
@@ -41,33 +48,32 @@ point_to = (
 )
 settings = controls.search_and_settings(opened, point_to)
 with controls.row():
-    texts = slice_picker.choose_two(opened, settings)
+    slice_picker.offer_usual(opened)
     views = {"both": "Side by side", "change": "Change"}
     view = controls.select("Show", "times", views, label_visibility="collapsed", width=135)
 with settings:
     shares = {"all": f"All {words.visits}", "from": f"The {words.moves} from the chosen place"}
     controls.select("Each place's share of", "share", shares)
+texts = slice_picker.enter_two(opened)
 
 slices = [datasets.variant(opened, slice=text) for text in texts]
 a, b = (text or "all times" for text in texts)
 source = session.chosen_cell(opened) if from_here else None
 whole = words.visits if source is None else f"{words.moves} from {opened.name(source)}"
-table = memoized(contrast, opened, *texts, source)
-changes = table[table["changed"]]
-top = changes.nlargest(TOP, "effect_size")
-
-drawn = Map(
-    opened.data.cells,
-    table["ratio"].where(table["changed"]),
-    Scale.around_one(f"Share in {b}, against that in {a}", [2, *changes["ratio"]]),
-    f"What changes from {a} to {b}",
-    source=source,
-    ranked=top.index.tolist(),
-    marked=opened.number(session.choices().marked),
-)
-if top.empty:
-    drawn = replace(drawn, bounds=opened.bounds)
-if view == "change" and len(top):
+with st.container():
+    table, areas = memoized(compare, opened, *texts, source)
+marked = opened.number(session.choices().marked)
+drawn = replace(answers.changes_map(opened.data, areas, (a, b)), source=source, marked=marked)
+if areas.empty:
+    drawn = replace(drawn, bounds=opened.bounds if marked is None else None)
+else:
+    # The area that the marked place lies in, or else the surest.
+    lead = areas.iloc[int(np.argmax([marked in cells for cells in areas["cells"]]))]
+    bounds = camera.around(
+        opened.data.cells, [*lead["cells"], *drawn.ranked], always=[lead["cells"][0], *drawn.picked]
+    )
+    drawn = replace(drawn, outlined=lead["cells"], bounds=bounds)
+if view == "change" and len(areas):
     note = "Grey places changed by no more than chance."
     show_maps(stage, opened, drawn, on_click=point_to, note=note)
 else:
@@ -87,17 +93,33 @@ else:
         on_click=point_to,
     )
 
-if top.empty:
+if areas.empty:
     panel.finding("No place changed by more than chance could explain, with this many people.")
 else:
-    first = top.iloc[0]
-    figures = opened.name(first.name), percent(first["a"]), a, percent(first["b"]), b
-    panel.finding("{} changes most: from {} in {} to {} in {}.", *figures)
-    changed = counted(len(changes), "place")
-    panel.aside("Those are its shares of the {}. {} changed beyond chance.", whole, changed)
-    columns = {"A": top["a"].map(percent), "B": top["b"].map(percent)}
-    panel.places(opened, drawn, columns, top["effect_size"])
-tables.download(table, "slices", opened.data)
+    verb = "rose" if lead["b"] > lead["a"] else "fell"
+    panel.finding(
+        f"{{}} {verb} from {{}} of the {{}} in A to {{}} in B.",
+        lead["place"] if len(lead["cells"]) > 1 else opened.name(lead["cells"][0]),
+        percent(lead["a"]),
+        whole,
+        percent(lead["b"]),
+    )
+    size = f", over {counted(len(lead['cells']), 'place')}" if len(lead["cells"]) > 1 else ""
+    panel.aside(f"That is {{}} against {{}}{size}.", count(lead["count_a"]), count(lead["count_b"]))
+if marked is not None:
+    own = table.loc[marked]
+    sentence = "{} had {} ({}) in A and {} ({}) in B."
+    if not own["changed"]:
+        panel.aside(f"{sentence} Chance could explain that.", opened.name(marked), *figures(own))
+    elif len(lead["cells"]) > 1:
+        sentence += " It lies in that area."
+        panel.aside(sentence, opened.name(marked), *figures(own))
+top = areas[: len(drawn.ranked)]
+sizes = [counted(len(cells), "place") if len(cells) > 1 else "" for cells in top["cells"]]
+columns = {"A": top["a"].map(percent), "B": top["b"].map(percent)}
+panel.places(opened, drawn, columns, top["effect_size"], heading="Surest first", details=sizes)
+tables.download(areas.drop(columns="cells"), "changes", opened.data, "Download the changes")
+tables.download(table, "slices", opened.data, "Download every place")
 
 st.subheader("Travel in each", anchor=False)
 labels = [f"A: {a}", f"B: {b}"]
@@ -114,6 +136,6 @@ for row in summary.itertuples():
     )
 tables.download(summary, "slice-summary", opened.data, "Download the summary")
 st.caption(
-    "A change must hold across people, each of whom counts once for a place, and allows for the "
-    "number of places tested. This comparison also goes into the report, on the Export page."
+    "A change must hold across people, each of whom counts once for an area, and allows for the "
+    "number of areas tested. This comparison also goes into the report, on the Export page."
 )

@@ -48,15 +48,18 @@ def places(
     """
     details = details or [detail_of(opened, cell) for cell in drawn.ranked]
     colours = drawn.scale.colours(drawn.numbers[list(drawn.ranked)], browser.is_dark())[:, :3]
+    names = drawn.rank_names or opened.cells["place"][list(drawn.ranked)]
     rows = [
         Row(
-            opened.name(cell),
+            opened.name(cell) if name == opened.cells["place"][cell] else name,
             detail,
             choose(opened.id_of(cell)),
             cell == drawn.marked,
             css(colour),
         )
-        for cell, detail, colour in zip(drawn.ranked, details, colours.tolist(), strict=True)
+        for cell, name, detail, colour in zip(
+            drawn.ranked, names, details, colours.tolist(), strict=True
+        )
     ]
     ranking(heading, rows, columns, bars)
 

@@ -10,9 +10,8 @@ from mobility_core import Dataset, Model
 from mobility_core.analysis import LEVEL, RESAMPLES
 
 
-def offer() -> None:
-    help = f"Gives {LEVEL:.0%} ranges, by refitting on {RESAMPLES} resamples of the people."
-    controls.toggle("Show how sure", "sure", help)
+def offer(method: str = f"by refitting on {RESAMPLES} resamples of the people") -> None:
+    controls.toggle("Show how sure", "sure", f"Gives {LEVEL:.0%} ranges, {method}.")
 
 
 def if_wanted(data: Dataset, name: str) -> Model | None:

@@ -1,10 +1,9 @@
 """Choosing two slices of time."""
 
-from datetime import timedelta
+from datetime import date, timedelta
 
 import pandas as pd
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from dashboard.state import datasets, session
 from dashboard.state.session import OpenedDataset
@@ -15,8 +14,8 @@ from mobility_core.dataset.slices import Slice
 OWN = "Two slices of your own"
 
 
-def choose_two(opened: OpenedDataset, settings: DeltaGenerator) -> list[str]:
-    """A list of usual pairs, and among the `settings` a box for each slice."""
+def offer_usual(opened: OpenedDataset) -> None:
+    """A list of usual pairs of slices."""
     presets, texts = _presets(opened), chosen(opened)
     session.choose(slice_a=texts[0], slice_b=texts[1])  # for the report
 
@@ -30,12 +29,19 @@ def choose_two(opened: OpenedDataset, settings: DeltaGenerator) -> list[str]:
     st.selectbox(
         "Compare", options, key="preset", on_change=take_preset, label_visibility="collapsed"
     )
-    for side, text in zip("ab", texts, strict=True):
-        settings.text_input(
-            f"Slice {side.upper()}",
-            help="Any of: dates (2012-04-01..2012-06-30), weekdays or weekends, hours (6-10h).",
-            **controls.bound(f"slice_{side}", text),
-        )
+
+
+def enter_two(opened: OpenedDataset) -> list[str]:
+    """A box for each slice. Raises InputError if either cannot be read."""
+    first, last = _span(opened)
+    help = (
+        f"Any of: a date ({first}), two dates ({first} to {last}), weekdays or weekends, and "
+        "hours (6-10h). Empty means all times."
+    )
+    with controls.row():
+        for side, text in zip("ab", texts := chosen(opened), strict=True):
+            keeping = controls.bound(f"slice_{side}", text, marked="")
+            st.text_input(f"{side.upper()}: dates, days or hours", help=help, **keeping)
     return [str(Slice.parse(text)) for text in texts]
 
 
@@ -56,8 +62,7 @@ def compared(opened: OpenedDataset) -> list[Dataset]:
 
 
 def _presets(opened: OpenedDataset) -> dict[str, list[str]]:
-    domain = opened.data.domain
-    first, last = (pd.Timestamp(each, unit="s").date() for each in (domain.start_s, domain.end_s))
+    first, last = _span(opened)
     middle = first + (last - first) / 2
     return {
         "Morning and evening": ["6-10h", "17-21h"],
@@ -67,3 +72,8 @@ def _presets(opened: OpenedDataset) -> dict[str, list[str]]:
             f"{middle + timedelta(1)}..{last + timedelta(1)}",
         ],
     }
+
+
+def _span(opened: OpenedDataset) -> list[date]:
+    domain = opened.data.domain
+    return [pd.Timestamp(each, unit="s").date() for each in (domain.start_s, domain.end_s)]

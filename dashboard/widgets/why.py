@@ -22,7 +22,7 @@ MEANINGS = {
     "competition": "the pull of the other places in reach",
     "desirability": "its pull, against a typical place's",
     "regulars": "what its most frequent visitors add",
-    "affinity": "its tie to this place, as the model has it",
+    "affinity": "the model's tie between the two, beyond distance and pull",
     "habits": "this person's own past visits",
     "context": "what they just did",
     "kind of place": "its category, at this hour and after the last one",

@@ -1,5 +1,6 @@
 """Answers from fitted models, as DataFrames. Tables of cells are indexed by cell number."""
 
+from mobility_core.analysis.affinity import affinity_pairs, extremes, tie_guesses, ties
 from mobility_core.analysis.closures import what_if_people
 from mobility_core.analysis.effects import attribute_effects
 from mobility_core.analysis.explanation import Additive, arrivals_at, departures_from, explain
@@ -15,12 +16,12 @@ from mobility_core.analysis.observed import (
 )
 from mobility_core.analysis.plans import Scenario
 from mobility_core.analysis.prediction import if_moving, likely_cells, predict, where_next
+from mobility_core.analysis.regionalisation.regions import Regions, regions
 from mobility_core.analysis.residents import time_shares
 from mobility_core.analysis.scenarios import what_if
 from mobility_core.analysis.search import find_cell
 from mobility_core.analysis.simulation import Simulation, simulate
-from mobility_core.analysis.slices import contrast, travel_summary
-from mobility_core.analysis.ties import affinity_pairs, extremes
+from mobility_core.analysis.slices import changed_areas, contrast, travel_summary
 from mobility_core.analysis.types import memberships, traveller_types
 from mobility_core.analysis.uncertainty import LEVEL, RESAMPLES, consensus, margins
 from mobility_core.dataset.cell_counts import WELL_OBSERVED
@@ -33,6 +34,7 @@ __all__ = [
     "Additive",
     "Baseline",
     "Forecast",
+    "Regions",
     "Scenario",
     "Simulation",
     "affinities",
@@ -40,6 +42,7 @@ __all__ = [
     "agreement",
     "arrivals_at",
     "attribute_effects",
+    "changed_areas",
     "compare_forecasts",
     "consensus",
     "contrast",
@@ -58,7 +61,10 @@ __all__ = [
     "observed_to",
     "popularity",
     "predict",
+    "regions",
     "simulate",
+    "tie_guesses",
+    "ties",
     "time_shares",
     "top_flows",
     "travel_summary",

@@ -1,7 +1,7 @@
 """The cost of distance as people say it: so many times less likely at 10 km than at 1 km.
 
 A `curve` is the rows of `distance_cost` for one type and one interval. Between rings it is read off
-as a power law, and beyond the distances that were travelled it is not read at all.
+as a power law. Pages do not read it beyond the distances that were travelled.
 """
 
 import numpy as np
@@ -12,6 +12,7 @@ from mobility_core.arrays import Floats
 from mobility_core.models import Model
 
 ROUND_KM = np.outer(10.0 ** np.arange(-2, 5), [1, 2, 5]).ravel()
+WELL_TRAVELLED = 20  # moves; with fewer, the cost of a ring is mostly its prior
 
 
 def travelled(curve: pd.DataFrame) -> pd.DataFrame:
@@ -28,6 +29,14 @@ def cost_at(curve: pd.DataFrame, distance_km: float) -> float:
     if not len(km) or not km[0] / 1.3 <= distance_km <= km[-1] * 1.1:
         return np.nan
     return float(np.interp(np.log(distance_km), np.log(km), rows["rho"]))
+
+
+def read_off(rho: Floats, rho_km: Floats, at_km: Floats) -> Floats:
+    """`rho` at any distances. Past either end, it follows the power law that fits that half."""
+    log_km, half = np.log(rho_km), max(len(rho_km) // 2, 2)
+    near, far = (np.polyfit(log_km[end], rho[end], 1)[0] for end in np.s_[:half, -half:])
+    beyond = np.log(at_km) - np.log(at_km).clip(log_km[0], log_km[-1])
+    return np.interp(np.log(at_km), log_km, rho) + beyond * np.where(beyond < 0, near, far)
 
 
 def ratio(curve: pd.DataFrame, near_km: float, far_km: float) -> float:

@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import log_softmax
 
-from mobility_core.analysis.factors import affinities, desirability
+from mobility_core.analysis.factors import desirability
 from mobility_core.analysis.observed import observed_from, observed_to
 from mobility_core.analysis.prediction import subject, where_next, with_chances
-from mobility_core.analysis.ties import SLACK
 from mobility_core.arrays import Floats
 from mobility_core.dataset import Dataset, Queries
-from mobility_core.dataset.cell_counts import WELL_OBSERVED, column
+from mobility_core.dataset.cell_counts import column
 from mobility_core.errors import InputError
 from mobility_core.models import Model, entry_of
 from mobility_core.models.latent.latent import Latent
@@ -118,23 +117,6 @@ def arrivals_at(
     return _with_residual(
         table.assign(expected=expected).join(observed_to(data, destination, interval))
     )
-
-
-def affinity_guesses(model: Model, data: Dataset, cell: int, way: str) -> pd.DataFrame:
-    """The model's affinity `from` a cell or `to` it, which is smoothed and untested, by the counts.
-
-    transitions  as seen
-    expected     what the model would expect, were the pair's an average tie
-    factor       its affinity, as a multiple; NaN where the counts lie on the other side
-    supported    whether both put the pair well above what is expected, on enough people
-    """
-    table = (departures_from if way == "from" else arrivals_at)(model, data, cell)
-    factor = np.exp(affinities(model, cell)[way])
-    seen, expected = table["transitions"], table["expected"] / factor
-    opposed = (seen - expected) * np.sign(factor - 1) <= -0.5  # counts come in whole trips
-    factor = factor.mask(opposed | (factor.index == cell))
-    supported = (factor > SLACK) & (seen > SLACK * expected) & (table["people"] >= WELL_OBSERVED)
-    return table[["transitions"]].assign(expected=expected, factor=factor, supported=supported)
 
 
 def _with_residual(table: pd.DataFrame) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from mobility_core.dataset import Dataset
+from mobility_core.dataset import Dataset, Part, Transitions
 from mobility_core.dataset.cell_counts import VISITOR
 
 _COUNT = "ceil(round(sum(weight), 6))::BIGINT"  # a fraction of a trip still shows as one
@@ -64,6 +64,17 @@ def typical_intervals(
     weights = moves.count * (moves.origin != moves.destination) + 1e-9
     chosen = np.quantile(moves.interval, quantiles, weights=weights, method="inverted_cdf")
     return np.unique(chosen).tolist()
+
+
+def knows_people(data: Dataset) -> bool:
+    """Whether moves by one person can be told. Otherwise each trip is taken to be another's."""
+    return data.checkins.has_people or data.checkins.weighted
+
+
+def moves_by_person(data: Dataset) -> Transitions:
+    """Each person's counted moves, held out or not. No stays."""
+    transitions = data.transitions(*Part, by_person=True)
+    return transitions[transitions.origin != transitions.destination]
 
 
 def observed_moves(data: Dataset) -> pd.DataFrame:

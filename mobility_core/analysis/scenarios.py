@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from mobility_core.analysis.deterrence import WELL_TRAVELLED, read_off
 from mobility_core.analysis.factors import latent
 from mobility_core.arrays import Floats
 from mobility_core.errors import InputError
@@ -15,7 +16,6 @@ from mobility_core.models.latent.normaliser import Normaliser
 
 CLOSED = -1e4  # a log-desirability whose exponential is zero
 DISTANCE_COSTS = (0.25, 4.0)
-WELL_TRAVELLED = 20  # moves; with fewer, the cost of a ring is mostly its prior
 
 
 class Trips(NamedTuple):
@@ -85,8 +85,8 @@ def arrival_changes(model: Model, before: Trips, after: Trips) -> pd.DataFrame:
 def stretched(rho: Floats, distance_km: Floats, moves: Floats, factor: float) -> Floats:
     """`rho` (..., rings), read off at `factor` times each ring's distance. Ring 0 is staying.
 
-    Beyond the rings that have enough `moves`, the curve goes on as the power law that fits the
-    nearer or the farther half of them. Where it happens to rise, farther is still never cheaper.
+    Only the rings with enough `moves` are read. Where the curve happens to rise, farther is still
+    never cheaper.
     """
     if factor == 1:
         return rho
@@ -94,16 +94,9 @@ def stretched(rho: Floats, distance_km: Floats, moves: Floats, factor: float) ->
     known = rings[moves[1:] >= WELL_TRAVELLED]
     if len(known := known if len(known) > 1 else rings) < 2:
         raise InputError("These cells are all about equally far apart, so distance has no cost.")
-    log_km, half = np.log(distance_km[known]), max(len(known) // 2, 2)
-
-    def read_off(curve: Floats, at_km: Floats) -> Floats:
-        near, far = (np.polyfit(log_km[end], curve[end], 1)[0] for end in np.s_[:half, -half:])
-        beyond = np.log(at_km) - np.log(at_km).clip(log_km[0], log_km[-1])
-        return np.interp(np.log(at_km), log_km, curve) + beyond * np.where(beyond < 0, near, far)
-
     then, now = (
-        np.apply_along_axis(read_off, -1, rho[..., known], each * distance_km[1:])
-        for each in (factor, 1)
+        np.apply_along_axis(read_off, -1, rho[..., known], distance_km[known], at_km)
+        for at_km in (factor * distance_km[1:], distance_km[1:])
     )
     step = np.minimum(then - now, 0) if factor > 1 else np.maximum(then - now, 0)
     return np.concatenate([rho[..., :1], rho[..., 1:] + step], axis=-1)

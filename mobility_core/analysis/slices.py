@@ -2,9 +2,13 @@
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
-from mobility_core.analysis.changes import directions
+from mobility_core.analysis.area_names import name_areas
+from mobility_core.analysis.areas import neighbourhoods
+from mobility_core.analysis.changes import by_area, find_changes
 from mobility_core.dataset import Dataset
+from mobility_core.memo import memoized
 from mobility_core.models import Model
 
 Side = Dataset | tuple[Model, Dataset]
@@ -14,37 +18,68 @@ def contrast(first: Side, second: Side, source: int | None = None) -> pd.DataFra
     """A row per cell: its observed share in two slices of one data set, and whether it changed.
 
     a, b         the cell's share of each slice's check-ins or, with `source`, of moves from there
+    count_a, _b  the number of those
     ratio        b over a: 0 for a place that emptied, and infinite for one that was empty
-    effect_size  to rank by: Cohen's h, unsigned, which weighs both the difference and the ratio
+    effect_size  Cohen's h, unsigned, which weighs both the difference and the ratio
     members      the people behind those figures, in either slice; `members_a` and `_b` in each
-    changed      whether the difference holds across people, allowing for the many places tested
+    changed      whether it is one of the `changed_areas` or lies in one, which `area` names
 
     A slice may come paired with its model, as (model, data). Only the data is read.
     """
-    slices = [side if isinstance(side, Dataset) else side[1] for side in (first, second)]
-    slices[0].domain.check_places(slices[1].cells)
-    both = [_visits(data, source, name) for data, name in zip(slices, "ab", strict=True)]
-    visits = (
-        pd.concat(both)
+    first, second = (side if isinstance(side, Dataset) else side[1] for side in (first, second))
+    shares = _shares(memoized(_both, first, second, source), neighbourhoods(first.cells, 1))
+    areas = memoized(changed_areas, first, second, source).explode("cells")
+    area = areas["place"].set_axis(areas["cells"].astype(int)).reindex(shares.index)
+    return first.cells.to_frame().join(shares).assign(changed=area.notna(), area=area)
+
+
+def changed_areas(first: Dataset, second: Dataset, source: int | None = None) -> pd.DataFrame:
+    """A row per cell or area whose share differs between two slices by more than chance.
+
+    The surest comes first, and no two overlap. A change must hold across people, allowing for the
+    many areas tested, so on noise the table is empty. Each has its name as `place`, its `cells`
+    from the one that changed most, and the figures of `contrast`.
+    """
+    visits = memoized(_both, first, second, source)
+    found = list(find_changes(visits, first.cells))
+    by_cell = _shares(visits, neighbourhoods(first.cells, 1)).eval("b - a").to_numpy()
+    # Most people may go one way, and the counts the other.
+    areas = [
+        cells[np.argsort(-sign * by_cell[cells], kind="stable")]
+        for cells, sign in found
+        if sign * by_cell[cells].sum() > 0
+    ]
+    starts, members = np.cumsum([0, *map(len, areas)]), np.concatenate([np.empty(0, int), *areas])
+    rows = csr_array((np.ones(len(members)), members, starts), (len(areas), len(by_cell)))
+    names = name_areas(
+        first.cells, areas, np.bincount(visits["cell"], visits["people"], len(by_cell))
+    )
+    return pd.DataFrame({"place": names, "cells": areas}).join(_shares(visits, rows))
+
+
+def _shares(visits: pd.DataFrame, areas: csr_array) -> pd.DataFrame:
+    own = by_area(visits, areas)
+    own[["members_a", "members_b"]] = (own[["a", "b"]] > 0).mul(own["people"], axis=0)
+    sums = own.groupby("cell").sum().reindex(range(areas.shape[0]), fill_value=0)
+    a, b = (sums[name] / (visits[name].sum() or 1) for name in "ab")
+    table = {
+        "a": a,
+        "b": b,
+        "count_a": np.ceil(sums["a"].round(6)).astype(int),
+        "count_b": np.ceil(sums["b"].round(6)).astype(int),
+        "ratio": (b / a).fillna(1),
+        "effect_size": 2 * np.abs(np.arcsin(np.sqrt(b)) - np.arcsin(np.sqrt(a))),
+        "members": sums["people"].astype(int),
+    }
+    return pd.DataFrame(table).join(sums[["members_a", "members_b"]].astype(int))
+
+
+def _both(first: Dataset, second: Dataset, source: int | None) -> pd.DataFrame:
+    first.domain.check_places(second.cells)
+    return (
+        pd.concat([_visits(first, source, "a"), _visits(second, source, "b")])
         .groupby(["person", "cell"], as_index=False)
         .agg({"a": "sum", "b": "sum", "people": "max"})
-    )
-    table = slices[0].cells.to_frame()
-    counts = visits.groupby("cell").sum().reindex(table.index, fill_value=0)
-    a, b = (counts[name] / (counts[name].sum() or 1) for name in "ab")
-    people = [
-        each.groupby("cell")["people"].sum().reindex(table.index, fill_value=0) for each in both
-    ]
-    direction = directions(visits).reindex(table.index, fill_value=0)
-    return table.assign(
-        a=a,
-        b=b,
-        ratio=(b / a).fillna(1),
-        effect_size=2 * np.abs(np.arcsin(np.sqrt(b)) - np.arcsin(np.sqrt(a))),
-        members=counts["people"],
-        members_a=people[0],
-        members_b=people[1],
-        changed=direction * (b - a) > 0,  # most people may go one way, and the counts the other
     )
 
 

@@ -36,6 +36,11 @@ def margins(model: Model, measure: Measure, level: float = LEVEL) -> pd.DataFram
             f"{len(draws)} resamples give {highest:.0%} ranges, not {level:.0%}. Fit with more.",
             stacklevel=2,
         )
+    return quantile_range(own, draws, level)
+
+
+def quantile_range(own: Floats, draws: Floats, level: float) -> pd.DataFrame:
+    """`low` and `high` for each of the values `own`, from a row of `draws` for each resample."""
     # Weibull's positions allow for how few the refits are.
     low, high = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=0, method="weibull")
     return pd.DataFrame({"low": np.minimum(low, own), "high": np.maximum(high, own)})

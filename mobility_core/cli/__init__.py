@@ -20,6 +20,7 @@ from mobility_core.cli import (
     fit,
     inspect,
     predict,
+    regions,
     report,
     scenario,
     simulate,
@@ -38,6 +39,7 @@ COMMANDS = (
     export,
     scenario,
     simulate,
+    regions,
     report,
     workspace,
 )

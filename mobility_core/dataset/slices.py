@@ -8,14 +8,16 @@ from typing import Literal, Self
 from mobility_core.errors import InputError
 
 _HOURS = r"(\d{1,2})(?::00)?h?-(\d{1,2})(?::00)?h?"
-_DATES = r"(\d{4}-\d\d-\d\d)\.\.(\d{4}-\d\d-\d\d)"
+_DATE = r"(\d{4})[-/](\d\d?)[-/](\d\d?)"
+_BETWEEN = rf"(?<=\d)\s*(?:\.\.+|to|[-–])\s*(?={_DATE})"
 
 
 @dataclass(frozen=True)
 class Slice:
     """Written as any of: "2012-04-01..2012-06-30 weekdays 6-10h". All times are local.
 
-    Both dates count. The hours run from the first up to the second, over midnight if need be.
+    A date may stand alone. Of two, both count. The hours run from the first up to the second, over
+    midnight if need be.
     """
 
     dates: tuple[date, date] | None = None
@@ -25,13 +27,13 @@ class Slice:
     @classmethod
     def parse(cls, text: str) -> Self:
         parsed = cls()
-        for word in text.lower().replace(",", " ").split():
+        for word in re.sub(_BETWEEN, "..", text.lower()).replace(",", " ").split():
             try:
                 parsed = parsed._with(word)
             except ValueError:
                 raise InputError(
-                    f"'{word}' does not fit in a slice, which takes one each of: dates in order "
-                    "(2012-04-01..2012-06-30), weekdays or weekends, and hours (6-10h)."
+                    f"'{word}' does not fit in a slice, which takes one each of: a date or two in "
+                    "order (2012-04-01..2012-06-30), weekdays or weekends, and hours (6-10h)."
                 ) from None
         return parsed
 
@@ -42,14 +44,14 @@ class Slice:
             start, end = int(match[1]), int(match[2])
             if start != end and start < 24 and end <= 24:
                 return replace(self, hours=(start, end))
-        if (match := re.fullmatch(_DATES, word)) and not self.dates:
-            first, last = map(date.fromisoformat, match.groups())
-            if first <= last:
-                return replace(self, dates=(first, last))
+        if re.fullmatch(rf"{_DATE}(\.\.{_DATE})?", word) and not self.dates:
+            days = [date(*map(int, each)) for each in re.findall(_DATE, word)]
+            if days[0] <= days[-1]:
+                return replace(self, dates=(days[0], days[-1]))
         raise ValueError(word)
 
     def __str__(self) -> str:
-        dates = self.dates and "{}..{}".format(*self.dates)
+        dates = self.dates and "..".join(map(str, dict.fromkeys(self.dates)))
         return " ".join(
             filter(None, [dates, self.days, self.hours and "{}-{}h".format(*self.hours)])
         )

@@ -40,7 +40,7 @@ CHANCES = {"probability", "if_moving", "predicted", "expected", "a", "b"}  # to 
 PAIR = {"origin", "origin_place"}
 ADDITIVE = [*sorted(CHANCES), "before", "after", "change"]
 OBSERVED = ["checkins", "transitions", "people", "observed", "residual", "support"]
-FITTED_TO_RING = ["rho", "implied", "low", "high"]
+DERIVED = ["rho", "implied", "affinity", "ratio", "low", "high"]
 
 
 def release(model: Model, interval: int | None, everything: bool) -> "RawFlows | ProtectedFlows":
@@ -289,11 +289,13 @@ def shareable(table: pd.DataFrame, data: Dataset) -> pd.DataFrame:
     """
     if reason := refusal(table, data):
         raise InputError(f"{reason} It cannot be made safe to share.")
-    table = table.drop(columns="alpha", errors="ignore")  # one person can raise it at will
+    # One person can raise alpha at will, and an area's cells include those with few visitors.
+    table = table.drop(columns=["alpha", "cells"], errors="ignore")
     if "members" in table:
         table = table[table["members"] >= WELL_OBSERVED]
     for side in "ab" if "members_a" in table else "":  # two slices, of which one may be thin
-        figures = table.columns.intersection([side, f"members_{side}", "ratio", "effect_size"])
+        own = [side, f"count_{side}", f"members_{side}"]
+        figures = table.columns.intersection([*own, "ratio", "effect_size"])
         few = table[f"members_{side}"] < WELL_OBSERVED
         table = table.assign(**{name: table[name].mask(few) for name in figures})
     if "people" in table:
@@ -329,7 +331,7 @@ def _without_few_people(table: pd.DataFrame) -> pd.DataFrame:
         # Such a row says that somebody went, unless it is there because many were expected to.
         shunned = (table.get("affinity", 0) < 0) & (table.get("expected", 0) >= WELL_OBSERVED)
         table, few = table[~few | shunned], few[~few | shunned]
-    observed, fitted = (table.columns.intersection(each) for each in (OBSERVED, FITTED_TO_RING))
+    observed, fitted = (table.columns.intersection(each) for each in (OBSERVED, DERIVED))
     table[observed] = table[observed].convert_dtypes().mask(few)
     table[fitted] = table[fitted].mask(few)
     return table

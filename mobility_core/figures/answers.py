@@ -1,12 +1,16 @@
 """The dashboard's main maps, each from one call."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
 from mobility_core import analysis
+from mobility_core.analysis.tie_tests import SLACK
+from mobility_core.arrays import Floats, Ints
 from mobility_core.dataset import Dataset
 from mobility_core.figures import camera
-from mobility_core.figures.colours import Scale, count, multiple, percent
+from mobility_core.figures.colours import Groups, Scale, count, multiple, percent
 from mobility_core.figures.maps import Arcs, Map
 from mobility_core.figures.words import words_for
 from mobility_core.memo import memoized
@@ -15,6 +19,7 @@ from mobility_core.space.cells import Cells
 
 TOP = 10
 MOST_FLOWS = 60
+FEWEST_TIES = 5  # in a list, which guesses fill up
 
 
 def where_next_map(model: Model, data: Dataset, place: str | int) -> Map:
@@ -90,34 +95,86 @@ def pairs_map(
 
 def ties_map(
     data: Dataset, cell: int, ties: pd.DataFrame, guesses: pd.DataFrame | None, inward: bool
-) -> Map:
-    """One place's rows of `analysis.affinity_pairs`, by the other place, and then any `guesses`.
+) -> tuple[Map, pd.DataFrame]:
+    """The map of one place's `analysis.ties`, and the rows that it ranks.
 
-    Those are from `affinity_guesses`. Beside tested ties they are faint, and ranked last.
+    Any `guesses`, from `analysis.tie_guesses`, are faint beside tested ties and ranked last.
     """
     cells, way = data.cells, "to" if inward else "from"
-    tested = np.exp(ties["affinity"]).reindex(range(len(cells)))
+    tested = np.full(len(cells), np.nan)
+    for tie in ties.iloc[np.argsort(ties["kind"] != "region")].itertuples():  # regions lie beneath
+        tested[tie.cells] = np.exp(tie.affinity)
     strong, weak = analysis.extremes(ties)
-    values, drawn_to = tested, strong.index[: TOP - min(len(weak), 3)]
-    ranked = [*drawn_to, *weak.index]
+    rows, values = pd.concat([strong[: TOP - min(len(weak), 3)], weak])[:TOP], tested
     if guesses is not None:
-        values = tested.fillna(guesses["factor"])
-        ranked += (
-            guesses[guesses["supported"] & tested.isna()].nlargest(TOP, "factor").index.tolist()
-        )
-    here = np.full(len(drawn_to), cell)
-    origins, destinations = (drawn_to, here) if inward else (here, drawn_to)
+        values = np.where(np.isnan(tested), np.exp(guesses["fitted"]), tested)
+        is_free = ~guesses.index.isin(ties["cells"][ties["kind"] != "region"].explode())
+        is_likely = guesses[["fitted", "affinity"]].min(axis=1) > np.log(SLACK)
+        best = guesses[is_free & is_likely & (guesses["people"] >= analysis.WELL_OBSERVED)]
+        best = best.nlargest(max(FEWEST_TIES - len(rows), 0), "low")
+        values[best.index] = np.exp(best["affinity"])
+        best = best.join(cells.to_frame()["place"]).assign(kind="guess")
+        rows = pd.concat([rows, best.assign(cells=list(best.index.to_numpy()[:, None]))])
+    rows = rows.set_axis(_marker_cells(rows["cells"]))
+
+    arced = rows[(rows["affinity"] > 0) & (rows["kind"] != "guess")]
+    ends = np.full(len(arced), cell), arced.index
     title = "Ties" if len(ties) or guesses is None else "The model's guess at ties"
-    return Map(
+    ratios = np.clip([3, *np.exp(rows["affinity"].astype(float))], 0.11, 9)
+    drawn = Map(
         cells,
         values,
-        Scale.around_one(
-            "People, against those expected", np.clip([3, *values.iloc[ranked]], 0.11, 9)
-        ),
+        Scale.around_one(f"{words_for(data).moves.capitalize()}, against those expected", ratios),
         f"{title} {way} {cells.to_frame()['place'][cell]}",
-        faded=tested.isna() & bool(len(ties)),
+        faded=np.isnan(tested) & bool(len(ties)),
         source=cell,
-        ranked=ranked[:TOP],
-        bounds=camera.around(cells, [], always=[cell, *ranked[:TOP]]),
-        arcs=Arcs(origins, destinations, strong["affinity"][drawn_to]),
+        ranked=rows.index.tolist(),
+        rank_names=rows["place"].tolist(),
+        bounds=camera.around(cells, [], always=[cell, *rows.index]),
+        arcs=Arcs(ends[inward], ends[not inward], arced["affinity"]),
     )
+    return drawn, rows
+
+
+def regions_map(regions: analysis.Regions) -> Map:
+    """Each cell in the colour of its region. The regions are numbered at their middles."""
+    cells, names = regions.data.cells, regions.names
+    weights = np.sqrt(regions.data.domain.cell_counts.visitors) + 1e-9
+    members = [np.flatnonzero(regions.of_cell == region) for region in range(len(regions))]
+    return Map(
+        cells,
+        regions.of_cell,
+        Groups("Each colour is a region.", 0, len(names), lambda region: names[int(region)]),
+        "The regions that people stay within",
+        ranked=[_middle(cells, each, weights[each]) for each in members],
+        rank_names=names,
+        bounds=camera.around_most(cells, weights, 0.95),
+    )
+
+
+def changes_map(data: Dataset, areas: pd.DataFrame, titles: tuple[str, str]) -> Map:
+    """Each cell of the `analysis.changed_areas` in the colour of its area's change."""
+    cells, top = data.cells, areas[:TOP]
+    ratios = np.full(len(cells), np.nan)
+    for area in areas.itertuples():
+        ratios[area.cells] = area.ratio
+    return Map(
+        cells,
+        ratios,
+        Scale.around_one("Share in B, against that in A", [2, *areas["ratio"]]),
+        "What changes from {} to {}".format(*titles),
+        ranked=[_middle(cells, each, np.ones(len(each))) for each in top["cells"]],
+        rank_names=top["place"].tolist(),
+    )
+
+
+def _middle(cells: Cells, area: Ints, weights: Floats) -> int:
+    return int(area[(cells.vectors[area] @ (weights @ cells.vectors[area])).argmax()])
+
+
+def _marker_cells(areas: Iterable[Ints]) -> list[int]:
+    """A different cell for each area: the first of its own that no smaller area needs."""
+    markers: dict[int, int] = {}
+    for row, area in sorted(enumerate(areas), key=lambda each: len(each[1])):
+        markers[row] = int(next((cell for cell in area if cell not in markers.values()), area[0]))
+    return [markers[row] for row in sorted(markers)]

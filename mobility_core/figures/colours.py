@@ -16,6 +16,8 @@ GLOW = ("#35275c", "#6b2a78", "#ad3673", "#e65a5a", "#fb9d59", "#fde49b")
 PURPLE_ORANGE = ("#542788", "#8073ac", "#b2abd2", "#e2dedb", "#fdb863", "#e08214", "#b35806")
 PURPLE_ORANGE_DARK = ("#c9b6ff", "#9680dc", "#62558f", "#45464d", "#8f6230", "#d98a26", "#ffc266")
 CATEGORIES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999999")
+# Those, and more from Paul Tol's palettes.
+REGIONS = (*CATEGORIES[:6], "#332288", "#999933", "#882255", "#44aa99", "#ddcc77", "#aa4499")
 NO_VALUE = (140, 140, 140, 30)
 OPACITY, FADED = 215, 80  # of 255
 ROUND_RATIOS = (1.1, 1.25, 1.5, 2, 3, 5, 10, 30, 100)
@@ -161,6 +163,22 @@ class Scale:
                 for n, stop in enumerate(ramp)
             ]
         )
+
+
+@dataclass(frozen=True)
+class Groups(Scale):
+    """For values that are the numbers of groups, such as regions. `spell` gives their names."""
+
+    def colours(self, values: Floats, dark: bool, faded: ArrayLike = False) -> Ints:
+        palette = np.array([[*bytes.fromhex(each[1:])] for each in REGIONS])
+        opacity = np.where(np.broadcast_to(faded, values.shape), FADED, OPACITY)
+        return np.c_[palette[values.astype(int) % len(palette)], opacity]
+
+    def emphasis(self, values: Floats) -> Floats:
+        return np.full(len(values), 0.3)
+
+    def legend(self, dark: bool) -> str:
+        return f'<div style="font-size: 13px; line-height: 1.3">{html.escape(self.title)}</div>'
 
 
 def css(colour: Iterable[int]) -> str:

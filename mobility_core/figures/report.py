@@ -59,7 +59,12 @@ class Plan:
 
     @property
     def command(self) -> str:
-        words = ["mobility", "report", *self.file_names, *flags_for(self.options, self.data)]
+        words = [
+            "mobility",
+            "report",
+            *self.file_names,
+            *flags_for(self.options, self.data, self.everything),
+        ]
         words += ["--out", "report.html"]
         if self.slices:
             words += ["--compare", *self.slices]
@@ -155,13 +160,16 @@ def _ties(plan: Plan, model: Model) -> Iterator[str]:
     if pairs.empty:
         yield _tag("p", "No ties: distance and desirability explain all that this data can show.")
         return
-    yield _tag("p", "People seen, as a multiple of those that distance and desirability explain.")
+    moves = words_for(plan.data).moves
+    yield _tag(
+        "p", f"The {moves} seen, as a multiple of those that distance and desirability give."
+    )
     yield _pair(
         *(
             _table(
                 From=rows["origin_place"],
                 To=rows["destination_place"],
-                Affinity=np.exp(rows["affinity"]).map(times),
+                Affinity=_or_few(np.exp(rows["affinity"]), times),
             )
             for rows in analysis.extremes(pairs)
             if len(rows)
@@ -183,30 +191,37 @@ def _slices(plan: Plan) -> Iterator[str]:
         Staying=summary["staying"].map(percent),
         Median_move=summary["median_move_km"].map("{:,.1f} km".format),
     )
-    table = plan.shown(analysis.contrast(plan.sliced[0], plan.sliced[1]))
-    changed = table[table["changed"].astype(bool)]
+    areas = analysis.changed_areas(plan.sliced[0], plan.sliced[1])
     share = f"share of {words_for(plan.data).visits}"
-    if changed.empty:
+    if areas.empty:
         yield _tag("p", f"No changes: no place's {share} differs by more than chance.")
         return
     # A share is withheld where few people made it: such a place emptied, or was empty.
-    top = changed.sort_values("effect_size", ascending=False, na_position="first")[:10]
-    shares = top[["a", "b"]].map(percent, na_action="ignore").astype("str").fillna("few people")
-    scale = Scale.around_one(f"The {share} in B, against that in A", changed["ratio"])
-    yield _tag("p", f"The places whose {share} changed by more than chance.")
+    shown = plan.shown(areas)
+    table = plan.shown(analysis.contrast(plan.sliced[0], plan.sliced[1])).dropna(subset="area")
+    ratios = table["area"].map(shown.set_index("place")["ratio"])
+    top = shown[:10]
+    markers = table["members"].groupby(table["area"]).idxmax().reindex(top["place"])
+    scale = Scale.around_one(f"The {share} in B, against that in A", ratios)
+    yield _tag("p", f"The places and areas whose {share} changed by more than chance.")
     yield _pair(
-        _map(plan, changed["ratio"], scale, top),
-        _table(Place=_numbered(top), A=shares["a"], B=shares["b"]),
+        _map(plan, ratios, scale, top.set_axis(markers)[: markers.notna().cummin().sum()]),
+        _table(Place=_numbered(top), A=_or_few(top["a"], percent), B=_or_few(top["b"], percent)),
     )
+
+
+def _or_few(values: pd.Series, spell: Callable[[float], str]) -> pd.Series:
+    return values.map(spell, na_action="ignore").astype("str").fillna("few people")
 
 
 def _map(plan: Plan, values: pd.Series, scale: Scale, top: pd.DataFrame) -> str:
     """Of the cells in the index of `values`. No others are drawn or named."""
     if values.empty:
         return _tag("p", "Too few people for a map.")
-    cells, ranked = plan.data.cells, top.index.tolist()
+    cells, ranked = plan.data.cells, top.index.astype(int).tolist()
     bounds = camera.around(cells, values.index, always=ranked[:1])
-    still = Map(cells, values.reindex(range(len(cells))), scale, ranked=ranked, bounds=bounds)
+    values, names = values.reindex(range(len(cells))), top["place"].tolist()
+    still = Map(cells, values, scale, ranked=ranked, rank_names=names, bounds=bounds)
     return svg(still, MAP_PX, name_places=False) + scale.legend(dark=False)
 
 

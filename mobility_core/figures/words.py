@@ -44,3 +44,8 @@ def kilometres(km: float) -> str:
 def length(value: float, unit: str) -> str:
     """A distance, or a cost in the user's own `Domain.unit`, to two significant digits."""
     return kilometres(value) if unit == "km" else f"{float(f'{value:.2g}'):,g}\u00a0{unit}"
+
+
+def rarer(border: float) -> str:
+    """A region's `border`, as in "40% rarer"."""
+    return f"{min(1 - border, 0.99 if border else 1):.0%} rarer" if border < 0.995 else "no rarer"

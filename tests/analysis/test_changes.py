@@ -8,7 +8,9 @@ import pytest
 
 import mobility_core as mc
 from mobility_core import analysis
-from mobility_core.analysis.changes import directions
+from mobility_core.analysis.changes import find_changes
+from mobility_core.space.cells import Cells
+from mobility_core.space.grids import BoxGrid
 from tests.making import checkins, quick_fit
 
 MORNING, EVENING = 7, 18  # UTC, an hour behind the local time
@@ -30,7 +32,8 @@ def simulated(seed, people=200, outings=(20, 20), burst=1, habit=1.0, turnover=0
 
 
 def listed(visits):
-    return directions(visits).loc[lambda sign: sign != 0].to_dict()
+    cells = Cells(BoxGrid(6, 10, 1, 10, 1.06, 10.1), np.arange(60))
+    return {cell: sign for area, sign in find_changes(visits, cells) for cell in area.tolist()}
 
 
 def compared(people, source=None):

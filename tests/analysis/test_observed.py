@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 
 import mobility_core as mc
-from mobility_core.analysis.explanation import affinity_guesses
 
 
 def test_the_top_flows_are_a_plain_count_by_name(town):
@@ -19,9 +18,10 @@ def test_no_guess_at_a_tie_opposes_the_counts(town):
     random, n_cells = np.random.default_rng(0), len(town.cells)
     model.factors_ |= {name: random.normal(0, 0.7, (n_cells, 2)) for name in "uv"}  # all wrong
     vars(model).pop("factors", None)
+    busiest = int(town.domain.cell_counts.visitors.argmax())
     for way in ("from", "to"):
-        guesses = affinity_guesses(model, town, int(town.domain.cell_counts.visitors.argmax()), way)
+        guesses = mc.analysis.tie_guesses(model, town, busiest, way)
         surplus = guesses["transitions"] - guesses["expected"]
-        assert 1 < guesses["factor"].isna().sum() < n_cells
-        assert (surplus[guesses["factor"] > 1] > -0.5).all()
-        assert (surplus[guesses["factor"] < 1] < 0.5).all()
+        assert 1 < guesses["fitted"].isna().sum() < n_cells
+        assert (surplus[guesses["fitted"] > 0] > -0.5).all()
+        assert (surplus[guesses["fitted"] < 0] < 0.5).all()

@@ -1,0 +1,113 @@
+"""The regions that people stay within, and what their borders cost."""
+
+from dataclasses import replace
+
+import pandas as pd
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from dashboard.state import session
+from dashboard.state.session import OpenedDataset
+from dashboard.widgets import controls, panel, ranges, tables
+from dashboard.widgets.errors import explained
+from dashboard.widgets.stage import show_maps
+from mobility_core import analysis
+from mobility_core.analysis import Regions
+from mobility_core.analysis.regionalisation.regions import most_regions
+from mobility_core.exports.regions import to_geojson
+from mobility_core.figures import answers
+from mobility_core.figures.colours import percent
+from mobility_core.figures.words import counted, length, rarer
+from mobility_core.memo import memoized
+
+MOST_OFFERED = 30
+
+
+def found(opened: OpenedDataset, count: int | None = None) -> Regions:
+    """Raises InputError if the data can have none."""
+    with st.container():
+        return memoized(_find, opened, count)
+
+
+def _find(opened: OpenedDataset, count: int | None) -> Regions:
+    with session.progress_bar() as progress:
+        return analysis.regions(opened.data, count, progress)
+
+
+def show(stage: DeltaGenerator, opened: OpenedDataset) -> None:
+    most = min(most_regions(opened.data), MOST_OFFERED)
+    counts = {str(n): counted(n, "region") for n in range(2, most + 1)}
+    asked = controls.select(
+        "Number of regions",
+        "regions",
+        {"": "As many regions as the data support"} | counts,
+        label_visibility="collapsed",
+    )
+    regions = found(opened, int(asked) if asked else None)
+    table, drawn = regions.table, memoized(answers.regions_map, regions)
+    chosen = opened.numbers([session.choices().marked, session.choices().cell])
+    focus = regions.of_cell[chosen[0]] if chosen else table["border"].fillna(1).idxmin()
+    drawn = replace(drawn, marked=drawn.ranked[focus])
+    show_maps(stage, opened, drawn, on_click=lambda cell: session.choose(marked=opened.id_of(cell)))
+    if len(regions) == 1:
+        panel.finding("All of these places make one region.")
+        panel.aside("No border helps to predict where other people go.")
+        return
+
+    _say(opened, table.loc[focus])
+    if session.choices().sure:
+        with st.spinner("Resampling the people…", show_time=True):
+            table = table.join(regions.margins)
+    shown = table.assign(low=1 - table["high"], high=1 - table["low"]) if "low" in table else table
+    columns = {
+        "Crossings": table["border"].map(rarer),
+        **ranges.column(shown, lambda share: f"{max(share, 0):.0%}"),
+        "Inside": table["inside"].map(percent),
+    }
+    bars = (1 - table["border"]).clip(lower=0).fillna(0)
+    panel.places(opened, drawn, columns, bars, heading="Region", details=[""] * len(table))
+    st.button(
+        "Use these regions as the places",
+        icon=":material/map:",
+        help="Every page and export is then about these regions. The Data page can undo it.",
+        on_click=_use_as_places,
+        args=(regions,),
+    )
+    st.download_button(
+        "Download the regions",
+        lambda: to_geojson(regions),
+        "regions.geojson",
+        "application/geo+json",
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/download:",
+    )
+    tables.download(table, "regions", opened.data)
+    st.caption(
+        f"Crossings are set against {opened.words.moves} between places that are as desirable and "
+        "as far apart, but have no border between them. Inside is the share of a region's "
+        f"{opened.words.moves} that end in it."
+    )
+
+
+def _say(opened: OpenedDataset, region: pd.Series) -> None:
+    moves, values = opened.words.moves, [region["place"], rarer(region["border"])]
+    sentence = f"{moves.capitalize()} across the border of {{}} are {{}}"
+    if pd.isna(region["width_km"]):
+        panel.finding(f"{sentence} than distance and desirability explain.", *values)
+    else:
+        width = length(region["width_km"], opened.data.domain.unit)
+        panel.finding(f"{sentence}, as if it were {{}} wide.", *values, width)
+    panel.aside(
+        "Of the {} that start in it, {} end in it.",
+        counted(region["moves"], opened.words.move),
+        percent(region["inside"]),
+    )
+
+
+def _use_as_places(regions: Regions) -> None:
+    with explained():  # callbacks run before the page does
+        file = session.current_file()
+        path = file.keep_beside("regions.geojson", to_geojson(regions))
+        file.remember(file.options, {"zones": str(path)})
+        session.choose(ties="", regions="")

@@ -1,0 +1,1 @@
+"""Functional regions: areas that people stay within more than distance and desirability explain."""

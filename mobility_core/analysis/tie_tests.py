@@ -1,0 +1,85 @@
+"""Whether the moves seen between two places differ from those expected, by more than chance.
+
+People repeat themselves, so moves come in lumps. Counts are divided by the size of a lump, and then
+taken to follow Poisson's distribution (a quasi-Poisson test).
+"""
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array, csr_array
+from scipy.special import gammainc, gammaincc, gammaincinv, kl_div
+
+from mobility_core.analysis.observed import knows_people, moves_by_person
+from mobility_core.analysis.uncertainty import LEVEL
+from mobility_core.arrays import Floats, Ints
+from mobility_core.dataset import Dataset
+from mobility_core.memo import memoized
+
+SLACK = 1.2  # a smaller factor is no tie: distance alone varies that much within a ring
+TINY = 1e-100
+
+
+def tested(
+    data: Dataset, moves: coo_array, expected: Floats, usual_lump: Floats, min_people: int
+) -> pd.DataFrame:
+    """A row for each row of `moves`, which has a column per person.
+
+    An excess is judged by its own lumps, once the two most frequent travellers are cut to the
+    third. A shortfall has few moves of its own, so it is judged by the `usual_lump` at its ends.
+    `evidence` is a log-likelihood ratio, and `strength` the ratio by which to rank.
+    """
+    row, n_rows = moves.row, len(expected)
+    seen = np.bincount(row, moves.data, n_rows)
+    people, capped = np.ceil(seen.round(6)), moves.data
+    if knows_people(data):
+        people = np.bincount(row, minlength=n_rows)
+        third = (people.cumsum() - people + np.minimum(people, 3) - 1)[row]
+        capped = np.minimum(capped, capped[np.lexsort((-capped, row))[third]])
+
+    is_excess, expected = seen > expected, expected.clip(min=TINY)
+    counted = np.where(is_excess, np.bincount(row, capped, n_rows), seen)
+    lump = np.where(is_excess, _lumps(data, row, capped, n_rows), usual_lump)
+    lumps, due = counted / lump, expected / lump
+    tail = np.where(is_excess, gammainc(lumps, due * SLACK), gammaincc(lumps + 1, due / SLACK))
+    ratio = np.where(seen > 0, seen, expected.clip(max=0.5)) / expected
+    table = {
+        "transitions": np.ceil(seen.round(6)).astype(int),
+        "people": people.astype(int),
+        "expected": expected,
+        "affinity": np.log(ratio),
+        "lump": np.where(is_excess, _lumps(data, row, moves.data, n_rows), usual_lump),
+        "p_value": np.where(np.where(is_excess, people, expected) >= min_people, 2 * tail, np.inf),
+        "evidence": kl_div(lumps, due),
+        "strength": np.where(is_excess, lumps / due, ratio),
+    }
+    return pd.DataFrame(table)
+
+
+def figures(table: pd.DataFrame) -> pd.DataFrame:
+    """What is shown of a `tested` table, with a range for seen over expected."""
+    seen, due = (table[name] / table["lump"] for name in ("transitions", "expected"))
+    return table[["transitions", "people", "expected", "affinity"]].assign(
+        low=gammaincinv(seen, (1 - LEVEL) / 2).fillna(0) / due,
+        high=gammaincinv(seen + 1, (1 + LEVEL) / 2) / due,
+    )
+
+
+def usual_lumps(data: Dataset) -> tuple[Floats, Floats]:
+    """For each cell, the size of a lump among the moves that leave it, and those that reach it."""
+    moves, n_cells = memoized(moves_by_person, data), len(data.cells)
+    shape = n_cells, moves.person.max(initial=0) + 1
+    leaving, arriving = (
+        csr_array((moves.count, (end, moves.person)), shape).tocoo()
+        for end in (moves.origin, moves.destination)
+    )
+    return (
+        _lumps(data, leaving.row, leaving.data, n_cells),
+        _lumps(data, arriving.row, arriving.data, n_cells),
+    )
+
+
+def _lumps(data: Dataset, row: Ints, counts: Floats, n_rows: int) -> Floats:
+    """For a move drawn from each row, the mean number of that row's moves that its maker made."""
+    if not knows_people(data):
+        return np.ones(n_rows)
+    return (np.bincount(row, counts**2, n_rows) + TINY) / (np.bincount(row, counts, n_rows) + TINY)
