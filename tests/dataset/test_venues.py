@@ -62,10 +62,10 @@ def test_venues_at_one_address_stay_apart_with_their_categories():
     assert mc.predict(mc.fit("markov", data), history, top=1)["cell"].item() == "v001"
 
 
-def test_checkins_keep_their_grid_unless_asked(random_rows, town):
+def test_checkins_keep_their_grid_unless_asked(random_rows, world):
     assert mc.Dataset(visits(random_rows)).cells.has_areas
     with pytest.raises(mc.InputError, match="--place"):
-        mc.Dataset(town.checkins, by_place=True).summary()
+        mc.Dataset(world.checkins, by_place=True).summary()
 
 
 def test_a_model_that_cannot_scale_refuses_at_once_and_says_which_can(random_rows, monkeypatch):
