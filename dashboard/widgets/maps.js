@@ -32,8 +32,6 @@ function follow(leader, { longitude, latitude, zoom }) {
 
 // React sets a deck's handlers anew whenever it draws, so they are wrapped on their way in.
 function wrapHandlers(deck) {
-  // A press of over 250 ms would be no click, and without a graphics card picking can take longer.
-  deck.eventManager.manager.get("click").set({ time: Infinity });
   const setProps = deck.setProps.bind(deck);
   deck.setProps = (props) => {
     const { onClick, onViewStateChange } = props;
@@ -52,10 +50,31 @@ function wrapHandlers(deck) {
   deck.setProps({ onClick: deck.props.onClick, onViewStateChange: deck.props.onViewStateChange });
 }
 
+// Without a graphics card, picking a place or drawing a frame can take a third of a second.
+function allowForSlowness(deck) {
+  deck.eventManager.manager.get("click").set({ time: Infinity }); // by default, a press of 250 ms
+  // New marks over the old colours would be a wasted frame. deck.gl draws again once they load.
+  const draw = deck._drawLayers.bind(deck);
+  deck._drawLayers = (reason, options) => {
+    if (reason === "picture" || deck.props.layers.every((layer) => layer.isLoaded)) draw(reason, options);
+  };
+  deck.setProps({
+    onError(error) {
+      deck._drawLayers = draw; // a layer that failed never loads
+      console.error(error);
+    },
+  });
+}
+
 function zoomMaps(steps) {
   for (const deck of decks()) move(deck, { zoom: Math.max(deck.props.viewState.zoom + steps, -1) });
 }
 
-for (const kind of ["pointerdown", "wheel", "keydown"]) {
-  addEventListener(kind, () => decks().filter((deck) => !deck.moveAlone).forEach(wrapHandlers), true);
+function adoptNewMaps() {
+  for (const deck of decks().filter((each) => !each.moveAlone)) {
+    wrapHandlers(deck);
+    allowForSlowness(deck);
+  }
 }
+
+for (const kind of ["pointerdown", "wheel", "keydown"]) addEventListener(kind, adoptNewMaps, true);

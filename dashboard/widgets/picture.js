@@ -63,7 +63,7 @@ function drawDeck(deck, scale, draw) {
   deck._drawLayers("picture");
   draw(deck.getCanvas());
   deck.setProps({ useDevicePixels: true, layerFilter: null });
-  deck._drawLayers("screen");
+  deck._drawLayers("picture");
 }
 
 // Mapbox takes its resolution from the window, and its canvas is blank outside of a frame.

@@ -67,7 +67,7 @@ def reclaimed(visited: Shapes, lat: float, lon: float) -> Shapes:
     shapely.prepare(shores)
     wet = visited[shapely.intersects(shores, visited)]
     grown = shapely.union_all(shapely.buffer(wet, GAP_DEGREES, quad_segs=2))
-    return _polygons(grown - (water - grown).buffer(0.8 * GAP_DEGREES, quad_segs=2))
+    return _polygons(grown - (water - grown).buffer(0.7 * GAP_DEGREES, quad_segs=2))
 
 
 def _water(lat: float, lon: float) -> shapely.Geometry:
@@ -77,7 +77,7 @@ def _water(lat: float, lon: float) -> shapely.Geometry:
 
 
 def _polygons(shape: shapely.Geometry) -> Shapes:
-    parts = shapely.get_parts(shapely.set_precision(shape.simplify(GAP_DEGREES / 10), 1e-5))
+    parts = shapely.get_parts(shapely.set_precision(shape.simplify(GAP_DEGREES / 4), 1e-5))
     return parts[shapely.area(parts) > 0]
 
 

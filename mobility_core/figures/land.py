@@ -13,6 +13,7 @@ FOLDER = Path(__file__).parent / "natural_earth"
 WORLD_FILE = "world.json"
 TILE_DEGREES = 15
 DETAIL_BELOW_KM = 1500
+FAR_DEGREES = 0.3  # how rough the rest of the world may be, on a map of a region
 
 Tiles = tuple[tuple[str, shapely.Polygon], ...]  # each file, with the part of it to use
 
@@ -45,7 +46,9 @@ def ashore(areas: Shapes) -> Shapes:
 def _shapes(tiles: Tiles) -> Shapes:
     if not tiles:
         return _read(WORLD_FILE)
-    coarse = _read(WORLD_FILE)[0].difference(shapely.union_all([window for _, window in tiles]))
+    masses = shapely.get_parts(_read(WORLD_FILE)[0])
+    far = shapely.multipolygons(masses[shapely.area(masses) > FAR_DEGREES]).simplify(FAR_DEGREES)
+    coarse = far.difference(shapely.union_all([window for _, window in tiles]))
     fine = [shape & window for file, window in tiles for shape in _read(file)]
     return shapely.get_parts([coarse, *fine])
 

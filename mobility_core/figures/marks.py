@@ -9,7 +9,7 @@ from mobility_core.figures.maps import Map
 
 BADGE_PX = 21
 DESCRIBED = r"^[\d.,]+ km \w+ of "  # starts the name of a place that has none of its own
-LONGEST_NAME = 34
+LONGEST_NAME = 40
 SOURCE, PIN = "•", "+"
 
 
