@@ -58,6 +58,11 @@ def test_the_reference_runs(clone, capsys):
     assert "probability" in capsys.readouterr().out
 
 
+def test_the_findings_example_runs(clone):
+    assert 1 < len(run_examples("docs/findings.md")["by_region"].cells) <= 16
+    run_commands("docs/findings.md")
+
+
 def test_the_input_example_runs(clone):
     assert run_examples("docs/input.md")["checkins"].shape == "check-ins"
 

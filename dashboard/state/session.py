@@ -72,6 +72,7 @@ class OpenedDataset:
         for each in [self.data, *memo.forget(self)]:
             if isinstance(each, Dataset):
                 each.release()
+                memo.forget(each)
 
 
 def is_private() -> bool:

@@ -12,6 +12,7 @@ from dashboard.state.session import OpenedDataset
 from dashboard.widgets import controls, panel, slice_picker, tables
 from dashboard.widgets.stage import open_page, show_maps, wait
 from mobility_core import analysis
+from mobility_core.analysis.slices import cells_and_areas
 from mobility_core.figures import Scale, answers, camera
 from mobility_core.figures.colours import count, percent
 from mobility_core.figures.words import counted, kilometres
@@ -23,7 +24,7 @@ def compare(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     a, b = (datasets.variant(opened, slice=text) for text in (first, second))
     with st.spinner("Testing places and areas…"):
-        return analysis.contrast(a, b, source), memoized(analysis.changed_areas, a, b, source)
+        return cells_and_areas(a, b, source)
 
 
 def figures(row: pd.Series) -> list[str]:

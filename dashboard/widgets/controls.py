@@ -11,6 +11,7 @@ from streamlit.delta_generator import DeltaGenerator
 from dashboard.state import session
 from dashboard.state.session import OpenedDataset
 from dashboard.widgets import rename
+from dashboard.widgets.errors import message_of
 from mobility_core import MODELS, InputError
 from mobility_core.analysis.search import search
 
@@ -89,7 +90,7 @@ def search_box(
                 on_found(cell)
                 st.session_state[key] = ""
             except InputError as error:
-                outcome = str(error)
+                outcome = message_of(error)
             st.session_state[f"{key}-outcome"] = outcome
 
     st.text_input(

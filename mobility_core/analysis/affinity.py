@@ -24,7 +24,7 @@ from mobility_core.memo import memoized
 from mobility_core.models import Model
 
 FALSE_PAIRS = 0.05  # the false discovery rate among all pairs of cells, at most
-FALSE_TIES = 0.01  # the chance that one place gets any other false tie, at most
+FALSE_TIES = 0.05  # the chance that one place gets any other false tie, at most
 NEIGHBOURHOODS = (4, 16, 64)  # cells
 _PAIR = ["origin", "destination"]
 

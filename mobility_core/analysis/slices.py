@@ -8,7 +8,6 @@ from mobility_core.analysis.area_names import name_areas
 from mobility_core.analysis.areas import neighbourhoods
 from mobility_core.analysis.changes import by_area, find_changes
 from mobility_core.dataset import Dataset
-from mobility_core.memo import memoized
 from mobility_core.models import Model
 
 Side = Dataset | tuple[Model, Dataset]
@@ -27,10 +26,7 @@ def contrast(first: Side, second: Side, source: int | None = None) -> pd.DataFra
     A slice may come paired with its model, as (model, data). Only the data is read.
     """
     first, second = (side if isinstance(side, Dataset) else side[1] for side in (first, second))
-    shares = _shares(memoized(_both, first, second, source), neighbourhoods(first.cells, 1))
-    areas = memoized(changed_areas, first, second, source).explode("cells")
-    area = areas["place"].set_axis(areas["cells"].astype(int)).reindex(shares.index)
-    return first.cells.to_frame().join(shares).assign(changed=area.notna(), area=area)
+    return cells_and_areas(first, second, source)[0]
 
 
 def changed_areas(first: Dataset, second: Dataset, source: int | None = None) -> pd.DataFrame:
@@ -40,21 +36,35 @@ def changed_areas(first: Dataset, second: Dataset, source: int | None = None) ->
     many areas tested, so on noise the table is empty. Each has its name as `place`, its `cells`
     from the one that changed most, and the figures of `contrast`.
     """
-    visits = memoized(_both, first, second, source)
-    found = list(find_changes(visits, first.cells))
-    by_cell = _shares(visits, neighbourhoods(first.cells, 1)).eval("b - a").to_numpy()
-    # Most people may go one way, and the counts the other.
-    areas = [
-        cells[np.argsort(-sign * by_cell[cells], kind="stable")]
-        for cells, sign in found
-        if sign * by_cell[cells].sum() > 0
-    ]
-    starts, members = np.cumsum([0, *map(len, areas)]), np.concatenate([np.empty(0, int), *areas])
-    rows = csr_array((np.ones(len(members)), members, starts), (len(areas), len(by_cell)))
-    names = name_areas(
-        first.cells, areas, np.bincount(visits["cell"], visits["people"], len(by_cell))
+    return cells_and_areas(first, second, source)[1]
+
+
+def cells_and_areas(
+    first: Dataset, second: Dataset, source: int | None = None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The tables of `contrast` and of `changed_areas`, for the work of one."""
+    first.domain.check_places(second.cells)
+    visits = (
+        pd.concat([_visits(first, source, "a"), _visits(second, source, "b")])
+        .groupby(["person", "cell"], as_index=False)
+        .agg({"a": "sum", "b": "sum", "people": "max"})
     )
-    return pd.DataFrame({"place": names, "cells": areas}).join(_shares(visits, rows))
+    table = first.cells.to_frame().join(_shares(visits, neighbourhoods(first.cells, 1)))
+    rise = (table["b"] - table["a"]).to_numpy()
+    areas = [
+        cells[np.argsort(-sign * rise[cells], kind="stable")]
+        for cells, sign in find_changes(visits, first.cells)
+        if sign * rise[cells].sum() > 0  # most people may go one way, and the counts the other
+    ]
+    names = name_areas(first.cells, areas, table["members"].to_numpy())
+    sizes, members = [len(each) for each in areas], np.concatenate([np.empty(0, int), *areas])
+    area = pd.Series(np.repeat(names, sizes) if names else [], members, "str").reindex(table.index)
+    shape = len(areas), len(table)
+    rows = csr_array((np.ones(len(members)), members, np.cumsum([0, *sizes])), shape)
+    return (
+        table.assign(changed=area.notna(), area=area),
+        pd.DataFrame({"place": names, "cells": areas}).join(_shares(visits, rows)),
+    )
 
 
 def _shares(visits: pd.DataFrame, areas: csr_array) -> pd.DataFrame:
@@ -72,15 +82,6 @@ def _shares(visits: pd.DataFrame, areas: csr_array) -> pd.DataFrame:
         "members": sums["people"].astype(int),
     }
     return pd.DataFrame(table).join(sums[["members_a", "members_b"]].astype(int))
-
-
-def _both(first: Dataset, second: Dataset, source: int | None) -> pd.DataFrame:
-    first.domain.check_places(second.cells)
-    return (
-        pd.concat([_visits(first, source, "a"), _visits(second, source, "b")])
-        .groupby(["person", "cell"], as_index=False)
-        .agg({"a": "sum", "b": "sum", "people": "max"})
-    )
 
 
 def _visits(data: Dataset, source: int | None, name: str) -> pd.DataFrame:

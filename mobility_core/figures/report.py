@@ -12,6 +12,7 @@ from plotly.offline import get_plotlyjs
 
 from mobility_core import DEFAULT_MODEL, Dataset, Model, ReadOptions, analysis
 from mobility_core.analysis import deterrence
+from mobility_core.analysis.slices import cells_and_areas
 from mobility_core.exports import disclosure
 from mobility_core.figures import basemap, camera, charts
 from mobility_core.figures.answers import pull_scale
@@ -191,14 +192,14 @@ def _slices(plan: Plan) -> Iterator[str]:
         Staying=summary["staying"].map(percent),
         Median_move=summary["median_move_km"].map("{:,.1f} km".format),
     )
-    areas = analysis.changed_areas(plan.sliced[0], plan.sliced[1])
+    table, areas = cells_and_areas(plan.sliced[0], plan.sliced[1])
     share = f"share of {words_for(plan.data).visits}"
     if areas.empty:
         yield _tag("p", f"No changes: no place's {share} differs by more than chance.")
         return
     # A share is withheld where few people made it: such a place emptied, or was empty.
     shown = plan.shown(areas)
-    table = plan.shown(analysis.contrast(plan.sliced[0], plan.sliced[1])).dropna(subset="area")
+    table = plan.shown(table).dropna(subset="area")
     ratios = table["area"].map(shown.set_index("place")["ratio"])
     top = shown[:10]
     markers = table["members"].groupby(table["area"]).idxmax().reindex(top["place"])

@@ -23,24 +23,6 @@ SMALLEST_SHARE = 0.005  # of the places, in a region; and it has three at least
 LEAST_INSIDE = 0.1  # of the moves from or to a region, the share that lie within it
 
 
-def partitions(nodes: Nodes, people: Floats, counts: Iterable[int]) -> dict[int, Ints]:
-    """For each count, the nodes' regions. `people` went from each node to each other."""
-    # Long trips cross more borders, so a curve fitted with none blames distance for them.
-    # A first, fine division gives a truer curve.
-    rough = Contacts.of(nodes, people).merged(np.arange(len(nodes)), min(24, len(nodes) // 4 + 1))
-    contacts = Contacts.of(nodes, people, rough)
-    labels: Ints = np.arange(len(nodes))
-    found = {}
-    for count in sorted({*EARLY_COUNTS, *counts}, reverse=True):
-        labels = contacts.merged(labels, count)
-        if 2 * count <= len(labels):  # or most regions would have no trips within them
-            moved = smooth_labels(labels, contacts.log_likelihood, nodes.adjacent, COHESION)
-            if (moved := contacts.merged(moved, count)).max() == labels.max():
-                labels = moved
-        found[count] = labels
-    return {count: found[count] for count in counts}
-
-
 class Contacts(NamedTuple):
     """The people seen between each two nodes, either way, and those expected with no borders."""
 
@@ -111,6 +93,29 @@ class Contacts(NamedTuple):
             changed = np.r_[kept, gone, others]
             cheapest[changed] = cost[changed].min(axis=1)
         return np.unique(labels, return_inverse=True)[1]
+
+
+def partitions(
+    nodes: Nodes, people: Floats, plain: Contacts, counts: Iterable[int]
+) -> dict[int, Ints]:
+    """For each count, the nodes' regions.
+
+    `people` went from each node to each other, and `plain` are their `Contacts`.
+    """
+    # Long trips cross more borders, so a curve fitted with none blames distance for them.
+    # A first, fine division gives a truer curve.
+    rough = plain.merged(np.arange(len(nodes)), min(24, len(nodes) // 4 + 1))
+    contacts = Contacts.of(nodes, people, rough)
+    labels: Ints = np.arange(len(nodes))
+    found = {}
+    for count in sorted({*EARLY_COUNTS, *counts}, reverse=True):
+        labels = contacts.merged(labels, count)
+        if 2 * count <= len(labels):  # or most regions would have no trips within them
+            moved = smooth_labels(labels, contacts.log_likelihood, nodes.adjacent, COHESION)
+            if (moved := contacts.merged(moved, count)).max() == labels.max():
+                labels = moved
+        found[count] = labels
+    return {count: found[count] for count in counts}
 
 
 def _membership(labels: Ints) -> csr_array:

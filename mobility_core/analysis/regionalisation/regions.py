@@ -11,7 +11,7 @@ from mobility_core.analysis.observed import knows_people, moves_by_person
 from mobility_core.analysis.regionalisation import selection
 from mobility_core.analysis.regionalisation.borders import Gravity, border_costs, fit_gravity
 from mobility_core.analysis.regionalisation.nodes import Nodes
-from mobility_core.analysis.regionalisation.partition import partitions
+from mobility_core.analysis.regionalisation.partition import Contacts, partitions
 from mobility_core.analysis.uncertainty import LEVEL, RESAMPLES, quantile_range
 from mobility_core.arrays import Ints
 from mobility_core.dataset import Dataset, Transitions
@@ -41,7 +41,8 @@ def regions(data: Dataset, count: int | None = None, progress: Progress = silent
         count = selection.choose_count(nodes, people, random, stage(progress, 0, 0.75))
     progress(0.75, "Drawing the regions")
     counts = {count, *selection.candidates(nodes)}
-    labels = partitions(nodes, nodes.matrix(people), counts)[count]
+    everyone = nodes.matrix(people)
+    labels = partitions(nodes, everyone, Contacts.of(nodes, everyone), counts)[count]
     visitors = np.bincount(labels[nodes.of_cell], data.domain.cell_counts.visitors)
     return Regions(data, nodes, np.argsort(-visitors, kind="stable").argsort()[labels])
 

@@ -40,7 +40,8 @@ def choose_count(
         progress(number / FOLDS, "Choosing the number of regions")
         others = nodes.matrix(replace(people, count=people.count - share))
         held_out = replace(people, count=share)[share > 0]
-        found, training = partitions(nodes, others, candidates(nodes)), Contacts.of(nodes, others)
+        training = Contacts.of(nodes, others)
+        found = partitions(nodes, others, training, candidates(nodes))
         gains.append(np.array([_gains(training, labels, held_out) for labels in found.values()]))
         weights.append(held_out.count)
         persons.append(held_out.person)
