@@ -30,7 +30,7 @@ def click(visit, x, y):
 
 def positions(visit):
     """Of two badges, (maps, 2, 2)."""
-    return np.array([[[each[n]["x"], each[n]["y"]] for n in ("1", "4")] for each in visit.badges()])
+    return np.array([[[each[n]["x"], each[n]["y"]] for n in ("1", "•")] for each in visit.badges()])
 
 
 def test_a_click_selects_a_place_and_one_on_empty_ground_does_nothing(visit):
@@ -58,9 +58,12 @@ def test_a_click_selects_a_place_and_one_on_empty_ground_does_nothing(visit):
     expect(visit.map_title).to_contain_text(f"With {name.split()[0]}")
 
 
-def test_paired_maps_move_together(visit):
-    visit.open("Models")
-    expect(visit.page.get_by_test_id("stDeckGlJsonChart")).to_have_count(2)
+def test_paired_maps_move_together_and_a_click_changes_only_its_own(visit):
+    visit.open("Affinity")
+    visit.type("Set another place beside it", "Kansas City")
+    titles = visit.page.locator(".card.title > :first-child")
+    expect(titles).to_contain_text(["Paris", "Kansas City"])
+    visit.settle()
     before, mouse = positions(visit), visit.page.mouse
 
     def have_moved_alike():
@@ -78,7 +81,12 @@ def test_paired_maps_move_together(visit):
 
     shorter = length()
     mouse.wheel(0, -400)
-    wait_until(visit, lambda: (length() > 1.3 * shorter).all() and have_moved_alike())
+    wait_until(visit, lambda: (length() > 1.3 * shorter).all())
+
+    tie = visit.badges()[1]["1"]
+    click(visit, tie["x"], tie["y"])
+    expect(titles.last).not_to_contain_text("Kansas City")
+    expect(titles.first).to_contain_text("Paris")
 
 
 def test_a_saved_picture_names_the_ranked_places_and_asks_for_no_click(visit, tmp_path):
