@@ -19,7 +19,7 @@ USUAL_NAMES = {
     "US.NY.081": "Queens",
     "US.NY.085": "Staten Island",
 }
-JAPANESE_SUFFIX = r"[ -](?i:ku|shi)$"  # "ward" and "city"
+FORMALITIES = r"^City and County of |[ -](?i:ku|shi|municipality)$"  # ku is a ward, and shi a city
 
 
 def main(folder: Path) -> None:
@@ -27,7 +27,7 @@ def main(folder: Path) -> None:
         pd.read_json(folder / f"{name}.json", dtype=False)
         for name in ("cities", "admin1", "admin2")
     )
-    county_names = counties.set_index("code")["name"].str.replace(JAPANESE_SUFFIX, "", regex=True)
+    county_names = counties.set_index("code")["name"].str.replace(FORMALITIES, "", regex=True)
     county_names.update(USUAL_NAMES)
     state = towns["country"] + "." + towns["admin1"]
     table = (towns[["lat", "lng"]].astype(float) * STEPS_PER_DEGREE).round().astype("int32")

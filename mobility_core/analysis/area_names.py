@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from mobility_core.arrays import Floats, Ints
+from mobility_core.arrays import Bools, Floats, Ints
 from mobility_core.dataset.cell_counts import WELL_OBSERVED
 from mobility_core.memo import memoized
 from mobility_core.space.cells import Cells
@@ -17,7 +17,6 @@ from mobility_core.space.localities import SMALL_KM, localities, locate
 from mobility_core.space.naming import AND
 from mobility_core.space.places import PLACES_FILE, gazetteer
 from mobility_core.space.sphere import KM_PER_DEGREE, Bounds, chord_to_km, unit_vectors
-from mobility_core.space.zones import Zones
 
 DIVISIONS_FILE = PLACES_FILE.with_name("divisions.parquet")
 STEPS_PER_DEGREE = 1000
@@ -102,8 +101,10 @@ def _tiers(cells: Cells) -> list[Tier]:
         names = table["place"].str.split(AND).str[0]
     else:
         towns = locate(cells.lat, cells.lon, cells.size_km)
-        names = localities()["name"][towns["town"]].set_axis(table.index)
-        names = names.where(towns["km"] < NEAR_KM)
+        is_airport = localities()["kind"].reindex(towns["landmark"]) == "airport"
+        rows = np.where(is_airport, towns["landmark"], towns["town"])
+        nearest = localities().iloc[rows].set_axis(table.index)
+        names = nearest["name"].where(_is_among(cells, nearest) & (towns["km"] < NEAR_KM))
     return [
         Tier(names, np.zeros((len(cells), 2))),
         _tier(cells, units, _divisions(), ["state", "county"]),
@@ -135,12 +136,22 @@ def _divisions_of(cells: Cells) -> pd.DataFrame:
     """The `state` and `county` of the town nearest to each cell, if any is near."""
     towns = _divisions()
     towns = towns[towns["lat"].between(cells.lat.min() - 1, cells.lat.max() + 1)]
-    if isinstance(cells.tiling, Zones) and cells.has_areas:  # a town outside may be across a border
-        towns = towns[cells.tiling.locate(*towns[["lat", "lon"]].to_numpy().T) != OUTSIDE]
     tree = KDTree(unit_vectors(towns["lat"], towns["lon"]), balanced_tree=False)
-    chords, rows = tree.query(cells.vectors)
-    rows[chord_to_km(chords) > max(NEAR_KM, cells.size_km)] = -1
-    return towns.reset_index(drop=True).reindex(rows).reset_index(drop=True)
+    chords, rows = tree.query(cells.vectors, 8)
+    # The nearest may lie across a river or a border, where the data does not reach.
+    is_among = np.r_[_is_among(cells, towns), False][rows]
+    best = np.arange(len(cells)), np.where(is_among, chords, 4 * chords).argmin(axis=1)
+    is_near = chord_to_km(chords[best]) < max(NEAR_KM, cells.size_km)
+    towns = towns.reset_index(drop=True).reindex(np.where(is_near, rows[best], -1))
+    return towns.reset_index(drop=True)
+
+
+def _is_among(cells: Cells, towns: pd.DataFrame) -> Bools:
+    """Whether each town's centre lies in a cell, or within a short walk of one that is small."""
+    lat, lon = towns[["lat", "lon"]].to_numpy().T
+    if cells.has_areas and cells.size_km > 1:
+        return cells.locate(lat, lon) != OUTSIDE
+    return chord_to_km(KDTree(cells.vectors).query(unit_vectors(lat, lon))[0]) < 1
 
 
 @cache

@@ -118,3 +118,12 @@ def test_areas_take_the_names_of_what_they_cover():
         for box in boxes.values()
     ]
     assert name_areas(cells, areas, np.full(len(cells), 5)) == list(boxes)
+
+
+def test_an_area_is_not_named_after_the_other_side_of_a_river():
+    """Jersey City's waterfront is nearer to the centres of Manhattan's districts than its own."""
+    grid = EqualAreaGrid(0.25, 40.7)
+    lat, lon = (each.ravel() for each in np.mgrid[40.71:40.735:0.002, -74.08:-74.034:0.002])
+    cells = Cells(grid, np.unique(grid.locate(lat, lon)))
+    [name] = name_areas(cells, [np.flatnonzero(cells.lon > -74.045)], np.full(len(cells), 5))
+    assert "Hudson County" in name or "Jersey City" in name

@@ -1,5 +1,6 @@
 """The places that regions are built from, and the shapes of the regions."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -59,6 +60,8 @@ class Nodes:
         self._xy, first = np.unique(
             self._plane.project(middles[busiest]), return_index=True, axis=0
         )
+        # Four points of a grid lie on one circle, where GEOS draws a Voronoi diagram unreliably.
+        self._xy += np.random.default_rng(0).normal(0, 3 * PRECISION, self._xy.shape)
         self.cells: Ints = busiest[first]
         self.of_cell = self._nearest(domain.cells.shapes)
 
@@ -94,12 +97,10 @@ class Nodes:
             if isinstance(tiling, Zones):
                 return rest
             tiles = self._tiles_along(shapely.boundary(rest))
-            seam = shapely.union_all(tiles, grid_size=PRECISION)
-            rest = shapely.difference(rest, seam, grid_size=PRECISION)
+            rest = shapely.difference(rest, _union(tiles), grid_size=PRECISION)
         label = labels[self._nearest(tiles)]
         parts = [[*tiles[label == n], None if rest is None else rest[n]] for n in regions]
-        whole = [shapely.union_all(shapely.make_valid(each), grid_size=PRECISION) for each in parts]
-        return shapely.simplify(shapely.buffer(whole, 0), 0)  # no stray lines or needless corners
+        return shapely.simplify([_union(each) for each in parts], 0)
 
     def _voronoi(self, labels: Ints) -> Shapes:
         """Within a round box, which says little of where the outermost cells are."""
@@ -112,23 +113,30 @@ class Nodes:
         around = shapely.get_parts(diagram) if len(self) > 1 else np.array([box])
         half = 180 * self._plane.stretch
         box = shapely.clip_by_rect(box, -half, -90, half, 90)
-        flat = [shapely.union_all(around[labels == n]) & box for n in range(labels.max() + 1)]
+        around = shapely.intersection(shapely.make_valid(around), box, grid_size=PRECISION)
+        flat = [_union(around[labels == n]) for n in range(labels.max() + 1)]
         turns = [
             shapely.transform(flat, lambda xy, t=turn: self._plane.unproject(xy) + np.array([t, 0]))
             for turn in (-360, 0, 360)
         ]
         pieces = shapely.intersection(turns, shapely.box(-180, -90, 180, 90), grid_size=PRECISION)
-        return shapely.buffer(shapely.union_all(pieces, grid_size=PRECISION, axis=0), 0)
+        return np.array([_union(each) for each in pieces.T])
 
     def _tiles_along(self, lines: Shapes) -> Shapes:
         cells = self.domain.cells
         spacing = cells.size_km / KM_PER_DEGREE / 16
         lon, lat = shapely.get_coordinates(shapely.segmentize(lines, spacing)).T
         keys = np.unique(cells.tiling.locate(lat, lon))
-        return shapely.make_valid(cells.tiling.shapes(keys[keys != OUTSIDE]))
+        return cells.tiling.shapes(keys[keys != OUTSIDE])
 
     def _nearest(self, shapes: Shapes) -> Ints:
         return KDTree(self._xy).query(self._plane.project(_middles(shapes)))[1]
+
+
+def _union(shapes: Iterable[shapely.Geometry | None]) -> shapely.Geometry:
+    """Of their areas alone: rounding can leave a sliver as a line."""
+    areas = shapely.make_valid([*shapes], method="structure", keep_collapsed=False)
+    return shapely.union_all(areas, grid_size=PRECISION)
 
 
 def _middles(shapes: Shapes) -> Floats:

@@ -45,6 +45,15 @@ class Contacts(NamedTuple):
         member = _membership(labels)
         return member.T @ self.seen @ member, member.T @ self.expected @ member
 
+    def are_regions(self, labels: Ints) -> bool:
+        """Whether every group is large enough, and keeps enough of its moves."""
+        seen, _ = self.between(labels)
+        inside = seen.diagonal() / (seen.sum(axis=1) + 1e-9)
+        return not self._falls_short(np.bincount(labels), inside).any()
+
+    def _falls_short(self, size: Ints, inside: Floats | float) -> Bools:
+        return (size < max(SMALLEST_SHARE * len(self.seen), 3)) | (inside < LEAST_INSIDE)
+
     def log_likelihood(self, chances: Floats) -> Floats:
         """Of each node in each region, given the others' `chances`: (nodes, regions)."""
         seen, expected = self.seen @ chances, self.expected @ chances
@@ -59,11 +68,10 @@ class Contacts(NamedTuple):
         adjoin = (member.T @ self.adjacent @ member).toarray()
         np.fill_diagonal(adjoin, 0)
         size, busy = np.bincount(labels), seen.sum(axis=1) + 1e-9
-        smallest = max(SMALLEST_SHARE * len(labels), 3)
-        least_inside = LEAST_INSIDE if count < min(EARLY_COUNTS) else 0
 
         def is_no_region(a: Ints | int) -> Bools:
-            return (size[a] < smallest) | (seen[a, a] < least_inside * busy[a])
+            inside = seen[a, a] / busy[a] if count < min(EARLY_COUNTS) else 1
+            return self._falls_short(size[a], inside)
 
         def cost_of(a: Ints | int, b: Ints) -> Floats:
             """The log of how much rarer trips across are than trips within, weighted by size.

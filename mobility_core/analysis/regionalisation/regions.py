@@ -36,13 +36,16 @@ def regions(data: Dataset, count: int | None = None, progress: Progress = silent
     if count is not None and not 1 <= count <= most:
         raise InputError(f"These places make from 1 to {most} regions, not {count}.")
     people = _once_each(data, _between(nodes, memoized(moves_by_person, data)))
-    if count is None:
-        random = np.random.default_rng(data.seed)
-        count = selection.choose_count(nodes, people, random, stage(progress, 0, 0.75))
+    asked, counts = count, {count or 1, *selection.candidates(nodes)}
+    random = np.random.default_rng(data.seed)
+    count = asked or selection.choose_count(nodes, people, random, stage(progress, 0, 0.75))
     progress(0.75, "Drawing the regions")
-    counts = {count, *selection.candidates(nodes)}
     everyone = nodes.matrix(people)
-    labels = partitions(nodes, everyone, Contacts.of(nodes, everyone), counts)[count]
+    contacts = Contacts.of(nodes, everyone)
+    found = partitions(nodes, everyone, contacts, counts)
+    while not asked and count > 1 and not contacts.are_regions(found[count]):
+        count -= 1
+    labels = found[count]
     visitors = np.bincount(labels[nodes.of_cell], data.domain.cell_counts.visitors)
     return Regions(data, nodes, np.argsort(-visitors, kind="stable").argsort()[labels])
 
@@ -137,7 +140,10 @@ def _between(nodes: Nodes, moves: Transitions) -> Transitions:
 
 def _once_each(data: Dataset, moves: Transitions) -> Transitions:
     """A count of 1 for each person and pair. Without ids, each trip is another person's."""
-    if not knows_people(data):
-        return replace(moves, count=np.ceil(moves.count), person=np.full(len(moves), -1))
-    rows = pd.DataFrame({"person": moves.person, "from": moves.origin, "to": moves.destination})
-    return replace(moves, count=np.ones(len(moves)))[~rows.duplicated().to_numpy()]
+    rows = pd.DataFrame(vars(moves))
+    if knows_people(data):
+        rows = rows.drop_duplicates(["person", "origin", "destination"]).assign(count=1.0)
+    else:
+        trips = rows.groupby(["origin", "destination"], as_index=False)["count"].sum()
+        rows = trips.assign(count=trips["count"].round(), interval=0, person=-1)
+    return Transitions(**{name: column.to_numpy() for name, column in rows.items()})

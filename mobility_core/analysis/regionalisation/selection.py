@@ -35,26 +35,25 @@ def choose_count(
     else:
         fold = random.permutation(people.person.max(initial=0) + 1) % FOLDS
         shares = np.eye(FOLDS, dtype=int)[:, fold[people.person]]
-    gains, weights, persons = [], [], []
+    gains, weights = [], []
     for number, share in enumerate(shares):
         progress(number / FOLDS, "Choosing the number of regions")
         others = nodes.matrix(replace(people, count=people.count - share))
         held_out = replace(people, count=share)[share > 0]
         training = Contacts.of(nodes, others)
         found = partitions(nodes, others, training, candidates(nodes))
-        gains.append(np.array([_gains(training, labels, held_out) for labels in found.values()]))
-        weights.append(held_out.count)
-        persons.append(held_out.person)
-    gain, weight, person = np.hstack(gains), np.hstack(weights), np.hstack(persons)
+        # The independent units are people, or else single trips, of which a row has several.
+        unit = np.arange(len(held_out)) if anonymous else held_out.person
+        gains.append(
+            [np.bincount(unit, _gains(training, each, held_out)) for each in found.values()]
+        )
+        weights.append(held_out.count if anonymous else np.ones(len(gains[-1][0])))
+    gain, weight = np.hstack(gains), np.hstack(weights)
 
     total = gain @ weight
     best = int(total.argmax())
-    differences = gain[best] - gain
-    if anonymous:
-        error = np.sqrt(differences**2 @ weight)
-    else:
-        error = np.array([np.linalg.norm(np.bincount(person, each)) for each in differences])
-    if total[best] <= max(SURE * error[0], LEAST_GAIN * weight.sum()):
+    error = np.sqrt([(gain[best] - each) ** 2 @ weight for each in gain])
+    if total[best] <= max(SURE * error[0], LEAST_GAIN * people.count.sum()):
         return 1
     return int(np.argmax(total >= np.minimum(total[best] - error, NEARLY * total[best]))) + 1
 
