@@ -10,6 +10,7 @@ import streamlit as st
 
 from dashboard.state import session
 from dashboard.widgets import controls, fitting, panel, residents, tables
+from dashboard.widgets.errors import message_of
 from dashboard.widgets.stage import open_page, show_maps, wait
 from mobility_core import InputError, Model, analysis
 from mobility_core.analysis import Simulation
@@ -79,7 +80,7 @@ try:
     with st.container():
         simulation = memoized(simulated, model, people, days, tables.shares_everything())
 except InputError as error:
-    st.info(str(error), icon=":material/block:")
+    st.info(message_of(error), icon=":material/block:")
     wait(stage, opened)
 
 if view == "residents":

@@ -9,6 +9,7 @@ from dashboard.state import session
 from dashboard.state.choices import Choices
 from dashboard.state.session import OpenedDataset
 from dashboard.widgets import controls, fitting, panel, planner, tables
+from dashboard.widgets.errors import message_of
 from dashboard.widgets.stage import open_page, show_maps, wait
 from mobility_core import DEFAULT_MODEL, InputError, analysis
 from mobility_core.analysis.scenarios import arrival_changes, baseline, scenario
@@ -97,7 +98,7 @@ if follows_people:
                 analysis.what_if_people, model, opened.data, tuple(selected), tuple(kinds)
             )
     except InputError as error:
-        st.info(str(error), icon=":material/block:")
+        st.info(message_of(error), icon=":material/block:")
         wait(stage, opened)
 else:
     before = memoized(baseline, model)

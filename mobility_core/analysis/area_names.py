@@ -48,8 +48,9 @@ def name_areas(cells: Cells, areas: Sequence[Ints], visitors: Ints) -> list[str]
     for area in areas:
         busiest = places[weights[area].idxmax()]
         name = busiest if len(area) == 1 else _name(weights[area], tiers, totals, busiest)
-        town = tiers[0].names.fillna(places)[weights[area].idxmax()]
-        wishes = name, f"{name} ({town})", f"{name} ({busiest})"
+        towns = tiers[0].names[weights[area].nlargest(20).index].dropna()
+        wishes = [name, *(f"{name} ({town})" for town in towns if town not in name)]
+        wishes.append(f"{name} ({busiest})")
         names.append(next((wish for wish in wishes if wish not in names), wishes[-1]))
     return names
 
