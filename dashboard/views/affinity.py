@@ -25,12 +25,8 @@ def expected(moves: float) -> str:
     return count(moves) if moves >= 100 else significant(moves, 2 if moves < 10 else 3)
 
 
-def factors(ties: pd.DataFrame) -> pd.Series:
-    return ties["transitions"] / ties["expected"]
-
-
 def columns(ties: pd.DataFrame) -> dict[str, pd.Series | list[str]]:
-    shown = {"Factor": factors(ties).map(times)}
+    shown = {"Factor": ties["ratio"].map(times)}
     if session.choices().sure:
         return shown | ranges.column(ties, times)
     return shown | {
@@ -40,7 +36,7 @@ def columns(ties: pd.DataFrame) -> dict[str, pd.Series | list[str]]:
 
 
 def say(opened: OpenedDataset, origin: str, destination: str, tie: pd.Series) -> None:
-    moves, factor = opened.words.moves, tie["transitions"] / tie["expected"]
+    moves, factor = opened.words.moves, tie["ratio"]
     if factor > 1:
         amount, sentence = multiple(factor), f"From {{}} to {{}} go {{}} as many {moves} as"
     else:
@@ -73,7 +69,7 @@ opened, choices = session.current_dataset(), session.choices()
 with controls.search_and_settings(opened):
     help = "Leave out the model's guesses, for pairs with too few people to be sure."
     controls.toggle("Tested ties only", "tested_only", help)
-    ranges.offer("allowing for how often people repeat themselves")
+    ranges.offer("each for one row alone, allowing for how people repeat themselves")
 way = controls.switch("Ties", "ties", VIEWS)
 if way == "regions":
     regions.show(stage, opened)
@@ -107,9 +103,8 @@ if way == "all" and pairs.empty:
 elif way == "all":
     strong, weak = analysis.extremes(pairs)
     top = pd.concat([strong, weak[:5]])
-    drawn = answers.pairs_map(
-        opened.data, top, top["affinity"].clip(lower=0), "The strongest and the weakest ties"
-    )
+    title = "The strongest and the weakest ties" if len(weak) else "The strongest ties"
+    drawn = answers.pairs_map(opened.data, top, top["affinity"].clip(lower=0), title)
     if marked is not None:
         drawn = replace(drawn, source=cell, marked=marked)
     show_maps(stage, opened, drawn, on_click=choose)
@@ -149,17 +144,20 @@ else:
             there = opened.name(tie.name) if tie["kind"] == "place" else tie["place"]
             origin, destination = (here, there) if way == "from" else (there, here)
             say(opened, origin, destination, tie)
-        if (rows["kind"] == "guess").any():
-            panel.aside("A guess has more than expected, but chance could explain it.")
         heading = "To" if way == "from" else "From"
         details = [detail(opened, tie) for _, tie in rows.iterrows()]
         panel.places(
             opened, drawn, columns(rows), rows["affinity"], heading=heading, details=details
         )
-    table = own[0].assign(cells=[" ".join(opened.data.cells.ids[each]) for each in own[0]["cells"]])
+        if "guess" in details:
+            panel.aside("Among so many places, a row that is marked “guess” could be chance.")
+    table = pd.concat(
+        [own[0], lists[0].query("kind == 'guess'")[own[0].columns]], ignore_index=True
+    )
+    table["cells"] = [" ".join(opened.data.cells.ids[each]) for each in table["cells"]]
     tables.download(table, "ties-of-one-place", opened.data, "Download this place's ties")
 
-table = pairs.assign(ratio=factors(pairs)).drop(columns=["origin", "destination"])
+table = pairs.drop(columns=["origin", "destination"])
 tables.download(table, "ties", opened.data, "Download the ties of all places")
 st.caption(
     "Expected is what distance and desirability alone would give, and Factor is Seen over "

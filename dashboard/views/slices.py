@@ -12,11 +12,14 @@ from dashboard.state.session import OpenedDataset
 from dashboard.widgets import controls, panel, slice_picker, tables
 from dashboard.widgets.stage import open_page, show_maps, wait
 from mobility_core import analysis
+from mobility_core.analysis.area_names import enclosing
 from mobility_core.analysis.slices import cells_and_areas
 from mobility_core.figures import Scale, answers, camera
 from mobility_core.figures.colours import count, percent
 from mobility_core.figures.words import counted, kilometres
 from mobility_core.memo import memoized
+
+SENTENCE = "{} had {} ({}) in A and {} ({}) in B."
 
 
 def compare(
@@ -106,15 +109,21 @@ else:
         percent(lead["b"]),
     )
     size = f", over {counted(len(lead['cells']), 'place')}" if len(lead["cells"]) > 1 else ""
-    panel.aside(f"That is {{}} against {{}}{size}.", count(lead["count_a"]), count(lead["count_b"]))
+    panel.aside(
+        f"That is {{}} against {{}}{size}, out of {count(table['count_a'].sum())} and "
+        f"{count(table['count_b'].sum())}.",
+        count(lead["count_a"]),
+        count(lead["count_b"]),
+    )
 if marked is not None:
     own = table.loc[marked]
-    sentence = "{} had {} ({}) in A and {} ({}) in B."
     if not own["changed"]:
-        panel.aside(f"{sentence} Chance could explain that.", opened.name(marked), *figures(own))
+        panel.aside(f"{SENTENCE} Chance could explain that.", opened.name(marked), *figures(own))
     elif len(lead["cells"]) > 1:
-        sentence += " It lies in that area."
-        panel.aside(sentence, opened.name(marked), *figures(own))
+        panel.aside(f"{SENTENCE} It lies in that area.", opened.name(marked), *figures(own))
+    for name, cells in enclosing(opened.data.cells, marked).items():
+        sums = table.loc[cells, ["a", "b", "count_a", "count_b"]].sum()
+        panel.aside(f"Over its {len(cells):,} places, {SENTENCE}", name, *figures(sums))
 top = areas[: len(drawn.ranked)]
 sizes = [counted(len(cells), "place") if len(cells) > 1 else "" for cells in top["cells"]]
 columns = {"A": top["a"].map(percent), "B": top["b"].map(percent)}

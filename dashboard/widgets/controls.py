@@ -14,6 +14,7 @@ from dashboard.widgets import rename
 from dashboard.widgets.errors import message_of
 from mobility_core import MODELS, InputError
 from mobility_core.analysis.search import search
+from mobility_core.space.places import fold
 
 Options = Mapping[str, str] | Iterable[str]  # each value with its label, or values alone
 ANY = "any"
@@ -86,7 +87,7 @@ def search_box(
     def find() -> None:
         if text := st.session_state[key].strip():
             try:
-                cell, outcome = search(opened.data.cells, text)
+                cell, outcome = _find(opened, text)
                 on_found(cell)
                 st.session_state[key] = ""
             except InputError as error:
@@ -101,6 +102,16 @@ def search_box(
         on_change=find,
         label_visibility="collapsed",
     )
+
+
+def _find(opened: OpenedDataset, text: str) -> tuple[int, str]:
+    """A place, or else an area that was lately listed."""
+    try:
+        return search(opened.data.cells, text)
+    except InputError:
+        if (cell := st.session_state.get(f"areas-{opened.key}", {}).get(fold(text))) is None:
+            raise
+        return cell, f"{opened.name(cell)} lies in {text}."
 
 
 def search_outcome(key: str) -> None:

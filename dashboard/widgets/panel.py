@@ -13,6 +13,7 @@ from dashboard.state.session import OpenedDataset
 from dashboard.widgets import browser
 from mobility_core.figures import Map, labels
 from mobility_core.figures.colours import CATEGORIES, css
+from mobility_core.space.places import fold
 
 
 class Row(NamedTuple):
@@ -62,6 +63,9 @@ def places(
         )
     ]
     ranking(heading, rows, columns, bars)
+    if drawn.rank_names:  # areas have names that no cell has, which a search should find too
+        names = map(fold, drawn.rank_names)
+        st.session_state[f"areas-{opened.key}"] = dict(zip(names, drawn.ranked, strict=True))
 
 
 def flows(

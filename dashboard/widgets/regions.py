@@ -60,7 +60,7 @@ def show(stage: DeltaGenerator, opened: OpenedDataset) -> None:
             table = table.join(regions.margins)
     shown = table.assign(low=1 - table["high"], high=1 - table["low"]) if "low" in table else table
     columns = {
-        "Crossings": table["border"].map(rarer),
+        "Crossings": [rarer(border) or "as usual" for border in table["border"]],
         **ranges.column(shown, lambda share: f"{max(share, 0):.0%}"),
         "Inside": table["inside"].map(percent),
     }
@@ -92,8 +92,10 @@ def show(stage: DeltaGenerator, opened: OpenedDataset) -> None:
 
 def _say(opened: OpenedDataset, region: pd.Series) -> None:
     moves, values = opened.words.moves, [region["place"], rarer(region["border"])]
-    sentence = f"{moves.capitalize()} across the border of {{}} are {{}}"
-    if pd.isna(region["width_km"]):
+    sentence = f"{{}}: {moves} across its border are {{}}"
+    if not rarer(region["border"]):
+        panel.finding("{} is set apart by distance alone.", region["place"])
+    elif pd.isna(region["width_km"]):
         panel.finding(f"{sentence} than distance and desirability explain.", *values)
     else:
         width = length(region["width_km"], opened.data.domain.unit)

@@ -35,8 +35,8 @@ def enter_two(opened: OpenedDataset) -> list[str]:
     """A box for each slice. Raises InputError if either cannot be read."""
     first, last = _span(opened)
     help = (
-        f"Any of: a date ({first}), two dates ({first} to {last}), weekdays or weekends, and "
-        "hours (6-10h). Empty means all times."
+        f"Any of: a date ({first:%d %B %Y}), two dates ({first} to {last}), weekdays or "
+        "weekends, and hours (6-10h). Empty means all times."
     )
     with controls.row():
         for side, text in zip("ab", texts := chosen(opened), strict=True):

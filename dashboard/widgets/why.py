@@ -22,7 +22,7 @@ MEANINGS = {
     "competition": "the pull of the other places in reach",
     "desirability": "its pull, against a typical place's",
     "regulars": "what its most frequent visitors add",
-    "affinity": "the model's tie between the two, beyond distance and pull",
+    "affinity": "the model's estimate of their tie, smoothed over many pairs",
     "habits": "this person's own past visits",
     "context": "what they just did",
     "kind of place": "its category, at this hour and after the last one",
@@ -46,7 +46,7 @@ def show_why(
         pulls = memoized(analysis.desirability, model, data) if entry.family == "latent" else None
         steps = explain_with(model, query, cell, pulls, moving)
         steps = steps[(steps.index == 0) | (steps["log_factor"].abs() > 1e-5)]
-        outcome = f"the chance that {entry.name} gives it"
+        outcome = f"its chance, by the model “{entry.name}”"
         st.html(_product(steps, opened.name(cell), outcome, data.domain.unit))
         tables.download(steps, "why", data, "Download the factors")
     controls.search_box(opened, "Ask about any place", "why", partial(mark, opened))

@@ -38,7 +38,7 @@ def affinity_pairs(model: Model, data: Dataset, min_people: int = WELL_OBSERVED)
     transitions, people  as seen; at least `min_people` were seen or expected
     expected             the transitions that distance and desirability alone would give
     affinity             the log of seen over expected, or of half a move if none was seen
-    low, high            a 90% range for seen over expected
+    ratio, low, high     seen over expected, and a 90% range for that pair alone
     fitted               the model's own, as in `affinities`, which is smoothed over many pairs
 
     For the order, nobody counts for more moves than a pair's third most frequent traveller.
@@ -118,7 +118,7 @@ def tie_guesses(model: Model, data: Dataset, cell: int, way: str = "from") -> pd
     transitions, people  as seen
     expected             what distance and desirability alone would give
     affinity             the log of seen over expected, or of half a move if none was seen
-    low, high            a 90% range for seen over expected
+    ratio, low, high     seen over expected, and a 90% range for that pair alone
     fitted               the model's smoothed affinity; missing where the counts lie the other way
     """
     table = figures(_tested(model, data, cell, way, neighbourhoods(data.cells, 1)))

@@ -24,8 +24,8 @@ NEAR_KM = 30  # a cell goes with a town no farther than this, or than its side
 MOST_NAMES = 3
 GOOD_FIT = 0.8  # the overlap (F1) of an area with the units that are to name it
 COST_OF_A_NAME = 0.07  # in overlap
-MOSTLY, SIZEABLE = 0.85, 0.12  # of an area in a unit, and of that unit in the area
-FEWEST_IN_A_PART = 8  # cells; fewer are better known by their towns than as "Northern Sweden"
+MOSTLY, SIZEABLE = 0.85, 0.25  # of an area within a unit, and of that unit within the area
+FEWEST_IN_A_SIDE = 8  # cells; fewer are better known by their towns than as "Northern Sweden"
 LOCAL_NAMES = {"Southern Manhattan": "Lower Manhattan", "Northern Manhattan": "Upper Manhattan"}
 
 
@@ -43,11 +43,10 @@ def name_areas(cells: Cells, areas: Sequence[Ints], visitors: Ints) -> list[str]
     """
     weights = pd.Series(np.where(visitors < WELL_OBSERVED, 1e-6, np.sqrt(visitors)))
     places, tiers = cells.to_frame()["place"], memoized(_tiers, cells)
-    totals = [weights.groupby(tier.names).sum() for tier in tiers]
     names: list[str] = []
     for area in areas:
         busiest = places[weights[area].idxmax()]
-        name = busiest if len(area) == 1 else _name(weights[area], tiers, totals, busiest)
+        name = busiest if len(area) == 1 else _name(weights[area], tiers, weights, busiest)
         towns = tiers[0].names[weights[area].nlargest(20).index].dropna()
         wishes = [name, *(f"{name} ({town})" for town in towns if town not in name)]
         wishes.append(f"{name} ({busiest})")
@@ -55,40 +54,54 @@ def name_areas(cells: Cells, areas: Sequence[Ints], visitors: Ints) -> list[str]
     return names
 
 
-def _name(weights: pd.Series, tiers: list[Tier], totals: list[pd.Series], busiest: str) -> str:
-    """Up to three whole units if they fit, or else a part of one, or else the units at its core."""
-    inside = [
-        weights.groupby(tier.names[weights.index]).sum().nlargest(MOST_NAMES) for tier in tiers
-    ]
+def enclosing(cells: Cells, cell: int) -> dict[str, Ints]:
+    """The cells of the two smallest units around one, such as its district and county, by name."""
+    units = {
+        tier.names[cell]: np.flatnonzero(tier.names == tier.names[cell])
+        for tier in memoized(_tiers, cells)
+    }
+    return dict([each for each in units.items() if 1 < len(each[1]) < len(cells)][:2])
+
+
+def _name(weights: pd.Series, tiers: list[Tier], everywhere: pd.Series, busiest: str) -> str:
+    """Up to three whole units if they fit, or else a side of one, or else the units at its core."""
     options = [(0.0, f"Around {busiest}", False)]  # each with its fit, and whether it is whole
-    for level, (own, total) in enumerate(zip(inside, totals, strict=True)):
+    sides = []
+    for level, tier in enumerate(tiers):
+        own = weights.groupby(tier.names[weights.index]).sum().nlargest(2 * MOST_NAMES)
+        total = everywhere[tier.names.isin(own.index)].groupby(tier.names).sum()[own.index]
+        if level and len(own):
+            sides.append(_side(weights, everywhere[tier.names == own.index[0]], tier))
+            own = own[own > total / 2]  # or the unit's name belongs to another area
         overlap = 2 * own.cumsum() / (weights.sum() + total[own.index].cumsum())
-        for count, (fit, held) in enumerate(zip(overlap, own.cumsum(), strict=True)):
-            units = own.index[: count + 1].tolist()
-            is_whole = fit >= GOOD_FIT and held >= MOSTLY * weights.sum()
-            fit += COST_OF_A_NAME * (2 * is_whole - count)
+        for count, fit in enumerate(overlap[:MOST_NAMES], 1):
+            units = own.index[:count].tolist()
+            # A few quiet places abroad matter more to a name than a few suburbs do.
+            share = weights if level < 2 else weights >= 1
+            held = share[tier.names[weights.index].isin(units)].sum()
+            is_whole = fit >= GOOD_FIT and held >= MOSTLY * share.sum()
+            if level >= 2 and held < share.sum() / 3:
+                continue  # a state or country would say too little of where the area is
             partly = f"Around {_listed(units)}" if level < 2 else _listed([*units, "beyond"])
+            fit += COST_OF_A_NAME * (2 * is_whole + 1 - count)
             options.append((fit, _listed(units) if is_whole else partly, is_whole))
     _, best, is_whole = max(options, key=lambda option: option[0])
-    if is_whole or len(weights) < FEWEST_IN_A_PART:
+    if is_whole or len(weights) < FEWEST_IN_A_SIDE:
         return best
+    return next(filter(None, sides), best)
 
-    for tier, own, total in zip(tiers[1:], inside[1:], totals[1:], strict=True):
-        unit, weight = next(iter(own.items()), ("", 0))
-        if weight >= MOSTLY * weights.sum() and weight >= SIZEABLE * total[unit]:
-            cells = weights.index[tier.names[weights.index] == unit]
-            north, east = np.average(tier.offsets[cells], axis=0, weights=weights[cells])
-            name = f"{_side(north, east)} {unit.removeprefix('The ')}"
+
+def _side(weights: pd.Series, unit: pd.Series, tier: Tier) -> str | None:
+    """Such as "Southern Brooklyn", if the area lies on that side of a unit and fills much of it."""
+    north, east = tier.offsets[unit.index].T
+    sides = {"Northern": north, "Southern": -north, "Eastern": east, "Western": -east}
+    for side, offset in sides.items():
+        there = unit[offset > 0.3]
+        shared = there[there.index.isin(weights.index)].sum()
+        if shared >= MOSTLY * weights.sum() and shared >= SIZEABLE * there.sum():
+            name = f"{side} {tier.names[unit.index[0]].removeprefix('The ')}"
             return LOCAL_NAMES.get(name, name)
-    return best
-
-
-def _side(north: float, east: float) -> str:
-    if np.hypot(north, east) < 0.4:
-        return "Central"
-    if abs(north) > abs(east):
-        return "Northern" if north > 0 else "Southern"
-    return "Eastern" if east > 0 else "Western"
+    return None
 
 
 def _listed(names: list[str]) -> str:
@@ -120,10 +133,11 @@ def _tier(cells: Cells, units: pd.DataFrame, towns: pd.DataFrame, key: list[str]
     One that is smaller than a cell, or far larger than all the cells together, names nothing.
     """
     groups = towns[towns[key[-1]].isin(units[key[-1]])].groupby(key)[["lat", "lon"]]
-    middle, spread = (
-        units[key].join(each, on=key)[["lat", "lon"]].to_numpy()
-        for each in (groups.median(), groups.quantile(0.9) - groups.quantile(0.1))
+    low, high = (
+        units[key].join(groups.quantile(share), on=key)[["lat", "lon"]].to_numpy()
+        for share in (0.1, 0.9)
     )
+    middle, spread = (low + high) / 2, high - low
     km = KM_PER_DEGREE * np.c_[np.ones(len(cells)), np.cos(np.radians(cells.lat))]
     radius_km = np.fmax(np.hypot(*(spread * km).T) / 3, 1)
     offsets = (np.c_[cells.lat, cells.lon] - middle) * km / radius_km[:, None]

@@ -11,13 +11,18 @@ from scipy.special import softmax
 
 from mobility_core.arrays import Floats, Ints
 from mobility_core.space.cells import Cells
+from mobility_core.space.sphere import chord_to_km
 
+OCEAN_KM = 2500
 OVERLAP = 4  # how many neighbourhoods of one size a cell lies in, on average
 COST_OF_SIZE = 2.0  # in log-likelihood, for each factor of e in an area's number of cells
 
 
 def adjacency(vectors: Floats) -> csr_array:
-    """The Gabriel graph of unit vectors: two adjoin if no other lies in the ball that they span."""
+    """The Gabriel graph of unit vectors: two adjoin if no other lies in the ball that they span.
+
+    A link has the weight 1, or nearly 0 if it crosses an ocean.
+    """
     middle = vectors.mean(axis=0) / np.linalg.norm(vectors.mean(axis=0))
     # The stereographic projection keeps circles, and so Delaunay's triangles.
     xy = vectors @ null_space([middle]) / (1 + vectors @ middle + 1e-9)[:, None]
@@ -33,12 +38,13 @@ def adjacency(vectors: Floats) -> csr_array:
     shape = len(xy), len(xy)
     links = csr_array((third > 0.505 * length, (first, second)), shape)
     tree = minimum_spanning_tree(csr_array((length, (first, second)), shape))  # keeps it connected
-    return (links + tree + tree.T > 0).astype(np.float32)
+    weights = csr_array((np.where(chord_to_km(length) > OCEAN_KM, 1e-6, 1), (first, second)), shape)
+    return (weights * (links + tree + tree.T > 0)).astype(np.float32)
 
 
 def contiguous_parts(labels: Ints, adjacent: csr_array) -> Ints:
-    """New labels from 0, equal only where equal labels adjoin."""
-    first, second = adjacent.nonzero()
+    """New labels from 0, equal only where equal labels adjoin over land."""
+    first, second = (adjacent > 0.5).nonzero()
     same = labels[first] == labels[second]
     links = csr_array((same[same], (first[same], second[same])), adjacent.shape)
     return connected_components(links, directed=False)[1]
@@ -71,7 +77,8 @@ def neighbourhoods(cells: Cells, size: int) -> csr_array:
         members = np.arange(len(cells))[:, None]
     else:
         centres = tree.indices[:: max(size // OVERLAP, 1)]  # the tree orders the cells in space
-        members = np.unique(np.sort(tree.query(cells.vectors[centres], size)[1]), axis=0)
+        chords, nearest = tree.query(cells.vectors[centres], size)
+        members = np.unique(np.sort(nearest[chord_to_km(chords[:, -1]) < OCEAN_KM]), axis=0)
     starts = np.arange(len(members) + 1) * size
     return csr_array((np.ones(members.size), members.ravel(), starts), (len(members), len(cells)))
 

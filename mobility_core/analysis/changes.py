@@ -28,7 +28,7 @@ from mobility_core.space.cells import Cells
 # Half of it is the false discovery rate among cells, and half the chance of any false area.
 FALSE_DISCOVERIES = 0.01
 LEAST_ODDS_RATIO = 1.3  # among thousands of people, less could be the error of `_usual_votes`
-COHESION, COST_OF_A_CELL = 0.7, 0.3  # in log-likelihood, while an area's edge is drawn
+COHESION, COST_OF_A_CELL = 0.7, 0.5  # in log-likelihood, while an area's edge is drawn
 
 
 def find_changes(visits: pd.DataFrame, cells: Cells) -> Iterator[tuple[Ints, int]]:

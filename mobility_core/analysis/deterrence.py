@@ -71,7 +71,12 @@ def round_distances_km(costs: pd.DataFrame) -> list[float]:
 
 
 def usual_distances_km(costs: pd.DataFrame) -> tuple[float, float]:
-    """1 km and 10 km if the data has both, and otherwise its shortest and up to ten times that."""
-    marks = round_distances_km(costs)
-    near = 1.0 if {1.0, 10.0} <= {*marks} else marks[0]
+    """1 km and 10 km if the data has both, and otherwise a short move and up to ten times that."""
+    marks, moves = (
+        round_distances_km(costs),
+        travelled(costs).groupby("distance_km")["support"].sum(),
+    )
+    short_km = (moves.cumsum() >= 0.05 * moves.sum()).idxmax()  # the very shortest may be few
+    near = next((km for km in marks[:-1] if km >= short_km / 1.3), marks[0])
+    near = 1.0 if {1.0, 10.0} <= {*marks} else near
     return near, max(km for km in marks if km <= 10.01 * near)

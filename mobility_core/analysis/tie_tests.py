@@ -1,13 +1,14 @@
 """Whether the moves seen between two places differ from those expected, by more than chance.
 
 People repeat themselves, so moves come in lumps. Counts are divided by the size of a lump, and then
-taken to follow Poisson's distribution (a quasi-Poisson test).
+taken to follow Poisson's distribution around a mean that is itself a little uncertain (together, a
+negative binomial).
 """
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array, csr_array
-from scipy.special import gammainc, gammaincc, gammaincinv, kl_div
+from scipy.special import betainc, betaincc, gammaincinv, kl_div
 
 from mobility_core.analysis.observed import knows_people, moves_by_person
 from mobility_core.analysis.uncertainty import LEVEL
@@ -15,7 +16,7 @@ from mobility_core.arrays import Floats, Ints
 from mobility_core.dataset import Dataset
 from mobility_core.memo import memoized
 
-SLACK = 1.2  # a smaller factor is no tie: distance alone varies that much within a ring
+MISFIT = 0.08  # the relative error of what is expected: distance alone varies within a ring
 TINY = 1e-100
 
 
@@ -40,7 +41,9 @@ def tested(
     counted = np.where(is_excess, np.bincount(row, capped, n_rows), seen)
     lump = np.where(is_excess, _lumps(data, row, capped, n_rows), usual_lump)
     lumps, due = counted / lump, expected / lump
-    tail = np.where(is_excess, gammainc(lumps, due * SLACK), gammaincc(lumps + 1, due / SLACK))
+    shape = MISFIT**-2
+    odds = due / (due + shape)
+    tail = np.where(is_excess, betainc(lumps, shape, odds), betaincc(lumps + 1, shape, odds))
     ratio = np.where(seen > 0, seen, expected.clip(max=0.5)) / expected
     table = {
         "transitions": np.ceil(seen.round(6)).astype(int),
@@ -59,6 +62,7 @@ def figures(table: pd.DataFrame) -> pd.DataFrame:
     """What is shown of a `tested` table, with a range for seen over expected."""
     seen, due = (table[name] / table["lump"] for name in ("transitions", "expected"))
     return table[["transitions", "people", "expected", "affinity"]].assign(
+        ratio=seen / due,
         low=gammaincinv(seen, (1 - LEVEL) / 2).fillna(0) / due,
         high=gammaincinv(seen + 1, (1 + LEVEL) / 2) / due,
     )

@@ -61,6 +61,8 @@ def run(arguments: argparse.Namespace) -> None:
         return
     for region in regions.table.itertuples():
         cost = f"Trips across its border are {rarer(region.border)}"
-        if pd.notna(region.width_km):
+        if not rarer(region.border):
+            cost = "Distance alone sets it apart"
+        elif pd.notna(region.width_km):
             cost += f", as if it were {length(region.width_km, data.domain.unit)} wide"
         print(f"{region.place}: {region.inside:.0%} of its trips stay inside. {cost}.")

@@ -10,6 +10,10 @@ from mobility_core.errors import InputError
 _HOURS = r"(\d{1,2})(?::00)?h?-(\d{1,2})(?::00)?h?"
 _DATE = r"(\d{4})[-/](\d\d?)[-/](\d\d?)"
 _BETWEEN = rf"(?<=\d)\s*(?:\.\.+|to|[-–])\s*(?={_DATE})"
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = rf"({'|'.join(_MONTHS)})[a-z]*"
+# Such as "29 October 2012", "22-26 Oct 2012" or "30 October to 2 November 2012".
+_IN_WORDS = re.compile(rf"\b(?:(\d\d?)(?: {_MONTH})? ?(?:to|[-–]) ?)?(\d\d?) {_MONTH},? (\d{{4}})")
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,8 @@ class Slice:
     @classmethod
     def parse(cls, text: str) -> Self:
         parsed = cls()
-        for word in re.sub(_BETWEEN, "..", text.lower()).replace(",", " ").split():
+        text = _IN_WORDS.sub(_in_figures, text.lower())
+        for word in re.sub(_BETWEEN, "..", text).replace(",", " ").split():
             try:
                 parsed = parsed._with(word)
             except ValueError:
@@ -67,3 +72,9 @@ class Slice:
             start, end = self.hours
             tests.append(f"(hour({local_time}) + 24 - {start}) % 24 < {(end - start) % 24 or 24}")
         return " AND ".join(tests)
+
+
+def _in_figures(dates: re.Match[str]) -> str:
+    first_day, first_month, day, month, year = dates.groups()
+    ends = [(first_month or month, first_day), (month, day)] if first_day else [(month, day)]
+    return "..".join(f"{year}-{_MONTHS.index(month) + 1}-{day}" for month, day in ends)

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from mobility_core import analysis
-from mobility_core.analysis.tie_tests import SLACK
 from mobility_core.arrays import Floats, Ints
 from mobility_core.dataset import Dataset
 from mobility_core.figures import camera
@@ -19,6 +18,7 @@ from mobility_core.space.cells import Cells
 
 TOP = 10
 MOST_FLOWS = 60
+LEAST_GUESS = 1.2  # the factor from which an untested tie may be listed
 FEWEST_TIES = 5  # in a list, which guesses fill up
 
 
@@ -109,7 +109,7 @@ def ties_map(
     if guesses is not None:
         values = np.where(np.isnan(tested), np.exp(guesses["fitted"]), tested)
         is_free = ~guesses.index.isin(ties["cells"][ties["kind"] != "region"].explode())
-        is_likely = guesses[["fitted", "affinity"]].min(axis=1) > np.log(SLACK)
+        is_likely = guesses[["fitted", "affinity"]].min(axis=1) > np.log(LEAST_GUESS)
         best = guesses[is_free & is_likely & (guesses["people"] >= analysis.WELL_OBSERVED)]
         best = best.nlargest(max(FEWEST_TIES - len(rows), 0), "low")
         values[best.index] = np.exp(best["affinity"])

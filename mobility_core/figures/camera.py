@@ -65,7 +65,8 @@ def around(
     box = Bounds.around(lat.clip(-90, 90), (lon + 180) % 360 - 180)
     if box.lon_span > 180:
         return WORLD
-    least_km = np.clip(LEAST_CELLS_ACROSS * cells.size_km * cells.has_areas, *LEAST_KM_ACROSS)
+    across = min(LEAST_CELLS_ACROSS, len(cells) ** 0.5)  # a few regions fill the map
+    least_km = np.clip(across * cells.size_km * cells.has_areas, *LEAST_KM_ACROSS)
     least = least_km / KM_PER_DEGREE
     margin = max(least - box.extent_km / KM_PER_DEGREE, 0) / 2
     return box._replace(south=max(box.south - margin, -90), north=min(box.north + margin, 90))

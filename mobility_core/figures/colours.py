@@ -17,7 +17,8 @@ PURPLE_ORANGE = ("#542788", "#8073ac", "#b2abd2", "#e2dedb", "#fdb863", "#e08214
 PURPLE_ORANGE_DARK = ("#c9b6ff", "#9680dc", "#62558f", "#45464d", "#8f6230", "#d98a26", "#ffc266")
 CATEGORIES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999999")
 # Those, and more from Paul Tol's palettes.
-REGIONS = (*CATEGORIES[:6], "#332288", "#999933", "#882255", "#44aa99", "#ddcc77", "#aa4499")
+REGIONS: tuple[str, ...] = (*CATEGORIES[:6], "#332288", "#999933", "#882255", "#44aa99")
+REGIONS += ("#ddcc77", "#aa4499", "#663333", "#bbcc33", "#ffaabb", "#225522")
 NO_VALUE = (140, 140, 140, 30)
 OPACITY, FADED = 215, 80  # of 255
 ROUND_RATIOS = (1.1, 1.25, 1.5, 2, 3, 5, 10, 30, 100)

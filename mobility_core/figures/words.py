@@ -46,6 +46,6 @@ def length(value: float, unit: str) -> str:
     return kilometres(value) if unit == "km" else f"{float(f'{value:.2g}'):,g}\u00a0{unit}"
 
 
-def rarer(border: float) -> str:
-    """A region's `border`, as in "40% rarer"."""
-    return f"{min(1 - border, 0.99 if border else 1):.0%} rarer" if border < 0.995 else "no rarer"
+def rarer(border: float) -> str | None:
+    """A region's `border`, as in "40% rarer", or None if it is too slight to claim."""
+    return f"{min(1 - border, 0.99 if border else 1):.0%} rarer" if border < 0.9 else None

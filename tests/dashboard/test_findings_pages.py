@@ -81,6 +81,8 @@ def test_a_closed_district_leads_on_times_and_any_place_has_figures(opened, rows
     in_district = (ROW[cell] < 3) & (COLUMN[cell] > 4)
     assert " fell from " in findings(app)[0]
     assert f"{(in_district & (day <= 18)).sum():,} against 0, over 9 places" in asides(app)
+    app.text_input(key="search").set_value(findings(app)[0].partition(" fell")[0]).run()
+    assert "It lies in that area" in asides(app)
     app.text_input(key="search").set_value("Station 56").run()
     a, b = (((cell == 56) & days).sum() for days in (day <= 18, day == 19))
     assert re.search(rf"Station 56 had {a} \(.*\) in A and {b} \(", asides(app))

@@ -86,3 +86,18 @@ def test_spread_remembers_that_people_go_home():
     assert np.exp(model.log_probabilities(model.domain.ask(2)))[0, 2] > 0.9  # chained: 0.2
     with pytest.raises(mc.InputError, match="cannot be chained"):
         mc.predict(model, checkins(a=[(0, 0)]), after="14d")
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("2012-10-29", "2012-10-29"),
+        ("2012/10/2 to 2012/10/26 weekdays", "2012-10-02..2012-10-26 weekdays"),
+        ("29 October 2012 6-10h", "2012-10-29 6-10h"),
+        ("6-10h 22-26 Oct 2012", "2012-10-22..2012-10-26 6-10h"),
+        ("30 October-2 November 2012", "2012-10-30..2012-11-02"),
+        ("30 Dec 2012 to 2 Jan 2013", "2012-12-30..2013-01-02"),
+    ],
+)
+def test_dates_are_read_as_people_type_them(typed, meant):
+    assert str(Slice.parse(typed)) == meant

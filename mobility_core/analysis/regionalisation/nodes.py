@@ -19,7 +19,6 @@ from mobility_core.space.sphere import KM_PER_DEGREE, Bounds
 from mobility_core.space.zones import Zones
 
 MOST_NODES = 1000
-OCEAN_KM = 2500
 PRECISION = 1e-7  # of a shape's corners, in degrees
 
 
@@ -75,11 +74,7 @@ class Nodes:
 
     @cached_property
     def adjacent(self) -> csr_array:
-        """1 where two nodes adjoin, and nearly 0 where they do so across an ocean."""
-        links = adjacency(self.domain.cells.vectors[self.cells]).tocoo()
-        km = self.domain.cells.distance_km(self.cells[links.row], self.cells[links.col])
-        links.data[km > OCEAN_KM] = 1e-6
-        return links.tocsr()
+        return adjacency(self.domain.cells.vectors[self.cells])
 
     def matrix(self, moves: Transitions) -> Floats:
         """(nodes, nodes), for moves whose ends are nodes."""

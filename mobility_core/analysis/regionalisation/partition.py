@@ -62,7 +62,7 @@ class Contacts(NamedTuple):
 
     def merged(self, labels: Ints, count: int) -> Ints:
         """Split the groups into their contiguous parts, and merge those until `count` remain."""
-        labels = contiguous_parts(labels, self.adjacent > 0.5)
+        labels = contiguous_parts(labels, self.adjacent)
         seen, expected = (each.astype(float) for each in self.between(labels))
         member = _membership(labels)
         adjoin = (member.T @ self.adjacent @ member).toarray()
