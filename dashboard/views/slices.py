@@ -118,9 +118,15 @@ else:
 if marked is not None:
     own = table.loc[marked]
     if not own["changed"]:
-        panel.aside(f"{SENTENCE} Chance could explain that.", opened.name(marked), *figures(own))
+        panel.aside(
+            f"The one place {SENTENCE} Chance could explain that.",
+            opened.name(marked),
+            *figures(own),
+        )
     elif len(lead["cells"]) > 1:
-        panel.aside(f"{SENTENCE} It lies in that area.", opened.name(marked), *figures(own))
+        panel.aside(
+            f"The one place {SENTENCE} It lies in that area.", opened.name(marked), *figures(own)
+        )
     for name, cells in enclosing(opened.data.cells, marked).items():
         sums = table.loc[cells, ["a", "b", "count_a", "count_b"]].sum()
         panel.aside(f"Over its {len(cells):,} places, {SENTENCE}", name, *figures(sums))

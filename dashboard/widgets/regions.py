@@ -9,7 +9,6 @@ from streamlit.delta_generator import DeltaGenerator
 from dashboard.state import session
 from dashboard.state.session import OpenedDataset
 from dashboard.widgets import controls, panel, ranges, tables
-from dashboard.widgets.errors import explained
 from dashboard.widgets.stage import show_maps
 from mobility_core import analysis
 from mobility_core.analysis import Regions
@@ -66,13 +65,12 @@ def show(stage: DeltaGenerator, opened: OpenedDataset) -> None:
     }
     bars = (1 - table["border"]).clip(lower=0).fillna(0)
     panel.places(opened, drawn, columns, bars, heading="Region", details=[""] * len(table))
-    st.button(
+    if st.button(
         "Use these regions as the places",
         icon=":material/map:",
         help="Every page and export is then about these regions. The Data page can undo it.",
-        on_click=_use_as_places,
-        args=(regions,),
-    )
+    ):
+        _use_as_places(regions)
     st.download_button(
         "Download the regions",
         lambda: to_geojson(regions),
@@ -108,8 +106,8 @@ def _say(opened: OpenedDataset, region: pd.Series) -> None:
 
 
 def _use_as_places(regions: Regions) -> None:
-    with explained():  # callbacks run before the page does
-        file = session.current_file()
-        path = file.keep_beside("regions.geojson", to_geojson(regions))
-        file.remember(file.options, {"zones": str(path)})
-        session.choose(ties="", regions="")
+    file = session.current_file()
+    path = file.keep_beside("regions.geojson", to_geojson(regions))
+    file.remember(file.options, {"zones": str(path)})
+    session.choose(ties="", regions="")
+    st.switch_page("views/where_next.py")
