@@ -95,7 +95,7 @@ def test_each_source_has_its_own_stay_term_and_intervals(town, d):
     assert_allclose(unknown, np.einsum("it,tij->ij", model.interval_shares, direct), rtol=1e-4)
     staying = model.terms(town.domain.ask(np.arange(len(town.cells))))["staying"]
     assert staying.any()
-    assert_allclose(staying, np.diag(model.factors.stay), rtol=1e-6)
+    assert_allclose(staying, np.diag(model.baseline.factors.stay), rtol=1e-6)
 
 
 def test_lambda_is_the_best_on_validation_data(town, d):
