@@ -59,16 +59,14 @@ if sure := ranges.if_wanted(opened.data, DEFAULT_MODEL):
             sure, lambda m: memoized(analysis.desirability, m, opened.data)["desirability"]
         )
     )
-    top = table.loc[top.index]
-pull = {"Pull": top["desirability"].map(times), **ranges.column(top, times)}
-busy = {visits.capitalize(): top["checkins"].map(count)}
-panel.places(
-    opened,
-    maps[0],
-    busy | pull if measure == "checkins" else pull | busy,
-    top[shown[0]],
-    lambda id: Choices(cell=id),
-)
+for each, drawn in zip(shown, maps, strict=True):
+    top = table.loc[list(drawn.ranked)]
+    pull = {"Pull": top["desirability"].map(times), **ranges.column(top, times)}
+    busy = {visits.capitalize(): top["checkins"].map(count)}
+    columns, heading = (
+        (busy | pull, "Busiest") if each == "checkins" else (pull | busy, "Most desirable")
+    )
+    panel.places(opened, drawn, columns, top[each], lambda id: Choices(cell=id), heading)
 tables.download(table, "desirability", opened.data)
 st.caption(
     "The typical place is the median one. Nobody counts for more than a place's third most "
