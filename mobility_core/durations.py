@@ -39,6 +39,7 @@ def seconds_until(text: str, now_s: float) -> float:
     A time of day, or a day of the week, is the next such one. Hours run to 23 without am or pm.
     """
     typed = " ".join(text.lower().split())
+    typed = re.sub(r"^tonight(.*?)(?: ?pm)?$", r"today\1 pm", typed)
     for words, figures in _IN_FIGURES.items():
         typed = re.sub(rf"\b{words}\b", figures, typed)
     if (moment := _MOMENT.fullmatch(typed)) and (moment["day"] or moment["hour"]):

@@ -37,3 +37,7 @@ def test_a_time_to_come_is_read_as_people_say_it(text, then):
 def test_what_is_no_time_to_come_is_refused(text):
     with pytest.raises(InputError, match=f"'{text}' is not"):
         seconds_until(text, NOW.timestamp())
+
+
+def test_tonight_is_after_noon():
+    assert seconds_until("tonight at 8", now_s=12 * 3600) == 8 * 3600

@@ -22,9 +22,11 @@ function move(deck, changes) {
 // By as many pixels as the leader, since the two may show different places.
 function follow(leader, { longitude, latitude, zoom }) {
   const [before] = leader.getViewports();
+  if (!before) return; // it is being resized, which can nudge its camera; the user did not move it
   const middle = before.project([longitude, latitude]);
   for (const deck of decks().filter((each) => each !== leader)) {
     const [own] = deck.getViewports();
+    if (!own) continue;
     const [lon, lat] = own.unproject(middle);
     move(deck, { longitude: lon, latitude: lat, zoom: own.zoom + zoom - before.zoom });
   }

@@ -1,6 +1,7 @@
 """The panel's answer: the finding in a sentence, then the ranked list. All text is escaped here."""
 
 import html
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 from dashboard.state.choices import Choices
 from dashboard.state.session import OpenedDataset
 from dashboard.widgets import browser
+from mobility_core.dataset.crowds import CODE
 from mobility_core.figures import Map, labels
 from mobility_core.figures.colours import CATEGORIES, css
 from mobility_core.space.places import fold
@@ -114,12 +116,12 @@ def ranking(
 
 
 def detail_of(opened: OpenedDataset, cell: int) -> str:
-    """What a place's name leaves unsaid: its category or, if it is only a number, where it is."""
+    """What a place's name leaves unsaid: its category or, if it is only a code, where it is."""
     name = opened.name(cell)
     category = opened.cells["category"][cell] if "category" in opened.cells else None
     if isinstance(category, str):
         return "" if category in name else category
-    if not opened.is_numbered(cell):
+    if not (opened.is_numbered(cell) or re.fullmatch(CODE, name)):
         return ""
     return f"near {town}" if (town := labels.nearest_town(opened.data.cells, cell)) else ""
 

@@ -56,5 +56,8 @@ def _drawn_shapes(cells: Cells) -> Shapes:
     shapes = shapely.buffer(land.ashore(cells.shapes), 0)  # which drops stray lines
     small = shapely.area(shapes) < LEAST_LAND * shapely.area(cells.shapes)
     centres = shapely.points(cells.lon, cells.lat)
+    # A port's badge may stand just off the drawn shore, and a click on it must find the place.
+    ports = shapely.buffer(centres, degrees / 12, quad_segs=1) & shapely.make_valid(cells.shapes)
+    shapes = shapely.buffer(shapes | ports, 0)
     shapes[small] = shapely.buffer(centres[small], degrees / 6, quad_segs=4)
     return shapely.simplify(shapes, np.minimum(degrees / 100, 0.03))

@@ -68,7 +68,7 @@ def test_from_upload_to_a_live_prediction(visit, town_file):
 
     visit.open("Live")
     expect(page.get_by_text("What mssrm looked at")).to_be_visible()
-    expect(page.locator(".why")).to_contain_text("that fusion gives it")
+    expect(page.locator(".why")).to_contain_text("by the model “fusion”")
     expect(page.get_by_text("They really went to")).to_be_visible()
     page.get_by_role("button", name="Play").click()
     expect(page.locator(".score")).to_contain_text(re.compile("of [2-9] in its top 5"))

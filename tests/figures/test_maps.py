@@ -14,6 +14,7 @@ from mobility_core.figures.camera import Camera
 from mobility_core.figures.colours import NO_VALUE, count, multiple, percent, times
 from mobility_core.figures.labels import LABEL_PX, labels, region
 from mobility_core.figures.maps import Arcs
+from mobility_core.figures.shapes import drawn_shapes
 from mobility_core.space.cells import Cells
 from mobility_core.space.grids import BoxGrid
 from mobility_core.space.zones import Zones
@@ -128,3 +129,8 @@ def test_a_notebooks_map_numbers_the_likeliest_places_and_names_no_server(town, 
     assert [badges[f"{n}"] for n in range(1, 11)] == top[["lon", "lat"]].to_numpy().tolist()
     assert json.loads(drawn.deck(dark).to_json())["mapStyle"] == "__MAP_STYLE__"
     assert f">{top['place'].iloc[0]}: " in drawn._repr_html_()
+
+
+def test_a_coastal_places_badge_stands_on_its_drawn_shape(world):
+    cells = world.cells
+    assert shapely.intersects_xy(drawn_shapes(cells), cells.lon, cells.lat).all()
