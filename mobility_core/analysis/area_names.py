@@ -56,11 +56,13 @@ def name_areas(cells: Cells, areas: Sequence[Ints], visitors: Ints) -> list[str]
 
 def enclosing(cells: Cells, cell: int) -> dict[str, Ints]:
     """The cells of the two smallest units around one, such as its district and county, by name."""
-    units = {
-        tier.names[cell]: np.flatnonzero(tier.names == tier.names[cell])
-        for tier in memoized(_tiers, cells)
-    }
-    return dict([each for each in units.items() if 1 < len(each[1]) < len(cells)][:2])
+    inside, units = np.ones(len(cells), bool), []
+    for tier in reversed(memoized(_tiers, cells)):  # namesakes lie in different larger units
+        if pd.notna(name := tier.names[cell]):
+            inside &= (tier.names == name).to_numpy()
+            if 1 < inside.sum() < len(cells):
+                units.insert(0, (name, np.flatnonzero(inside)))
+    return dict(units[:2])
 
 
 def _name(weights: pd.Series, tiers: list[Tier], everywhere: pd.Series, busiest: str) -> str:

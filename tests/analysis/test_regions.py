@@ -9,7 +9,7 @@ import shapely
 
 import mobility_core as mc
 from mobility_core import analysis
-from mobility_core.analysis.area_names import name_areas
+from mobility_core.analysis.area_names import enclosing, name_areas
 from mobility_core.cli import main
 from mobility_core.space.cells import Cells
 from mobility_core.space.grids import EqualAreaGrid
@@ -118,6 +118,10 @@ def test_areas_take_the_names_of_what_they_cover():
         for box in boxes.values()
     ]
     assert name_areas(cells, areas, np.full(len(cells), 5)) == list(boxes)
+
+    around = enclosing(cells, cells.locate(np.array([40.7465]), np.array([-74.0014]))[0])
+    assert list(around) == ["Chelsea", "Manhattan"]
+    assert cells.lat[around["Chelsea"]].min() > 40.7  # Staten Island has a Chelsea too
 
 
 def test_an_area_is_not_named_after_the_other_side_of_a_river():
