@@ -56,7 +56,8 @@ def name_areas(cells: Cells, areas: Sequence[Ints], visitors: Ints) -> list[str]
 
 def enclosing(cells: Cells, cell: int) -> dict[str, Ints]:
     """The cells of the two smallest units around one, such as its district and county, by name."""
-    inside, units = np.ones(len(cells), bool), []
+    inside = np.ones(len(cells), bool)
+    units: list[tuple[str, Ints]] = []
     for tier in reversed(memoized(_tiers, cells)):  # namesakes lie in different larger units
         if pd.notna(name := tier.names[cell]):
             inside &= (tier.names == name).to_numpy()
