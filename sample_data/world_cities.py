@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mobility_core.space.grids import EqualAreaGrid
-from mobility_core.space.naming import OVERCOUNTED
+from mobility_core.space.localities import OVERCOUNTED
 from mobility_core.space.places import gazetteer
 
 # How many of its biggest cities each country contributes, by the language that it is given here.

@@ -120,10 +120,10 @@ else:
     own = [memoized(analysis.ties, model, opened.data, place, way, areas) for place in places]
     maps, lists = [], []
     for place, ties in zip(places, own, strict=True):
-        guesses = memoized(analysis.tie_guesses, model, opened.data, place, way)
-        drawn, rows = answers.ties_map(
-            opened.data, place, ties, None if choices.tested_only else guesses, way == "to"
-        )
+        guesses = None
+        if not choices.tested_only:
+            guesses = memoized(analysis.tie_guesses, model, opened.data, place, way)
+        drawn, rows = answers.ties_map(opened.data, place, ties, guesses, way == "to")
         if marked in drawn.ranked:
             outlined = rows["cells"].iloc[drawn.ranked.index(marked)]
             drawn = replace(drawn, marked=marked, outlined=outlined)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy.linalg import null_space
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, eye_array
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from scipy.spatial import Delaunay, KDTree
 from scipy.special import softmax
@@ -72,13 +72,12 @@ def smooth_labels(
 
 def neighbourhoods(cells: Cells, size: int) -> csr_array:
     """(areas, cells): overlapping groups of the `size` cells nearest to evenly spread centres."""
-    tree = KDTree(cells.vectors)
     if size == 1:
-        members = np.arange(len(cells))[:, None]
-    else:
-        centres = tree.indices[:: max(size // OVERLAP, 1)]  # the tree orders the cells in space
-        chords, nearest = tree.query(cells.vectors[centres], size)
-        members = np.unique(np.sort(nearest[chord_to_km(chords[:, -1]) < OCEAN_KM]), axis=0)
+        return eye_array(len(cells), format="csr")
+    tree = KDTree(cells.vectors)
+    centres = tree.indices[:: max(size // OVERLAP, 1)]  # the tree orders the cells in space
+    chords, nearest = tree.query(cells.vectors[centres], size)
+    members = np.unique(np.sort(nearest[chord_to_km(chords[:, -1]) < OCEAN_KM]), axis=0)
     starts = np.arange(len(members) + 1) * size
     return csr_array((np.ones(members.size), members.ravel(), starts), (len(members), len(cells)))
 

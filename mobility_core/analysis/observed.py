@@ -66,11 +66,6 @@ def typical_intervals(
     return np.unique(chosen).tolist()
 
 
-def knows_people(data: Dataset) -> bool:
-    """Whether moves by one person can be told. Otherwise each trip is taken to be another's."""
-    return data.checkins.has_people or data.checkins.weighted
-
-
 def moves_by_person(data: Dataset) -> Transitions:
     """Each person's counted moves, held out or not. No stays."""
     transitions = data.transitions(*Part, by_person=True)

@@ -10,7 +10,8 @@ from mobility_core.arrays import Floats
 from mobility_core.errors import InputError
 from mobility_core.space.cells import Cells
 from mobility_core.space.grids import OUTSIDE
-from mobility_core.space.naming import AND, radius_km
+from mobility_core.space.localities import radius_km
+from mobility_core.space.naming import AND
 from mobility_core.space.places import fold, search_places
 from mobility_core.space.sphere import distance_km
 from mobility_core.space.zones import Zones

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.sparse import coo_array, csr_array
 from scipy.special import betainc, betaincc, gammaincinv, kl_div
 
-from mobility_core.analysis.observed import knows_people, moves_by_person
+from mobility_core.analysis.observed import moves_by_person
 from mobility_core.analysis.uncertainty import LEVEL
 from mobility_core.arrays import Floats, Ints
 from mobility_core.dataset import Dataset
@@ -32,7 +32,7 @@ def tested(
     row, n_rows = moves.row, len(expected)
     seen = np.bincount(row, moves.data, n_rows)
     people, capped = np.ceil(seen.round(6)), moves.data
-    if knows_people(data):
+    if data.knows_people:
         people = np.bincount(row, minlength=n_rows)
         third = (people.cumsum() - people + np.minimum(people, 3) - 1)[row]
         capped = np.minimum(capped, capped[np.lexsort((-capped, row))[third]])
@@ -84,6 +84,6 @@ def usual_lumps(data: Dataset) -> tuple[Floats, Floats]:
 
 def _lumps(data: Dataset, row: Ints, counts: Floats, n_rows: int) -> Floats:
     """For a move drawn from each row, the mean number of that row's moves that its maker made."""
-    if not knows_people(data):
+    if not data.knows_people:
         return np.ones(n_rows)
     return (np.bincount(row, counts**2, n_rows) + TINY) / (np.bincount(row, counts, n_rows) + TINY)

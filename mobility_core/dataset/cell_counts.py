@@ -99,7 +99,7 @@ class CellCounts:
         )
         log_km = np.log(data.cells.distance_km(start, end).clip(SHORTEST_KM))
         pairs = (cell >= 0) & (interval < 0)
-        anonymous = not (data.checkins.has_people or data.checkins.weighted)
+        anonymous = not data.knows_people
         return cls(
             visitors,
             total(whole, trips[whole], shape, origin[whole]),

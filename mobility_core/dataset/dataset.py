@@ -258,12 +258,17 @@ class Dataset(DatasetSettings):
             summary["test_targets"] = min(summary["test_targets"], MOST_COUNTED_TARGETS)
         return summary
 
+    @property
+    def knows_people(self) -> bool:
+        """Whether one person's trips can be told. Otherwise each is taken to be another's."""
+        return self.checkins.has_people or self.checkins.weighted
+
     def people_sql(self, where: str = "true") -> str:
         """SQL for a number of people. Without ids, each trip is taken to be another person's.
 
         A survey's row is one trip, however many its weight stands for.
         """
-        if self.checkins.has_people or self.checkins.weighted:
+        if self.knows_people:
             return f"count(DISTINCT person) FILTER ({where})"
         return f"ceil(round(coalesce(sum(weight) FILTER ({where}), 0), 6))::BIGINT"
 

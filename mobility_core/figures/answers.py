@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mobility_core import analysis
-from mobility_core.arrays import Floats, Ints
+from mobility_core.arrays import Ints
 from mobility_core.dataset import Dataset
 from mobility_core.figures import camera
 from mobility_core.figures.colours import Groups, Scale, count, multiple, percent
@@ -140,13 +140,12 @@ def regions_map(regions: analysis.Regions) -> Map:
     """Each cell in the colour of its region. The regions are numbered at their middles."""
     cells, names = regions.data.cells, regions.names
     weights = np.sqrt(regions.data.domain.cell_counts.visitors) + 1e-9
-    members = [np.flatnonzero(regions.of_cell == region) for region in range(len(regions))]
     return Map(
         cells,
         regions.of_cell,
         Groups("Each colour is a region.", 0, len(names), lambda region: names[int(region)]),
         "The regions that people stay within",
-        ranked=[_middle(cells, each, weights[each]) for each in members],
+        ranked=[camera.middle(cells, each, weights[each]) for each in regions.members],
         rank_names=names,
         bounds=camera.around_most(cells, weights, 0.95),
     )
@@ -163,13 +162,9 @@ def changes_map(data: Dataset, areas: pd.DataFrame, titles: tuple[str, str]) -> 
         ratios,
         Scale.around_one("Share in B, against that in A", [2, *areas["ratio"]]),
         "What changes from {} to {}".format(*titles),
-        ranked=[_middle(cells, each, np.ones(len(each))) for each in top["cells"]],
+        ranked=[camera.middle(cells, each, np.ones(len(each))) for each in top["cells"]],
         rank_names=top["place"].tolist(),
     )
-
-
-def _middle(cells: Cells, area: Ints, weights: Floats) -> int:
-    return int(area[(cells.vectors[area] @ (weights @ cells.vectors[area])).argmax()])
 
 
 def _marker_cells(areas: Iterable[Ints]) -> list[int]:

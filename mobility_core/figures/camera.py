@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from mobility_core.arrays import Floats
+from mobility_core.arrays import Floats, Ints
 from mobility_core.space.cells import Cells
 from mobility_core.space.sphere import KM_PER_DEGREE, Bounds
 
@@ -52,11 +52,7 @@ def around(
     which, always = np.asarray(which, int), np.asarray(always, int)
     if len(which):
         weights = np.broadcast_to(np.asarray(weights, float), which.shape) + 1e-12
-        hub = (
-            always[0]
-            if len(always)
-            else which[(cells.vectors[which] @ (weights @ cells.vectors[which])).argmax()]
-        )
+        hub = always[0] if len(always) else middle(cells, which, weights)
         km = cells.distance_km(hub, which)
         usual_km = np.quantile(km, 0.75, weights=weights, method="inverted_cdf")
         which = which[km <= STRAY * max(float(usual_km), 2 * cells.size_km)]
@@ -70,6 +66,11 @@ def around(
     least = least_km / KM_PER_DEGREE
     margin = max(least - box.extent_km / KM_PER_DEGREE, 0) / 2
     return box._replace(south=max(box.south - margin, -90), north=min(box.north + margin, 90))
+
+
+def middle(cells: Cells, which: Ints, weights: Floats) -> int:
+    """The one of these cells that is nearest to their weighted centre."""
+    return int(which[(cells.vectors[which] @ (weights @ cells.vectors[which])).argmax()])
 
 
 def around_most(cells: Cells, weights: ArrayLike, share: float = 0.85) -> Bounds:

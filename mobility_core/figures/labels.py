@@ -8,7 +8,7 @@ from mobility_core.figures.camera import Camera
 from mobility_core.figures.marks import DESCRIBED
 from mobility_core.memo import memoized
 from mobility_core.space.cells import Cells
-from mobility_core.space.naming import OVERCOUNTED
+from mobility_core.space.localities import OVERCOUNTED
 from mobility_core.space.places import gazetteer
 from mobility_core.space.sphere import KM_PER_DEGREE, Bounds, distance_km
 

@@ -9,21 +9,17 @@ from mobility_core.arrays import Floats, Ints
 from mobility_core.space.grids import Tiling
 from mobility_core.space.localities import (
     NONE,
-    OVERCOUNTED,
     SMALL_KM,
     SPOT_KM,
     biggest_towns,
     cities_around,
     localities,
     locate,
-    radius_km,
     reach_km,
 )
 from mobility_core.space.sphere import bearing_degrees, distance_km
 from mobility_core.space.venues import VENUE_TYPES, category_labels, is_home, is_of_kind
 from mobility_core.space.zones import Zones
-
-__all__ = ["AND", "OVERCOUNTED", "name_squares", "name_zones", "number_repeats", "radius_km"]
 
 COMPASS = np.array("N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW".split())  # noqa: SIM905
 CROWD_COLUMNS = ["cell", "lat", "lon", "people"]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mobility_core.analysis.area_names import name_areas
-from mobility_core.analysis.observed import knows_people, moves_by_person
+from mobility_core.analysis.observed import moves_by_person
 from mobility_core.analysis.regionalisation import selection
 from mobility_core.analysis.regionalisation.borders import Gravity, border_costs, fit_gravity
 from mobility_core.analysis.regionalisation.nodes import Nodes
@@ -85,9 +85,13 @@ class Regions:
         return self._labels[self._nodes.of_cell]
 
     @cached_property
+    def members(self) -> list[Ints]:
+        """The cells of each region."""
+        return [np.flatnonzero(self.of_cell == region) for region in range(len(self))]
+
+    @cached_property
     def names(self) -> list[str]:
-        members = [np.flatnonzero(self.of_cell == region) for region in range(len(self))]
-        return name_areas(self.data.cells, members, self.data.domain.cell_counts.visitors)
+        return name_areas(self.data.cells, self.members, self.data.domain.cell_counts.visitors)
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -141,7 +145,7 @@ def _between(nodes: Nodes, moves: Transitions) -> Transitions:
 def _once_each(data: Dataset, moves: Transitions) -> Transitions:
     """A count of 1 for each person and pair. Without ids, each trip is another person's."""
     rows = pd.DataFrame(vars(moves))
-    if knows_people(data):
+    if data.knows_people:
         rows = rows.drop_duplicates(["person", "origin", "destination"]).assign(count=1.0)
     else:
         trips = rows.groupby(["origin", "destination"], as_index=False)["count"].sum()
