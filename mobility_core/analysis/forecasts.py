@@ -18,7 +18,7 @@ from mobility_core.dataset import Domain
 from mobility_core.dataset.attributes import amount
 from mobility_core.dataset.cell_counts import SHORTEST_KM
 from mobility_core.errors import InputError
-from mobility_core.models.balancing import balancing_factors, calibrate
+from mobility_core.flows.balancing import balancing_factors, calibrate
 from mobility_core.space.costs import CostRings
 from mobility_core.space.sphere import distance_km
 

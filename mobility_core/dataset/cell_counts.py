@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
 from mobility_core.arrays import Floats, Ints
-from mobility_core.dataset.intervals import Intervals
+from mobility_core.dataset.protocols import Part
 from mobility_core.space.cells import Cells
 
 if TYPE_CHECKING:
@@ -57,14 +57,10 @@ class CellCounts:
     arrivals: Floats | None = None  # stays included, if each trip is one person's, (cells,)
 
     @classmethod
-    def of(cls, data: "Dataset", learned: str, intervals: Intervals) -> Self:
-        """Count the rows of `visits` that meet the condition `learned`."""
+    def of(cls, data: "Dataset") -> Self:
+        """Count the rows that are not held out."""
+        learned, intervals, visitors = f"part < {Part.TEST}", data.intervals, data.visitors
         shape = len(data.cells), len(intervals) + 1
-        visited = data.query(
-            f"SELECT cell, {data.people_sql(VISITOR)} AS people FROM visits "
-            f"WHERE {learned} GROUP BY cell"
-        ).df()
-        visitors = np.bincount(visited["cell"], visited["people"], shape[0]).astype(int)
         weight = "avg(weight)" if data.checkins.weighted else "1"
         [(trip_weight,)] = data.query(
             f"SELECT {weight} FROM visits WHERE linked AND {learned} LIMIT 1"

@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 
 from mobility_core.arrays import Ints, Texts
 from mobility_core.dataset import sizing, tables
-from mobility_core.dataset.cell_counts import WELL_OBSERVED, CellCounts
+from mobility_core.dataset.cell_counts import VISITOR, WELL_OBSERVED, CellCounts
 from mobility_core.dataset.centres import centred_on_people
 from mobility_core.dataset.domain import Domain
 from mobility_core.dataset.intervals import Intervals
@@ -120,12 +120,11 @@ class Dataset(DatasetSettings):
         return replace(venues, crowds=np.c_[cell, venues.lat[cell], venues.lon[cell], people])
 
     @cached_property
-    def domain(self) -> Domain:
-        """The cells, distance rings, time intervals and counts that a fitted model keeps."""
-        learned = f"part < {Part.TEST}"
+    def intervals(self) -> Intervals:
+        """The time bins into which the gaps between check-ins are sorted."""
         gaps = self.query(
             f"""SELECT if(gap_s < 60, gap_s, floor(gap_s)) AS gap_s, sum(weight) AS n
-                FROM visits WHERE {learned} AND linked GROUP BY ALL"""
+                FROM visits WHERE part < {Part.TEST} AND linked GROUP BY ALL"""
         ).df()
         if gaps.empty and (self.slice or self.horizon):
             what = f"start in the slice '{self.slice}'" if self.slice else f"span {self.horizon}"
@@ -139,11 +138,25 @@ class Dataset(DatasetSettings):
                 "more that are not held out; check which column was taken as the person."
             )
         time_bins = self.time_bins if len(gaps) > 1 and not self.horizon else 1
-        intervals = Intervals.fit(gaps["gap_s"].to_numpy(), gaps["n"].to_numpy(), time_bins)
+        return Intervals.fit(gaps["gap_s"].to_numpy(), gaps["n"].to_numpy(), time_bins)
+
+    @cached_property
+    def visitors(self) -> Ints:
+        """The people who were in each cell, in the rows that are not held out."""
+        visited = self.query(
+            f"SELECT cell, {self.people_sql(VISITOR)} AS people FROM visits "
+            f"WHERE part < {Part.TEST} GROUP BY cell"
+        ).df()
+        return np.bincount(visited["cell"], visited["people"], len(self.cells)).astype(int)
+
+    @cached_property
+    def domain(self) -> Domain:
+        """The cells, distance rings, time intervals and counts that a fitted model keeps."""
+        learned, intervals = f"part < {Part.TEST}", self.intervals
         [(start_s, end_s)] = self.query(
             f"SELECT min(time_s), max(time_s) FROM visits WHERE {learned}"
         ).fetchall()
-        cell_counts = CellCounts.of(self, learned, intervals)
+        cell_counts = CellCounts.of(self)
         horizon_s, learned_from = self.selection.horizon_s, self.training_fingerprint
         return Domain(
             self._rings(),
@@ -181,7 +194,7 @@ class Dataset(DatasetSettings):
                 SELECT person FROM visits WHERE {rows} GROUP BY person
                 QUALIFY row_number() OVER (ORDER BY person) % {one_in} = 1)"""
         columns = self.query(
-            f"""SELECT origin, cell AS destination, {self.domain.intervals.sql} AS interval,
+            f"""SELECT origin, cell AS destination, {self.intervals.sql} AS interval,
                        sum(weight) AS count, {"person" if by_person else "0"} AS person
                 FROM visits WHERE {rows} GROUP BY ALL ORDER BY ALL"""
         ).fetchnumpy()

@@ -6,8 +6,8 @@ from scipy.sparse import csr_array, vstack
 
 from mobility_core.dataset import Dataset, Domain, Part
 from mobility_core.evaluation.scoring import held_out_queries, refuse_leaks
+from mobility_core.flows.balancing import balancing_factors
 from mobility_core.models import Model
-from mobility_core.models.balancing import balancing_factors
 from mobility_core.models.counts.tables import flow_table
 
 N_LENGTHS = 20

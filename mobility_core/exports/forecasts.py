@@ -12,7 +12,7 @@ from mobility_core.exports.disclosure import FEW, MOST_RARE_TRIPS
 from mobility_core.exports.flows import Flows
 from mobility_core.exports.omx import write_omx
 from mobility_core.exports.spreadsheets import as_text, to_csv
-from mobility_core.models.balancing import balancing_factors
+from mobility_core.flows.balancing import balancing_factors
 
 MOST_PLACES = 6000  # several tables of all their pairs are held in memory
 MOST_ROUNDS = 500  # of balancing, each of which passes over such a table twice

@@ -11,7 +11,7 @@ from mobility_core.cli import main
 from mobility_core.dataset import Part, dataset
 from mobility_core.evaluation import flow_scores, held_out_flows, trip_lengths
 from mobility_core.figures.flow_charts import length_distribution, observed_against_modelled
-from mobility_core.models.balancing import balancing_factors, calibrate
+from mobility_core.flows.balancing import balancing_factors, calibrate
 from mobility_core.models.counts.tables import count_table, flow_table, without_stays
 from sample_data import COMMUTE_ZONES, COMMUTES
 from tests.making import quick_fit
