@@ -94,7 +94,7 @@ class DatasetSettings:
     def why_unavailable(self, view: str) -> str | None:
         """Why the data has no such `view` ("transitions", "sequences", "attributes"), or None."""
         if view == "attributes":
-            zoned = self.zones is not None or self.checkins.zones is not None
+            zoned = self.has_listed_zones
             columns = self.tiling.attributes if zoned and isinstance(self.tiling, Zones) else {}
             if not self._measures(pd.DataFrame(columns)).empty:
                 return None
@@ -187,6 +187,13 @@ class DatasetSettings:
             return self._joined
         between_ids = self.checkins.shape in ("trips", "counts")
         return between_ids and 1 < self.checkins.n_places <= sizing.MOST_CELLS
+
+    @property
+    def has_listed_zones(self) -> bool:
+        """Whether the cells come from a zones file, and not from a grid or the rows' own ids."""
+        if self.is_by_place:
+            return self.checkins.zones is not None
+        return self.zones is not None and not self._joined
 
     @cached_property
     def tiling(self) -> Tiling:
