@@ -8,7 +8,7 @@ from dashboard.state import session
 from dashboard.widgets import controls, downloads, fitting, slice_picker
 from dashboard.widgets.tables import shares_everything
 from mobility_core import DEFAULT_MODEL, MODELS
-from mobility_core.exports import FORMATS, Flows, disclosure
+from mobility_core.exports import FORMATS, Flows, sharing
 from mobility_core.figures import report
 from mobility_core.workspace import Fit
 
@@ -66,7 +66,7 @@ with right:
         st.stop()
     [model] = fitting.fitted(opened.data, name, final=True)
     downloads.offer(Flows(model, interval, everything), FORMATS)
-    refusal = disclosure.model_refusal(everything)
+    refusal = sharing.model_refusal(everything)
     st.download_button(
         f"**{name}.npz**: the fitted model, for `mobility predict` and Python",
         job.fit.model_path.read_bytes,

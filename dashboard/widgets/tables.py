@@ -8,7 +8,7 @@ from streamlit.column_config import NumberColumn, TextColumn
 
 from mobility_core import Dataset
 from mobility_core.evaluation.metrics import CUTOFFS
-from mobility_core.exports import disclosure, to_csv
+from mobility_core.exports import sharing, to_csv
 
 METRICS = {
     "nll": "NLL",
@@ -43,16 +43,16 @@ def download(
 ) -> None:
     """Offer as much of a table as may leave."""
     everything = shares_everything()
-    refusal = None if everything else disclosure.refusal(table, data)
+    refusal = None if everything else sharing.refusal(table, data)
     if everything:
         note = "Complete, with figures that may single people out."
     elif refusal:
         note = f"{refusal} To have it, switch on Download everything, in the menu at the top right."
     else:
-        note = disclosure.TABLE_RULE
+        note = sharing.TABLE_RULE
     st.download_button(
         label,
-        lambda: to_csv(table if everything else disclosure.shareable(table, data)),
+        lambda: to_csv(table if everything else sharing.shareable(table, data)),
         f"{name}.csv",
         "text/csv",
         key=f"download-{name}",

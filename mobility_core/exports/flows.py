@@ -11,7 +11,7 @@ from mobility_core.arrays import Floats
 from mobility_core.dataset.cell_counts import column
 from mobility_core.durations import format_duration
 from mobility_core.errors import InputError
-from mobility_core.exports import disclosure
+from mobility_core.exports import disclosure, sharing
 from mobility_core.models import Model, entry_of
 
 
@@ -43,7 +43,7 @@ class Flows:
         """`cell`, `place`, `lat`, `lon` and `departures`, by cell number, in the matrix's order."""
         domain = self.model.domain
         if not len(self.released.cells):
-            name = disclosure.other_id(domain.cells.ids)
+            name = sharing.other_id(domain.cells.ids)
             trips = domain.cell_counts.departures[:, column(self.interval)].sum()
             other = {"cell": name, "place": name, "lat": np.nan, "lon": np.nan, "departures": trips}
             return pd.DataFrame(other, index=[-1])

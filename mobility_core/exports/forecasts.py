@@ -8,9 +8,10 @@ from mobility_core.analysis.forecasts import Baseline, Forecast
 from mobility_core.dataset.cell_counts import WELL_OBSERVED
 from mobility_core.errors import InputError
 from mobility_core.exports import disclosure
-from mobility_core.exports.disclosure import FEW, MOST_RARE_TRIPS
+from mobility_core.exports.disclosure import MOST_RARE_TRIPS
 from mobility_core.exports.flows import Flows
 from mobility_core.exports.omx import write_omx
+from mobility_core.exports.sharing import FEW
 from mobility_core.exports.spreadsheets import as_text, to_csv
 from mobility_core.flows.balancing import balancing_factors
 

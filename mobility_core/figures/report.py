@@ -13,7 +13,7 @@ from plotly.offline import get_plotlyjs
 from mobility_core import DEFAULT_MODEL, Dataset, Model, ReadOptions, analysis
 from mobility_core.analysis import deterrence
 from mobility_core.analysis.slices import cells_and_areas
-from mobility_core.exports import disclosure
+from mobility_core.exports import sharing
 from mobility_core.figures import basemap, camera, charts
 from mobility_core.figures.answers import pull_scale
 from mobility_core.figures.colours import Scale, percent, times
@@ -77,7 +77,7 @@ class Plan:
         """What may leave of the table, without its row of pooled cells."""
         if self.everything:
             return table
-        return disclosure.shareable(table, self.data).drop(-1, errors="ignore")
+        return sharing.shareable(table, self.data).drop(-1, errors="ignore")
 
 
 def render(plan: Plan, fit: Callable[[str, Dataset], Model]) -> bytes:
@@ -110,7 +110,7 @@ def _introduction(plan: Plan) -> Iterator[str]:
         f"{counts['transitions']:,} {words_for(plan.data).moves}{people} among "
         f"{counts['cells']:,} places{dates}.",
     )
-    yield _tag("p", disclosure.report_note(plan.data, plan.everything))
+    yield _tag("p", sharing.report_note(plan.data, plan.everything))
 
 
 def _desirability(plan: Plan, model: Model) -> Iterator[str]:

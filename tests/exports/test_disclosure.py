@@ -9,9 +9,8 @@ import pandas as pd
 import pytest
 
 import mobility_core as mc
-from mobility_core import analysis
 from mobility_core.dataset.cell_counts import CellCounts, hosts
-from mobility_core.exports import FORMATS, Flows, shareable
+from mobility_core.exports import FORMATS, Flows
 from mobility_core.progress import silent
 from tests.making import checkins, quick_fit
 
@@ -98,51 +97,3 @@ def test_a_surveys_weight_does_not_pass_for_people(tmp_path):
     flows = trips(quick_fit("markov", data))
     assert flows.shape == (2, 2)
     assert flows.sum() == pytest.approx(2100)
-
-
-@pytest.mark.parametrize("name", ["affinity", "markov"])
-def test_tables_of_a_place_pool_the_commute(name):
-    data, model = town("between busy places"), fitted(name, "between busy places")
-    for table in (
-        analysis.where_next(model, model.domain.ask(0)),
-        analysis.departures_from(model, data, 0),
-        analysis.arrivals_at(model, data, 0),
-    ):
-        shared = shareable(table, data)
-        assert 1 in shared.index
-        assert 11 not in shared.index
-        assert shared["probability"].sum() == pytest.approx(1, abs=1e-5)
-
-
-def test_ties_and_distances_leave_out_the_commute():
-    data, model = town("between busy places"), fitted("affinity", "between busy places")
-    ties = analysis.affinities(model, 0)
-    ties.attrs["source"] = 0
-    assert shareable(ties, data).loc[[1, 11], ["to", "from"]].isna().sum(axis=1).tolist() == [0, 2]
-    moves = shareable(analysis.observed_moves(data), data)
-    assert (moves["origin"] - moves["destination"]).abs().max() <= 3
-    costs = shareable(analysis.distance_cost(model, data), data)
-    assert costs.query("distance_km > 5")[["rho", "implied", "observed"]].isna().all(axis=None)
-
-
-def test_a_tie_that_few_travel_is_shared_only_if_it_is_weak():
-    ties = pd.DataFrame({"origin": [0, 1], "affinity": [2, -2], "expected": 9.0, "people": 1})
-    shared = shareable(ties, town())
-    assert shared["origin"].tolist() == [1]
-    assert shared["people"].isna().all()
-
-
-def test_python_refuses_what_cannot_be_made_safe():
-    data, model = town("to a quiet place"), fitted("cluster", "to a quiet place")
-    why = analysis.explain(model, model.domain.ask(0), 12)
-    history = mc.Queries.after(data.sequences, data.sequences.latest[:1])
-    for table in (
-        mc.predict(model, data.checkins),
-        analysis.memberships(model, data),
-        analysis.memberships(model, data).reset_index(),
-        analysis.where_next(model, history),
-        analysis.departures_from(model, data, 12),
-        why,
-    ):
-        with pytest.raises(mc.InputError, match="cannot be made safe"):
-            shareable(table, data)

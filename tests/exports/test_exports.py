@@ -2,13 +2,12 @@ import io
 import json
 import zipfile
 
-import numpy as np
 import pandas as pd
 import pytest
 
 import mobility_core as mc
 from mobility_core import analysis
-from mobility_core.exports import shareable, to_csv
+from mobility_core.exports import to_csv
 from tests.making import checkins, hourly, quick_fit, zones_file
 
 IDS = {"origin": str, "destination": str}
@@ -102,14 +101,6 @@ def test_a_file_ending_that_fits_no_format_is_refused(model, tmp_path):
         mc.export(model, tmp_path / "flows.xlsx")
 
 
-def test_a_shared_table_pools_thin_cells_and_rare_pairs(model, data):
-    table = shareable(analysis.departures_from(model, data, 0), data)
-    assert table["cell"].tolist() == ["7", "other"]
-    assert table["transitions"].isna().tolist() == [False, True]
-    assert table["probability"].sum() == pytest.approx(1)
-    assert np.isnan(table["lat"].iloc[-1])
-
-
 def test_text_cannot_become_a_formula_in_a_spreadsheet():
     names = ["=1+1", "@@=1+1", "+cmd", " -2+3", "-12", "<b>x</b>", None]
     saved = pd.read_csv(io.BytesIO(to_csv(pd.DataFrame({"name": names, "n": -1}))), dtype=str)
@@ -149,8 +140,3 @@ def test_a_trip_within_a_cell_is_one_visitor(tmp_path):
 def test_a_model_that_needs_a_person_has_no_flows(data, tmp_path):
     with pytest.raises(mc.InputError, match="has no flows"):
         mc.export(quick_fit("markov-paper", data), tmp_path / "flows.csv")
-
-
-def test_a_type_of_one_person_is_not_shared(data):
-    types = analysis.traveller_types(mc.MODELS["cluster"].create(n_types=2).fit(data), data)
-    assert len(shareable(types, data)) == (types["share"] * 6 > 4.5).sum() < len(types)

@@ -13,8 +13,7 @@ import mobility_core as mc
 from mobility_core import analysis
 from mobility_core.analysis.simulation import is_simulated
 from mobility_core.cli import main
-from mobility_core.exports.disclosure import StandIns
-from mobility_core.exports.simulated import shareable_people
+from mobility_core.exports.simulated import StandIns, shareable_people
 from mobility_core.models.simulator.memory import Memory
 from mobility_core.models.simulator.traits import N_TRAITS
 from mobility_core.progress import silent
