@@ -1,17 +1,23 @@
-"""A checksum over every byte of a Parquet file, kept in that file's own metadata.
+"""A checksum over every byte of a Parquet file or a zip archive, kept in the file itself.
 
 Parquet's page checksums leave out the footer and the page headers, and DuckDB neither writes nor
-reads them. So a file is written with `BLANK` under `KEY`, and `stamp` then fills that in.
+reads them. Those of a zip archive leave out its directory. So a file is written with `BLANK` in its
+metadata (under `KEY`) or as its comment, and `stamp` then fills that in.
 """
 
 import mmap
 import zlib
+from lzma import LZMAError
+from os import SEEK_END
 from pathlib import Path
+from zipfile import BadZipFile, ZipFile
 
 KEY = "mobility.checksum"
 _PREFIX, _ZEROS = b"mobility-crc32=", b"00000000"
 BLANK = (_PREFIX + _ZEROS).decode()
 _CHUNK_BYTES = 1 << 20
+# A damaged directory can ask for any decompressor, a password, or a place before the file's start.
+_ZIP_ERRORS = (BadZipFile, EOFError, LZMAError, OSError, RuntimeError, ValueError, zlib.error)
 
 
 def stamp(path: Path) -> None:
@@ -32,6 +38,29 @@ def is_intact(path: Path) -> bool:
     with path.open("rb") as file:
         file.seek(at)
         return file.read(len(_ZEROS)) == _checksum(path, at)
+
+
+def stamp_archive(path: Path) -> None:
+    """Give a newly written zip archive its checksum."""
+    with ZipFile(path, "a") as archive:
+        archive.comment = BLANK.encode()
+    stamp(path)
+
+
+def is_intact_archive(path: Path) -> bool:
+    """Whether a zip archive is as it was stamped or, if it never was, shows no damage."""
+    if is_intact(path):
+        return True
+    with path.open("rb") as file:
+        try:
+            archive = ZipFile(file)
+            # A damaged length in the directory hides later members, but the end record counts them.
+            file.seek(-12, SEEK_END)
+            n_members = int.from_bytes(file.read(2), "little")
+            is_complete = n_members == len(archive.infolist())
+            return not archive.comment and is_complete and archive.testzip() is None
+        except _ZIP_ERRORS:
+            return False
 
 
 def _position(path: Path) -> int:

@@ -10,6 +10,7 @@ from zipfile import BadZipFile
 import numpy as np
 import pandas as pd
 
+from mobility_core import checksums
 from mobility_core.dataset import Domain
 from mobility_core.dataset.cell_counts import CellCounts
 from mobility_core.dataset.intervals import Intervals
@@ -74,9 +75,11 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
             arrays |= {f"{name}/{key}": array for key, array in learned.items()}
         else:
             arrays[name] = learned
-    with atomic_write(Path(path)) as partial, partial.open("wb") as file:
-        present = {name: array for name, array in arrays.items() if array is not None}
-        np.savez(file, allow_pickle=False, **present)
+    present = {name: array for name, array in arrays.items() if array is not None}
+    with atomic_write(Path(path)) as partial:
+        with partial.open("wb") as file:
+            np.savez(file, allow_pickle=False, **present)
+        checksums.stamp_archive(partial)
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
@@ -85,6 +88,8 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     Raises InputError if the file is missing, damaged, or from a newer release.
     """
     try:
+        if not checksums.is_intact_archive(Path(path)):
+            raise BadZipFile(path)
         with Path(path).open("rb") as file:
             arrays = dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
         header = json.loads(arrays["header"].item())

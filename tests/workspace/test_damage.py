@@ -9,15 +9,16 @@ import pyarrow.parquet as pq
 import pytest
 
 import mobility_core as mc
+from mobility_core.models.files import DamagedModelError
 from mobility_core.workspace import Fit, Upload, stored_items
 from tests.making import checkins, hourly
 
 FORMAT_1 = Path(__file__).parents[1] / "released" / "format_1" / "checkins.parquet"
 
 
-def flip(path, at):
+def flip(path, at, bit=4):
     content = bytearray(path.read_bytes())
-    content[at] ^= 0x10
+    content[at] ^= 1 << bit
     path.write_bytes(content)
 
 
@@ -78,3 +79,44 @@ def test_damaged_cached_results_are_scored_again(town):
     written = fit.results_path.stat().st_mtime_ns
     pd.testing.assert_frame_equal(fit.results(), results)
     assert fit.results_path.stat().st_mtime_ns == written
+
+
+def opens(path):
+    try:
+        mc.load_model(path)
+    except DamagedModelError:
+        return False
+    return True
+
+
+def test_a_model_with_a_changed_byte_anywhere_is_refused(town, tmp_path):
+    mc.save_model(mc.fit("radiation", town), path := tmp_path / "model.npz")
+    size = path.stat().st_size
+    for at in [*range(0, size, 7), *range(size - 60, size)]:
+        flip(path, at)
+        assert not opens(path), at
+        flip(path, at)
+    assert opens(path)
+
+
+@pytest.mark.parametrize("bit", range(8))
+def test_a_released_model_with_a_flipped_bit_is_refused_or_unchanged(bit, tmp_path):
+    """It has no checksum of its own, so its directory is the weak spot."""
+    shutil.copyfile(FORMAT_1.with_name("radiation.npz"), path := tmp_path / "model.npz")
+    arrays, content = dict(np.load(path)), path.read_bytes()
+    last_entries = range(len(content) - 200, len(content))
+    for at in [*range(bit, len(content), 53), *last_entries]:
+        flip(path, at, bit)
+        if opens(path):
+            np.testing.assert_equal(dict(np.load(path)), arrays)
+        flip(path, at, bit)
+
+
+def test_a_cached_model_with_a_damaged_directory_is_fitted_again(town):
+    fit = Fit("markov", town)
+    predicted = mc.predict(fit.model(), town.checkins)
+    compression_method = fit.model_path.read_bytes().rindex(b"PK\x01\x02") + 10
+    flip(fit.model_path, compression_method)
+    assert not opens(fit.model_path)
+    assert mc.predict(fit.model(), town.checkins).equals(predicted)
+    assert opens(fit.model_path)
