@@ -1,7 +1,7 @@
 """Scaling a table of flows to known totals, by Furness's method."""
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array
 
 from mobility_core.arrays import Floats
 
@@ -28,6 +28,12 @@ def balancing_factors(
     return _over(departures, seed @ b), b
 
 
+def balanced(seed: csr_array, departures: Floats, arrivals: Floats) -> csr_array:
+    """`seed`, scaled by its `balancing_factors`."""
+    a, b = balancing_factors(seed, departures, arrivals, 1e-6, 300)
+    return csr_array(diags_array(a) @ seed @ diags_array(b)).sorted_indices()
+
+
 def _over(totals: Floats, sums: Floats) -> Floats:
     return np.divide(totals, sums, out=np.zeros(len(totals)), where=sums > 1e-200)
 
@@ -38,20 +44,37 @@ def calibrate(moves: csr_array, costs: csr_array, guess: float = 1.0) -> tuple[f
     The law is a_i b_j cost_ij^-gamma, over the pairs that have a positive cost. The likeliest gamma
     gives the moves' own mean log cost, and is found by the secant method, as Hyman did.
     """
-    logs = costs.copy()
-    logs.eliminate_zeros()
-    possible = moves * (logs > 0)
-    logs.data = np.log(logs.data)
-    departures, arrivals = possible.sum(axis=1), possible.sum(axis=0)
-    seen, total = (possible * logs).sum(), max(departures.sum(), 1e-9)
-    seed, pull = logs.copy(), np.ones(len(arrivals))
+    costs = costs.copy()
+    costs.eliminate_zeros()
+    possible, log_costs = moves * (costs > 0), costs.copy()
+    log_costs.data = np.log(costs.data)
+    totals = possible.sum(axis=1), possible.sum(axis=0)
+    mean = (possible * log_costs).sum() / max(totals[0].sum(), 1e-9)
+    return match_mean(costs.sign(), log_costs.data, *totals, log_costs.data, mean, guess)
+
+
+def match_mean(
+    seed: csr_array,
+    log_costs: Floats,
+    departures: Floats,
+    arrivals: Floats,
+    measure: Floats,
+    mean: float,
+    guess: float,
+) -> tuple[float, Floats]:
+    """gamma and b, such that `measure` has that `mean` over the trips a_i b_j seed_ij cost^-gamma.
+
+    `log_costs` and `measure` have an entry for each of `seed.data`.
+    """
+    law, pull, total = seed.copy(), np.ones(len(arrivals)), max(departures.sum(), 1e-9)
 
     def excess(gamma: float) -> float:
-        seed.data = np.exp(-gamma * logs.data) * pull[logs.indices]  # so each goes on from the last
-        a, b = balancing_factors(seed, departures, arrivals, 1e-5, 100)
+        # Each round of balancing goes on from the last.
+        law.data = seed.data * np.exp(-gamma * log_costs) * pull[seed.indices]
+        a, b = balancing_factors(law, departures, arrivals, 1e-5, 100)
         pull[:] *= b
-        seed.data *= logs.data
-        return float(a @ (seed @ b) - seen) / total
+        law.data *= measure
+        return float(a @ (law @ b)) / total - mean
 
     gamma, step = guess, 0.1
     now = excess(gamma)
