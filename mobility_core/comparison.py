@@ -45,7 +45,7 @@ class Comparison:
 
         Counts also get `flow_scores`: if `balanced`, of flows scaled to each zone's arrivals.
         """
-        counted = data.checkins.shape == "counts"
+        counted = data.checkins.is_counts
         if balanced and not counted:
             raise InputError("Only a table of counts between zones can be balanced.")
         contenders = list(contenders)

@@ -50,19 +50,8 @@ def _preview(file: Upload, options: ReadOptions) -> None:
     except InputError as error:
         st.text(message_of(error))
     else:
-        st.caption(_totals(checkins))
+        st.caption(f"{checkins.overview}.")
         st.dataframe(_first_rows(checkins), hide_index=True)
-
-
-def _totals(checkins: CheckIns) -> str:
-    ends = 2 if checkins.shape in ("trips", "counts") else 1
-    total = checkins.n_checkins
-    if checkins.has_weights:
-        total = pq.read_table(checkins.path, columns=["weight"])["weight"].to_numpy().sum()
-    people = f" by {checkins.n_users:,} {'person' if checkins.n_users == 1 else 'people'}"
-    span = f", {checkins.start:%d %b %Y} to {checkins.end:%d %b %Y}" if checkins.start else ""
-    what = "trips" if ends == 2 else "check-ins"
-    return f"{total / ends:,.0f} {what}{people * checkins.has_people}{span}."
 
 
 def _first_rows(checkins: CheckIns) -> pd.DataFrame:

@@ -3,8 +3,10 @@
 import json
 import os
 import shutil
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -117,9 +119,46 @@ class CheckIns:
         return self.start is not None
 
     @property
+    def is_counts(self) -> bool:
+        """Whether each row of the source counts the trips between a pair of places."""
+        return self.shape == "counts"
+
+    @property
+    def is_trips(self) -> bool:
+        """Whether each row of the source has an origin and a destination: trips, or counts."""
+        return self.shape in ("trips", "counts")
+
+    @property
     def has_weights(self) -> bool:
-        """Whether the file has the column `weight`: a count of trips, or a survey's weight."""
-        return self.shape == "counts" or self.weighted
+        """Whether the `points` have a `weight`: a count of trips, or a survey's weight."""
+        return self.is_counts or self.weighted
+
+    @property
+    def n_rows(self) -> int:
+        """The length of `to_frame()`. `row_noun` says what those rows are."""
+        return self.rows_kept if self.is_counts else self.n_checkins
+
+    @property
+    def row_noun(self) -> str:
+        return "pairs" if self.is_counts else "trip ends" if self.is_trips else "check-ins"
+
+    @cached_property
+    def total(self) -> float:
+        """The trips of a table that `is_trips`, and otherwise the check-ins. Weights count."""
+        points: float = self.n_checkins
+        if self.has_weights:
+            points = sum(batch["weight"].to_numpy().sum() for batch in self.batches(["weight"]))
+        return points / 2 if self.is_trips else points
+
+    @property
+    def overview(self) -> str:
+        """Such as "1,200 trips by 30 people, 2012-04-03 to 2012-05-01"."""
+        text = f"{self.total:,.0f} {'trips' if self.is_trips else 'check-ins'}"
+        if self.has_people:
+            text += f" by {self.n_users:,} {'person' if self.n_users == 1 else 'people'}"
+        if self.has_times:
+            text += f", {self.start:%Y-%m-%d} to {self.end:%Y-%m-%d}"
+        return text
 
     @property
     def rows_kept(self) -> int:
@@ -134,6 +173,16 @@ class CheckIns:
             raise InputError(
                 f"Cannot write {path}: {error.strerror}. Choose another place."
             ) from error
+
+    def points(self, database: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyRelation:
+        """A row per check-in, or per end of a trip, in order and however the file stores them."""
+        return read_parquet(database, self.path)
+
+    def batches(self, columns: list[str], n_rows: int = 1_000_000) -> Iterator[pa.RecordBatch]:
+        """Some columns of the `points`, so many rows at a time."""
+        scratch = Scratch()
+        with connect(scratch) as database:
+            yield from self.points(database).select(*columns).to_arrow_reader(n_rows)
 
     def to_frame(self) -> "pd.DataFrame":
         """All rows, in memory."""

@@ -25,7 +25,7 @@ from mobility_core.space.localities import (
 from mobility_core.space.sphere import KM_PER_DEGREE
 from mobility_core.space.venues import VENUE_COLUMNS, category_labels, is_home
 from mobility_core.space.zones import ID_LIKE
-from mobility_core.storage import Scratch, connect, read_parquet
+from mobility_core.storage import Scratch, connect
 
 MOST_ROWS = 2_000_000  # beyond it, a sample of the people is enough
 CODE = r"[\d\s.,-]*|[!-~]*\d[!-~]*"  # a number, or one word with a digit in it, is no name
@@ -34,10 +34,10 @@ CODE = r"[\d\s.,-]*|[!-~]*\d[!-~]*"  # a number, or one word with a digit in it,
 @contextmanager
 def sample_of(checkins: CheckIns) -> Iterator[duckdb.DuckDBPyConnection]:
     """A database whose view `sample` has the rows, and the `people` that each user stands for."""
-    counted = checkins.shape == "counts" and not checkins.has_people
+    counted = checkins.is_counts and not checkins.has_people
     scratch = Scratch()
     with connect(scratch) as database:
-        saved = read_parquet(database, checkins.path)
+        saved = checkins.points(database)
         stand_ins = {"place": "NULL", "place_name": "NULL"}
         if "place" in saved.columns and not ID_LIKE.search(checkins.columns.get("place", "id")):
             stand_ins["place_name"] = "place"  # where a file has no ids, its names serve as them

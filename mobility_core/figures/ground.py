@@ -50,7 +50,7 @@ def of_data(data: Dataset, bounds: Bounds) -> Ground | None:
     """From the file's own positions, if it has any. Most views of a city get the same ground."""
     if not is_city(bounds):
         return None
-    if data.checkins.shape == "counts" or (data.is_by_place and data.cells.has_areas):
+    if data.checkins.is_counts or (data.is_by_place and data.cells.has_areas):
         return of_places(data.cells, bounds)
     return memoized(_of_positions, data, *_middle(data.cells, bounds))
 
