@@ -9,7 +9,7 @@ import shutil
 import tempfile
 import time
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -19,10 +19,12 @@ import duckdb
 import numpy as np
 from filelock import FileLock
 
+from mobility_core import overwriting
 from mobility_core.threads import N_THREADS
 
 MEMORY_LIMIT = "1GB"  # beyond it, DuckDB works from disk
 DISK_ERRORS = (OSError, duckdb.IOException, duckdb.OutOfMemoryException)
+PARTIAL_FILES = ".partial-" + "[0-9a-f]" * 16  # as a pattern for `glob`
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
 _LOCK, _MARK = ".lock", ".mobility-scratch"
 _RETRY_AFTER_S = (0.01, 0.02, 0.05, 0.1, 0.3, 0.5)
@@ -39,7 +41,7 @@ class Scratch:
     def __init__(self) -> None:
         _sweep_once()
         self.path = Path(tempfile.mkdtemp(prefix="mobility-"))
-        lock = _lock_on(self.path)
+        lock = _lock_at(self.path / _LOCK)
         self.remove = weakref.finalize(self, _remove, self.path, lock)
         lock.acquire()
         (self.path / _MARK).touch(0o600)  # only now, or a sweep could get to the lock first
@@ -50,7 +52,7 @@ def sweep_scratch() -> None:
     for folder in Path(tempfile.gettempdir()).glob("mobility-*"):
         with suppress(OSError):  # in use (a Timeout), closed to us, or just gone
             if not folder.is_symlink() and _is_ours(folder) and (folder / _MARK).exists():
-                lock = _lock_on(folder)
+                lock = _lock_at(folder / _LOCK)
                 lock.acquire()
                 _remove(folder, lock)
 
@@ -63,8 +65,9 @@ def _is_ours(folder: Path) -> bool:
     return not hasattr(os, "getuid") or folder.stat().st_uid == os.getuid()
 
 
-def _lock_on(folder: Path) -> FileLock:
-    return FileLock(folder / _LOCK, timeout=0, mode=0o600, thread_local=False)
+def _lock_at(path: Path) -> FileLock:
+    """The system frees it when its holder dies, however that happens."""
+    return FileLock(path, timeout=0, mode=0o600, thread_local=False)
 
 
 def _remove(folder: Path, lock: FileLock) -> None:
@@ -89,18 +92,45 @@ def delete_file(path: Path) -> None:
 
 
 @contextmanager
-def atomic_write(path: Path) -> Iterator[Path]:
-    """Yield an owner-only file to fill, which replaces `path` only once the block succeeds."""
-    # Not `mkstemp`, which on Windows tries new names for hours in a folder that is closed to us.
-    partial = path.parent / f".partial-{secrets.token_hex(8)}"
-    partial.touch(0o600, exist_ok=False)
-    try:
+def atomic_write(path: Path, kind: overwriting.Kind = "other") -> Iterator[Path]:
+    """Yield an owner-only file to fill, which replaces `path` only once the block succeeds.
+
+    Raises InputError if `path` was read as an input, unless we saved it as the same `kind`.
+    """
+    overwriting.check_output(path, kind)
+    with _partial_file(path.parent) as partial:
         yield partial
         with partial.open("rb+") as file:
             os.fsync(file.fileno())  # or a power cut could leave the new name with no content
         _retried(lambda: partial.replace(path))
+    overwriting.note_own(path, kind)
+
+
+@contextmanager
+def _partial_file(folder: Path) -> Iterator[Path]:
+    """A new file, with a lock beside it that shows whether its writer is alive."""
+    sweep_partial_files(folder.glob(PARTIAL_FILES))
+    # Not `mkstemp`, which on Windows tries new names for hours in a folder that is closed to us.
+    partial = folder / f".partial-{secrets.token_hex(8)}"
+    lock = partial.with_suffix(_LOCK)
+    lock.touch(0o600, exist_ok=False)  # unlike locking, this fails if the folder has been deleted
+    try:
+        with _lock_at(lock):
+            partial.touch(0o600)
+            yield partial
     finally:
         delete_file(partial)
+        delete_file(lock)
+
+
+def sweep_partial_files(partials: Iterable[Path]) -> None:
+    """Remove those of the `PARTIAL_FILES` whose writer was killed."""
+    for partial in list(partials):
+        lock = partial.with_suffix(_LOCK)
+        with suppress(OSError):  # being written (a Timeout), or another user's
+            with _lock_at(lock):
+                partial.unlink(missing_ok=True)
+            lock.unlink()
 
 
 def connect(scratch: Scratch) -> duckdb.DuckDBPyConnection:

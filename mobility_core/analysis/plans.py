@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from mobility_core.errors import InputError
+from mobility_core.overwriting import protect
 from mobility_core.storage import atomic_write
 
 FORMAT_VERSION = 1
@@ -142,13 +143,15 @@ class Scenario:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a small JSON file, which holds nothing of the data but zones' ids."""
-        with atomic_write(Path(path)) as partial:
+        with atomic_write(Path(path), "scenario") as partial:
             partial.write_text(self.to_json(), "utf-8")
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Open a file that `save` wrote."""
         try:
-            return cls.from_json(Path(path).read_bytes())
+            scenario = cls.from_json(Path(path).read_bytes())
         except OSError as error:
             raise InputError(f"Cannot open the scenario {path}: {error.strerror}.") from error
+        protect(Path(path), "scenario")
+        return scenario

@@ -10,6 +10,7 @@ import re
 import sys
 import warnings
 from collections.abc import Sequence
+from pathlib import Path
 
 from mobility_core import InputError
 from mobility_core.cli import (
@@ -27,6 +28,7 @@ from mobility_core.cli import (
     workspace,
 )
 from mobility_core.cli.output import note
+from mobility_core.overwriting import planned_outputs, protect
 from mobility_core.storage import DISK_ERRORS, disk_error_message
 
 COMMANDS = (
@@ -43,6 +45,8 @@ COMMANDS = (
     report,
     workspace,
 )
+# The options that name files to write. Every other path among a command's arguments is an input.
+OUTPUT_OPTIONS = {"out", "predictions", "rows", "save", "time_shares"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -52,7 +56,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: note(message)
-            arguments.run(arguments)
+            _run(arguments)
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, *DISK_ERRORS) as error:
@@ -62,6 +66,20 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    """Run the command, unless one of its outputs would replace an input or another output."""
+    inputs: list[Path] = []
+    outputs: list[Path] = []
+    for name, given in vars(arguments).items():
+        paths = outputs if name in OUTPUT_OPTIONS else inputs
+        values = given if isinstance(given, list) else [given]
+        paths += [value for value in values if isinstance(value, Path)]
+    with planned_outputs(outputs):
+        for path in inputs:
+            protect(path)
+        arguments.run(arguments)
 
 
 def build_parser() -> argparse.ArgumentParser:

@@ -21,7 +21,7 @@ from mobility_core.cli.options import (
     left_out,
     read_options,
 )
-from mobility_core.cli.output import add_json_option, check_output, note, print_json, progress_bar
+from mobility_core.cli.output import add_json_option, note, print_json, progress_bar
 from mobility_core.comparison import Comparison, Contender
 from mobility_core.dataset import PROTOCOLS
 from mobility_core.evaluation import breakdown, leaderboard
@@ -30,6 +30,7 @@ from mobility_core.evaluation.ranking import Results
 from mobility_core.exports import score_tables
 from mobility_core.figures.command_line import flags_for
 from mobility_core.models import lookup
+from mobility_core.overwriting import protect
 from mobility_core.storage import atomic_write
 
 USUAL = "markov,gravity,regularized-histogram,latent,affinity"
@@ -78,10 +79,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     contenders = [_contender(text) for text in _listed(arguments.models or USUAL)]
-    inputs = [*arguments.file, *filter(None, [arguments.zones, arguments.costs])]
-    inputs += [each for each in contenders if isinstance(each, Path)]
-    for path in (arguments.predictions, arguments.rows, *arguments.out):
-        check_output(path, *inputs)
     if odd := [path for path in arguments.out if path.suffix not in score_tables.WRITERS]:
         raise mc.InputError(f"Cannot write {odd[0]}. A table's name ends in .md or .tex.")
     data = dataset_of(checkins_of(arguments, arguments.protocol), arguments, arguments.protocol)
@@ -138,13 +135,15 @@ def _listed(text: str) -> list[str]:
 def _contender(text: str) -> Contender:
     file, _, name = text.rpartition(":")
     if file.endswith(".py"):
+        protect(Path(file))
         own = runpy.run_path(file, run_name=Path(file).stem).get(name)
         if not isinstance(own, type):
             raise mc.InputError(f"{file} defines no class called '{name}'.")
         return own
-    return (
-        Path(text) if text.lower().endswith((".csv", ".csv.gz", ".parquet")) else lookup(text).name
-    )
+    if text.lower().endswith((".csv", ".csv.gz", ".parquet")):
+        protect(Path(text))
+        return Path(text)
+    return lookup(text).name
 
 
 def _save(table: pd.DataFrame, path: Path) -> None:

@@ -13,7 +13,7 @@ from mobility_core.cli.options import (
     dataset_of,
     left_out,
 )
-from mobility_core.cli.output import add_json_option, check_output, print_json, progress_bar
+from mobility_core.cli.output import add_json_option, print_json, progress_bar
 from mobility_core.models import lookup
 
 
@@ -36,7 +36,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     name = lookup(arguments.model).name
-    check_output(arguments.out, *filter(None, [*arguments.file, arguments.zones, arguments.costs]))
     data = dataset_of(checkins_of(arguments), arguments)
     with progress_bar(name) as progress:
         settings = {} if arguments.types is None else {"n_types": arguments.types}

@@ -10,7 +10,7 @@ import pandas as pd
 
 import mobility_core as mc
 from mobility_core.cli import options
-from mobility_core.cli.output import add_json_option, check_output, print_json, progress_bar
+from mobility_core.cli.output import add_json_option, print_json, progress_bar
 from mobility_core.figures.words import counted, length, rarer
 
 
@@ -42,7 +42,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    check_output(arguments.out, *filter(None, [*arguments.file, arguments.zones]))
     if arguments.out.suffix.lower() not in (".geojson", ".json"):
         raise mc.InputError(f"Cannot write {arguments.out.name}. Its name must end in .geojson.")
     checkins = options.checkins_of(arguments, quiet=arguments.json)

@@ -6,7 +6,7 @@ from pathlib import Path
 import mobility_core as mc
 from mobility_core.analysis.simulation import is_simulated
 from mobility_core.cli import options
-from mobility_core.cli.output import add_sharing_option, check_output, progress_bar
+from mobility_core.cli.output import add_sharing_option, progress_bar
 from mobility_core.installation import APP_FOLDER
 from mobility_core.storage import atomic_write
 
@@ -24,7 +24,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from mobility_core.figures import report  # With Plotly, too slow to import for every command.
 
-    check_output(arguments.out, *arguments.file)
     data = options.dataset_of(options.checkins_of(arguments), arguments)
     names = [path.name for path in arguments.file]
     plan = report.Plan(

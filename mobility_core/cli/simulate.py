@@ -14,13 +14,7 @@ from mobility_core.cli.options import (
     dataset_of,
     left_out,
 )
-from mobility_core.cli.output import (
-    add_json_option,
-    add_sharing_option,
-    check_output,
-    print_json,
-    progress_bar,
-)
+from mobility_core.cli.output import add_json_option, add_sharing_option, print_json, progress_bar
 from mobility_core.dataset.measures import MEASURES
 from mobility_core.exports import to_csv
 from mobility_core.storage import atomic_write
@@ -50,13 +44,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     check_size(arguments.people, arguments.days)
     check_draws(arguments.draws)
-    outputs = [path for path in (arguments.out, arguments.time_shares) if path]
-    for path in outputs:
-        check_output(path, *filter(None, [*arguments.file, arguments.zones]))
-        if path.suffix.lower() != ".csv":
+    for path in (arguments.out, arguments.time_shares):
+        if path and path.suffix.lower() != ".csv":
             raise mc.InputError(f"Cannot write {path.name}. Its name must end in .csv.")
-    if len({path.resolve() for path in outputs}) < len(outputs):
-        raise mc.InputError("The check-ins and the time shares need a file each.")
     if arguments.draws and not arguments.time_shares:
         raise mc.InputError("Draws are of the time shares. Name their file with --time-shares.")
 

@@ -3,13 +3,12 @@
 import contextlib
 import os
 import shutil
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 from mobility_core.checkins import CheckIns
 from mobility_core.errors import InputError
-from mobility_core.storage import delete_file, read_json
+from mobility_core.storage import PARTIAL_FILES, delete_file, read_json, sweep_partial_files
 from mobility_core.workspace.fits import fits_of
 from mobility_core.workspace.home import LOCK_NAME
 from mobility_core.workspace.queues import pending_jobs
@@ -23,7 +22,7 @@ class StoredItem:
     id: str
     name: str
     paths: list[Path]
-    shared: frozenset[Path] = frozenset()  # the fits that another copy of the same rows uses too
+    home: Path
 
     @property
     def size_bytes(self) -> int:
@@ -38,12 +37,17 @@ class StoredItem:
         return sum(1 for path in self.paths for _ in path.glob("*/model.npz"))
 
     def delete(self) -> None:
-        """Its fits stop too. A file that was opened where it lay is left alone."""
+        """Its fits stop too. Models stay while another copy of the same rows uses them.
+
+        A file that was opened where it lay is left alone.
+        """
         for job_files in pending_jobs():
             if Path(job_files.read().get("checkins", "")).parent in self.paths:
                 job_files.cancel()
+        others = [each for each in Upload.all_in(self.home) if each.folder not in self.paths]
+        shared = {path for each in others for path in _paths(self.home, each)}
         # The rows go first. A worker that finds them gone removes whatever it wrote meanwhile.
-        for path in (each for each in self.paths if each not in self.shared):
+        for path in (each for each in self.paths if each not in shared):
             # The description goes last, so that what cannot be deleted now is still listed.
             for file in sorted(_files(path), key=lambda file: file.name == "about.json"):
                 if file.name != LOCK_NAME:  # which is empty, and on Windows is its worker's
@@ -52,17 +56,22 @@ class StoredItem:
 
 
 def stored_items(home: Path) -> list[StoredItem]:
-    """The dashboard's data sets, then those fitted from Python or a command, then downloads."""
+    """The dashboard's data sets, then those fitted from Python or a command, then downloads.
+
+    What killed writes left behind is removed first, since it may belong to none of them.
+    """
+    for folders in ("uploads/*", "uploads/*/*", "fits/*/*", "downloads"):
+        sweep_partial_files(home.glob(f"{folders}/{PARTIAL_FILES}"))
     uploads = {each: _paths(home, each) for each in Upload.all_in(home)}
-    claims = Counter(path for paths in uploads.values() for path in paths)
-    shared = frozenset(path for path, n_claims in claims.items() if n_claims > 1)
-    found = [StoredItem(each.id, each.name, paths, shared) for each, paths in uploads.items()]
+    claims = {path for paths in uploads.values() for path in paths}
+    found = [StoredItem(each.id, each.name, paths, home) for each, paths in uploads.items()]
     for about in sorted(home.glob("fits/*/about.json")):
         if about.parent not in claims:
             name = f"Models of {read_json(about) or 'unknown check-ins'}"
-            found.append(StoredItem(about.parent.name, name, [about.parent]))
-    downloads = sorted(home.glob("downloads/*"))
-    return found + [StoredItem(path.name, f"Downloaded: {path.name}", [path]) for path in downloads]
+            found.append(StoredItem(about.parent.name, name, [about.parent], home))
+    for path in sorted(home.glob("downloads/[!.]*")):
+        found.append(StoredItem(path.name, f"Downloaded: {path.name}", [path], home))
+    return found
 
 
 def discard_unclaimed_fits(home: Path, checkins: CheckIns) -> None:
