@@ -1,0 +1,63 @@
+"""How an answer declares what may be shared of it.
+
+Only the function that makes a table knows who is behind each row, so it attaches the rule. The
+rule is an attribute of that one object, and not among its `attrs`, which pandas would pass on to
+every table derived from it. So a table that was sorted, filtered or joined is undeclared.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import pandas as pd
+
+from mobility_core.dataset.dataset import Dataset
+from mobility_core.errors import InputError
+
+PERSONAL = "This table describes single people."
+UNDECLARED = (
+    "This table does not say who is behind its rows. Pass an answer just as it was returned, and "
+    "sort, filter or join the result."
+)
+
+# Given the data, it makes the table that may leave. Or it is the reason why none may.
+Rule = Callable[[Dataset], pd.DataFrame] | str
+
+
+class Declaration(NamedTuple):
+    rule: Rule
+    as_made: pd.DataFrame  # to notice changes made in place
+
+
+def declare(table: pd.DataFrame, rule: Rule) -> pd.DataFrame:
+    """The same table, which must be the caller's own, with its rule."""
+    vars(table)["_declaration"] = Declaration(rule, table.copy(deep=False))
+    return table
+
+
+def about_no_one(table: pd.DataFrame) -> pd.DataFrame:
+    """Declare a table that may leave whole, such as one of scores."""
+    return declare(table, lambda _: table.copy())
+
+
+def derived(table: pd.DataFrame, change: Callable[[pd.DataFrame], pd.DataFrame]) -> pd.DataFrame:
+    """`change(table)`, whose shared form is the same change of the table's shared form."""
+    if isinstance(rule := rule_of(table), str):
+        return declare(change(table), rule)
+    return declare(change(table), lambda data: change(rule(data)))
+
+
+def rule_of(table: pd.DataFrame) -> Rule:
+    declaration = vars(table).get("_declaration")
+    return declaration.rule if declaration and declaration.as_made.equals(table) else UNDECLARED
+
+
+def shareable(table: pd.DataFrame, data: Dataset) -> pd.DataFrame:
+    """An answer about `data`, as far as it may be shared.
+
+    Whatever rests on fewer than five people is left out, blank, or pooled in a last row. In each
+    figure, nobody counts for more trips than the third most frequent traveller. Raises `InputError`
+    for a table about single people, and for any that is not just as it was returned.
+    """
+    if isinstance(rule := rule_of(table), str):
+        raise InputError(f"{rule} It cannot be made safe to share.")
+    return rule(data)
