@@ -1,5 +1,6 @@
 """The places that a file names by id, as cells."""
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
@@ -7,7 +8,9 @@ import shapely
 from mobility_core.arrays import Ints
 from mobility_core.checkins import CheckIns
 from mobility_core.errors import InputError
-from mobility_core.space.grids import OUTSIDE, Tiling
+from mobility_core.space.grids import OUTSIDE, EqualAreaGrid, Tiling
+from mobility_core.space.hexagons import Hexagons
+from mobility_core.space.sphere import Bounds
 from mobility_core.space.zones import Zones
 from mobility_core.storage import Scratch, connect, read_parquet
 
@@ -37,9 +40,16 @@ def own_places(checkins: CheckIns) -> Zones:
     return Zones.from_frame(places.drop(columns=["lat", "lon"]), "place", "name")
 
 
-def locate_rows(tiling: Tiling, rows: pa.RecordBatch | pa.Table, by_id: bool) -> Ints:
-    """Each row's key: by its `place` if `by_id` and the zones list it, and else by its position."""
+def locate_rows(
+    tiling: Tiling, rows: pa.RecordBatch | pa.Table, by_id: bool, bounds: Bounds | None = None
+) -> Ints:
+    """Each row's key: by its `place` if `by_id` and the zones list it, and else by its position.
+
+    Squares and hexagons cover the globe, so they are limited to the `bounds`.
+    """
     lat, lon = rows["lat"].to_numpy(), rows["lon"].to_numpy()
+    if bounds and isinstance(tiling, EqualAreaGrid | Hexagons):
+        return np.where(bounds.holds(lat, lon), tiling.locate(lat, lon), OUTSIDE)
     if not (by_id and isinstance(tiling, Zones)):
         return tiling.locate(lat, lon)
     found = pc.index_in(rows["place"].cast("string"), pa.array(tiling.zone_ids, "string"))

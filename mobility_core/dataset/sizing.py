@@ -29,11 +29,7 @@ def suggest_cell_km(checkins: CheckIns) -> float:
     """About 100 cells across the bulk of the data, or fewer if they would be too thinly filled."""
     lat, lon = next(_points(checkins, sample=200_000))
     bounds = checkins.bounds  # which leave out a city file's few far points
-    near = (
-        (lat >= bounds.south)
-        & (lat <= bounds.north)
-        & ((lon - bounds.west) % 360 <= bounds.lon_span + 1e-9)
-    )
+    near = bounds.holds(lat, lon)
     lat, lon = (lat[near], lon[near]) if near.any() else (lat, lon)
     # Measured from the median meridian, so that the 180th cannot split the bulk.
     turn = (lon - np.median(lon) + 180) % 360 - 180

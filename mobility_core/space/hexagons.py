@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-import shapely
 from h3.api import basic_int as h3
 
 from mobility_core.arrays import Floats, Ints, Shapes
 from mobility_core.errors import InputError
+from mobility_core.space.antimeridian import polygon
 
 RESOLUTIONS = range(16)
 
@@ -39,7 +39,6 @@ class Hexagons:
         return [h3.int_to_str(key) for key in keys.tolist()]
 
     def shapes(self, keys: Ints) -> Shapes:
-        rings = (np.array(h3.cell_to_boundary(key)).T for key in keys.tolist())
-        return np.array(
-            [shapely.Polygon(np.c_[np.unwrap(lon, period=360), lat]) for lat, lon in rings]
-        )
+        corners = map(h3.cell_to_boundary, keys.tolist())
+        rings = (np.transpose([*each, each[0]]) for each in corners)
+        return np.array([polygon(lon, lat) for lat, lon in rings])

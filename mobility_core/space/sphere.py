@@ -1,11 +1,11 @@
-"""Distances, directions and extents on the globe. Nothing here minds the 180th meridian."""
+"""Distances, directions and extents on the globe. These functions work across the antimeridian."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mobility_core.arrays import Floats
+from mobility_core.arrays import Bools, Floats
 
 EARTH_RADIUS_KM = 6371.0088
 KM_PER_DEGREE = EARTH_RADIUS_KM * np.pi / 180
@@ -26,6 +26,10 @@ class Bounds(NamedTuple):
         after_gap = int(np.diff(meridians, prepend=meridians[-1] - 360).argmax())
         west, east = meridians[after_gap], meridians[after_gap - 1]
         return cls(float(lat.min()), float(west), float(lat.max()), float(east))
+
+    def holds(self, lat: Floats, lon: Floats) -> Bools:
+        is_between = (lon - self.west + 1e-9) % 360 <= self.lon_span + 2e-9  # allows for rounding
+        return (lat >= self.south) & (lat <= self.north) & is_between
 
     @property
     def lon_span(self) -> float:
