@@ -12,7 +12,7 @@ from mobility_core.space.grids import OUTSIDE, EqualAreaGrid, Tiling
 from mobility_core.space.hexagons import Hexagons
 from mobility_core.space.sphere import Bounds
 from mobility_core.space.zones import Zones
-from mobility_core.storage import Scratch, connect, read_parquet
+from mobility_core.storage import Scratch, connect
 
 
 def own_places(checkins: CheckIns) -> Zones:
@@ -23,7 +23,7 @@ def own_places(checkins: CheckIns) -> Zones:
         raise InputError("This file has no column of places' ids. Name one with --place.")
     scratch = Scratch()
     with connect(scratch) as database:
-        saved = read_parquet(database, checkins.path)
+        saved = checkins.points(database)
         saved.create_view("saved")
         name = "place_name" if "place_name" in saved.columns else "NULL"
         # A station that was moved or renamed is known by what most of its rows say.

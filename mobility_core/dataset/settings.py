@@ -101,7 +101,7 @@ class DatasetSettings:
             return "It needs zones with columns of numbers, such as residents or jobs."
         if view == "transitions" or self._has_histories:
             return None
-        if self.checkins.shape == "counts":
+        if self.checkins.is_counts:
             return "It needs each person's history, and this file has only counts between places."
         return "It needs each person's history, and these trips lack a person's id or a time."
 
@@ -120,7 +120,7 @@ class DatasetSettings:
         """What is held out together: "people", "trips", or the "zones" or "regions" they leave."""
         if self.checkins.has_people:
             return "people"
-        if self.checkins.shape != "counts" or (self.protocol == "all" and not self.split):
+        if not self.checkins.is_counts or (self.protocol == "all" and not self.split):
             return "trips"
         regions = self._regions
         return "zones" if regions is None or regions.max() + 1 < FEWEST_REGIONS else "regions"
@@ -136,7 +136,7 @@ class DatasetSettings:
     @property
     def _has_histories(self) -> bool:
         checkins = self.checkins
-        return checkins.has_people and checkins.has_times and checkins.shape != "counts"
+        return checkins.has_people and checkins.has_times and not checkins.is_counts
 
     @cached_property
     def selection(self) -> Selection:
@@ -185,7 +185,7 @@ class DatasetSettings:
             return False
         if self.zones is not None:
             return self._joined
-        between_ids = self.checkins.shape in ("trips", "counts")
+        between_ids = self.checkins.is_trips
         return between_ids and 1 < self.checkins.n_places <= sizing.MOST_CELLS
 
     @property

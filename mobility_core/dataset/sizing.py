@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-import pyarrow.parquet as pq
 
 from mobility_core.arrays import Floats
 from mobility_core.checkins import CheckIns
@@ -50,13 +49,9 @@ def _fills_at_most(checkins: CheckIns, cell_km: float, n_cells: int) -> bool:
 
 def _points(checkins: CheckIns, sample: int | None = None) -> Iterator[Floats]:
     """Batches of (lat, lon); with `sample`, a single one of about that many, evenly spaced."""
-    with pq.ParquetFile(checkins.path) as file:
-        batches = (
-            np.array([batch["lat"], batch["lon"]])
-            for batch in file.iter_batches(1_000_000, columns=["lat", "lon"])
-        )
-        if sample is None:
-            yield from batches
-        else:
-            step = checkins.n_checkins // sample + 1
-            yield np.hstack([batch[:, ::step].copy() for batch in batches])
+    batches = (np.array([each["lat"], each["lon"]]) for each in checkins.batches(["lat", "lon"]))
+    if sample is None:
+        yield from batches
+    else:
+        step = checkins.n_checkins // sample + 1
+        yield np.hstack([batch[:, ::step].copy() for batch in batches])
