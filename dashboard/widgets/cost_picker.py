@@ -20,7 +20,7 @@ NEITHER = dict.fromkeys(["costs", "cost", "within"])  # arguments of `Dataset`
 def choose_costs(file: Upload, opened: OpenedDataset) -> None:
     """For trips between zones. A choice is kept only once it is known to work."""
     data = opened.data
-    if data.checkins.shape not in ("trips", "counts") or not isinstance(data.tiling, Zones):
+    if not data.checkins.is_trips or not isinstance(data.tiling, Zones):
         return
     title = (
         f"Costs: {data.domain.unit if data.costs else 'distance'}. Regions: {data.within or 'none'}"

@@ -20,6 +20,7 @@ CONTROLS = {role.replace("_", "-"): label for role, label in ROLES.items()} | {
     "zones": "My zones",
     "zone-id": "The column of each zone's id",
     "by-place": "Places: The file's",
+    "newest-first": "Rows of one day",
     "cost": "Costs",
 }
 OPTION = re.compile(r"(?<=[ (])--([a-z-]+)(?: ('[^']*'|EPSG:\d+))?(?=[ ).,:;]|$)")

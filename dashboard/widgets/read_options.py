@@ -22,6 +22,7 @@ DATE_ORDERS: dict[str, dict[str, Any]] = {
     "Year first (24/12/31)": {"day_first": None, "year_first": True},
 }
 STOPS = {None: "If they are a dense trace", True: "Always", False: "Never"}
+ROW_ORDERS = {None: "Recognise", False: "Oldest first", True: "Newest first"}
 ABREAST = 5  # lists of columns
 
 
@@ -95,7 +96,7 @@ def _settings(options: ReadOptions) -> dict[str, Any]:
     dates, taxis, traces, cleaning = st.columns(4)
     order = {"day_first": options.day_first, "year_first": options.year_first}
     chosen = dates.radio("Dates", list(DATE_ORDERS), list(DATE_ORDERS.values()).index(order))
-    legs, stops = get_args(Legs), list(STOPS)
+    legs, stops, orders = get_args(Legs), list(STOPS), list(ROW_ORDERS)
     return DATE_ORDERS[chosen] | {
         "legs": taxis.radio("Taxi legs", legs, legs.index(options.legs), str.capitalize),
         "timezone": taxis.text_input(
@@ -114,6 +115,9 @@ def _settings(options: ReadOptions) -> dict[str, Any]:
         or None,
         "stops": traces.radio(
             "Reduce fixes to stops", stops, stops.index(options.stops), STOPS.get
+        ),
+        "newest_first": cleaning.radio(
+            "Rows of one day", orders, orders.index(options.newest_first), ROW_ORDERS.get
         ),
         "stop_minutes": traces.number_input(
             "A stop lasts, in minutes", 0.1, value=options.stop_minutes, step=1.0, format="%g"

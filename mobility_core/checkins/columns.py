@@ -9,6 +9,7 @@ from mobility_core.checkins import ids, names, times
 from mobility_core.checkins.counts import count_or_weight
 from mobility_core.checkins.pool import Pool, either
 from mobility_core.checkins.position import find_position
+from mobility_core.checkins.quantities import CLOCK
 from mobility_core.checkins.sample import Column
 from mobility_core.checkins.schema import ROLES, SCHEMA
 from mobility_core.checkins.timezones import minutes_per_unit
@@ -127,12 +128,11 @@ def _trip(pool: Pool, ends: Pool, roles: Roles, notes: list[str]) -> None:
         roles.end_date = roles.end_time = None
         notes.append("No start times were read, so the rows have no dates.")
     if not roles.end_time:
-        durations = [c for c in pool.free if names.seconds_per_unit(c.name)]
-        roles.duration = pool.take_named("duration", durations)
-    if roles.duration and not names.seconds_per_unit(roles.duration.name):
+        roles.duration = pool.take_named("duration", list(filter(_has_unit, pool.free)))
+    if roles.duration and not _has_unit(roles.duration):
         pool.refuse(
             f"The unit of '{roles.duration.name}' is not known. Put it in the column's name, as in "
-            "duration_s or duration_min."
+            "duration_s or duration_min, or write durations like 0:27:33."
         )
 
     roles.user = ids.named_user(pool, notes) or (roles.time and ids.first_column_user(pool))
@@ -145,6 +145,13 @@ def _trip(pool: Pool, ends: Pool, roles: Roles, notes: list[str]) -> None:
     pool.free = [c for c in pool.table.columns if c in pool.free or c in ends.free]
     timed = [column for column in (roles.time, roles.end_time) if column]
     roles.count, roles.weight = count_or_weight(pool, roles.user, timed)
+
+
+def _has_unit(duration: Column) -> bool:
+    """27:33 has none, as it could be minutes and seconds, or hours and minutes."""
+    if duration.looks_like(CLOCK):
+        return duration.looks_like(".*:.*:.*")
+    return bool(names.seconds_per_unit(duration.name))
 
 
 def _extras_from_values(

@@ -47,6 +47,7 @@ class Ledger:
         self.offered: list[str] = []  # the tables in the source
         self.passed_over: list[str] = []  # files in the source that hold no table
         self.files: list[str] = []  # those that were read
+        self.separators: dict[str, str] = {}  # of the text files, by name
         db.execute("CREATE TABLE dropped (line BIGINT, reason VARCHAR)")
 
     @property

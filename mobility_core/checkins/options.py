@@ -27,6 +27,7 @@ class ReadOptions(ColumnChoices):
         table: The one sheet, or file in an archive or folder, to read. By default all are.
         day_first: Whether 03/04/2012 is in April (True) or in March (False).
         year_first: Whether 12/04/03 is in 2012.
+        newest_first: Whether rows that share a date or a rounded time run from newest to oldest.
         timezone: The zone of times that state none: "local", "UTC" or an IANA name.
         legs: Which legs between taxi pick-ups and drop-offs count as transitions.
         stops: Whether to reduce the fixes to stops. By default, a dense GPS trace is.
@@ -38,6 +39,9 @@ class ReadOptions(ColumnChoices):
         by_place: True takes a column named like a place's id, however far its rows are spread.
         crs: The projection of coordinates that are not degrees, such as "EPSG:2263".
         encoding: That of text files, such as "cp1252".
+        decimal: "." or ",", for numbers such as 1.234 that could be read in two ways.
+        origins: Whether a matrix has its origins in the "rows" or in the "columns".
+        lookup: The lookup of an OMX file that holds the zones' ids, or "a + b" for its two axes.
     """
 
     table: str | None = None
@@ -56,12 +60,20 @@ class ReadOptions(ColumnChoices):
     by_place: bool | None = None
     crs: str | None = None
     encoding: str | None = None
+    decimal: str | None = None
+    origins: str | None = None
+    lookup: str | None = None
+    newest_first: bool | None = None
 
     def __post_init__(self) -> None:
         if self.zones is not None:  # Text, so that the options can be stored as JSON.
             object.__setattr__(self, "zones", os.fspath(self.zones))
         if self.legs not in get_args(Legs):
             raise InputError(f"Legs must be passenger, empty or both, not '{self.legs}'.")
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"The decimal mark must be a point or a comma, not '{self.decimal}'.")
+        if self.origins not in (None, "rows", "columns"):
+            raise InputError(f"Origins must be in the rows or the columns, not '{self.origins}'.")
         if self.year_first and self.day_first is not None:
             raise InputError("Choose only one of day-first, month-first and year-first.")
         if not (self.stop_metres > 0 and self.stop_minutes > 0):

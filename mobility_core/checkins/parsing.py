@@ -4,7 +4,8 @@ from mobility_core.checkins import names, times, timezones
 from mobility_core.checkins.columns import Roles
 from mobility_core.checkins.ledger import NO_USER, Ledger
 from mobility_core.checkins.options import ReadOptions
-from mobility_core.checkins.sample import Column, Table
+from mobility_core.checkins.quantities import CLOCK, clock_seconds, quantity
+from mobility_core.checkins.sample import Table
 from mobility_core.checkins.schema import SCHEMA
 
 SOLE_TRAVELLER = "traveller"
@@ -87,22 +88,15 @@ def _end(roles: Roles, rows: Table, prefix: str, time_text: str) -> str:
         scale = timezones.minutes_per_unit(roles.utc_offset, roles.lon)
         fields["column_offset"] = f"number({roles.utc_offset.sql}) * {scale}"
     if weight := roles.count or roles.weight:
-        fields["weight"] = _quantity(weight, roles.lat)
-    if roles.duration:
+        fields["weight"] = quantity(weight)
+    if roles.duration and roles.duration.looks_like(CLOCK):
+        fields["duration_s"] = clock_seconds(roles.duration)
+    elif roles.duration:
         unit_s = names.seconds_per_unit(roles.duration.name)
-        fields["duration_s"] = f"{_quantity(roles.duration, roles.lat)} * {unit_s}"
+        fields["duration_s"] = f"{quantity(roles.duration)} * {unit_s}"
     listed = ", ".join(f"{sql} AS {name}" for name, sql in fields.items())
     # Only this end's join: given both in both halves of a union, DuckDB 2.0 mixes up their columns.
     return f"SELECT line, {listed} FROM {rows.sql} {rows.joins[prefix]}"
-
-
-def _quantity(column: Column, lat: Column) -> str:
-    """Is 1,234 above a thousand? It is if the coordinates have the other mark for decimals."""
-    marks = "[. '’\u00a0\u202f]" if lat.looks_like(".*,.*") else "[, '’\u00a0\u202f]"
-    marks, text = marks.replace("'", "''"), f"trim({column.sql})"
-    grouped = f"strlen({column.sql}) > 4 AND "
-    grouped += rf"regexp_full_match({text}, '[1-9]\d?\d?({marks}\d{{3}})+([.,]\d+)?')"
-    return f"number(if({grouped}, regexp_replace({text}, '{marks}', '', 'g'), {text}))"
 
 
 def _nothing_usable(ledger: Ledger, roles: Roles) -> str:

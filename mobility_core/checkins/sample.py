@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NoReturn
 
 import numpy as np
+import pandas as pd
 from duckdb import DuckDBPyConnection
 
 from mobility_core.arrays import Floats
@@ -94,6 +95,8 @@ class Table:
 
     def __init__(self, db: DuckDBPyConnection, sql: str, name: str, header: list[str]) -> None:
         self.db, self.sql, self.name = db, sql, name
+        self.separator = ""  # of a text file; other formats hold numbers as numbers
+        self.decimal: str | None = None  # the mark, if the user gave it
         self.joins = {"": "", "end_": ""}  # what else the columns of each end are drawn from
         ((self.n_rows,),) = db.execute(f"SELECT count(*) FROM {sql}").fetchall()
         every = max(self.n_rows // SAMPLE_ROWS, 1)  # All through, and the same rows every time.
@@ -121,6 +124,12 @@ class Table:
         if " + " not in name:
             self.refuse(f"There is no column called '{name}'. Choose another.")
         return self.add(name, " || '-' || ".join(self.find(n).label for n in name.split(" + ")))
+
+    def fetch(self, **columns: str) -> pd.DataFrame:
+        """Every row's value of some SQL expressions, in the order of the file, indexed by line."""
+        listed = ", ".join(f"{sql} AS {name}" for name, sql in columns.items())
+        query = f"SELECT line, {listed} FROM {self.sql} {self.joins['']} ORDER BY line"
+        return self.db.sql(query).to_arrow_table().to_pandas().set_index("line")
 
     def refuse(self, message: str) -> NoReturn:
         raise ColumnError(message, [column.name for column in self.columns])

@@ -67,7 +67,8 @@ class ColumnChoices:
     end_lat: str | None = _role("End latitude")
     end_lon: str | None = _role("End longitude")
     duration: str | None = _role(
-        "Trip duration", "(trip_?)?duration(_.+)?|(travel|trip)_?time(_.+)?|trip_(seconds|minutes)"
+        "Trip duration",
+        "(trip_?)?duration(_.+)?|(trav|travel|trip)_?time(_.+)?|trip_(seconds|minutes)",
     )
     count: str | None = _role(
         "Number of trips",

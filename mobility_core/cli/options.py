@@ -39,12 +39,18 @@ def add_read_options(parser: argparse.ArgumentParser, several: bool = False) -> 
     group = parser.add_argument_group("reading the file")
     group.add_argument("--table", metavar="NAME", help="only this sheet, or file in an archive")
     group.add_argument("--encoding", metavar="NAME", help="of text, such as cp1252")
+    add_table_options(group)
     order = group.add_mutually_exclusive_group()
     order.add_argument("--day-first", action="store_const", const=True, help="03/04 is in April")
     order.add_argument(
         "--month-first", action="store_const", const=False, dest="day_first", help="or in March"
     )
     order.add_argument("--year-first", action="store_true", help="12/04/03 is in 2012")
+    group.add_argument(
+        "--newest-first",
+        action=argparse.BooleanOptionalAction,
+        help="whether rows of one day, or one rounded time, run from newest to oldest",
+    )
     group.add_argument("--timezone", help="of times that state none: local, UTC or an IANA name")
     group.add_argument(
         "--legs",
@@ -71,6 +77,13 @@ def add_read_options(parser: argparse.ArgumentParser, several: bool = False) -> 
         dest="clean",
         help="keep duplicates, (0, 0) and impossible jumps",
     )
+
+
+def add_table_options(group: argparse._ArgumentGroup, prefix: str = "") -> None:
+    """The answers to what a table of trips or of costs may leave open."""
+    group.add_argument(f"--{prefix}decimal", metavar="MARK", help="'.' or ',', if 1.234 is unclear")
+    group.add_argument(f"--{prefix}origins", choices=["rows", "columns"], help="of a matrix")
+    group.add_argument(f"--{prefix}lookup", metavar="NAME", help="of zones' ids, in an OMX file")
 
 
 def read_options(arguments: argparse.Namespace) -> ReadOptions:
@@ -130,7 +143,7 @@ def dataset_of(
     for text in given.get("rename") or []:
         data = data.renamed(*_place_and_name(text, data))
     for reason, rows in () if quiet else data.removed().items():
-        note(f"Left out {rows:,} of {checkins.n_checkins:,} check-ins: {reason}.")
+        note(f"Left out {rows:,} of {checkins.n_rows:,} {checkins.row_noun}: {reason}.")
     return data
 
 

@@ -4,6 +4,12 @@
 `union` makes one of those that have the same columns.
 """
 
-from mobility_core.checkins.sources.union import Preview, Source, load_tables, other_columns
+from mobility_core.checkins.sources.union import (
+    Preview,
+    Source,
+    load_tables,
+    open_table,
+    other_columns,
+)
 
-__all__ = ["Preview", "Source", "load_tables", "other_columns"]
+__all__ = ["Preview", "Source", "load_tables", "open_table", "other_columns"]

@@ -23,6 +23,7 @@ HEAD_LINES = 200
 GEOLIFE_HEADER = ["lat", "lon", "break", "altitude", "days", "date (UTC)", "time (UTC)"]
 NUMBER_OR_TIME = re.compile(r"[-+−]?\d+([.,]\d+)?([eE][-+]?\d+)?|\d+[-/.:]\d+[-/.:]\d[\w :.+-]*")
 WKT = re.compile(r"(MULTI)?(POINT|LINESTRING|POLYGON) ?\(")
+OUTLINE = re.compile(r"(POLYGON|LINESTRING) ?Z? ?\([-+\d .,()eE]*(\)|$)")
 
 Rows = list[list[str]]
 
@@ -47,6 +48,7 @@ def load_delimited(ledger: Ledger, source: Path, name: str, encoding: str | None
     if encoding != "utf_8":
         ledger.notes.append(f"The text was decoded as {encoding}.")
     layout = _find_layout(path, name, ledger.notes)
+    ledger.separators[name] = layout.separator
     limits.check_count(name, "columns", len(layout.header), limits.MOST_COLUMNS)
 
     fields = [f"c{i}" for i in range(len(layout.header))]
@@ -118,7 +120,9 @@ def _stray_quote(ledger: Ledger, layout: Layout, fields: list[str]) -> int | Non
 
 def _head(path: Path) -> list[str]:
     with path.open(encoding="utf-8") as file:
-        return [line[:50_000] for line in islice(StringIO(file.read(BLOCK)), HEAD_LINES)]
+        lines = islice(StringIO(file.read(BLOCK)), HEAD_LINES)
+    # An outline's own commas and spaces would pass for separators.
+    return [OUTLINE.sub(r"\1(0)", line)[:50_000] for line in lines]
 
 
 def _find_layout(path: Path, name: str, notes: list[str]) -> Layout:

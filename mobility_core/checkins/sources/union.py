@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path, PurePosixPath
@@ -13,7 +14,7 @@ import duckdb
 import pandas as pd
 
 from mobility_core.checkins import names
-from mobility_core.checkins.ledger import LINES_PER_FILE, MALFORMED, Ledger, some
+from mobility_core.checkins.ledger import LINES_PER_FILE, MALFORMED, Ledger, open_ledger, some
 from mobility_core.checkins.options import ReadOptions
 from mobility_core.checkins.sample import Table, column_names
 from mobility_core.checkins.sources import gpx, limits, parquet
@@ -61,31 +62,58 @@ def load_tables(
         on_preview(Preview(ledger.offered))  # Choosing one of them remedies some refusals.
         files = _chosen(files, options.table) if options.table and files else files
         ledger.files = [file.name for file in files] + [FRAME_NAME] * len(frames)
-        parts: list[File | pd.DataFrame] = [*files, *frames]
-        if len(parts) == 1:
-            return [Table(ledger.db, "part", ledger.files[0], _load(ledger, parts[0], 0, options))]
-        unions: list[_Union] = []
-        for index, part in enumerate(parts):
-            progress(index / len(parts), f"Loading file {index + 1:,} of {len(parts):,}")
-            try:
-                header = _load(ledger, part, index, options)
-            except NoTableError:
-                if not unions and part is parts[-1]:
-                    raise
-                ledger.passed_over.append(ledger.files[index])
-                continue
-            kind = _kind(ledger, header)
-            if not (union := next((u for u in unions if u.kind == kind and u.fits(header)), None)):
-                unions.append(union := _Union(ledger, f"united{len(unions)}", kind))
-            union.add(header, index)
-            if len(unions) > 2:
-                raise other_columns(unions[0].table(), union.table())
-        return [union.table() for union in unions]
+        tables = _load_all(ledger, [*files, *frames], options, progress)
     except OSError as error:
         raise InputError(
             f"Cannot open {error.filename or 'the data'}: {error.strerror or error}. "
             f"Check the {'path' if error.filename else 'free disk space'}."
         ) from error
+    for table in tables:
+        table.separator, table.decimal = ledger.separators.get(table.name, ""), options.decimal
+    return tables
+
+
+@contextmanager
+def open_table(source: OneSource, options: ReadOptions) -> Iterator[Table]:
+    """The one table of a source, as text: zones, costs or predictions."""
+    with open_ledger() as ledger:
+        sources = [source if isinstance(source, pd.DataFrame) else Path(source)]
+        table, *others = load_tables(ledger, sources, options)
+        if others:
+            raise other_columns(table, others[0])
+        # What lies above the first row or below the last is a title or a footnote.
+        within = f"SELECT min(line) AS first, max(line) AS last FROM {table.sql}"
+        query = f"SELECT min(line) FROM dropped, ({within}) WHERE line BETWEEN first AND last"
+        if line := ledger.one(query)[0]:
+            raise InputError(
+                f"Line {line % LINES_PER_FILE} of {ledger.files[line // LINES_PER_FILE]} does not "
+                f"have {len(table.columns)} fields. Check its separators and quotation marks."
+            )
+        yield table
+
+
+def _load_all(
+    ledger: Ledger, parts: list[File | pd.DataFrame], options: ReadOptions, progress: Progress
+) -> list[Table]:
+    if len(parts) == 1:
+        return [Table(ledger.db, "part", ledger.files[0], _load(ledger, parts[0], 0, options))]
+    unions: list[_Union] = []
+    for index, part in enumerate(parts):
+        progress(index / len(parts), f"Loading file {index + 1:,} of {len(parts):,}")
+        try:
+            header = _load(ledger, part, index, options)
+        except NoTableError:
+            if not unions and part is parts[-1]:
+                raise
+            ledger.passed_over.append(ledger.files[index])
+            continue
+        kind = _kind(ledger, header)
+        if not (union := next((u for u in unions if u.kind == kind and u.fits(header)), None)):
+            unions.append(union := _Union(ledger, f"united{len(unions)}", kind))
+        union.add(header, index)
+        if len(unions) > 2:
+            raise other_columns(unions[0].table(), union.table())
+    return [union.table() for union in unions]
 
 
 def other_columns(first: Table, second: Table) -> InputError:
