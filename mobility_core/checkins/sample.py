@@ -127,7 +127,7 @@ class Table:
 
     def fetch(self, **columns: str) -> pd.DataFrame:
         """Every row's value of some SQL expressions, in the order of the file, indexed by line."""
-        listed = ", ".join(f"{sql} AS {name}" for name, sql in columns.items())
+        listed = ", ".join(f'{sql} AS "{name}"' for name, sql in columns.items())
         query = f"SELECT line, {listed} FROM {self.sql} {self.joins['']} ORDER BY line"
         return self.db.sql(query).to_arrow_table().to_pandas().set_index("line")
 

@@ -8,13 +8,14 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from mobility_core.arrays import Floats
+from mobility_core.checkins import ReadOptions
+from mobility_core.checkins.quantities import quantity
+from mobility_core.checkins.sources import open_table
 from mobility_core.dataset import Dataset, Part, Queries
 from mobility_core.errors import InputError
 from mobility_core.models.base import Model, Scorer
 from mobility_core.models.counts.tables import log
 from mobility_core.progress import Progress
-
-COLUMNS = ["row", "cell", "probability"]
 
 
 def rows_table(data: Dataset) -> pd.DataFrame:
@@ -44,7 +45,7 @@ def rows_table(data: Dataset) -> pd.DataFrame:
 
 @dataclass(eq=False)
 class Predictions(Model):
-    """A CSV or Parquet file of `row`, `cell` and `probability`, for the targets of `rows_table`.
+    """A table of `row`, `cell` and `probability`, for the targets of `rows_table`.
 
     The cells that a row leaves out share the rest of its probability equally.
     """
@@ -77,16 +78,17 @@ class Predictions(Model):
         self._chances = csr_array((table["probability"] + 1e-30, (table["row"], cell)), shape)
 
     def _read(self) -> pd.DataFrame:
-        try:
-            if self.path.suffix.lower() == ".parquet":
-                table = pd.read_parquet(self.path)
-            else:
-                table = pd.read_csv(self.path, dtype={"cell": str}, keep_default_na=False)
-            return table[COLUMNS].astype({"row": int, "cell": "str", "probability": float})
-        except (KeyError, ValueError) as error:
-            raise InputError(
-                f"{self.path.name} needs the columns row (a whole number), cell and probability."
-            ) from error
+        with open_table(self.path, ReadOptions()) as table:
+            row, cell, probability = map(table.get, ("row", "cell", "probability"))
+            if row and cell and probability:
+                found = table.fetch(
+                    row=quantity(row), cell=cell.label, probability=quantity(probability)
+                )
+                if (found["row"] % 1 == 0).all():
+                    return found.astype({"row": int})
+        raise InputError(
+            f"{self.path.name} needs the columns row (a whole number), cell and probability."
+        )
 
     def _scorer(self, queries: Queries) -> Scorer:
         def score(run: slice) -> Floats:

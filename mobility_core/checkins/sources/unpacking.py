@@ -16,6 +16,7 @@ from typing import IO, Any
 from mobility_core.checkins.ledger import Ledger
 from mobility_core.checkins.sources import limits, workbook
 from mobility_core.errors import InputError
+from mobility_core.overwriting import protect
 
 BLOCK = 1 << 20
 DEEPEST = 4  # archives within archives
@@ -61,6 +62,8 @@ def find_tables(paths: Sequence[Path], ledger: Ledger) -> list[File]:
     """Every table in `paths`, unpacked into the ledger's folder where that is needed."""
     unpacker = _Unpacker(ledger)
     files = [file for path in dict.fromkeys(paths) for file in unpacker.listed(path)]
+    for file in files:
+        protect(file.path)
     limits.check_count("The data", "files", len(files), limits.MOST_FILES)
     limits.check_bytes(sum(file.path.stat().st_size for file in files))
     tables = [table for file in files for table in unpacker.tables(file)]
