@@ -12,7 +12,7 @@ from mobility_core.dataset import Dataset
 from mobility_core.errors import InputError
 from mobility_core.evaluation import evaluate, flow_scores, held_out_flows, summarise
 from mobility_core.evaluation.leaks import fit_without_leaks
-from mobility_core.evaluation.metrics import target_scores
+from mobility_core.evaluation.metrics import mean_scores
 from mobility_core.evaluation.predictions import Predictions
 from mobility_core.models import Model
 from mobility_core.progress import Progress, silent, stage
@@ -109,8 +109,8 @@ def _score(
 
 
 def _first_visits(rows: pd.DataFrame) -> dict[str, float]:
-    new = target_scores(rows)[rows["kind"] == "new place"]
-    return {"first_visit_recall@10": new["recall@10"].mean()}
+    new = rows[rows["kind"] == "new place"]
+    return {"first_visit_recall@10": mean_scores(new)["recall@10"]}
 
 
 def _titled(progress: Progress, name: str) -> Progress:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from mobility_core.arrays import Ints, Texts
+from mobility_core.arrays import Floats, Ints, Texts
 from mobility_core.dataset import sizing, tables
 from mobility_core.dataset.cell_counts import VISITOR, WELL_OBSERVED, CellCounts
 from mobility_core.dataset.centres import centred_on_people
@@ -28,8 +28,11 @@ from mobility_core.storage import Scratch, connect
 
 LEARNED = (Part.TRAIN, Part.VALIDATION)
 MOST_PLACES = 50_000  # of a file's own, which cannot be made larger as cells can
-MOST_COUNTED_TARGETS = 200_000
+VALIDATION_SHARE = 0.2  # of the trips in a table of counts, where no zone is held out
 LONGEST_NAME = 100
+# The ways to lay cells, each with the settings that belong to it.
+LAYOUTS = ["cell_km", "grid bounds", "h3", "zones zone_id zone_name crs", "by_place"]
+SAME_CELLS = {"protocol", "split", "slice", "horizon", "time_bins", "seed", "costs", "names"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,9 +67,15 @@ class Dataset(DatasetSettings):
         return self._measures(self.cells.attributes)
 
     def variant(self, **settings: Any) -> "Dataset":
-        """The same check-ins and cells, with another `protocol`, `slice`, `horizon` or `seed`."""
+        """The same data set with some other settings. A new way to lay cells replaces the old."""
+        ways = [layout.split() for layout in LAYOUTS]
+        if any(settings.get(way) is not None and settings[way] is not False for way, *_ in ways):
+            settings = {
+                name: None for way in ways if way[0] not in settings for name in way
+            } | settings
         other = replace(self, **settings)
-        if not any(PROTOCOLS[each.protocol].filters for each in (self, other)):
+        filtered = any(PROTOCOLS[each.protocol].filters for each in (self, other))
+        if settings.keys() <= SAME_CELLS and not filtered:
             shared = {"tiling", "cells"} & vars(self).keys()
             vars(other).update({name: vars(self)[name] for name in shared})
             if "cells" in shared and other.names != self.names:
@@ -185,9 +194,15 @@ class Dataset(DatasetSettings):
     def transitions(self, *parts: Part, by_person: bool = False, one_in: int = 1) -> Transitions:
         """Counted moves in `parts`; by default, in all that a model may learn from.
 
-        `by_person` keeps each person's counts apart. `one_in=10` counts only every tenth person.
+        `by_person` keeps each person's counts apart, if the data `knows_people`.
+        `one_in=10` counts only every tenth person.
         """
         learned = LEARNED if self.holdout.learns_validation else [Part.TRAIN]
+        asked = set(parts or learned).intersection(LEARNED)
+        if self.checkins.is_counts and self.sampling_unit == "trips" and len(asked) == 1:
+            random = np.random.default_rng(self.seed)
+            return self.transitions().split(VALIDATION_SHARE, random)[asked.pop()]
+        person = "person" if by_person and self.knows_people else "0"
         rows = f"linked AND collective_part IN {[int(part) for part in parts or learned]}"
         if one_in > 1:
             rows += f""" AND person IN (
@@ -195,7 +210,7 @@ class Dataset(DatasetSettings):
                 QUALIFY row_number() OVER (ORDER BY person) % {one_in} = 1)"""
         columns = self.query(
             f"""SELECT origin, cell AS destination, {self.intervals.sql} AS interval,
-                       sum(weight) AS count, {"person" if by_person else "0"} AS person
+                       sum(weight) AS count, {person} AS person
                 FROM visits WHERE {rows} GROUP BY ALL ORDER BY ALL"""
         ).fetchnumpy()
         return Transitions(**{name: np.asarray(values) for name, values in columns.items()})
@@ -238,24 +253,23 @@ class Dataset(DatasetSettings):
         return np.asarray(self.query("SELECT part FROM visits ORDER BY row").fetchnumpy()["part"])
 
     def targets(self, *parts: Part) -> Ints:
-        """The rows of `sequences` that are to be predicted in `parts`.
+        """The rows of `sequences` that are to be predicted in `parts`."""
+        return np.flatnonzero(self.sequences.linked & np.isin(self.parts, parts))
 
-        A counted pair comes once per trip, or in proportion if there are too many trips to score.
-        """
-        rows = np.flatnonzero(self.sequences.linked & np.isin(self.parts, parts))
-        if self.checkins.shape != "counts" or not len(rows):
-            return rows
-        weights = self.query("SELECT weight FROM visits ORDER BY row").fetchnumpy()["weight"]
-        trips = np.cumsum(weights[rows])
-        n = min(round(trips[-1]), MOST_COUNTED_TARGETS)
-        return rows[np.searchsorted(trips, (np.arange(n) + 0.5) / n * trips[-1])]
+    @property
+    def weights(self) -> Floats:
+        """Of each row of `sequences`: its number of trips, or its weight in a survey, or 1."""
+        return self.query("SELECT weight FROM visits ORDER BY row").df()["weight"].to_numpy()
 
     def removed(self) -> dict[str, int]:
-        """The check-ins that the bounds, and then each of the protocol's filters, left out."""
+        """The table's rows that the bounds, and then each of the protocol's filters, left out."""
         return dict(self.query("FROM removed WHERE rows > 0").fetchall())
 
     def summary(self) -> dict[str, int]:
-        """How many checkins, users, cells, trajectories, transitions and test_targets there are."""
+        """How many checkins, users, cells, trajectories, transitions and test_targets there are.
+
+        A table of counts has no checkins or trajectories, and each of its trips is a transition.
+        """
         targets = "1" if self.checkins.weighted else "weight"  # a respondent's trip is scored once
         counts: pd.DataFrame = self.query(
             f"""SELECT sum(weight) AS checkins,
@@ -266,10 +280,9 @@ class Dataset(DatasetSettings):
                        sum(if(linked AND part = {Part.TEST}, {targets}, 0)) AS test_targets
                 FROM visits"""
         ).df()
-        summary = {name: round(count) for name, count in counts.iloc[0].items()}
-        if self.checkins.shape == "counts":
-            summary["test_targets"] = min(summary["test_targets"], MOST_COUNTED_TARGETS)
-        return summary
+        if self.checkins.is_counts:
+            counts = counts.drop(columns=["checkins", "trajectories"])
+        return {name: round(count) for name, count in counts.iloc[0].items()}
 
     @property
     def knows_people(self) -> bool:

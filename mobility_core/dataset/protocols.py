@@ -41,10 +41,6 @@ class Protocol:
         return replace(self, summary=summary, test="draw >= 0.8", validation="draw >= 0.64")
 
 
-# Without people, the trips of each row are dealt among these draws, each of which stands for the
-# stretch up to the next. Counts are tested by origin instead: a sample of a pair's trips would
-# give away the rest.
-TRIP_DRAWS = (0, 0.64, 0.8)
 FEWEST_REGIONS = 5  # to hold out whole ones; with fewer, zones are held out
 
 # The MSSRM paper's filters, with the steps that it omits recovered from its Table 1.

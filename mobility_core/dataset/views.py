@@ -40,6 +40,12 @@ class Transitions:
             count = random.multinomial(np.ceil(total), self.count / total).astype(float)
         return replace(self, count=count)[count > 0]
 
+    def split(self, share: float, random: np.random.Generator) -> list["Transitions"]:
+        """Two tables that add up to this one. Each trip is in the second with chance `share`."""
+        trips = np.ceil(self.count).astype(np.int64)
+        drawn = self.count * (random.binomial(trips, share) / trips)
+        return [replace(self, count=count)[count > 0] for count in (self.count - drawn, drawn)]
+
 
 @dataclass(frozen=True, eq=False)
 class Sequences:

@@ -69,12 +69,9 @@ def _knows_the_answers(model: Model, decoy: Dataset) -> bool:
     from scipy.stats import rankdata  # Too slow to import for every command.
 
     queries = held_out_queries(decoy)
-    targets, some = np.unique(decoy.targets(Part.TEST), return_index=True)
-    chosen = _spaced(len(some), MOST_TARGETS)
-    asked = Queries.after(
-        queries.sequences, queries.rows[some[chosen]], queries.elapsed_s[some[chosen]]
-    )
-    truth, gains, spreads = decoy.sequences.cell[targets[chosen]], 0.0, 0.0
+    some = _spaced(len(queries), MOST_TARGETS)
+    asked = Queries.after(queries.sequences, queries.rows[some], queries.elapsed_s[some])
+    truth, gains, spreads = decoy.sequences.cell[decoy.targets(Part.TEST)[some]], 0.0, 0.0
     for run, block in model.blocks(asked):
         ranks: Floats = rankdata(block, axis=1) - (block.shape[1] + 1) / 2
         gains += ranks[np.arange(len(ranks)), truth[run]].sum()

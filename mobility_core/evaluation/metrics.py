@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mobility_core.arrays import Bools, Floats, Ints
+from mobility_core.flows.scores import common_part
 from mobility_core.models.base import BLOCK_ENTRIES
 from mobility_core.space.cells import Cells
 
@@ -58,14 +59,31 @@ def target_scores(results: pd.DataFrame) -> pd.DataFrame:
     scores = {"nll": -results["log_probability"].to_numpy()}
     scores |= {f"recall@{k}": expected(np.ones(k)) for k in CUTOFFS}
     scores |= {f"ndcg@{k}": expected(1 / np.log2(np.arange(k) + 2)) for k in CUTOFFS}
-    scores["mrr"] = expected(1 / (np.arange((ahead + tied).max()) + 1))
+    scores["mrr"] = expected(1 / (np.arange((ahead + tied).max(initial=0)) + 1))
     scores["error_km"] = results["error_km"].to_numpy()
     return pd.DataFrame(scores, index=results.index)
 
 
+def trips_of(results: pd.DataFrame) -> pd.Series:
+    """What each target counts for in a mean: a counted pair's trips, and otherwise 1."""
+    return pd.Series(results.get("trips", 1), results.index)
+
+
+def mean_scores(results: pd.DataFrame) -> pd.Series:
+    """Each of `target_scores`, pooled over the targets."""
+    return trips_of(results) @ target_scores(results) / trips_of(results).sum()
+
+
+def group_means(values: pd.DataFrame, trips: pd.Series, group: pd.Series) -> pd.DataFrame:
+    """A row per group of targets: the mean of their `values`, and the number of `targets`."""
+    totals = trips.groupby(group).sum()
+    means = values.mul(trips, axis=0).groupby(group).sum().div(totals, axis=0)
+    return means.assign(targets=totals)
+
+
 def mean_nll(results: pd.DataFrame) -> float:
     """The mean negative log-likelihood of the table from `evaluate`, in nats. Lower is better."""
-    return float(target_scores(results)["nll"].mean())
+    return float(mean_scores(results)["nll"])
 
 
 def reliability(results: pd.DataFrame) -> pd.DataFrame:
@@ -76,18 +94,19 @@ def reliability(results: pd.DataFrame) -> pd.DataFrame:
     """
     confidence = results["confidence"]
     tenth = np.minimum(confidence * CONFIDENCE_BINS // 1, CONFIDENCE_BINS - 1)
-    groups = results.assign(hit=target_scores(results)["recall@1"]).groupby(tenth.to_numpy())
-    return groups.agg(
-        confidence=("confidence", "mean"), accuracy=("hit", "mean"), targets=("hit", "size")
-    )
+    values = results[["confidence"]].assign(accuracy=target_scores(results)["recall@1"])
+    return group_means(values, trips_of(results), tenth.rename(None))
 
 
 def overall_scores(results: pd.DataFrame) -> dict[str, float]:
     """The metrics that belong to the whole set of targets, and so have no per-person form."""
     bins = reliability(results)
     gap = (bins["confidence"] - bins["accuracy"]).abs()
+    observed = trips_of(results)
+    matched = observed * results["flow_overlap"]
+    # The model sends as many trips as were observed. The rest go where none are left to match.
+    modelled = np.r_[matched, observed.sum() - matched.sum()]
     return {
-        # Predicted and observed flows have the same total, so CPC is the share that overlaps.
-        "cpc": float(results["flow_overlap"].mean()),
+        "cpc": common_part(np.r_[observed, 0], modelled),
         "calibration_error": float(np.average(gap, weights=bins["targets"])),
     }

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mobility_core.arrays import Floats
-from mobility_core.evaluation.metrics import LOWER_IS_BETTER, target_scores
+from mobility_core.evaluation.metrics import LOWER_IS_BETTER, group_means, target_scores, trips_of
 
 Results = Mapping[str, pd.DataFrame]  # from `evaluate`, by model, on the same targets
 Average = Literal["pooled", "per-person"]
@@ -67,16 +67,21 @@ def breakdown(results: Results, by: Literal["kind", "history"]) -> pd.DataFrame:
         if by == "history":
             edges = [*HISTORY_BANDS.values(), np.inf]
             group = pd.cut(group, edges, right=False, labels=list(HISTORY_BANDS))
-        groups = target_scores(rows).groupby(group.rename("group"))
-        tables.append(groups.mean().assign(targets=groups.size(), model=model).reset_index())
+        means = group_means(target_scores(rows), trips_of(rows), group.rename("group"))
+        tables.append(means.assign(model=model).reset_index())
     return pd.concat(tables, ignore_index=True)
 
 
 def _bootstrap(results: Results, average: Average) -> dict[str, tuple[Floats, Floats]]:
     """By metric: each model's score, and its scores on the resamples, (resamples, models)."""
-    person, people = pd.factorize(next(iter(results.values()))["user"])
-    totals = [target_scores(rows).groupby(person).sum() for rows in results.values()]
-    sums, sizes = np.stack(totals, axis=2), np.bincount(person).astype(float)
+    first = next(iter(results.values()))
+    # Where counts have no people, the regions or zones that were held out are drawn instead.
+    person, people = pd.factorize(first.filter(["user", "region", "origin"]).iloc[:, 0])
+    trips = trips_of(first).to_numpy()
+    totals = [
+        target_scores(rows).mul(trips, axis=0).groupby(person).sum() for rows in results.values()
+    ]
+    sums, sizes = np.stack(totals, axis=2), np.bincount(person, trips)
     if average == "per-person":
         sums, sizes = sums / sizes[:, None, None], np.ones_like(sizes)
 

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from mobility_core.arrays import Floats, Ints, Texts, renumber
+from mobility_core.arrays import Ints, renumber
 from mobility_core.dataset import Dataset, Part, Queries, Sequences
 from mobility_core.errors import InputError
-from mobility_core.evaluation.metrics import outcomes, overall_scores, target_scores
+from mobility_core.evaluation.metrics import mean_scores, outcomes, overall_scores, trips_of
 from mobility_core.models import Model
 from mobility_core.models.registry import registered
 from mobility_core.progress import Progress, silent
@@ -46,7 +46,7 @@ def evaluate(
 ) -> pd.DataFrame:
     """Score a model that was fitted on `data`: a row per held-out check-in, or target.
 
-    user, time, cell  the target; for counts, the user is the held-out zone or region
+    user, time, cell  the target
     kind              whether it is a stay, a return to one of the person's cells, or a new place
     history           how many check-ins the person made before it
     rank              its place in the model's ranking; the mean place, if it ties
@@ -56,6 +56,10 @@ def evaluate(
     confidence        the probability of the model's first choice
     error_km          from that first choice to the target
 
+    For counts, a target is a pair: its `origin`, its destination `cell` and its `trips`, which
+    weigh it in every score. Its `kind` is a stay or a move, and it has no `history`. It has a
+    `region` if those are held out, and a `user` only if the file gives one.
+
     `evaluation.summarise` and `evaluation.leaderboard` turn the table into metrics.
 
     Raises:
@@ -63,48 +67,58 @@ def evaluate(
     """
     queries = held_out_queries(data, part, elapsed_known)
     refuse_leaks(model, data, part)
-    sequences, rows = data.sequences, data.targets(part)
-    truth = sequences.cell[rows]
-    flows = _Flows(queries.sources, truth, len(data.cells))
+    rows, n_cells = data.targets(part), len(data.cells)
+    targets, truth = _describe(data, rows), data.sequences.cell[rows]
+    trips = trips_of(targets).to_numpy()
+    # Flows are added up only for the pairs that were travelled. Here they are numbered from 1.
+    pairs, pair = renumber(queries.sources.astype(np.int64) * n_cells + truth)
+    numbered = csr_array((np.arange(len(pairs)) + 1, np.divmod(pairs, n_cells)), (n_cells, n_cells))
+    modelled = np.zeros(len(pairs))
+
     questions, question = _distinct(model, queries)
     by_question, blocks = np.argsort(question, kind="stable"), []
     ends = np.r_[0, np.cumsum(np.bincount(question))]
     for run, log_probabilities in model.blocks(questions):
-        progress(run.start / len(questions), "Scoring the held-out check-ins")
+        progress(run.start / len(questions), "Scoring the held-out rows")
         asked = by_question[ends[run.start] : ends[run.stop]]
         row = question[asked] - run.start
         blocks.append(outcomes(log_probabilities, row, truth[asked], data.cells))
-        flows.add(questions.sources[run], np.bincount(row), log_probabilities)
+        seen = numbered[questions.sources[run]].tocoo()
+        chances = np.exp(log_probabilities[seen.row, seen.col], dtype=float)
+        np.add.at(modelled, seen.data - 1, chances * np.bincount(row, trips[asked])[seen.row])
     order = by_question.argsort()
     scored = {name: np.concatenate([each[name] for each in blocks])[order] for name in blocks[0]}
-    targets = {
-        "user": _units(data, rows),
-        "time": sequences[rows].times,
-        "cell": data.cells.ids[truth],
-        "kind": pd.Categorical.from_codes(_kinds(sequences, rows), KINDS),
-        "history": rows - sequences.first[rows],
-        "rank": scored["ahead"] + (scored["tied"] + 1) / 2,
-        "flow_overlap": flows.overlap(),
-    }
-    return pd.DataFrame(targets | scored)
+    return targets.assign(
+        rank=scored["ahead"] + (scored["tied"] + 1) / 2,
+        flow_overlap=np.minimum(modelled / np.bincount(pair, trips), 1)[pair],
+        **scored,
+    )
 
 
 def summarise(model: Model, results: pd.DataFrame) -> dict[str, float]:
     """Each metric by name, pooled over `evaluate`'s table, and the model's size and fit time."""
-    summary = target_scores(results).mean().to_dict() | overall_scores(results)
+    summary = mean_scores(results).to_dict() | overall_scores(results)
     summary |= {"parameters": model.n_parameters, "fit_seconds": model.fit_seconds_}
     if hasattr(model, "epoch_seconds_"):
         summary["epoch_seconds"] = model.epoch_seconds_
     return summary
 
 
-def _units(data: Dataset, rows: Ints) -> Texts:
-    """Who each target belongs to. Intervals come from drawing these again."""
-    sequences = data.sequences
-    if data.sampling_unit in ("people", "trips"):
-        return sequences.users[sequences.person[rows]]
-    names = data.cells.ids if data.sampling_unit == "zones" else data.cells.attributes[data.within]
-    return np.asarray(names, str)[sequences.cell[rows - 1]]
+def _describe(data: Dataset, rows: Ints) -> pd.DataFrame:
+    """The columns of `evaluate`'s table that are the same for every model."""
+    sequences, ids, table = data.sequences, data.cells.ids, pd.DataFrame()
+    origin, cell = sequences.cell[rows - 1], sequences.cell[rows]
+    if data.sampling_unit == "regions":
+        table["region"] = np.asarray(data.cells.attributes[data.within], str)[origin]
+    if data.checkins.has_people or not data.checkins.is_counts:
+        table["user"] = sequences.users[sequences.person[rows]]
+    if data.checkins.has_times:
+        table["time"] = sequences[rows].times
+    if data.checkins.is_counts:
+        kind = pd.Categorical.from_codes((origin != cell).astype(int), ["stay", "move"])
+        return table.assign(origin=ids[origin], cell=ids[cell], trips=data.weights[rows], kind=kind)
+    kind = pd.Categorical.from_codes(_kinds(sequences, rows), KINDS)
+    return table.assign(cell=ids[cell], kind=kind, history=rows - sequences.first[rows])
 
 
 def refuse_leaks(model: Model, data: Dataset, part: Part) -> None:
@@ -139,25 +153,3 @@ def _kinds(sequences: Sequences, rows: Ints) -> Ints:
     visit = sequences.person.astype(np.int64) * (sequences.cell.max() + 1) + sequences.cell
     is_new = np.isin(rows, np.unique(visit, return_index=True)[1])
     return np.select([sequences.cell[rows] == sequences.cell[rows - 1], is_new], [0, 2], 1)
-
-
-class _Flows:
-    """Predicted flows, summed only for the pairs of cells that were really travelled."""
-
-    def __init__(self, origins: Ints, destinations: Ints, n_cells: int) -> None:
-        pairs, self._pair, self._observed = np.unique(
-            origins.astype(np.int64) * n_cells + destinations,
-            return_inverse=True,
-            return_counts=True,
-        )
-        numbers = np.arange(len(pairs)) + 1
-        self._numbered = csr_array((numbers, np.divmod(pairs, n_cells)), (n_cells, n_cells))
-        self._predicted = np.zeros(len(pairs))
-
-    def add(self, sources: Ints, n_targets: Ints, log_probabilities: Floats) -> None:
-        pairs = self._numbered[sources].tocoo()
-        chances = np.exp(log_probabilities[pairs.row, pairs.col], dtype=float)
-        np.add.at(self._predicted, pairs.data - 1, chances * n_targets[pairs.row])
-
-    def overlap(self) -> Floats:
-        return np.minimum(self._predicted / self._observed, 1)[self._pair]

@@ -6,7 +6,7 @@ import pytest
 
 import mobility_core as mc
 from mobility_core import analysis
-from mobility_core.dataset import Part, dataset
+from mobility_core.dataset import Part
 
 
 @pytest.fixture(scope="module")
@@ -22,15 +22,20 @@ def test_counts_weigh_the_transitions_in_one_time_bin(flows):
     assert analysis.observed_from(flows, 1)["transitions"].tolist() == [1000, 0, 1]
 
 
-def test_counts_hold_out_whole_origins_and_sample_their_targets_in_proportion(flows, monkeypatch):
-    monkeypatch.setattr(dataset, "MOST_COUNTED_TARGETS", 100)
+def test_counts_hold_out_whole_origins_and_each_pair_is_one_target(flows):
     data = replace(flows, protocol="future")
     learned, tested = data.transitions(), data.transitions(Part.TEST)
     assert {*learned.origin}.isdisjoint(tested.origin)
     assert learned.count.sum() + tested.count.sum() == pytest.approx(10_000)
-    scored = np.bincount(data.sequences.cell[data.targets(Part.TEST)], minlength=3)
-    shares = np.bincount(tested.destination, tested.count, 3) / tested.count.sum()
-    assert scored == pytest.approx(100 * shares, abs=1)
+    assert data.weights[data.targets(Part.TEST)].tolist() == tested.count.tolist()
+
+
+def test_a_fifth_of_the_counted_trips_validate_where_no_zone_is_held_out(flows):
+    train, validation = (flows.transitions(part) for part in (Part.TRAIN, Part.VALIDATION))
+    assert validation.count[:2] == pytest.approx([1800, 200], abs=120)
+    pairs = [np.bincount(each.destination, each.count, 3) for each in (train, validation)]
+    assert sum(pairs) == pytest.approx([999.5, 9000, 0.5])
+    assert not flows.transitions(by_person=True).person.any()
 
 
 def test_only_models_that_need_no_history_are_available(flows):

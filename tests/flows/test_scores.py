@@ -8,8 +8,8 @@ from spint.gravity import Doubly, Production
 
 import mobility_core as mc
 from mobility_core.cli import main
-from mobility_core.dataset import Part, dataset
-from mobility_core.evaluation import flow_scores, held_out_flows, trip_lengths
+from mobility_core.dataset import Part
+from mobility_core.evaluation import evaluate, flow_scores, held_out_flows, summarise, trip_lengths
 from mobility_core.figures.flow_charts import length_distribution, observed_against_modelled
 from mobility_core.flows.balancing import balancing_factors, calibrate
 from mobility_core.models.counts.tables import count_table, flow_table, without_stays
@@ -46,8 +46,7 @@ def test_memorising_pairs_gains_nothing_on_counts(commutes):
     assert scores["markov"] < scores["gravity"] - 0.1
 
 
-def test_the_scores_are_of_whole_flows_as_pandas_counts_them(regional, rows, zones, monkeypatch):
-    monkeypatch.setattr(dataset, "MOST_COUNTED_TARGETS", 50)
+def test_the_scores_are_of_whole_flows_as_pandas_counts_them(regional, rows, zones):
     model, ids = quick_fit("gravity", regional), zones["zone"]
     seen = rows.pivot_table("commuters", "origin", "destination", fill_value=0).loc[ids, ids]
     district = zones["district"].to_numpy()
@@ -59,6 +58,10 @@ def test_the_scores_are_of_whole_flows_as_pandas_counts_them(regional, rows, zon
     scores = mc.compare(["gravity"], regional).loc["gravity"]
     common = np.minimum(seen, expected)
     assert scores["cpc"] == pytest.approx(common.sum() / seen.sum(), 1e-5)
+    results = evaluate(model, regional)
+    assert (len(results), results["trips"].sum()) == ((seen > 0).sum(), seen.sum())
+    assert summarise(model, results)["cpc"] == pytest.approx(scores["cpc"], 1e-5)
+    assert scores["nll"] == pytest.approx(-np.average(np.log(chances + 1e-30), weights=seen), 1e-5)
     assert scores["cpc_without_stays"] == pytest.approx(
         2 * (common * moves).sum() / ((seen + expected) * moves).sum(), 1e-5
     )
