@@ -9,6 +9,7 @@ from typing import Self, TypeAlias
 import pandas as pd
 
 from mobility_core.dataset import Dataset
+from mobility_core.dataset.declarations import about_no_one
 from mobility_core.errors import InputError
 from mobility_core.evaluation import evaluate, flow_scores, held_out_flows, summarise
 from mobility_core.evaluation.leaks import fit_without_leaks
@@ -79,8 +80,8 @@ class Comparison:
         """A row per model: its mean scores and, over several seeds, each one's `_sd`."""
         groups = self.by_seed.groupby("model", sort=False)
         if len(self.seeds) == 1:
-            return self.by_seed.droplevel("seed")
-        return groups.mean().join(groups.std().add_suffix("_sd"))
+            return about_no_one(self.by_seed.droplevel("seed"))
+        return about_no_one(groups.mean().join(groups.std().add_suffix("_sd")))
 
 
 def _name(contender: Contender) -> str:

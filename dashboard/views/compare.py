@@ -26,7 +26,7 @@ stage = open_page(
 opened = session.current_dataset()
 settings = controls.search_and_settings(opened)
 usual_a, usual_b = DEFAULT_MODEL, "regularized-histogram"
-if counted := opened.data.checkins.shape == "counts":
+if counted := opened.data.checkins.is_counts:
     usual_a, usual_b = (
         DEFAULT_MODEL if not opened.data.has("attributes") else "attributes",
         "gravity",

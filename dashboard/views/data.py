@@ -80,7 +80,7 @@ with side:
         ends = zip(flows["origin"], flows["destination"], strict=True)
         seen = {words.moves.capitalize(): flows["transitions"].map(count)}
         panel.flows(opened, ends, pair, seen, flows["transitions"])
-        tables.download(flows.drop(columns=["origin", "destination"]), "top-flows", opened.data)
+        tables.download(flows, "top-flows", opened.data)
 with tabs[1]:
     data_profile.how_it_was_read(opened.data)
     data_profile.first_rows(file.preview, checkins.columns)

@@ -71,7 +71,7 @@ stage = open_page(
     "counts between zones, add jobs or homes, a zone, or a quicker link.",
 )
 opened = session.current_dataset()
-if opened.data.checkins.shape == "counts" and opened.data.is_by_place:
+if opened.data.checkins.is_counts and opened.data.is_by_place:
     planner.plan(stage, opened)
     st.stop()
 selected = opened.numbers(session.choices().selected)

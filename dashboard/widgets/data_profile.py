@@ -70,7 +70,7 @@ def show_profile(checkins: CheckIns) -> None:
         column.caption(f"Median {values.median:,g}{unit}{zeros}.")
     if found.hour_of_week is not None:
         st.markdown("**Hour of the week**, in local time")
-        st.plotly_chart(_week(found.hour_of_week))
+        st.plotly_chart(_week(found.hour_of_week, "Trips" if checkins.is_trips else "Check-ins"))
 
 
 @visitors.cached(max_entries=6, show_spinner="Profiling the data…", show_time=True)
@@ -94,10 +94,10 @@ def _histogram(bins: pd.DataFrame, unit: str, counted: str) -> go.Figure:
     return _figure(bars, counted).update_xaxes(tickvals=ticks, ticktext=labels, tickangle=0)
 
 
-def _week(counts: pd.Series) -> go.Figure:
+def _week(counts: pd.Series, counted: str) -> go.Figure:
     hours = [f"{day} {hour:02}:00" for day in DAYS for hour in range(24)]
     bars = go.Bar(y=counts, customdata=hours, hovertemplate="%{customdata}: %{y:,.0f}")
-    return _figure(bars, "Check-ins").update_xaxes(tickvals=counts.index[12::24], ticktext=DAYS)
+    return _figure(bars, counted).update_xaxes(tickvals=counts.index[12::24], ticktext=DAYS)
 
 
 def _figure(bars: go.Bar, y_title: str) -> go.Figure:

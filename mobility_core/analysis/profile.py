@@ -5,13 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-import pyarrow.parquet as pq
 
 from mobility_core.arrays import Floats
 from mobility_core.checkins import CheckIns
 from mobility_core.durations import HOUR
 from mobility_core.space.sphere import EARTH_RADIUS_KM, chord_to_km, unit_vectors
-from mobility_core.storage import Scratch, connect, read_parquet
+from mobility_core.storage import Scratch, connect
 
 HOURS_IN_WEEK = 168
 BINS_PER_DECADE = 4
@@ -44,7 +43,7 @@ class Profile:
     gap_hours: Distribution | None
     jump_km: Distribution | None
     gyration_km: Distribution | None
-    hour_of_week: pd.Series | None  # check-ins by local hour; 0 starts on Monday at midnight
+    hour_of_week: pd.Series | None  # check-ins or trips by local hour, from Monday at midnight
 
     def medians(self) -> dict[str, float]:
         parts = vars(self).items()
@@ -57,10 +56,11 @@ def profile(checkins: CheckIns) -> Profile:
     for hour, gap_hours, jump_km, weight, linked in _steps(checkins):
         gaps += _tally(gap_hours, weight * linked)
         jumps += _tally(jump_km, weight * linked)
-        week += np.bincount(hour, weight, HOURS_IN_WEEK)
+        # A trip counts once, in the hour when it starts.
+        week += np.bincount(hour, weight * ~linked if checkins.is_trips else weight, HOURS_IN_WEEK)
     n_checkins, gyration_km = _people(checkins)
     return Profile(
-        checkins_per_person=_distribution(_tally(n_checkins)),
+        checkins_per_person=None if checkins.is_counts else _distribution(_tally(n_checkins)),
         gap_hours=_distribution(gaps) if gaps[VALUES > 0].any() else None,
         jump_km=_distribution(jumps),
         gyration_km=_distribution(_tally(gyration_km)),
@@ -74,29 +74,28 @@ def _steps(checkins: CheckIns) -> Iterator[tuple[np.ndarray, ...]]:
     """Batches of rows: hour of the week, hours and km since the row before, weight and link."""
     columns = ["time", "lat", "lon", "utc_offset_min", "linked", *["weight"] * checkins.has_weights]
     last_hour, last_point = np.zeros(1), unit_vectors([0], [0])  # the first row is never linked
-    with checkins.path.open("rb") as file:
-        for batch in pq.ParquetFile(file).iter_batches(BATCH_ROWS, columns=columns):
-            time, lat, lon, offset_min, linked, *weight = map(np.asarray, batch.columns)
-            hour = (time - np.datetime64(0, "s")) / np.timedelta64(1, "s") / HOUR
-            points = unit_vectors(lat, lon)
-            chords = np.diff(points, axis=0, prepend=last_point)
-            # 1970 began on a Thursday, 72 hours into its week.
-            local_hour = np.floor((hour + offset_min / 60).round(6)).astype(int) + 72
-            yield (
-                local_hour % HOURS_IN_WEEK,
-                np.diff(hour, prepend=last_hour),
-                chord_to_km(np.sqrt(np.einsum("ij,ij->i", chords, chords))),
-                weight[0] if weight else np.ones(len(batch)),
-                linked,
-            )
-            last_hour, last_point = hour[-1:], points[-1:]
+    for batch in checkins.batches(columns, BATCH_ROWS):
+        time, lat, lon, offset_min, linked, *weight = map(np.asarray, batch.columns)
+        hour = (time - np.datetime64(0, "s")) / np.timedelta64(1, "s") / HOUR
+        points = unit_vectors(lat, lon)
+        chords = np.diff(points, axis=0, prepend=last_point)
+        # 1970 began on a Thursday, 72 hours into its week.
+        local_hour = np.floor((hour + offset_min / 60).round(6)).astype(int) + 72
+        yield (
+            local_hour % HOURS_IN_WEEK,
+            np.diff(hour, prepend=last_hour),
+            chord_to_km(np.sqrt(np.einsum("ij,ij->i", chords, chords))),
+            weight[0] if weight else np.ones(len(batch)),
+            linked,
+        )
+        last_hour, last_point = hour[-1:], points[-1:]
 
 
 def _people(checkins: CheckIns) -> tuple[Floats, Floats]:
     """Each person's number of check-ins, and radius of gyration."""
     scratch = Scratch()
     with connect(scratch) as db:
-        read_parquet(db, checkins.path).create_view("saved")
+        checkins.points(db).create_view("saved")
         people = db.sql(f"""
             SELECT count(*)::DOUBLE AS n, round({EARTH_RADIUS_KM} * sqrt(
                        var_pop(cos(phi) * cos(lam)) + var_pop(cos(phi) * sin(lam))

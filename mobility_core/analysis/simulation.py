@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 import pandas as pd
-import pyarrow.parquet as pq
 
 from mobility_core.arrays import Bools, Ints
 from mobility_core.checkins import CheckIns
@@ -117,9 +116,8 @@ def check_data(data: Dataset) -> None:
 
 def is_simulated(checkins: CheckIns) -> bool:
     """Whether the people in a file bear the ids that `simulate` gives."""
-    with checkins.path.open("rb") as file:
-        first = next(pq.ParquetFile(file).iter_batches(1, columns=["user"]))
-    return first["user"][0].as_py().startswith(PREFIX)
+    first = next(checkins.batches(["user"], 1))["user"][0].as_py()
+    return checkins.has_people and first.startswith(PREFIX)
 
 
 def checkins_per_person(model: Model, days: float) -> float:

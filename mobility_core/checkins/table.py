@@ -18,6 +18,7 @@ from mobility_core import checksums
 from mobility_core.checkins.fingerprint import fingerprint
 from mobility_core.checkins.ledger import Dropped
 from mobility_core.errors import InputError
+from mobility_core.overwriting import protect
 from mobility_core.space.sphere import Bounds
 from mobility_core.space.zones import Zones
 from mobility_core.storage import Scratch, atomic_write, connect, read_parquet
@@ -57,8 +58,8 @@ class CheckIns:
     has_people: bool = True
     weighted: bool = False  # whether `weight` is a survey's expansion factor, not a count of trips
     n_places: int = 0  # distinct ids in the column `place`, if the file has one
-    zones: Zones | None = field(default=None, repr=False)  # those that `place` was joined to
-    zones_file: str | None = None  # the name of the file that they came from
+    zones: Zones | None = field(default=None, repr=False)  # those that were read with the rows
+    zones_file: str | None = None  # the name of their file, if `place` holds their ids
     _scratch: Scratch | None = field(default=None, repr=False, compare=False)
 
     @classmethod
@@ -70,6 +71,7 @@ class CheckIns:
                 f"{table.path.name} was damaged or changed after it was saved. "
                 "Read the original file again."
             )
+        protect(table.path, "check-ins")
         return table
 
     @classmethod
@@ -110,9 +112,14 @@ class CheckIns:
             scratch = Scratch()
             with connect(scratch) as db:
                 rows = read_parquet(db, self.path)
-                return fingerprint(rows, self.weighted, self.zones) == self.fingerprint
+                return fingerprint(rows, self.weighted, self.joined_zones) == self.fingerprint
         except (duckdb.Error, pa.ArrowException, OSError, ValueError):
             return False
+
+    @property
+    def joined_zones(self) -> Zones | None:
+        """The zones, if the rows name them by id. Otherwise, positions decide a row's zone."""
+        return self.zones if self.zones_file else None
 
     @property
     def has_times(self) -> bool:
@@ -167,7 +174,7 @@ class CheckIns:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Copy the table to `path`, which is replaced in one step or not at all."""
         try:
-            with atomic_write(Path(path)) as partial:
+            with atomic_write(Path(path), "check-ins") as partial:
                 shutil.copyfile(self.path, partial)
         except OSError as error:
             raise InputError(

@@ -85,7 +85,7 @@ def write_table(
     scratch = Scratch()
     table = CheckIns(
         path=scratch.path / "checkins.parquet",
-        fingerprint=fingerprint(ledger.db.sql(rows), weighted, zones),
+        fingerprint=fingerprint(ledger.db.sql(rows), weighted, zones if zones_file else None),
         rows_read=rows_read,
         n_checkins=n_checkins,
         n_users=n_users,

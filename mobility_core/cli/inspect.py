@@ -13,7 +13,7 @@ from mobility_core.cli.options import (
     checkins_of,
     dataset_of,
 )
-from mobility_core.cli.output import add_json_option, check_output, print_json
+from mobility_core.cli.output import add_json_option, print_json
 from mobility_core.dataset import PROTOCOLS
 
 
@@ -28,8 +28,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    for file in filter(None, [*arguments.file, arguments.zones]):
-        check_output(arguments.out, file)
     # Quietly, since what was dropped is this command's result.
     checkins = checkins_of(arguments, arguments.protocol, quiet=True)
     data = dataset_of(checkins, arguments, arguments.protocol, quiet=True)

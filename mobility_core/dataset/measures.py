@@ -5,6 +5,7 @@ import pandas as pd
 from scipy.special import rel_entr
 
 from mobility_core.arrays import Floats
+from mobility_core.dataset.declarations import about_no_one
 from mobility_core.dataset.views import Sequences
 from mobility_core.durations import HOUR
 from mobility_core.space.cells import Cells
@@ -70,4 +71,4 @@ def agreement(compared: pd.DataFrame) -> pd.DataFrame:
     mean = (real + simulated) / 2
     divergence = (rel_entr(real, mean) + rel_entr(simulated, mean)) / 2
     by_bin = pd.DataFrame({"overlap": np.minimum(real, simulated), "divergence": divergence})
-    return by_bin.groupby(compared["measure"], sort=False).sum()
+    return about_no_one(by_bin.groupby(compared["measure"], sort=False).sum())

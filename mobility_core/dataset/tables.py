@@ -11,6 +11,7 @@ from mobility_core.dataset.own_places import locate_rows
 from mobility_core.dataset.protocols import Part, Protocol
 from mobility_core.errors import InputError
 from mobility_core.space.grids import OUTSIDE, Tiling
+from mobility_core.space.zones import Zones
 
 PART_DRAWS = (0, 0.64, 0.8)  # where the draws for training, validation and testing begin
 _WITHIN = """
@@ -62,7 +63,8 @@ def build(
         return f"(CASE {held_out} ELSE {Part.TRAIN} END)::TINYINT"
 
     # A table of counts says of every zone how many went there, if only by leaving it out.
-    listed = len(checkins.zones.zone_ids) if by_id and checkins.zones and checkins.is_counts else 0
+    is_listed = by_id and checkins.zones and checkins.is_counts
+    listed = len(tiling.zone_ids) if is_listed and isinstance(tiling, Zones) else 0
     # `located` is in order, so these windows stream: nothing has to be sorted.
     database.execute(
         f"""CREATE TABLE cells AS
@@ -122,7 +124,7 @@ def _locate(
     columns += [name for name in extra if extra[name]]
     ends, rows_before, last_key = np.cumsum(n_rows), 0, OUTSIDE
     for batch in checkins.batches(columns):
-        keys = locate_rows(tiling, batch, by_id)
+        keys = locate_rows(tiling, batch, by_id, checkins.bounds)
         rows = np.arange(rows_before, rows_before := rows_before + len(batch))
         found = {
             "row": rows,
@@ -162,9 +164,10 @@ def _filter(
         record(reason)
     if not database.execute("FROM located LIMIT 1").fetchall():
         removed = database.execute("FROM removed WHERE rows > 0").fetchall()
+        reasons = "; ".join(f"{why}: {rows:,}" for why, rows in removed)
         box = ",".join(f"{edge:.2f}" for edge in checkins.bounds)
         raise InputError(
-            f"No {checkins.row_noun} are left ({'; '.join(f'{why}: {rows:,}' for why, rows in removed)}). "
+            f"No {checkins.row_noun} are left ({reasons}). "
             f"Choose other bounds, zones or protocol. The data covers {box} "
             "(south,west,north,east)."
         )

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mobility_core.arrays import Floats
+from mobility_core.dataset.declarations import about_no_one
 from mobility_core.evaluation.metrics import LOWER_IS_BETTER, group_means, target_scores, trips_of
 
 Results = Mapping[str, pd.DataFrame]  # from `evaluate`, by model, on the same targets
@@ -42,7 +43,7 @@ def leaderboard(results: Results, average: Average = "pooled") -> pd.DataFrame:
         verdict[order[0]] = BEST
         table = {"model": list(results), "value": values, "low": low, "high": high}
         tables.append(pd.DataFrame({"metric": metric, **table, "verdict": verdict}).iloc[order])
-    return pd.concat(tables, ignore_index=True)
+    return about_no_one(pd.concat(tables, ignore_index=True))
 
 
 def paired_difference(first: pd.DataFrame, second: pd.DataFrame, metric: str = "nll") -> Difference:
@@ -69,7 +70,7 @@ def breakdown(results: Results, by: Literal["kind", "history"]) -> pd.DataFrame:
             group = pd.cut(group, edges, right=False, labels=list(HISTORY_BANDS))
         means = group_means(target_scores(rows), trips_of(rows), group.rename("group"))
         tables.append(means.assign(model=model).reset_index())
-    return pd.concat(tables, ignore_index=True)
+    return about_no_one(pd.concat(tables, ignore_index=True))
 
 
 def _bootstrap(results: Results, average: Average) -> dict[str, tuple[Floats, Floats]]:

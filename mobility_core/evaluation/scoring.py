@@ -46,7 +46,7 @@ def evaluate(
 ) -> pd.DataFrame:
     """Score a model that was fitted on `data`: a row per held-out check-in, or target.
 
-    user, time, cell  the target
+    user, time, cell  the target; there is no time if the file has none
     kind              whether it is a stay, a return to one of the person's cells, or a new place
     history           how many check-ins the person made before it
     rank              its place in the model's ranking; the mean place, if it ties
