@@ -30,7 +30,10 @@ def parse_duration(text: str) -> float:
     parts = re.findall(_PART, typed) if re.fullmatch(f"(?:{_PART})+", typed) else []
     if not parts or any(unit not in _SECONDS for _, unit in parts):
         raise InputError(f"'{text}' is not a duration. Write one like 30min, 2h or 7d.")
-    return sum(float(amount) * _SECONDS[unit] for amount, unit in parts)
+    seconds = sum(float(amount) * _SECONDS[unit] for amount, unit in parts)
+    if seconds > 366_000 * DAY:
+        raise InputError(f"'{text}' is over a thousand years. Write a duration like 2h or 7d.")
+    return seconds
 
 
 def seconds_until(text: str, now_s: float) -> float:

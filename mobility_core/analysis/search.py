@@ -27,6 +27,8 @@ def find_cell(cells: Cells, name: str) -> int:
 
     `cells` is `data.cells` or `model.domain.cells`. Case and accents are ignored. Raises
     InputError if no such place is known, or the data has nothing near it.
+
+    The number is a row of the tables of cells. A `Scenario` takes the id, `cells.ids[number]`.
     """
     return search(cells, name).cell
 

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 from pkgutil import resolve_name
 
+from mobility_core.errors import check_whole_number
 from mobility_core.installation import APP_FOLDER
 
 
@@ -15,6 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    if arguments.port is not None:
+        check_whole_number("The port", arguments.port, 0, 65535)
     sys.path.insert(0, str(APP_FOLDER))  # ahead of any `dashboard` of the user's own
     launch = resolve_name("dashboard.launch:launch")  # the engine itself never imports Streamlit
     launch(arguments.file, arguments.port, arguments.address)

@@ -48,13 +48,12 @@ def _zones(column: str, zones: Zones, regions: Ints | None) -> tuple[str, str, s
 
 
 def _from_date(text: str, checkins: CheckIns) -> tuple[str, str, str]:
-    try:
-        start = pd.to_datetime(text, format="ISO8601")
-    except ValueError:
+    start = pd.to_datetime(text, format="ISO8601", errors="coerce")
+    if pd.isna(start):
         raise InputError(
             f"'{text}' is not a date such as 2012-10-01, nor a column of the rows or the zones. "
             "In Python, a column of the rows is also named when reading, in ReadOptions(split=...)."
-        ) from None
+        )
     if not checkins.start or not checkins.end:
         raise InputError("This file has no times, so it cannot be split at a date.")
     first_s, cut_s = checkins.start.timestamp(), start.timestamp()

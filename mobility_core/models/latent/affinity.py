@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from mobility_core.dataset import Dataset, Part
+from mobility_core.errors import check_whole_number
 from mobility_core.models.base import Model
 from mobility_core.models.latent.factors import Factors
 from mobility_core.models.latent.fitting import fit_factors
@@ -26,6 +27,10 @@ class Affinity(Latent):
     """
 
     rank: int = 4
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_whole_number("The rank", self.rank, 0, 1000)
 
     def simpler(self) -> Model:
         return super().simpler() or Latent(per_source=self.per_source)

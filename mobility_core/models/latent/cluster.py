@@ -7,7 +7,7 @@ from scipy.special import logsumexp, softmax
 
 from mobility_core.arrays import Floats, renumber
 from mobility_core.dataset import Dataset, Queries, Transitions
-from mobility_core.errors import InputError
+from mobility_core.errors import check_whole_number
 from mobility_core.models.base import Model
 from mobility_core.models.latent.affinity import Affinity
 from mobility_core.models.latent.factors import Factors
@@ -20,7 +20,7 @@ from mobility_core.progress import Progress, stage
 
 EM_STEPS = 12
 MOST_CHECKINS = 7_000_000  # beyond it, the types are learned from a sample of the people
-MOST_TYPES = 7
+MOST_TYPES = 7  # that are tried when the number is left to the model
 TYPE_COST = 5e-4  # nats per held-out transition that another type must gain
 LEAST_GAIN = 5.0  # nats in all: odds of 150 to 1, which luck does not give a few held-out people
 
@@ -37,8 +37,9 @@ class Cluster(Affinity):
     n_types: int | None = None  # by default, chosen on held-out people
 
     def __post_init__(self) -> None:
-        if self.n_types is not None and self.n_types < 1:
-            raise InputError(f"There must be at least one traveller type, not {self.n_types}.")
+        super().__post_init__()
+        if self.n_types is not None:
+            check_whole_number("The number of traveller types", self.n_types, 1, 100)
 
     @property
     def type_shares(self) -> Floats:

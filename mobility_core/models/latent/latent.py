@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from mobility_core.arrays import Floats, Ints, renumber
 from mobility_core.dataset import Dataset, Queries
+from mobility_core.errors import check_whole_number
 from mobility_core.models.base import Model, Scorer
 from mobility_core.models.latent.baseline import fit_baseline
 from mobility_core.models.latent.factors import Factors
@@ -38,6 +39,9 @@ class Latent(Model):
 
     resamples: int = 0  # refits on resampled people, from which to tell how sure the fit is
     per_source: bool | None = None  # False gives the paper's model
+
+    def __post_init__(self) -> None:
+        check_whole_number("The number of resamples", self.resamples, 0, 10_000)
 
     @cached_property
     def factors(self) -> Factors:
