@@ -97,17 +97,16 @@ def run(arguments: argparse.Namespace) -> None:
         )
     if arguments.predictions:
         rows = pd.concat(compared.results, names=["model", None]).reset_index("model")
-        columns = ["model", "user", "time", "cell", "rank", "log_probability"]
-        columns += ["seed"] * (arguments.seeds > 1)
-        _save(rows[columns], arguments.predictions)
+        columns = ["model", "user", "region", "origin", "time", "cell", "trips"]
+        columns += ["rank", "log_probability"]
+        if arguments.seeds > 1:
+            columns.append("seed")
+        _save(rows.filter(columns), arguments.predictions)
     for path in arguments.out:
-        scores = compared.table.sort_values("nll")
-        table = score_tables.WRITERS[path.suffix](
-            scores,
-            _caption(compared)
-            + " After ± is the standard deviation over seeds." * (arguments.seeds > 1),
-            _command(arguments, data),
-        )
+        scores, caption = compared.table.sort_values("nll"), _caption(compared)
+        if arguments.seeds > 1:
+            caption += " After ± is the standard deviation over seeds."
+        table = score_tables.WRITERS[path.suffix](scores, caption, _command(arguments, data))
         with atomic_write(path) as partial:
             partial.write_text(table, "utf-8")
     if arguments.json:
@@ -121,8 +120,8 @@ def _usual(data: Dataset) -> str:
     """A model of single pairs or places has nothing to say of zones that it has not seen."""
     if data.sampling_unit in ("people", "trips"):
         return USUAL
-    names = ["levy", "gravity"] + ["radiation", "latent"] * (not data.within)
-    return ",".join(names + ["attributes"] * data.has("attributes"))
+    names = "levy,gravity" if data.within else "levy,gravity,radiation,latent"
+    return f"{names},attributes" if data.has("attributes") else names
 
 
 def _listed(text: str) -> list[str]:
@@ -153,21 +152,20 @@ def _save(table: pd.DataFrame, path: Path) -> None:
 
 def _caption(compared: Comparison) -> str:
     counts, seeds = compared.data.summary(), ", ".join(map(str, compared.seeds))
-    if compared.data.checkins.shape == "counts":
-        whole = "Each origin's total is known" + ", and each destination's" * compared.balanced
+    seeded = f"Means over seeds {seeds}" if len(compared.seeds) > 1 else f"Seed {seeds}"
+    ending = f"{seeded}. mobility-explorer {version('mobility-explorer')}."
+    if compared.data.checkins.is_counts:
+        both = ", and each destination's" if compared.balanced else ""
         return (
-            f"{compared.data.holdout.summary} {whole}. {counts['transitions']:,} trips between "
-            f"{counts['cells']:,} zones. Lengths are in {compared.data.domain.unit}, and leave out "
-            f"stays. Seed{'s' * (',' in seeds)} {seeds}. "
-            f"mobility-explorer {version('mobility-explorer')}."
+            f"{compared.data.holdout.summary} Each origin's total is known{both}. "
+            f"{counts['transitions']:,} trips between {counts['cells']:,} zones. Lengths are in "
+            f"{compared.data.domain.unit}, and leave out stays. {ending}"
         )
-    people = f" by {counts['users']:,} people" * bool(counts["users"])
+    people = f" by {counts['users']:,} people" if counts["users"] else ""
     return (
         f"Protocol {compared.data.protocol}. {compared.data.holdout.summary} The elapsed time is "
         f"{'known' if compared.elapsed_known else 'unknown'}. {counts['checkins']:,} check-ins"
-        f"{people}; {counts['test_targets']:,} targets in {counts['cells']:,} cells. "
-        + (f"Means over seeds {seeds}. " if "," in seeds else f"Seed {seeds}. ")
-        + f"mobility-explorer {version('mobility-explorer')}."
+        f"{people}; {counts['test_targets']:,} targets in {counts['cells']:,} cells. {ending}"
     )
 
 
@@ -177,7 +175,7 @@ def _command(arguments: argparse.Namespace, data: Dataset) -> str:
     words = ["mobility", "compare", *(path.name for path in arguments.file), "--models", models]
     words += ["--seeds", str(arguments.seeds), *flags_for(read_options(arguments), data)]
     words += ["--elapsed", arguments.elapsed] if arguments.elapsed else []
-    words += ["--balanced"] * arguments.balanced
+    words += ["--balanced"] if arguments.balanced else []
     return " ".join(shlex.join(words).splitlines())
 
 
@@ -187,7 +185,7 @@ def _in_full(table: pd.DataFrame, results: Results) -> dict[str, Any]:
         board = leaderboard(results, average).set_index("metric").replace(np.nan, None)
         for name, rows in board.groupby("model"):
             models[name][average.replace("-", "_")] = rows.drop(columns="model").to_dict("index")
-    for by in ("kind", "history"):
+    for by in next(iter(results.values())).columns.intersection(["kind", "history"]):
         for name, rows in breakdown(results, by).set_index("group").groupby("model"):
             models[name][f"by_{by}"] = rows.drop(columns="model").to_dict("index")
     return models
@@ -197,8 +195,8 @@ def _print_table(compared: Comparison) -> None:
     table, results = compared.table, compared.results
     print(_caption(compared))
     board = leaderboard(results).query("metric == 'nll'").set_index("model")
-    counted = "cpc_without_stays" in table
-    columns = [*score_tables.headings(table), *["error_km"] * (not counted), "fit_seconds"]
+    distance = [] if "cpc_without_stays" in table else ["error_km"]
+    columns = [*score_tables.headings(table), *distance, "fit_seconds"]
     shown = table.loc[board.index, columns].assign(
         nll=[
             f"{row.value:.3f} ± {(row.high - row.low) / 2:.3f}".removesuffix(" ± nan")

@@ -33,7 +33,7 @@ from mobility_core.storage import atomic_write, delete_file, write_json
 from mobility_core.workspace.home import default_home, private_folder, private_lock
 
 FEW_CELLS = 5000  # on which the default model takes a few seconds, and is worth the wait
-SCORING_VERSION = 2  # raise it when `evaluate` changes, to retire cached results
+SCORING_VERSION = 3  # raise it when `evaluate` changes, to retire cached results
 WITHOUT_BASE = ("network", "fusion", "simulator")  # asking them would import torch, for a key
 
 
@@ -124,7 +124,7 @@ class Fit:
                 return model
             for outdated in self.folder.glob("results-*"):
                 delete_file(outdated)
-            write_json(self.folder.with_name("about.json"), _describe(self.data.checkins))
+            write_json(self.folder.with_name("about.json"), self.data.checkins.overview)
             model = self._fit(progress)
             save_model(model, self.model_path)
             return model
@@ -183,10 +183,3 @@ class Fit:
 def fits_of(checkins: CheckIns) -> tuple[str, str]:
     """The folder, within the workspace, of everything fitted on these check-ins."""
     return "fits", checkins.fingerprint[:20]
-
-
-def _describe(checkins: CheckIns) -> str:
-    """Enough to recognise them by in a list, since they need not have come from a file."""
-    people = f" by {checkins.n_users:,} people" * checkins.has_people
-    dates = f", {checkins.start:%Y-%m-%d} to {checkins.end:%Y-%m-%d}" if checkins.start else ""
-    return f"{checkins.n_checkins:,} check-ins{people}{dates}"
