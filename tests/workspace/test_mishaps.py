@@ -160,3 +160,11 @@ def test_an_upload_with_a_damaged_description_can_still_be_deleted(home):
     (Upload.store(home, "a.csv", b"a,b").folder / "about.json").write_text("{")
     stored_items(home)[0].delete()
     assert list(home.glob("*/*")) == []
+
+
+def test_two_copies_deleted_together_take_their_models_along(home, town_file):
+    copies = Upload.link(home, town_file), Upload.store(home, "b", town_file.read_bytes())
+    for upload in copies:
+        mc.fit("markov", mc.Dataset(upload.read(upload.options)))
+    assert main(["workspace", "--delete", *(upload.id for upload in copies)]) == 0
+    assert list(home.glob("*/*")) == []
