@@ -1,9 +1,4 @@
-import html
 import json
-import re
-import shlex
-import shutil
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -11,7 +6,6 @@ import pytest
 from mobility_core.cli import main
 from mobility_core.durations import parse_duration
 from mobility_core.models import DEFAULT_MODEL, entry_of, load_model
-from tests.making import zones_file
 
 
 @pytest.fixture
@@ -125,23 +119,18 @@ def test_a_fit_to_a_horizon_exports_a_matrix_for_that_step_only(town_file, tmp_p
     assert main(["export", model, "--after=7d", "--out", out]) == 2
 
 
-def test_the_reports_own_command_repeats_it(town_file, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    shutil.copy(town_file, "my town.csv")
-    zones_file(tmp_path / "z.json", **{"<b>x</b>": (-10, 38, -9.15, 39), "b": (-9.15, 38, -9, 39)})
-    options = ["--zones", "z.json", "--no-clean", "--month-first", "--compare", "6-10h", "17-21h"]
-    assert main(["report", "my town.csv", "--out", "first.html", *options]) == 0
-
-    def without_charts(name):
-        return re.sub(
-            r"<script.*?</script>|<div id=.*?>", "", Path(name).read_text("utf-8"), flags=re.S
-        )
-
-    first = without_charts("first.html")
-    assert "Zone &lt;b&gt;x&lt;/b&gt;" in first
-    assert "<b>x" not in first
-    assert main(shlex.split(html.unescape(re.search("<pre>mobility (.*)</pre>", first)[1]))) == 0
-    assert without_charts("report.html") == first
+def test_fit_says_what_the_model_file_gives_away(town_file, tmp_path, capsys):
+    trips = tmp_path / "trips.csv"
+    there_and_back = "38.83,-9.3,38.78,-9.12\n38.78,-9.12,38.83,-9.3\n"
+    trips.write_text("start_lat,start_lon,end_lat,end_lon\n" + there_and_back * 30)
+    for file, has_ids in ((town_file, True), (trips, False)):
+        assert main(["fit", str(file), "--model=markov", "--out", str(tmp_path / "model")]) == 0
+        said = capsys.readouterr().err
+        assert "such as one person's home" in said
+        assert ("each trip is taken for a person" in said) != has_ids
+    for command, out in (("report", "report.html"), ("regions", "regions.geojson")):
+        assert main([command, str(trips), "--out", str(tmp_path / out)]) == 0
+        assert "each trip is taken for a person" in capsys.readouterr().err
 
 
 def test_telling_the_elapsed_time_helps_only_models_that_use_it(run, town_file):

@@ -13,7 +13,13 @@ from mobility_core.cli.options import (
     dataset_of,
     left_out,
 )
-from mobility_core.cli.output import add_json_option, print_json, progress_bar
+from mobility_core.cli.output import (
+    add_json_option,
+    note,
+    note_missing_ids,
+    print_json,
+    progress_bar,
+)
 from mobility_core.models import lookup
 
 
@@ -41,6 +47,11 @@ def run(arguments: argparse.Namespace) -> None:
         settings = {} if arguments.types is None else {"n_types": arguments.types}
         model = mc.fit(name, data, progress, **settings)
     mc.save_model(model, arguments.out)
+    note(
+        "The model file holds every visited place, however few its visitors, such as one person's "
+        "home. Keep it as private as the data, and share what `mobility export` writes instead."
+    )
+    note_missing_ids(data.checkins)
     n_cells = len(model.domain.cells)
     if arguments.json:
         saved = {"model": name, "cells": n_cells, "out": str(arguments.out)}

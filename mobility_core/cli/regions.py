@@ -10,7 +10,7 @@ import pandas as pd
 
 import mobility_core as mc
 from mobility_core.cli import options
-from mobility_core.cli.output import add_json_option, print_json, progress_bar
+from mobility_core.cli.output import add_json_option, note_missing_ids, print_json, progress_bar
 from mobility_core.figures.words import counted, length, rarer
 
 
@@ -53,6 +53,7 @@ def run(arguments: argparse.Namespace) -> None:
         rows = json.loads(regions.table.to_json(orient="records"))
         print_json({"out": str(arguments.out), "regions": rows, **options.left_out(checkins, data)})
         return
+    note_missing_ids(checkins)
     print(f"Wrote {counted(len(regions), 'region')} to {arguments.out}")
     if len(regions) == 1:
         if arguments.n_regions is None:

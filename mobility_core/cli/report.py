@@ -6,7 +6,8 @@ from pathlib import Path
 import mobility_core as mc
 from mobility_core.analysis.simulation import is_simulated
 from mobility_core.cli import options
-from mobility_core.cli.output import add_sharing_option, progress_bar
+from mobility_core.cli.flow_options import add_flow_options
+from mobility_core.cli.output import add_sharing_option, note_missing_ids, progress_bar
 from mobility_core.installation import APP_FOLDER
 from mobility_core.storage import atomic_write
 
@@ -19,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_sharing_option(parser)
     options.add_read_options(parser, several=True)
     options.add_cell_options(parser)
+    add_flow_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -41,4 +43,5 @@ def run(arguments: argparse.Namespace) -> None:
             mc.fit(name, each, progress)
     with atomic_write(arguments.out) as partial:
         partial.write_bytes(report.render(plan, mc.fit))
+    note_missing_ids(data.checkins)
     print(f"Wrote {arguments.out}")
