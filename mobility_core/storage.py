@@ -27,6 +27,7 @@ DISK_ERRORS = (OSError, duckdb.IOException, duckdb.OutOfMemoryException)
 PARTIAL_FILES = ".partial-" + "[0-9a-f]" * 16  # as a pattern for `glob`
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
 _LOCK, _MARK = ".lock", ".mobility-scratch"
+_NOT_LOCKED = (OSError, NotImplementedError)
 _RETRY_AFTER_S = (0.01, 0.02, 0.05, 0.1, 0.3, 0.5)
 
 T = TypeVar("T")
@@ -112,25 +113,28 @@ def _partial_file(folder: Path) -> Iterator[Path]:
     sweep_partial_files(folder.glob(PARTIAL_FILES))
     # Not `mkstemp`, which on Windows tries new names for hours in a folder that is closed to us.
     partial = folder / f".partial-{secrets.token_hex(8)}"
-    lock = partial.with_suffix(_LOCK)
-    lock.touch(0o600, exist_ok=False)  # unlike locking, this fails if the folder has been deleted
+    lock_file = partial.with_suffix(_LOCK)
+    lock_file.touch(0o600, exist_ok=False)  # unlike locking, this fails if the folder is gone
+    lock = _lock_at(lock_file)
     try:
-        with _lock_at(lock):
-            partial.touch(0o600)
-            yield partial
+        with suppress(*_NOT_LOCKED):  # some network disks have no locks, and then nobody sweeps
+            lock.acquire()
+        partial.touch(0o600)
+        yield partial
     finally:
+        lock.release()
         delete_file(partial)
-        delete_file(lock)
+        delete_file(lock_file)
 
 
 def sweep_partial_files(partials: Iterable[Path]) -> None:
     """Remove those of the `PARTIAL_FILES` whose writer was killed."""
     for partial in list(partials):
-        lock = partial.with_suffix(_LOCK)
-        with suppress(OSError):  # being written (a Timeout), or another user's
-            with _lock_at(lock):
+        lock_file = partial.with_suffix(_LOCK)
+        with suppress(*_NOT_LOCKED):  # being written (a Timeout), or another user's
+            with _lock_at(lock_file):
                 partial.unlink(missing_ok=True)
-            lock.unlink()
+            lock_file.unlink()
 
 
 def connect(scratch: Scratch) -> duckdb.DuckDBPyConnection:

@@ -1,5 +1,7 @@
 """A write that is killed leaves nothing behind for long, and one that is alive is left alone."""
 
+import errno
+import os
 import subprocess
 import sys
 
@@ -62,3 +64,16 @@ def test_writes_in_progress_are_left_alone(writer, folder, home):
     writer.communicate(b"\n")
     written = {name: (folder / name).read_text() for name in names(folder)}
     assert written == {"mine": "mine", "other": "1", "slow": "half"}
+
+
+@pytest.mark.parametrize("code", [errno.ENOSYS, errno.ENOLCK])
+def test_a_disk_without_locks_can_still_be_written_to(code, folder, monkeypatch):
+    def refuse(*_):
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", refuse)
+    with atomic_write(folder / "mine") as partial:
+        partial.write_text("mine")
+        write_json(folder / "other", 1)
+    assert names(folder) == ["mine", "other"]
+    assert (folder / "mine").read_text() == "mine"
