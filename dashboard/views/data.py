@@ -45,7 +45,7 @@ with side:
         st.stop()
 
     checkins, words = opened.data.checkins, opened.words
-    if checkins.shape in ("trips", "counts"):
+    if checkins.is_trips:
         counts = {"Trips": f"{memoized(Dataset.summary, opened.data)['transitions']:,}"}
     else:
         counts = {words.visits.capitalize(): f"{checkins.n_checkins:,}"}

@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import partial
 
 import pandas as pd
-import pyarrow.parquet as pq
 import streamlit as st
 
 from dashboard.state import session
@@ -56,8 +55,7 @@ def _preview(file: Upload, options: ReadOptions) -> None:
 
 def _first_rows(checkins: CheckIns) -> pd.DataFrame:
     """Trips are shown from their start to their end, a row each."""
-    with pq.ParquetFile(checkins.path) as file:
-        rows = next(file.iter_batches(8)).to_pandas()
+    rows = next(checkins.batches(["*"], 8)).to_pandas()
     local = rows["time"] + pd.to_timedelta(rows["utc_offset_min"], "min")
     where = rows["lat"].map("{:.4f}".format) + ", " + rows["lon"].map("{:.4f}".format)
     for own in ("place", "place_name"):
@@ -68,7 +66,7 @@ def _first_rows(checkins: CheckIns) -> pd.DataFrame:
         "Where": where,
     }
     shown = pd.DataFrame({name: column for name, column in table.items() if column is not None})
-    if checkins.shape not in ("trips", "counts"):
+    if not checkins.is_trips:
         return shown[:4]
     shown = shown.rename(columns={"Where": "From"}).assign(To=where.shift(-1))
     return (shown.assign(Trips=rows["weight"]) if checkins.has_weights else shown)[::2]

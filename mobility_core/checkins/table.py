@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mobility_core import checksums
+from mobility_core.checkins import pairs
 from mobility_core.checkins.fingerprint import fingerprint
 from mobility_core.checkins.ledger import Dropped
 from mobility_core.errors import InputError
@@ -26,7 +27,7 @@ from mobility_core.storage import Scratch, atomic_write, connect, read_parquet
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # in the first, counts were stored as their `points`
 METADATA_KEY = b"mobility.checkins"
 
 Shape = Literal["check-ins", "trace", "taxi", "trips", "counts"]
@@ -36,17 +37,21 @@ Shape = Literal["check-ins", "trace", "taxi", "trips", "counts"]
 class CheckIns:
     """Check-ins sorted by user and then time, with an account of how they were read.
 
-    The file at `path` has the columns `user`, `time` (UTC), `lat`, `lon`, `utc_offset_min`,
-    `category` and `linked`, which is true where a row and the one before it form a transition.
-    A trip is two check-ins. Counted trips and a survey's rows also have a `weight`, and where the
-    source has them there are `place` (its own id), `place_name` and `held_out`. Without people,
-    each trip has a `user` of its own and `n_users` is 0; without times, `start` and `end` are None.
+    `to_frame` and the file at `path` have the columns `user`, `time` (UTC), `lat`, `lon`,
+    `utc_offset_min`, `category` and `linked`, which is true where a row and the one before it form
+    a transition. A trip is two rows. A survey's rows also have a `weight`, and where the source has
+    them there are `place` (its own id), `place_name` and `held_out`. Without people, each trip has
+    a `user` of its own and `n_users` is 0; without times, `start` and `end` are None.
+
+    A table of counts has a row per pair instead: `origin_lat`, `origin_lon`, `destination_lat`,
+    `destination_lon` and `trips`. Only where the source has them are there the ids `origin` and
+    `destination`, their names, a `user`, a `time` and a `duration_s`.
     """
 
     path: Path
     fingerprint: str
     rows_read: int
-    n_checkins: int
+    n_checkins: int  # the number of `points`; see also `n_rows` and `total`
     n_users: int
     start: datetime | None
     end: datetime | None
@@ -81,7 +86,7 @@ class CheckIns:
         try:
             with path.open("rb") as file:
                 facts = json.loads(pq.read_metadata(file).metadata[METADATA_KEY])
-            if facts.pop("format_version", None) == FORMAT_VERSION:
+            if facts.pop("format_version", None) in (1, FORMAT_VERSION):
                 return cls._from_facts(path, facts)
             fault = "was saved by another version of this program"
         except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
@@ -154,7 +159,7 @@ class CheckIns:
         """The trips of a table that `is_trips`, and otherwise the check-ins. Weights count."""
         points: float = self.n_checkins
         if self.has_weights:
-            points = sum(batch["weight"].to_numpy().sum() for batch in self.batches(["weight"]))
+            points = float(sum(batch["weight"].to_numpy().sum() for batch in self.batches(["weight"])))
         return points / 2 if self.is_trips else points
 
     @property
@@ -183,7 +188,12 @@ class CheckIns:
 
     def points(self, database: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyRelation:
         """A row per check-in, or per end of a trip, in order and however the file stores them."""
-        return read_parquet(database, self.path)
+        rows = read_parquet(database, self.path)
+        return rows if "linked" in rows.columns else pairs.to_points(rows)
+
+    def rows(self, points: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
+        """The `points` as they are stored and shown."""
+        return pairs.from_points(points, self.columns) if self.is_counts else points
 
     def batches(self, columns: list[str], n_rows: int = 1_000_000) -> Iterator[pa.RecordBatch]:
         """Some columns of the `points`, so many rows at a time."""
@@ -193,13 +203,16 @@ class CheckIns:
 
     def to_frame(self) -> "pd.DataFrame":
         """All rows, in memory."""
-        with self.path.open("rb") as file:
-            return pq.ParquetFile(file).read().to_pandas()
+        scratch = Scratch()
+        with connect(scratch) as database:
+            return self.rows(self.points(database)).to_arrow_table().to_pandas()
 
     def summary(self) -> dict[str, Any]:
-        """The main facts, ready for JSON."""
-        return {
-            "checkins": self.n_checkins,
+        """The main facts, ready for JSON. Counts have `pairs` and `trips`, and no `checkins`."""
+        size: dict[str, float] = {"checkins": self.n_rows}
+        if self.is_counts:
+            size = {"pairs": self.n_rows, "trips": self.total}
+        return size | {
             "users": self.n_users,
             "places": self.n_places,
             "start": self.start and self.start.isoformat(),

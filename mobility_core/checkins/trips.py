@@ -41,7 +41,10 @@ def clean(ledger: Ledger, roles: Roles, options: ReadOptions, tick_s: int) -> No
 
 
 def link(ledger: Ledger, roles: Roles) -> Shape:
-    """Make `checkins` from `fixes`. Without ids, each trip is numbered in the place of a user."""
+    """Make `checkins` from `fixes`. Without ids, each trip is numbered in the place of a user.
+
+    Counts are stored without those numbers, but the fingerprint that saved models hold covers them.
+    """
     (trips,) = ledger.one("SELECT count(*) // 2 FROM fixes")
     user = f"'trip ' || lpad(((row_number() OVER () + 1) // 2)::TEXT, {len(str(trips))}, '0')"
     order = ""  # That of the lines, in which `fixes` is already.

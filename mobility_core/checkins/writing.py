@@ -5,6 +5,7 @@ from dataclasses import asdict, fields, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -26,7 +27,7 @@ from mobility_core.checkins.table import (
 from mobility_core.errors import InputError
 from mobility_core.space.sphere import Bounds, distance_km
 from mobility_core.space.zones import Zones
-from mobility_core.storage import Scratch
+from mobility_core.storage import Scratch, connect
 
 FAR_KM = 1_000
 MOST_LABELS = 8_000  # in a Parquet dictionary; trying one on times and positions doubles the time
@@ -51,15 +52,21 @@ def saved_copy(path: Path) -> CheckIns | None:
         if not rewritten:
             raise
         described = CheckIns.describe(path)
-        if described.shape in ("check-ins", "trace") and not described.weighted:
+        is_plain = described.shape in ("check-ins", "trace") and not described.weighted
+        if is_plain or "trips" in footer.schema.names:
             return None
         raise InputError(
             f"The rows of {path.name} were changed after it was saved, so it no longer tells which "
             "of them are trips. Make the change in the original file instead."
         ) from None
     scratch = Scratch()
-    original.save(copy := scratch.path / "checkins.parquet")
-    return replace(original, path=copy, _scratch=scratch)
+    copy = replace(original, path=scratch.path / "checkins.parquet", _scratch=scratch)
+    if original.is_counts:  # written anew, in case it is of the first format
+        with connect(scratch) as database:
+            _store(copy, database, original.points(database))
+    else:
+        original.save(copy.path)
+    return copy
 
 
 def write_table(
@@ -81,11 +88,11 @@ def write_table(
     """)
     start, end = (datetime.fromtimestamp(0, UTC) + timedelta(microseconds=us) for us in span_us)
     weighted = "weight" in columns
-    rows = f"SELECT {', '.join(COLUMNS + roles.saved())} FROM checkins"
+    points = ledger.db.table("checkins").select(*COLUMNS, *roles.saved())
     scratch = Scratch()
     table = CheckIns(
         path=scratch.path / "checkins.parquet",
-        fingerprint=fingerprint(ledger.db.sql(rows), weighted, zones if zones_file else None),
+        fingerprint=fingerprint(points, weighted, zones if zones_file else None),
         rows_read=rows_read,
         n_checkins=n_checkins,
         n_users=n_users,
@@ -103,14 +110,21 @@ def write_table(
         zones_file=zones_file,
         _scratch=scratch,
     )
-    ledger.db.execute(
-        f"""COPY ({rows}) TO $path (
+    _store(table, ledger.db, points)
+    return table
+
+
+def _store(
+    table: CheckIns, database: duckdb.DuckDBPyConnection, points: duckdb.DuckDBPyRelation
+) -> None:
+    table.rows(points).create_view("stored")
+    database.execute(
+        f"""COPY stored TO $path (
             FORMAT parquet, DICTIONARY_SIZE_LIMIT {MOST_LABELS}, KV_METADATA {{
                 '{METADATA_KEY.decode()}': $facts, '{checksums.KEY}': '{checksums.BLANK}'}})""",
         {"path": str(table.path), "facts": _to_json(table)},
     )
     checksums.stamp(table.path)
-    return table
 
 
 def _to_json(table: CheckIns) -> str:

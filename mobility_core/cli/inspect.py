@@ -51,7 +51,7 @@ def run(arguments: argparse.Namespace) -> None:
 def _lines(checkins: CheckIns, summary: dict[str, Any]) -> Iterator[tuple[str, str]]:
     rows = f"{checkins.rows_kept:,} of {checkins.rows_read:,} rows"
     yield "Shape", checkins.shape
-    yield "Check-ins", f"{checkins.n_checkins:,}, from {rows}"
+    yield "Trips" if checkins.is_trips else "Check-ins", f"{checkins.total:,.0f}, from {rows}"
     yield "People", f"{checkins.n_users:,}" if checkins.has_people else "no ids"
     if checkins.n_places:
         yield "Places", f"{checkins.n_places:,}"
@@ -62,7 +62,7 @@ def _lines(checkins: CheckIns, summary: dict[str, Any]) -> Iterator[tuple[str, s
     yield "Medians", ", ".join(f"{name} = {n:,g}" for name, n in summary["medians"].items())
     for entry in checkins.dropped:
         yield "Dropped", f"{entry.rows:,}: {entry.reason} (such as line {entry.examples})"
-    left = checkins.n_checkins
+    left = checkins.n_rows
     for reason, n in summary.get("filtered", {}).items():
         yield "Filtered", f"{n:,}: {reason} ({(left := left - n):,} left)"
     if "cells" in summary:

@@ -23,7 +23,9 @@ def rows_table(data: Dataset) -> pd.DataFrame:
 
     The columns are `row`, `user`, `time` (UTC), `utc_offset_min`, `cell`, `lat` and `lon` (of the
     cell), `linked` (to the row before), `part` (train, validation or test) and `target`, which is
-    true of the rows to predict.
+    true of the rows to predict. Counts have a row per pair instead, with its `origin`, its
+    destination `cell` and its `trips`, and a `user` only if the file gives one. There is no `time`
+    if the file has none.
     """
     rows, cells = data.sequences, data.cells
     table = {
@@ -40,7 +42,13 @@ def rows_table(data: Dataset) -> pd.DataFrame:
     }
     if rows.category is not None:
         table["category"] = pd.Categorical.from_codes(rows.category, rows.categories)
-    return pd.DataFrame(table)
+    frame = pd.DataFrame(table)
+    if not data.checkins.has_times:
+        frame = frame.drop(columns=["time", "utc_offset_min"])
+    if data.checkins.is_counts:
+        frame = frame.assign(origin=frame["cell"].shift(), trips=data.weights)[rows.linked]
+        return frame.drop(columns="linked" if data.checkins.has_people else ["linked", "user"])
+    return frame
 
 
 @dataclass(eq=False)
@@ -55,7 +63,7 @@ class Predictions(Model):
     def _fit(self, data: Dataset, progress: Progress) -> None:
         if data.horizon:
             raise InputError("A file of predictions cannot be scored with a horizon.")
-        table, targets = self._read(), np.unique(data.targets(Part.TEST))
+        table, targets = self._read(), data.targets(Part.TEST)
         cell = data.cells.ids.get_indexer(table["cell"])
         totals = table.groupby("row")["probability"].sum()
         faults = {

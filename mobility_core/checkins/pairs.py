@@ -1,0 +1,52 @@
+"""A table of counts is stored with a row per pair of places, and laid on cells end by end."""
+
+from collections.abc import Collection
+
+from duckdb import DuckDBPyRelation
+
+# For each column of `CheckIns.points`, those of a pair that hold it for the origin and destination.
+COLUMNS = {
+    "user": ("user", "user"),
+    "time": ("time", "time"),
+    "place": ("origin", "destination"),
+    "place_name": ("origin_name", "destination_name"),
+    "lat": ("origin_lat", "destination_lat"),
+    "lon": ("origin_lon", "destination_lon"),
+    "utc_offset_min": ("utc_offset_min", "end_utc_offset_min"),
+    "category": ("category", "category"),
+    "weight": ("trips", "trips"),
+    "held_out": ("held_out", "held_out"),
+}
+# The columns that all points have, but pairs only if the source fills this role.
+ROLES = {"user": "user", "time": "time", "utc_offset_min": "time", "category": "category"}
+ABSENT = {
+    "user": "row_number() OVER ()",
+    "time": "to_timestamp(0)",
+    "duration_s": "0",
+    "utc_offset_min": "0::SMALLINT",
+    "end_utc_offset_min": "0::SMALLINT",
+    "category": "NULL::TEXT",
+}
+
+
+def from_points(points: DuckDBPyRelation, roles: Collection[str]) -> DuckDBPyRelation:
+    """A row per pair, with only the columns that the source's `roles` gave."""
+    columns = {}
+    for name, (start, end) in COLUMNS.items():
+        if name in points.columns and (name not in ROLES or ROLES[name] in roles):
+            columns[start] = f"lag({name}) OVER ()"
+            columns.setdefault(end, name)
+    if "end_time" in roles or "duration" in roles:
+        columns["duration_s"] = "(epoch_us(time) - lag(epoch_us(time)) OVER ()) / 1e6"
+    listed = ", ".join(f"{sql} AS {name}" for name, sql in columns.items())
+    return points.select(f"{listed}, linked").filter("linked").select(*columns)
+
+
+def to_points(pairs: DuckDBPyRelation) -> DuckDBPyRelation:
+    """Each pair's origin and then its destination. Without ids, `user` numbers the pairs."""
+    absent = [f"{sql} AS {name}" for name, sql in ABSENT.items() if name not in pairs.columns]
+    pairs = pairs.select(", ".join(["*", *absent]))
+    ends = {name: both for name, both in COLUMNS.items() if both[0] in pairs.columns}
+    ends["time"] = "time", "time + to_microseconds(round(duration_s * 1e6)::BIGINT)"
+    ends["linked"] = "false", "true"
+    return pairs.select(", ".join(f"unnest([{a}, {b}]) AS {name}" for name, (a, b) in ends.items()))
