@@ -10,7 +10,7 @@ import pandas as pd
 
 from mobility_core.dataset import Dataset
 from mobility_core.dataset.declarations import about_no_one
-from mobility_core.errors import InputError
+from mobility_core.errors import InputError, check_whole_number
 from mobility_core.evaluation import evaluate, flow_scores, held_out_flows, summarise
 from mobility_core.evaluation.leaks import fit_without_leaks
 from mobility_core.evaluation.metrics import mean_scores
@@ -53,6 +53,7 @@ class Comparison:
         named = {_name(each): each for each in contenders}
         if n_seeds < 1 or not named:
             raise InputError("A comparison needs at least one model and one seed.")
+        check_whole_number("The number of seeds", n_seeds, 1, 1000)
         if any(named[_name(each)] != each for each in contenders):
             raise InputError("Two of the models have the same name. Rename a class or a file.")
         for each in contenders:

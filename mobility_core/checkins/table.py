@@ -159,7 +159,7 @@ class CheckIns:
         """The trips of a table that `is_trips`, and otherwise the check-ins. Weights count."""
         points: float = self.n_checkins
         if self.has_weights:
-            points = float(sum(batch["weight"].to_numpy().sum() for batch in self.batches(["weight"])))
+            points = float(pa.Table.from_batches(self.batches(["weight"]))[0].to_numpy().sum())
         return points / 2 if self.is_trips else points
 
     @property

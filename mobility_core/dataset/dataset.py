@@ -44,7 +44,8 @@ class Dataset(DatasetSettings):
     GeoDataFrame of areas or points, known by its columns `zone_id` and `zone_name`, and in the
     projection `crs` if it states none. With `by_place`, they are the file's own stations, venues
     or zones. That is the default for trips and counts between ids; otherwise squares are, of a
-    size chosen from the data.
+    size chosen from the data. Zones that were read with the check-ins are the cells by default.
+    `encoding` and `decimal` are as in `ReadOptions`, for the zones and costs files.
 
     `slice` keeps the transitions that start at certain times; see `Slice`. With a `horizon` such
     as "7d", transitions join a person's positions that far apart, not consecutive check-ins.
@@ -76,7 +77,7 @@ class Dataset(DatasetSettings):
         other = replace(self, **settings)
         filtered = any(PROTOCOLS[each.protocol].filters for each in (self, other))
         if settings.keys() <= SAME_CELLS and not filtered:
-            shared = {"tiling", "cells"} & vars(self).keys()
+            shared = {"_listed", "tiling", "cells"} & vars(self).keys()
             vars(other).update({name: vars(self)[name] for name in shared})
             if "cells" in shared and other.names != self.names:
                 vars(other)["cells"] = replace(self.cells, names=other.names)

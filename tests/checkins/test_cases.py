@@ -158,15 +158,15 @@ def test_an_abbreviated_time_zone_is_refused():
 
 
 def test_a_saved_index_is_not_the_id():
-    first = case("index_flows_b.csv index_zones.csv").to_frame()[:2]
-    assert first[["lat", "lon", "weight"]].values.tolist() == [[41, -74, 500], [41, -73.95, 500]]
+    first = case("index_flows_b.csv index_zones.csv").to_frame().iloc[0]
+    assert first[["origin_lon", "destination_lon", "trips"]].tolist() == [-74, -73.95, 500]
 
 
 def test_ids_that_fit_two_columns_are_asked_about(write):
     zones = write("code,key,lat,lon\n1,2,41.0,-74.0\n2,1,41.1,-74.0", "zones.csv")
     files = " ".join(map(str, [write("origin,dest,count\n1,2,5", "flows.csv"), zones]))
     assert answers(files) == [{"zone_id": "code"}, {"zone_id": "key"}]
-    assert case(files, zone_id="key").to_frame().lat.tolist() == [41.1, 41.0]
+    assert case(files, zone_id="key").to_frame().origin_lat.tolist() == [41.1]
 
 
 def test_an_id_that_several_places_share_is_refused():
@@ -176,7 +176,7 @@ def test_an_id_that_several_places_share_is_refused():
 
 def test_an_id_that_lost_its_zero_gets_it_back():
     frame = case("some_unpadded_flows.csv some_unpadded_zones.csv").to_frame()
-    assert (frame.weight[frame.linked].sum(), frame.place[0]) == (1045, "09003")
+    assert (frame.trips.sum(), frame.origin[0]) == (1045, "09003")
 
 
 def test_stations_keep_one_id_and_their_names(read):
@@ -239,7 +239,7 @@ def test_a_log_through_the_repeated_hour_keeps_its_order(read):
 
 
 def test_a_far_count_is_kept():
-    assert case("counts_far.csv").to_frame().query("linked").weight.sum() == 6000
+    assert case("counts_far.csv").total == 6000
 
 
 def test_a_far_journey_is_kept_and_stretches_nothing():
@@ -257,7 +257,7 @@ def test_the_zones_are_saved_with_the_table(tmp_path):
     saved = CheckIns.load(tmp_path / "saved")
     assert saved.zones == read_zones(options.zones, "GEOID")
     assert (saved.zones_file, saved.zones.names[0]) == ("counties.geojson", "County A")
-    assert saved.to_frame().place[:2].tolist() == ["09003", "09013"]
+    assert saved.to_frame().loc[0, ["origin", "destination"]].tolist() == ["09003", "09013"]
     assert ReadOptions(**json.loads(json.dumps(asdict(options)))) == options
 
 

@@ -99,7 +99,7 @@ def test_a_zones_file_places_a_table_of_ids(write):
     zones = write("row,LocationID,lat,lon\n1,145,40.745,-73.949\n2,1,40.69,-74.17\n", "zones.csv")
     flows = write("origin,dest,count\n145,1,30\n1,145,12\n1,264,5\n", "flows.csv")
     checkins = read_checkins([zones, flows])
-    assert checkins.to_frame().lat.tolist() == [40.745, 40.69, 40.69, 40.745]
+    assert checkins.to_frame().origin_lat.tolist() == [40.745, 40.69]
     assert checkins.summary()["dropped_examples"] == {
         "place that the zones do not list": "4 of flows.csv"
     }

@@ -70,7 +70,7 @@ def test_counts_keep_their_thousands(read, mark, count):
     pair = f"{A},{B}".replace(",", ";").replace(".", mark)
     checkins = read(f"o_lat;o_lon;d_lat;d_lon;flow\n{pair};{count}\n{pair};0\n{pair};<5")
     assert (checkins.shape, checkins.has_times) == ("counts", False)
-    assert checkins.to_frame().weight.tolist() == [1200, 1200]
+    assert checkins.to_frame().trips.tolist() == [1200]
     assert checkins.summary()["dropped"] == {"count that is not a positive number": 2}
 
 

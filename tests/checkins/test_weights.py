@@ -54,7 +54,7 @@ def test_a_bare_weight_beside_histories_is_asked_about():
 def test_the_same_numbers_as_weights_and_as_counts_share_no_fit():
     table = PAIRS.assign(x=WEIGHTS)
     weighed, counted = (read_checkins(table, ReadOptions(**{r: "x"})) for r in ("weight", "count"))
-    assert weighed.to_frame().equals(counted.to_frame())
+    assert weighed.total == counted.total
     assert weighed.fingerprint != counted.fingerprint
 
 

@@ -22,7 +22,7 @@ def sources():
     """The zones, and each kind of table between them with its options for reading and splitting."""
     random = np.random.default_rng(0)
     ids = np.array([f"Z{n:02}" for n in range(N_ZONES)])
-    lat, lon = (random.uniform(-0.1, 0.1, (2, N_ZONES)) + [[38.7], [-9.1]]).round(4)
+    lat, lon = (random.uniform(-0.1, 0.1, (2, N_ZONES)) + np.array([[38.7], [-9.1]])).round(4)
     zones = {"zone": ids, "lat": lat, "lon": lon, "side": np.arange(N_ZONES) // 2}
     start, end = np.nonzero(random.random((N_ZONES, N_ZONES)) < 0.8)
     ends = pd.DataFrame({"origin": ids[start], "destination": ids[end]})

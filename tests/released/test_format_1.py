@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import mobility_core as mc
@@ -27,10 +28,20 @@ def checkins():
     return mc.CheckIns.load(STORED / "checkins.parquet")
 
 
-@pytest.mark.parametrize("name", ["checkins", "counts"])
 @pytest.mark.parametrize("read", [mc.CheckIns.load, mc.read_checkins])
-def test_a_table_has_the_same_rows_and_ledger(name, read):
-    assert_same(answers.of_table(read(STORED / f"{name}.parquet")), THEN[name])
+def test_a_table_has_the_same_rows_and_ledger(read):
+    assert_same(answers.of_table(read(STORED / "checkins.parquet")), THEN["checkins"])
+
+
+@pytest.mark.parametrize("read", [mc.CheckIns.load, mc.read_checkins])
+def test_counts_have_the_same_ledger_and_a_row_per_pair(read):
+    counts, ends = read(STORED / "counts.parquet"), pd.read_parquet(STORED / "counts.parquet")
+    then = {key: each for key, each in THEN["counts"].items() if key not in ("checkins", "rows")}
+    assert_same(answers.of_table(counts), then)
+    pairs = counts.to_frame()
+    assert pairs["origin_lat"].tolist() == ends["lat"][::2].tolist()
+    assert pairs["destination_lon"].tolist() == ends["lon"][1::2].tolist()
+    assert pairs["trips"].tolist() == ends["weight"][1::2].tolist()
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in STORED.glob("*.npz")))
