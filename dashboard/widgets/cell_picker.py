@@ -58,7 +58,7 @@ def choose_cells(file: Upload, opened: OpenedDataset | None) -> None:
         _side_km(file, opened)
     if opened:
         for reason, rows in opened.data.removed().items():
-            st.warning(f"{rows:,} {opened.words.visits} are left out: {reason}.")
+            st.warning(f"{rows:,} {opened.data.checkins.row_noun} are left out: {reason}.")
 
 
 def _kind(file: Upload, opened: OpenedDataset | None) -> str:
@@ -74,13 +74,19 @@ def _kind(file: Upload, opened: OpenedDataset | None) -> str:
         elif kind == HEXAGONS:
             side_km = suggest_cell_km(opened.data.checkins) if opened else 1
             _lay(file, {"h3": Hexagons.of_about(side_km).resolution})
+        elif kind == OWN and brings_areas:
+            _lay(file, {})
         elif kind != ZONES:
             _lay(file, {"by_place": kind == OWN})
 
-    current = _kind_of(file.cells) or (OWN if opened and opened.data.is_by_place else SQUARES)
+    checkins = opened.data.checkins if opened else None
+    # One of the files holds zones, in which the rows are placed by position.
+    brings_areas = checkins and checkins.zones and not (checkins.joined_zones or file.options.zones)
+    is_own = opened and (opened.data.is_by_place or opened.data.has_listed_zones)
+    current = _kind_of(file.cells) or (OWN if is_own else SQUARES)
     shown = ZONES if st.session_state.get("awaiting-zones") == file.id else current
     kinds = [SQUARES, HEXAGONS, ZONES]
-    if current == OWN or (opened and opened.data.checkins.n_places):
+    if current == OWN or brings_areas or (checkins and checkins.n_places):
         kinds.insert(0, OWN)
     st.segmented_control("Places", kinds, required=True, **_bound("kind", file, choose, shown))
     return shown
@@ -134,7 +140,7 @@ def _zones(file: Upload, opened: OpenedDataset | None) -> None:
             path = str(file.keep_beside(sent.name, sent.getvalue()))
             # The reader is given them too, in case the rows name their places by these ids.
             options = with_zones_of(ReadOptions(zones=path), file.options)
-            file.remember(options, {"zones": path, "crs": options.crs})
+            file.remember(options, {"zones": path})
             st.session_state.update({"zone-uploads": turn + 1, "awaiting-zones": None})
 
     # A new key empties the box, which would otherwise show a file that has since been undone.

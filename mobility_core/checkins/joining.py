@@ -14,6 +14,7 @@ from mobility_core.checkins.options import ReadOptions
 from mobility_core.checkins.pool import MOST_ANSWERS, either
 from mobility_core.checkins.sample import Column, Table
 from mobility_core.checkins.schema import ROLES
+from mobility_core.checkins.zones import zones_of
 from mobility_core.errors import InputError
 from mobility_core.space.zones import Zones
 
@@ -60,7 +61,7 @@ def join(
         )
     match = _best(matches, name)
     ends = _in_order(rows, match.columns, options)
-    zones, spellings = _used(rows, ends, frame.dropna(subset=match.key), match.key, options)
+    zones, spellings = _used(rows, ends, frame, match.key, options)
     rows.db.from_df(spellings.astype("str")).create("spellings")
     chosen = {}
     for prefix, column in zip(("", "end_"), ends, strict=False):
@@ -97,6 +98,25 @@ def look_up(ids: pd.Series, values: list[str]) -> Ints:
     return found
 
 
+def joint_key(frame: pd.DataFrame, parts: list[str]) -> pd.Series:
+    return frame[parts[0]].str.cat(frame[parts[1:]], sep="-").rename(" + ".join(parts))
+
+
+def zones_for(ids: pd.Series, frame: pd.DataFrame, key: str, zone_name: str | None) -> Zones:
+    """All the zones, or only those that have these `ids` if they are fewer than half."""
+    is_used = frame[key].isin(ids)
+    points = frame[(shapely.area(frame["geometry"].to_numpy()) == 0) & is_used]
+    corners = pd.DataFrame(shapely.bounds(points["geometry"].to_numpy()), points[key])
+    spread = (corners.groupby(key).max() - corners.groupby(key).min()).max(axis=1)
+    if len(apart := spread[spread > SAME_SPOT_DEGREES]):
+        raise InputError(
+            f"The zones give the {key} '{apart.index[0]}' to several places. Keep one row for "
+            "each, or name the columns that tell them apart: --place 'a + b' --zone-id 'c + d'."
+        )
+    kept = is_used if 2 * ids.nunique() < frame[key].nunique() else frame[key].notna()
+    return zones_of(frame[kept], key, zone_name)
+
+
 def _with_joint_key(rows: Table, frame: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
     """Masts are numbered within their areas, so both tables name them by several columns."""
     usable = [c for c in rows.columns if c.named and c.values and not times.holds_times(c)]
@@ -104,7 +124,7 @@ def _with_joint_key(rows: Table, frame: pd.DataFrame, options: ReadOptions) -> p
     parts = options.zone_id.split(" + ") if options.zone_id else shared
     if len(parts) < 2 or not set(parts) <= set(frame) - {"geometry"}:
         return frame
-    joint = frame[parts[0]].str.cat(frame[parts[1:]], sep="-").rename(" + ".join(parts))
+    joint = joint_key(frame, parts)
     if not options.zone_id and (
         any(frame[key].is_unique for key in parts) or 2 * joint.nunique() < len(joint)
     ):
@@ -135,7 +155,11 @@ def _match(rows: Table, ids: pd.Series, options: ReadOptions) -> Match | None:
         given = {getattr(options, role) for role in ROLES if role != "end_place"}
         free = [c for c in rows.columns if c.values and c.name not in given]
         named = [c for c in free if names.is_place(c.name) or (c.named and c.name == key != "id")]
-        tiers = [named, [c for c in free if c not in named and not names.has_role(c.name)]]
+        others = [c for c in free if c not in named and not names.has_role(c.name)]
+        # One end of a trip has another, whatever that is called.
+        ends = [c for c in named if names.is_trip_start(c.name) or names.is_trip_end(c.name)]
+        lacks_end = len(ends) == len(named) == 1 and not any(map(times.holds_times, rows.columns))
+        tiers = [[], named + others] if lacks_end else [named, others]
     for tier, least in zip(tiers, (0, 0.5), strict=False):
         cells = [cell for column in tier for cell in column.cells]
         found = look_up(ids, cells).reshape(-1, len(rows.columns[0].cells))
@@ -220,17 +244,7 @@ def _used(
     spellings = rows.db.sql(query).df().dropna().astype("str")
     at = look_up(frame[key], spellings["z_id"].tolist())
     ids = frame[key].iloc[at[at >= 0]]
-    if 2 * ids.nunique() < frame[key].nunique():
-        frame = frame[frame[key].isin(ids)]
-    points = frame[(shapely.area(frame["geometry"].to_numpy()) == 0) & frame[key].isin(ids)]
-    corners = pd.DataFrame(shapely.bounds(points["geometry"].to_numpy()), points[key])
-    spread = (corners.groupby(key).max() - corners.groupby(key).min()).max(axis=1)
-    if len(apart := spread[spread > SAME_SPOT_DEGREES]):
-        raise InputError(
-            f"The zones give the {key} '{apart.index[0]}' to several places. Keep one row for "
-            "each, or name the columns that tell them apart: --place 'a + b' --zone-id 'c + d'."
-        )
-    zones = Zones.from_frame(frame, key, options.zone_name)
+    zones = zones_for(ids, frame, key, options.zone_name)
     shapes = zones.shapes(np.arange(len(zones.zone_ids)))
     centres = shapely.centroid(shapes)
     centres = np.where(

@@ -1,10 +1,12 @@
 """Put the fixes in order, and decide which pairs of neighbours are transitions."""
 
 from mobility_core.checkins.columns import Roles
+from mobility_core.checkins.errors import AmbiguousError, Answer
 from mobility_core.checkins.ledger import DUPLICATE, MALFORMED, NO_USER, Ledger
 from mobility_core.checkins.options import Legs, ReadOptions
 from mobility_core.checkins.stops import reduce_to_stops
 from mobility_core.checkins.table import Shape
+from mobility_core.durations import DAY, HOUR
 
 DENSE_GAP_S = 120
 TELLING_ROWS = 100_000  # enough to see which way a file runs
@@ -16,22 +18,39 @@ LEGS: dict[Legs, tuple[str, str]] = {
 }
 
 
-def order_ties(ledger: Ledger, roles: Roles, tick_s: int) -> None:
-    """Define `turn(line)`, which orders the rows of one rounded time: backwards if the file is."""
-    query = f"""
-        SELECT avg(is_above::INT) >= 0.9 AND bool_or(tied) FROM (
-            SELECT count(*) > 1 AS tied,
-                   max(line) < lag(min(line)) OVER (PARTITION BY user ORDER BY time) AS is_above
-            FROM (FROM fixes WHERE NOT arrival LIMIT {TELLING_ROWS}) GROUP BY user, time)
-    """
-    is_reversed = tick_s > 1 and ledger.one(query)[0]
-    ledger.db.execute(f"CREATE MACRO turn(line) AS {'-' if is_reversed else ''}line")
-    if is_reversed:
+def order_ties(ledger: Ledger, roles: Roles, tick_s: int, newest_first: bool | None) -> None:
+    """Define `turn(line)`, which orders the rows that share a rounded time."""
+    if newest_first is None and tick_s > 1 and _descends_with_ties(ledger):
+        # Sorting a log by descending date keeps each day in order, and reversing it does not.
+        if tick_s >= HOUR:
+            period = "day" if tick_s == DAY else "hour"
+            raise AmbiguousError(
+                f"The newest {period}s come first, and no time tells the order of a person's rows "
+                f"within one {period}. Which way do they run?",
+                [
+                    Answer("oldest first, as they stand", {"newest_first": False}),
+                    Answer("newest first, so reverse them", {"newest_first": True}),
+                ],
+            )
+        newest_first = True
+    ledger.db.execute(f"CREATE MACRO turn(line) AS {'-' if newest_first else ''}line")
+    if newest_first:
         ledger.notes.append("The newest rows come first, so rows of one time were reversed too.")
         if not roles.end_lat:
             ledger.db.execute(
                 "CREATE OR REPLACE TABLE fixes AS FROM fixes ORDER BY user, time, -line"
             )
+
+
+def _descends_with_ties(ledger: Ledger) -> bool:
+    """Whether people's newest rows come first, and somebody has different rows at one time."""
+    query = f"""
+        SELECT avg(is_above::INT) >= 0.9 AND bool_or(tied) FROM (
+            SELECT count(DISTINCT (lat, lon, occupied, category)) > 1 AS tied,
+                   max(line) < lag(min(line)) OVER (PARTITION BY user ORDER BY time) AS is_above
+            FROM (FROM fixes WHERE NOT arrival LIMIT {TELLING_ROWS}) GROUP BY user, time)
+    """
+    return bool(ledger.one(query)[0])
 
 
 def remember_events(ledger: Ledger) -> None:

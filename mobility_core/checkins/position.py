@@ -78,7 +78,9 @@ def _to_degrees(pool: Pool, y: Column, x: Column, insisted: bool) -> None:
         spread = max(np.ptp(np.nanquantile(c.numbers, [0.1, 0.9])) for c in (y, x))
         is_named = not y.named or names.rank("lat", y.name) != 2 or (insisted and not crs)
         # A plan in metres spreads from its origin. A city or a country lies far from (0, 0).
-        if is_named or (spread < max(CITY_DEGREES, size / 4) and share_on_land(y, x) > 0.5):
+        is_local = spread < max(CITY_DEGREES, size / 4)
+        is_grid = not (np.r_[x.numbers, y.numbers] % 1 > 0).any()  # whole numbers are cells
+        if is_named or (is_local and not is_grid and share_on_land(y, x) > 0.5):
             return
         if not crs:
             raise AmbiguousError(

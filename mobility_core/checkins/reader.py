@@ -74,7 +74,7 @@ def _path(path: str | os.PathLike[str]) -> Path:
 def _join(
     ledger: Ledger, rows: Table, listed: Table | None, options: ReadOptions
 ) -> tuple[Zones | None, str | None, ReadOptions]:
-    """The zones in which the rows' ids were found, their file's name, and the options now."""
+    """The zones, their file's name if the rows' ids were found in it, and the options now."""
     if listed:
         name, shapes = listed.name, zones.shapes_of(listed, options.crs)
     elif options.zones:
@@ -84,12 +84,9 @@ def _join(
     places, options = join(rows, shapes, name, options)
     if places:
         ledger.notes.append(f"The places come from {name}.")
-    elif listed:
-        ledger.notes.append(
-            f"{name} was not used: no column holds its ids. Give it with --zones to place the rows "
-            "in its zones by their positions."
-        )
-    return places, name if places else None, options
+        return places, name, options
+    ledger.notes.append(f"The rows are placed in the zones of {name} by their positions.")
+    return zones.by_position(shapes, options, ledger.notes), None, options
 
 
 def _clean_and_link(ledger: Ledger, roles: Roles, pool: Pool, progress: Progress) -> Shape:
@@ -98,7 +95,7 @@ def _clean_and_link(ledger: Ledger, roles: Roles, pool: Pool, progress: Progress
     if roles.end_lat:
         trips.settle_ends(ledger, roles)
     tick_s = cleaning.define_steps(ledger, roles)
-    links.order_ties(ledger, roles, tick_s)
+    links.order_ties(ledger, roles, tick_s, options.newest_first)
     if options.clean and options.user is None:
         if roles.user and not roles.end_lat:
             ids.check_someone_moves(ledger, pool, roles.user)

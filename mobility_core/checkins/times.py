@@ -105,7 +105,7 @@ def _parse_text(ledger: Ledger, time: Column, options: ReadOptions) -> None:
     first = next(filter(re.compile(_ISO, re.ASCII).fullmatch, time.values), "")
     usual = f"time_text LIKE '{re.sub('[0-9]', '_', first[:19])}{first[19:]}'"
     is_spelled = f"if({usual}, false, NOT regexp_full_match(time_text, '{_ISO}'))"
-    plain_dates = ["%y %b %d"] * options.year_first + _PLAIN_DATES
+    plain_dates = ["%y %b %d", *_PLAIN_DATES] if options.year_first else _PLAIN_DATES
     ledger.db.execute(rf"""
         CREATE TABLE spelled AS
         WITH texts AS (
@@ -119,7 +119,9 @@ def _parse_text(ledger: Ledger, time: Column, options: ReadOptions) -> None:
             FROM texts
         )
         SELECT line, arrival,
-               if(h = '', text, before || ' ' || after) AS date_text,
+               -- JavaScript follows an offset with the name of its zone, in brackets.
+               if(sign = '', after, regexp_replace(after, '\(.*\)$', '')) AS rest,
+               if(h = '', text, before || ' ' || rest) AS date_text,
                if(h = '', TIME '00:00', try(make_time(
                    if(half = '', h::INT, h::INT % 12 + if(half = 'p', 12, 0)),
                    m::INT, coalesce(number(s), 0)
@@ -193,7 +195,6 @@ def _date_order(ledger: Ledger, options: ReadOptions) -> str:
         question = f"Dates such as {unsure[0]} could {doubt}"
         raise DateOrderError(question, [ORDERS[each] for each in orders])
     is_short = order != "year_first" and not dates.index.str.contains(r"\d{4}").all()
-    ledger.notes.append(
-        f"Dates were read {ORDERS[order].label}{', with the year last' * is_short}."
-    )
+    year = ", with the year last" if is_short else ""
+    ledger.notes.append(f"Dates were read {ORDERS[order].label}{year}.")
     return order

@@ -1,21 +1,21 @@
 """Reading zones: a GIS file, a table of centres, or the one of two tables that lists places."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import shapely
 
 from mobility_core.checkins import names, position, times
 from mobility_core.checkins.errors import ColumnError
-from mobility_core.checkins.ledger import open_ledger
+from mobility_core.checkins.ledger import some
 from mobility_core.checkins.options import ReadOptions
 from mobility_core.checkins.pool import Pool
-from mobility_core.checkins.sample import Table
-from mobility_core.checkins.sources import load_tables, other_columns
+from mobility_core.checkins.quantities import is_quantity, quantity
+from mobility_core.checkins.sample import MISSING_NUMBER, Column, Table
+from mobility_core.checkins.sources import open_table, other_columns
+from mobility_core.checkins.sources.gis import read_features
 from mobility_core.errors import InputError
-from mobility_core.space.zone_files import ZoneSource, read_geometries, to_degrees
-from mobility_core.space.zones import Zones
+from mobility_core.space.zone_files import ZoneSource, in_degrees
+from mobility_core.space.zones import ID_LIKE, Zones
 
 AREA = r"(MULTI)?POLYGON ?Z? ?\(.*"
 
@@ -25,24 +25,40 @@ def read_zones(
     zone_id: str | None = None,
     zone_name: str | None = None,
     crs: str | None = None,
+    encoding: str | None = None,
 ) -> Zones:
     """The areas or points of a GIS file, a GeoDataFrame, or a table with a position per row.
 
-    `zone_id` and `zone_name` are its columns; `crs` is its projection, if it states none.
+    The arguments are as in `ReadOptions`. Ground that areas share belongs to the smaller.
     """
-    return Zones.from_frame(read_shapes(source, ReadOptions(crs=crs)), zone_id, zone_name)
+    options = ReadOptions(zone_id=zone_id, zone_name=zone_name, crs=crs, encoding=encoding)
+    return by_position(read_shapes(source, options), options, notes=[])
+
+
+def by_position(frame: pd.DataFrame, options: ReadOptions, notes: list[str]) -> Zones:
+    """The zones of a frame from `read_shapes`, such that a position lies in one at most."""
+    zones, cut = zones_of(frame, options.zone_id, options.zone_name).without_overlaps()
+    if cut:
+        notes.append(f"Zones overlap. These give the shared ground to a smaller one: {some(cut)}.")
+    return zones
+
+
+def zones_of(frame: pd.DataFrame, zone_id: str | None, zone_name: str | None) -> Zones:
+    """A saved index is neither an id nor an attribute, unless it is chosen."""
+    for name in {"fid", "Unnamed: 0", "column 1"}.intersection(frame) - {zone_id, zone_name}:
+        numbers = pd.to_numeric(frame[name], errors="coerce")
+        if numbers.is_monotonic_increasing and numbers.min() <= 1 and "column 2" not in frame:
+            frame = frame.drop(columns=name)
+    return Zones.from_frame(frame, zone_id, zone_name)
 
 
 def read_shapes(source: ZoneSource, options: ReadOptions) -> pd.DataFrame:
     """A row per zone: its columns as text, and its Shapely `geometry` in degrees."""
-    if (frame := read_geometries(source, options.crs)) is not None:
+    if (frame := read_features(source, options)) is not None:
         return _with_category(frame.dropna(subset="geometry", ignore_index=True))
-    with open_ledger() as ledger:
-        sources = [source if isinstance(source, pd.DataFrame) else Path(source)]
-        options = ReadOptions(crs=options.crs, encoding=options.encoding)
-        table, *others = load_tables(ledger, sources, options)
-        if others:
-            raise other_columns(table, others[0])
+    # The options that name columns, or a table, are about the rows.
+    own = ReadOptions(crs=options.crs, encoding=options.encoding, decimal=options.decimal)
+    with open_table(source, own) as table:
         position.add_geometry_columns(table)
         return shapes_of(table, options.crs)
 
@@ -70,11 +86,8 @@ def shapes_of(table: Table, crs: str | None) -> pd.DataFrame:
     """As `read_shapes`, from a table of text. Rows with no readable position are left out."""
     pool = Pool(table, ReadOptions(crs=crs))
     if areas := pool.matching(AREA):
-        texts = table.db.sql(f"SELECT {areas[0].sql} AS wkt FROM {table.sql} ORDER BY line").df()
-        shapes = shapely.from_wkt(texts["wkt"].to_numpy(object, na_value=None), on_invalid="ignore")
-        shapes = shapely.make_valid(shapely.force_2d(shapes), method="structure")
-        if crs and np.abs(shapely.total_bounds(shapes)).max() > 360:
-            shapes = shapely.transform(shapes, lambda xy: to_degrees(xy, crs))
+        texts = table.fetch(wkt=areas[0].sql)["wkt"].to_numpy(object, na_value=None)
+        shapes = in_degrees(shapely.from_wkt(texts, on_invalid="ignore"), crs)
     else:
         try:
             lat, lon = position.find_position(pool)
@@ -83,20 +96,29 @@ def shapes_of(table: Table, crs: str | None) -> pd.DataFrame:
                 f"The zones in {table.name} need areas, or one latitude and one longitude each, "
                 f"in degrees or with --crs. Columns found: {', '.join(error.found)}."
             ) from error
-        query = f"SELECT number({lon.sql}), number({lat.sql}) FROM {table.sql} "
-        query += f"{table.joins['']} ORDER BY line"
-        shapes = shapely.points(table.db.sql(query).df().to_numpy(float, na_value=np.nan))
+        points = table.fetch(x=f"number({lon.sql})", y=f"number({lat.sql})")
+        shapes = shapely.points(points.to_numpy(float, na_value=np.nan))
     if not pool.has_header and (words := pool.matching(names.WORDS)):
         words[0].name = "category" if words[0].repeats else words[0].name
     kept = [c for c in pool.free if c not in areas and not c.looks_like(position.POINT)]
-    query = f"SELECT {''.join(f'{c.label}, ' for c in kept)} line FROM {table.sql} ORDER BY line"
-    frame = table.db.sql(query).df().iloc[:, :-1].set_axis([c.name for c in kept], axis=1)
+    ids = [c for c in kept if ID_LIKE.search(c.name) or (c is kept[0] and names.is_id(c.name))]
+    texts = (c.label if c in ids or not is_quantity(c) else _plain_amount(c) for c in kept)
+    frame = table.fetch(**{f"field{at}": sql for at, sql in enumerate(texts)})
+    frame.columns = pd.Index(column.name for column in kept)
     bounds = shapely.bounds(shapes)
     placed = (np.abs(bounds) <= [180.001, 90, 180.001, 90]).all(axis=1) & bounds.any(axis=1)
     if not placed.any():
         raise InputError(f"The zones in {table.name} are not in degrees. Give their --crs.")
     frame = frame.astype("str").assign(geometry=shapes)[placed]
     return _with_category(frame.reset_index(drop=True))
+
+
+def _plain_amount(column: Column) -> str:
+    """SQL for numbers as text: 2,042.5 becomes 2042.5, but 101.10 stays as it is spelled."""
+    amount, text = quantity(column), column.label
+    return f"""CASE WHEN {text} IN {MISSING_NUMBER} THEN NULL
+                    WHEN {amount} IS NULL OR {amount} = try_cast({text} AS DOUBLE) THEN {text}
+                    ELSE {amount}::TEXT END"""
 
 
 def _with_category(frame: pd.DataFrame) -> pd.DataFrame:

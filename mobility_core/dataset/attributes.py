@@ -14,7 +14,7 @@ LABEL = re.compile(
     r"(^|[_ ])(id|fid|code|fips|zip|zipcode|postcode|name|no|number|index|key|lat|latitude|lon|lng"
     r"|longitude|x|y|held_?out|split|fold|test)\d*$"
     r"|^(region|state|county|district|borough|tract|zone|taz|puma|cbsa)(fp|ce|id|code)?\d*$"
-    r"|(geo|object|location)id|^intpt|^unnamed",
+    r"|(geo|object|location)id|^intpt|^unnamed|^column 1$",
     re.IGNORECASE,
 )
 

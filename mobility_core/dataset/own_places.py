@@ -1,12 +1,15 @@
 """The places that a file names by id, as cells."""
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
 
 from mobility_core.arrays import Ints
-from mobility_core.checkins import CheckIns
+from mobility_core.checkins import CheckIns, ReadOptions
+from mobility_core.checkins.joining import joint_key, look_up, zones_for
+from mobility_core.checkins.names import is_row_number
 from mobility_core.errors import InputError
 from mobility_core.space.grids import OUTSIDE, EqualAreaGrid, Tiling
 from mobility_core.space.hexagons import Hexagons
@@ -17,8 +20,8 @@ from mobility_core.storage import Scratch, connect
 
 def own_places(checkins: CheckIns) -> Zones:
     """The zones that the rows were joined to, or else a point for each id, where its rows are."""
-    if checkins.zones is not None:
-        return checkins.zones
+    if checkins.joined_zones is not None:
+        return checkins.joined_zones
     if not checkins.n_places:
         raise InputError("This file has no column of places' ids. Name one with --place.")
     scratch = Scratch()
@@ -38,6 +41,36 @@ def own_places(checkins: CheckIns) -> Zones:
     if places["category"].isna().all():
         del places["category"]
     return Zones.from_frame(places.drop(columns=["lat", "lon"]), "place", "name")
+
+
+def named_by_rows(checkins: CheckIns, frame: pd.DataFrame, options: ReadOptions) -> Zones | None:
+    """The zones of a frame from `read_shapes`, if they are the file's own places, perhaps edited.
+
+    They are if a column has nearly all the places' ids, and most places are nearest to the zone of
+    their id. Another division of the same land may well be numbered alike.
+    """
+    if not 0 < checkins.n_places <= 2 * len(frame) and checkins.joined_zones is None:
+        return None
+    places, shapes = own_places(checkins), frame["geometry"].to_numpy()
+    points = shapely.point_on_surface(places.shapes(np.arange(len(places.zone_ids))))
+    _, nearest = shapely.STRtree(shapes).query_nearest(
+        points, return_distance=True, all_matches=False
+    )
+    parts = (options.zone_id or checkins.columns["place"]).split(" + ")
+    if len(parts) > 1 and set(parts) <= set(frame):
+        frame = frame.join(joint_key(frame, parts))
+    keys = [key for key in frame if key != "geometry" and options.zone_id in (None, key)]
+    found = {key: look_up(frame[key], places.zone_ids) for key in keys}
+    agreement = {
+        key: np.mean(shapely.distance(points, shapes[at]) <= nearest + 1e-9)
+        for key, at in found.items()
+        if np.mean(at >= 0) >= 0.9
+    }
+    if max(agreement.values(), default=0) <= 0.5:
+        return None
+    key = max(agreement, key=lambda key: (agreement[key], not is_row_number(key)))
+    ids = frame[key].iloc[found[key][found[key] >= 0]]
+    return zones_for(ids, frame, key, options.zone_name)
 
 
 def locate_rows(

@@ -5,22 +5,24 @@ import os
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from mobility_core.arrays import Ints
-from mobility_core.checkins import CheckIns, read_zones
+from mobility_core.checkins import CheckIns, ReadOptions
+from mobility_core.checkins.zones import by_position, read_shapes
 from mobility_core.dataset import sizing
 from mobility_core.dataset.attributes import measures
 from mobility_core.dataset.custom_split import custom_split
-from mobility_core.dataset.own_places import own_places
+from mobility_core.dataset.own_places import named_by_rows, own_places
 from mobility_core.dataset.protocols import FEWEST_REGIONS, PROTOCOLS, Protocol
 from mobility_core.dataset.selection import Selection
 from mobility_core.dataset.slices import Slice
 from mobility_core.durations import parse_duration
-from mobility_core.errors import InputError
+from mobility_core.errors import InputError, check_whole_number
 from mobility_core.fingerprints import digest
+from mobility_core.overwriting import protect
 from mobility_core.space.cells import regions_of
 from mobility_core.space.grids import BoxGrid, Tiling
 from mobility_core.space.hexagons import Hexagons
@@ -29,6 +31,11 @@ from mobility_core.space.zones import Zones
 
 # Raise it when the same settings give other cells or transitions, to retire cached fits.
 VERSION = 8
+
+
+class _Listed(NamedTuple):
+    zones: Zones | None
+    by_id: bool  # whether the rows name them; otherwise, positions decide a row's zone
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,14 +62,17 @@ class DatasetSettings:
     costs: str | os.PathLike[str] | None = None
     cost: str | None = None
     names: dict[str, str] = field(default_factory=dict)
+    encoding: str | None = None
+    decimal: str | None = None
 
     def __post_init__(self) -> None:
         if self.protocol not in PROTOCOLS:
             names = ", ".join(PROTOCOLS)
             raise InputError(f"No protocol is called '{self.protocol}'. Use one of: {names}.")
         own = self.by_place or PROTOCOLS[self.protocol].by_place or None
-        zones = None if self._joined else self.zones  # which then only say where the rows are
-        if sum(each is not None for each in (self.cell_km, self.grid, self.h3, zones, own)) > 1:
+        ways = sum(each is not None for each in (self.cell_km, self.grid, self.h3, own))
+        # Zones that the rows name by id may only be there to say where the rows are.
+        if ways > 1 or (ways and self.zones is not None and not self._listed.by_id):
             raise InputError("Give only one of: a cell size, a grid, hexagons, zones or by place.")
         if (self.zone_id or self.zone_name) and self.zones is None and not self.checkins.zones:
             raise InputError("A zone's id or name needs a zones file to go with it.")
@@ -74,16 +84,15 @@ class DatasetSettings:
             )
         if self.bounds is not None and self.grid is None:
             raise InputError("Bounds need a grid to go with them, such as 100x100.")
-        if self.time_bins is not None and not 1 <= self.time_bins <= 100:
-            raise InputError(f"Choose from 1 to 100 time bins, not {self.time_bins}.")
+        if self.time_bins is not None:
+            check_whole_number("The number of time bins", self.time_bins, 1, 100)
         if self.cost and not self.costs:
             raise InputError("The name of a cost needs a file of costs to go with it.")
         if self.within and self.horizon:
             raise InputError("Trips can be kept within regions, or span a horizon, but not both.")
         if not all("@" in address for address in self.names):
             raise InputError("Give a place its name with `renamed`, as in data.renamed(old, new).")
-        if self.seed < 0:
-            raise InputError(f"The seed must be 0 or more, not {self.seed}.")
+        check_whole_number("The seed", self.seed, 0, 2**63 - 1)
         if PROTOCOLS[self.protocol].filters and (reason := self.why_unavailable("sequences")):
             raise InputError(f"The protocol '{self.protocol}' cannot be used. {reason}")
 
@@ -94,8 +103,8 @@ class DatasetSettings:
     def why_unavailable(self, view: str) -> str | None:
         """Why the data has no such `view` ("transitions", "sequences", "attributes"), or None."""
         if view == "attributes":
-            zoned = self.has_listed_zones
-            columns = self.tiling.attributes if zoned and isinstance(self.tiling, Zones) else {}
+            zones = self._listed.zones
+            columns = zones.attributes if zones and self.has_listed_zones else {}
             if not self._measures(pd.DataFrame(columns)).empty:
                 return None
             return "It needs zones with columns of numbers, such as residents or jobs."
@@ -166,42 +175,54 @@ class DatasetSettings:
         draws = "draw" in test and [self.seed, self.sampling_unit, self.within]
         return digest([self.checkins.fingerprint, test, self.holdout.unit, draws])
 
+    @cached_property
+    def _listed(self) -> _Listed:
+        """The one table of the user's zones: `zones`, or else those read with the check-ins."""
+        checkins = self.checkins
+        if self.zones is None:
+            return _Listed(checkins.zones, by_id=checkins.joined_zones is not None)
+        given = ("zone_id", "zone_name", "crs", "encoding", "decimal")
+        options = ReadOptions(**{name: getattr(self, name) for name in given})
+        frame = read_shapes(self.zones, options)
+        if zones := named_by_rows(checkins, frame, options):
+            return _Listed(zones, by_id=True)
+        return _Listed(by_position(frame, options, notes=[]), by_id=False)
+
     @property
-    def _joined(self) -> bool:
-        """Whether `zones` is the file in which the reader looked up the rows' ids."""
-        if self.zones is None or self.checkins.zones is None:
-            return False
-        name = "a table" if isinstance(self.zones, pd.DataFrame) else Path(self.zones).name
-        return name == self.checkins.zones_file
+    def _is_gridded(self) -> bool:
+        return any(each is not None for each in (self.cell_km, self.grid, self.h3))
 
     @property
     def is_by_place(self) -> bool:
-        """Whether the cells are the file's own places, by choice or by default."""
+        """Whether the cells are the places that the rows name by id, by choice or by default."""
         if self.by_place is not None:
             return self.by_place
         if PROTOCOLS[self.protocol].by_place:
             return True
-        if any(each is not None for each in (self.cell_km, self.grid, self.h3)):
+        if self._is_gridded:
             return False
-        if self.zones is not None:
-            return self._joined
-        between_ids = self.checkins.is_trips
-        return between_ids and 1 < self.checkins.n_places <= sizing.MOST_CELLS
+        are_few = self.checkins.n_places <= sizing.MOST_CELLS
+        if self._listed.zones:
+            return self._listed.by_id and (are_few or self.zones is not None)
+        return self.checkins.is_trips and are_few and self.checkins.n_places > 1
 
     @property
     def has_listed_zones(self) -> bool:
         """Whether the cells come from a zones file, and not from a grid or the rows' own ids."""
-        if self.is_by_place:
-            return self.checkins.zones is not None
-        return self.zones is not None and not self._joined
+        if self._listed.by_id:
+            return self.is_by_place
+        if self.zones is not None:
+            return True
+        is_default = self.by_place is None and not (self._is_gridded or self.is_by_place)
+        return is_default and self._listed.zones is not None
 
     @cached_property
     def tiling(self) -> Tiling:
         """How the globe is divided: the grid, hexagons or zones from which the cells come."""
+        if self._listed.zones and self.has_listed_zones:
+            return self._listed.zones
         if self.is_by_place:
             return own_places(self.checkins)
-        if self.zones is not None and not self._joined:
-            return read_zones(self.zones, self.zone_id, self.zone_name, self.crs)
         if self.h3 is not None:
             return Hexagons(self.h3)
         if self.cell_km is None and (grid := self.grid or PROTOCOLS[self.protocol].grid):
@@ -214,6 +235,7 @@ class DatasetSettings:
 
 
 def _file_digest(path: Path) -> str:
+    protect(path)
     try:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()

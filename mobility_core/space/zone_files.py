@@ -12,8 +12,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import shapely
 
-from mobility_core.arrays import Floats
+from mobility_core.arrays import Floats, Shapes
 from mobility_core.errors import InputError
+from mobility_core.overwriting import protect
+from mobility_core.space.antimeridian import cut_at_antimeridian
 
 ZoneSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 Layer = tuple[pd.DataFrame, Any]  # columns with a `geometry`, and their projection or None
@@ -22,17 +24,22 @@ Layer = tuple[pd.DataFrame, Any]  # columns with a `geometry`, and their project
 _SHAPEFILE, _GEOPACKAGE = b"\0\0\x27\x0a", b"SQLite format 3\0"
 
 
-def read_geometries(source: ZoneSource, crs: str | None = None) -> pd.DataFrame | None:
+def read_geometries(
+    source: ZoneSource, crs: str | None = None, encoding: str | None = None
+) -> pd.DataFrame | None:
     """A row per feature: its columns as text, and its Shapely `geometry` in degrees.
 
     `source` is GeoJSON, a shapefile (zipped or not), a GeoPackage, GeoParquet or a GeoDataFrame.
     For anything else, such as a plain table, the result is None. `crs`, such as "EPSG:2263", is
-    the projection of a source that states none. Only areas or, if there are none, points have a
+    the projection of a source that states none, and likewise `encoding` for a shapefile, without
+    which one may raise UnicodeDecodeError. Only areas or, if there are none, points have a
     geometry; that of any other feature is None.
     """
     try:
-        layer = _frame(source) if isinstance(source, pd.DataFrame) else _file(Path(source))
-    except InputError:
+        layer = (
+            _frame(source) if isinstance(source, pd.DataFrame) else _file(Path(source), encoding)
+        )
+    except (InputError, UnicodeDecodeError):
         raise
     except OSError as error:
         raise InputError(f"Cannot open the zones {source}: {error.strerror or error}.") from error
@@ -51,21 +58,28 @@ def read_geometries(source: ZoneSource, crs: str | None = None) -> pd.DataFrame 
     if layer is None:
         return None
     frame, stated = layer
-    shapes = shapely.force_2d(frame["geometry"].to_numpy(object))
-    # A file in degrees is left alone: `crs` may be meant for the rows that go with it.
-    in_degrees = not (np.abs(shapely.total_bounds(shapes)) > [180.001, 90, 180.001, 90]).any()
-    if not stated and not crs and not in_degrees:
+    shapes = in_degrees(frame["geometry"].to_numpy(object), crs, stated)
+    areas, points = shapely.area(shapes) > 0, np.isin(shapely.get_type_id(shapes), (0, 4))
+    if not (kept := areas if areas.any() else points & ~shapely.is_empty(shapes)).any():
+        raise InputError("The zones file holds no polygons or points.")
+    shapes[~kept] = None
+    return frame.assign(geometry=shapes)
+
+
+def in_degrees(shapes: Shapes, crs: str | None, stated: Any = None) -> Shapes:
+    """Valid, flat shapes in longitude and latitude, from the `stated` projection or else `crs`."""
+    shapes = shapely.force_2d(shapes)
+    # Shapes in degrees are left alone: `crs` may be meant for the rows that go with them.
+    is_projected = (np.abs(shapely.bounds(shapes)) > [360, 90, 360, 90]).any()
+    if is_projected and not (stated or crs):
         raise InputError(
             "The zones are not in degrees of longitude and latitude (WGS 84), and do not say how "
             "they are projected. Give the projection, as in --crs EPSG:2263."
         )
-    if projection := stated or (None if in_degrees else crs):
-        shapes = shapely.transform(shapes, lambda xy: to_degrees(xy, projection))
-    shapes = shapely.make_valid(shapes, method="structure", keep_collapsed=False)
-    areas, points = shapely.area(shapes) > 0, np.isin(shapely.get_type_id(shapes), (0, 4))
-    if not (kept := areas if areas.any() else points & ~shapely.is_empty(shapes)).any():
-        raise InputError("The zones file holds no polygons or points.")
-    return frame.assign(geometry=np.where(kept, shapes, None))
+    if stated or is_projected:
+        shapes = shapely.transform(shapes, lambda xy: to_degrees(xy, stated or crs))
+    shapes = cut_at_antimeridian(shapes)
+    return shapely.make_valid(shapes, method="structure", keep_collapsed=False)
 
 
 def to_degrees(xy: Floats, crs: Any) -> Floats:
@@ -81,19 +95,20 @@ def to_degrees(xy: Floats, crs: Any) -> Floats:
     return np.column_stack(transformer.transform(*xy.T))
 
 
-def _file(path: Path) -> Layer | None:
+def _file(path: Path, encoding: str | None) -> Layer | None:
+    protect(path)
     with path.open("rb") as file:
         start = file.read(256)
         if start.startswith(b"PAR1"):
             return _geoparquet(pq.ParquetFile(file))
     if start.startswith((_SHAPEFILE, _GEOPACKAGE)):
-        return _gdal(path.absolute())
+        return _gdal(path.absolute(), encoding)
     if start.startswith(b"PK\3\4"):
-        return _zipped(path)
+        return _zipped(path, encoding)
     return _geojson(path.read_bytes()) if _is_json(start) else None
 
 
-def _zipped(path: Path) -> Layer | None:
+def _zipped(path: Path, encoding: str | None) -> Layer | None:
     with zipfile.ZipFile(path) as archive:
         names = [
             name
@@ -106,7 +121,7 @@ def _zipped(path: Path) -> Layer | None:
             return None
         with archive.open(names[0]) as member:
             if (start := member.read(16)).startswith((_SHAPEFILE, _GEOPACKAGE)):
-                return _gdal(f"/vsizip/{{{path.absolute()}}}/{names[0]}")
+                return _gdal(f"/vsizip/{{{path.absolute()}}}/{names[0]}", encoding)
             return _geojson(start + member.read())
 
 
@@ -116,7 +131,10 @@ def _is_json(start: bytes) -> bool:
 
 def _geojson(content: bytes) -> Layer:
     """Read twice, so that a number among the properties stays as it is spelled."""
-    collection, typed = json.loads(content), json.loads(content, parse_int=str, parse_float=str)
+    try:
+        collection, typed = json.loads(content), json.loads(content, parse_int=str, parse_float=str)
+    except UnicodeDecodeError:
+        raise InputError("GeoJSON must be encoded as UTF-8. Save the zones again so.") from None
     rows = [dict(each.get("properties") or {}) for each in typed["features"]]
     for row, feature in zip(rows, typed["features"], strict=True):
         row.setdefault("id", feature.get("id"))
@@ -125,24 +143,59 @@ def _geojson(content: bytes) -> Layer:
     ]
     frame = pd.DataFrame(rows, dtype="str").dropna(axis=1, how="all")
     crs = (collection.get("crs") or {}).get("properties", {}).get("name")
-    return frame.assign(geometry=shapely.from_geojson(geometries)), crs
+    return frame.assign(geometry=shapely.from_geojson(np.array(geometries, object))), crs
 
 
-def _gdal(path: Path | str) -> Layer:
+def _gdal(path: Path | str, encoding: str | None) -> Layer:
     import pyogrio  # Slow to import, and most files never need it.
 
     layers = [name for name, geometry in pyogrio.list_layers(path) if geometry]
     if len(layers) > 1:
         raise InputError(f"The zones file holds several layers: {', '.join(layers)}. Keep one.")
-    facts, table = pyogrio.read_arrow(path, layer=next(iter(layers), None))
-    return _table(table, facts["geometry_name"] or "wkb_geometry"), facts["crs"]
+    layer = next(iter(layers), None)
+    # Of GDAL's two interfaces, one turns curves into straight edges and the other keeps long ids.
+    facts, _, wkb, _ = pyogrio.raw.read(path, layer=layer, columns=[])
+    try:
+        columns = _fields(path, layer, None)
+    except UnicodeDecodeError:  # Only now, as `encoding` may be meant for the rows.
+        columns = _fields(path, layer, encoding)
+    crs = None if "Undefined" in (facts["crs"] or "") else facts["crs"]  # systems 0 and -1
+    return columns.assign(geometry=shapely.from_wkb(wkb)), crs
+
+
+def _fields(path: Path | str, layer: str | None, encoding: str | None) -> pd.DataFrame:
+    """Times stay as they are written, since GDAL takes those with no zone for UTC."""
+    import pyogrio
+
+    _, table = pyogrio.read_arrow(
+        path, layer, encoding, read_geometry=False, return_fids=True, datetime_as_string=True
+    )
+    table.to_pydict()  # Arrow checks the encoding of text only when it is asked for it.
+    key, *fields = table.column_names
+    # A GeoPackage's key may be the zones' only id. GDAL makes one up for a shapefile.
+    return _columns(table.select(fields if key == "OGC_FID" else [*fields, key]))
 
 
 def _geoparquet(file: pq.ParquetFile) -> Layer | None:
     if not (facts := json.loads((file.metadata.metadata or {}).get(b"geo", "{}"))):
         return None
-    column = facts["primary_column"]
-    return _table(file.read(), column), facts["columns"][column].get("crs")
+    name, table = facts["primary_column"], file.read()
+    about, stored = facts["columns"][name], table[name].combine_chunks()
+    if about["encoding"] == "WKB":
+        shapes = shapely.from_wkb(np.array(stored.to_pylist(), object))
+    else:
+        shapes = _geoarrow(stored, about["encoding"])
+    return _columns(table.drop_columns(name)).assign(geometry=shapes), about.get("crs")
+
+
+def _geoarrow(stored: pa.Array, kind: str) -> Shapes:
+    """GeoArrow nests lists of coordinates just as Shapely's ragged arrays do."""
+    offsets: list[Any] = []
+    while not pa.types.is_struct(stored.type):
+        offsets.insert(0, stored.offsets.to_numpy())
+        stored = stored.values
+    xy = np.column_stack([axis.to_numpy(zero_copy_only=False) for axis in stored.flatten()[:2]])
+    return shapely.from_ragged_array(shapely.GeometryType[kind.upper()], xy, offsets or None)
 
 
 def _frame(frame: pd.DataFrame) -> Layer | None:
@@ -153,10 +206,9 @@ def _frame(frame: pd.DataFrame) -> Layer | None:
     return _as_text(columns).assign(geometry=frame.geometry.to_numpy()), frame.crs
 
 
-def _table(table: pa.Table, geometry: str) -> pd.DataFrame:
-    flat = [f.name for f in table.schema if f.name != geometry and not pa.types.is_nested(f.type)]
-    columns = table.select(flat).to_pandas(integer_object_nulls=True, ignore_metadata=True)
-    return _as_text(columns).assign(geometry=shapely.from_wkb(table[geometry].to_pylist()))
+def _columns(table: pa.Table) -> pd.DataFrame:
+    table = table.select([each.name for each in table.schema if not pa.types.is_nested(each.type)])
+    return _as_text(table.to_pandas(integer_object_nulls=True, ignore_metadata=True))
 
 
 def _as_text(columns: pd.DataFrame) -> pd.DataFrame:

@@ -17,6 +17,7 @@ from mobility_core.space.grids import OUTSIDE
 
 ID_LIKE = re.compile(r"id$|^id|code|fips|zip", re.IGNORECASE)
 NAME_LIKE = re.compile(r"name|nom|^zone$|label|title", re.IGNORECASE)
+SLIVER = 0.001  # of the smaller area; neighbours that were drawn apart often overlap by less
 NEAR_KM = 2.0  # a position this near to a place with no shape is never outside
 
 
@@ -69,6 +70,31 @@ class Zones:
             shapely.to_wkb(shapes.to_numpy(), hex=True).tolist(),
             {name: _values(column) for name, column in others.items()},
         )
+
+    def without_overlaps(self) -> tuple[Self, list[str]]:
+        """Zones in which shared ground belongs to the smaller, and the ids of those that lost some.
+
+        Of two with equal areas, the first keeps it. A zone that would have nothing left keeps
+        its shape but goes last, where `locate` never reaches it.
+        """
+        shapes, areas = self._shapes.copy(), shapely.area(self._shapes)
+        rank = np.argsort(np.argsort(areas.astype(np.float32), kind="stable"))
+        tree = shapely.STRtree(shapes)
+        small, large = np.hstack([tree.query(shapes, way) for way in ("overlaps", "covered_by")])
+        pairs = rank[small] < rank[large]
+        shared = shapely.area(shapes[small[pairs]] & shapes[large[pairs]])
+        pairs[pairs] = shared > SLIVER * areas[small[pairs]]
+        for winner, loser in zip(small[pairs], large[pairs], strict=True):
+            shapes[loser] -= self._shapes[winner]
+        is_covered = shapely.is_empty(shapes)
+        order = np.argsort(is_covered, kind="stable")
+        zones = type(self)(
+            self.ids(order),
+            [self.names[key] for key in order],
+            shapely.to_wkb(np.where(is_covered, self._shapes, shapes)[order], hex=True).tolist(),
+            {name: [values[key] for key in order] for name, values in self.attributes.items()},
+        )
+        return zones, self.ids(np.unique(large[pairs]))
 
     @cached_property
     def has_areas(self) -> bool:

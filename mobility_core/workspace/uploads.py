@@ -88,7 +88,10 @@ class Upload:
     @property
     def settings(self) -> dict[str, Any]:
         """All the arguments of `Dataset` that the user has set."""
-        return self.cells | {"names": self._recall("names")}
+        settings = self.cells | {"names": self._recall("names")}
+        if "zones" in settings:  # They are read as the rows are.
+            settings |= {key: getattr(self.options, key) for key in ("crs", "encoding", "decimal")}
+        return settings
 
     def _choices(self, kind: str) -> dict[str, Any]:
         choices = self._recall("choices").get(kind, {})

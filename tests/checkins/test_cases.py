@@ -275,7 +275,7 @@ def test_zones_may_be_a_frame_and_few_used_ones_stand_alone():
 def test_rows_with_positions_join_only_the_zones_in_which_they_lie(ids, joined):
     rows = pd.read_csv(CASES / "cuebiq.csv").assign(stop_id=ids * 3)
     checkins = read_checkins(rows, ReadOptions(user="cuebiq_id", zones=CASES / "stops.txt"))
-    assert (checkins.zones is not None) == joined
+    assert (checkins.joined_zones is not None) == joined
 
 
 @pytest.mark.parametrize("crs", [4326, 2263])

@@ -116,7 +116,10 @@ def test_words_under_an_unknown_name_may_be_people(who):
 def test_dates_alone_give_the_same_table_newest_first(rows):
     time = rows.columns[0]
     dated = rows.assign(user=WHO, **{time: VISITS.time.dt.date})
-    forwards, backwards = read_checkins(dated), read_checkins(dated[::-1])
+    forwards, backwards = (
+        read_checkins(dated),
+        read_checkins(dated[::-1], ReadOptions(newest_first=True)),
+    )
     assert backwards.fingerprint == forwards.fingerprint
     assert ["newest" in " ".join(each.notes) for each in (forwards, backwards)] == [False, True]
 

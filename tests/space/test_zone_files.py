@@ -1,16 +1,21 @@
 """Zones as people have them."""
 
 import json
+import sqlite3
+import struct
 import zipfile
+from contextlib import closing
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
+import pyogrio
 import pytest
 import shapely
 
 import mobility_core as mc
 from mobility_core.analysis.search import search
-from mobility_core.checkins import read_zones
+from mobility_core.checkins import AmbiguousError, read_zones
 from mobility_core.space.cells import Cells
 from mobility_core.space.grids import OUTSIDE
 from mobility_core.space.rings import Rings
@@ -29,7 +34,10 @@ def saved(frame, kind, folder):
     if kind == "frame":
         return frame
     path = folder / f"z [1].{kind.removesuffix('.zip')}"
-    frame.to_parquet(path) if kind == "parquet" else frame.to_file(path)
+    if kind in ("parquet", "geoarrow"):
+        frame.to_parquet(path, geometry_encoding="WKB" if kind == "parquet" else kind)
+    else:
+        frame.to_file(path)
     if not kind.endswith(".zip"):
         return path
     with zipfile.ZipFile(folder / "upload", "w") as archive:
@@ -39,7 +47,9 @@ def saved(frame, kind, folder):
 
 
 @pytest.mark.parametrize("crs", [4326, 2263])
-@pytest.mark.parametrize("kind", ["shp", "shp.zip", "gpkg", "parquet", "geojson", "frame"])
+@pytest.mark.parametrize(
+    "kind", ["shp", "shp.zip", "gpkg", "parquet", "geoarrow", "geojson", "frame"]
+)
 def test_every_format_in_any_projection_gives_the_same_zones(kind, crs, tmp_path):
     zones = read_zones(saved(tracts().to_crs(crs), kind, tmp_path))
     assert zones.zone_ids == ["09001", "09002", "09003", "09004"]
@@ -56,6 +66,56 @@ def test_an_unstated_projection_is_asked_for(tmp_path):
     with pytest.raises(mc.InputError, match="not a known projection"):
         read_zones(path, crs="feet")
     assert read_zones(path, crs="EPSG:2263").locate(*INSIDE).tolist() == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("system", [0, -1])
+def test_a_geopackage_with_an_undefined_system_takes_the_given_projection(system, tmp_path):
+    path = saved(tracts().to_crs(2263), "gpkg", tmp_path)
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("UPDATE gpkg_geometry_columns SET srs_id = ?", [system])
+    with pytest.raises(mc.InputError, match="--crs"):
+        read_zones(path)
+    assert read_zones(path, crs="EPSG:2263").locate(*INSIDE).tolist() == [0, 1, 2, 3]
+
+
+def test_a_geopackage_may_hold_multisurfaces(tmp_path):
+    wkb = np.array([struct.pack("<BII", 1, 12, 1) + box.wkb for box in BOXES], object)
+    names = np.array(list("abcd"), object)
+    path = tmp_path / "z.gpkg"
+    pyogrio.raw.write(path, wkb, [names], ["name"], geometry_type="Unknown", crs="EPSG:4326")
+    assert pyogrio.read_arrow(path)[1]["geom"][0].as_py()[1] == 12
+    assert read_zones(path).locate(*INSIDE).tolist() == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize(("key", "ids"), [("taz", [101, 205, 206, 900]), ("fid", [1, 2, 3, 4])])
+def test_a_geopackage_may_keep_its_key_as_the_feature_id(key, ids, tmp_path):
+    tracts(**{key: ids, "jobs": [5, 5, 7, 9]}).to_file(tmp_path / "z.gpkg", FID=key)
+    flows = pd.DataFrame({"origin": ids, "destination": ids[::-1], "count": 30})
+    zones = mc.read_checkins(flows, mc.ReadOptions(zones=tmp_path / "z.gpkg")).zones
+    assert zones.zone_ids == read_zones(tmp_path / "z.gpkg").zone_ids == [*map(str, ids)]
+
+
+@pytest.mark.parametrize("column", ["NAME", None])
+@pytest.mark.parametrize(("encoding", "name"), [("cp1252", "Côte"), ("cp932", "東京都")])
+def test_the_encoding_of_a_shapefile_that_states_none_is_asked_for(
+    encoding, name, column, tmp_path
+):
+    path = tmp_path / "z.shp"
+    tracts(**{column or name: [name, "B", "C", "D"]}).to_file(path, encoding=encoding)
+    assert read_zones(path, encoding="utf-8").names[0] == name
+    path.with_suffix(".cpg").unlink()
+    with pytest.raises(AmbiguousError) as asked:
+        read_zones(path)
+    assert (f"'{name}'", {"encoding": encoding}) in asked.value.answers
+    assert read_zones(path, encoding=encoding).names[0] == name
+    with pytest.raises(mc.InputError):
+        read_zones(path, encoding="klingon")
+
+
+def test_a_file_with_no_features_is_refused(tmp_path):
+    (tmp_path / "z.geojson").write_text('{"type": "FeatureCollection", "features": []}')
+    with pytest.raises(mc.InputError, match="no polygons or points"):
+        read_zones(tmp_path / "z.geojson")
 
 
 def test_a_file_that_points_at_another_is_not_followed(tmp_path):

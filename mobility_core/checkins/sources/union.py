@@ -20,10 +20,10 @@ from mobility_core.checkins.sample import Table, column_names
 from mobility_core.checkins.sources import gpx, limits, parquet
 from mobility_core.checkins.sources.delimited import NoTableError, load_delimited
 from mobility_core.checkins.sources.frame import load_frame
+from mobility_core.checkins.sources.gis import read_features
 from mobility_core.checkins.sources.unpacking import File, find_tables
 from mobility_core.errors import InputError
 from mobility_core.progress import Progress, silent
-from mobility_core.space.zone_files import read_geometries
 
 OneSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 Source: TypeAlias = OneSource | Sequence[OneSource]
@@ -137,7 +137,7 @@ def _load(ledger: Ledger, file: File | pd.DataFrame, index: int, options: ReadOp
         return load_frame(ledger, file)
     opening = file.opening()
     try:
-        if file.is_gis() and (shapes := read_geometries(file.path, options.crs)) is not None:
+        if file.is_gis() and (shapes := read_features(file.path, options)) is not None:
             header = load_frame(ledger, shapes)
         elif opening.startswith(parquet.MAGIC):
             header = parquet.load_parquet(ledger, file.path)

@@ -55,7 +55,7 @@ class File:
             return bool(GIS.match(opening))
         with self.path.open("rb") as file:
             file.seek(max(self.path.stat().st_size - BLOCK, 0))
-            return b"ProjectedCRS" in file.read()
+            return bool(re.search(rb'ProjectedCRS|"encoding": ?"(multi)?(point|poly)', file.read()))
 
 
 def find_tables(paths: Sequence[Path], ledger: Ledger) -> list[File]:
