@@ -18,6 +18,7 @@ from mobility_core.space.zone_files import ZoneSource, in_degrees
 from mobility_core.space.zones import ID_LIKE, Zones
 
 AREA = r"(MULTI)?POLYGON ?Z? ?\(.*"
+OVERLAP = "Zones overlap."  # starts a note that commands print
 
 
 def read_zones(
@@ -39,7 +40,7 @@ def by_position(frame: pd.DataFrame, options: ReadOptions, notes: list[str]) -> 
     """The zones of a frame from `read_shapes`, such that a position lies in one at most."""
     zones, cut = zones_of(frame, options.zone_id, options.zone_name).without_overlaps()
     if cut:
-        notes.append(f"Zones overlap. These give the shared ground to a smaller one: {some(cut)}.")
+        notes.append(f"{OVERLAP} These give the shared ground to a smaller one: {some(cut)}.")
     return zones
 
 
