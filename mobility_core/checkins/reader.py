@@ -76,9 +76,10 @@ def _join(
 ) -> tuple[Zones | None, str | None, ReadOptions]:
     """The zones, their file's name if the rows' ids were found in it, and the options now."""
     if listed:
-        name, shapes = listed.name, zones.shapes_of(listed, options.crs)
+        name, shapes = listed.name, zones.shapes_of(listed, options.crs, ledger.notes)
     elif options.zones:
-        name, shapes = Path(options.zones).name, zones.read_shapes(_path(options.zones), options)
+        path = _path(options.zones)
+        name, shapes = path.name, zones.read_shapes(path, options, ledger.notes)
     else:
         return None, None, options
     places, options = join(rows, shapes, name, options)

@@ -6,7 +6,7 @@ import shapely
 
 from mobility_core.checkins import names, position, times
 from mobility_core.checkins.errors import ColumnError
-from mobility_core.checkins.ledger import some
+from mobility_core.checkins.ledger import LINES_PER_FILE, some
 from mobility_core.checkins.options import ReadOptions
 from mobility_core.checkins.pool import Pool
 from mobility_core.checkins.quantities import is_quantity, quantity
@@ -18,7 +18,8 @@ from mobility_core.space.zone_files import ZoneSource, in_degrees
 from mobility_core.space.zones import ID_LIKE, Zones
 
 AREA = r"(MULTI)?POLYGON ?Z? ?\(.*"
-OVERLAP = "Zones overlap."  # starts a note that commands print
+# How the notes start that every command prints.
+WARNINGS = OVERLAP, UNPLACED = "Zones overlap.", "Zones with no readable position were left out"
 
 
 def read_zones(
@@ -33,7 +34,7 @@ def read_zones(
     The arguments are as in `ReadOptions`. Ground that areas share belongs to the smaller.
     """
     options = ReadOptions(zone_id=zone_id, zone_name=zone_name, crs=crs, encoding=encoding)
-    return by_position(read_shapes(source, options), options, notes=[])
+    return by_position(read_shapes(source, options, notes=[]), options, notes=[])
 
 
 def by_position(frame: pd.DataFrame, options: ReadOptions, notes: list[str]) -> Zones:
@@ -53,7 +54,7 @@ def zones_of(frame: pd.DataFrame, zone_id: str | None, zone_name: str | None) ->
     return Zones.from_frame(frame, zone_id, zone_name)
 
 
-def read_shapes(source: ZoneSource, options: ReadOptions) -> pd.DataFrame:
+def read_shapes(source: ZoneSource, options: ReadOptions, notes: list[str]) -> pd.DataFrame:
     """A row per zone: its columns as text, and its Shapely `geometry` in degrees."""
     if (frame := read_features(source, options)) is not None:
         return _with_category(frame.dropna(subset="geometry", ignore_index=True))
@@ -61,7 +62,7 @@ def read_shapes(source: ZoneSource, options: ReadOptions) -> pd.DataFrame:
     own = ReadOptions(crs=options.crs, encoding=options.encoding, decimal=options.decimal)
     with open_table(source, own) as table:
         position.add_geometry_columns(table)
-        return shapes_of(table, options.crs)
+        return shapes_of(table, options.crs, notes)
 
 
 def tell_apart(first: Table, second: Table) -> tuple[Table, Table]:
@@ -83,7 +84,7 @@ def _signs_of_zones(table: Table) -> tuple[bool, ...]:
     )
 
 
-def shapes_of(table: Table, crs: str | None) -> pd.DataFrame:
+def shapes_of(table: Table, crs: str | None, notes: list[str]) -> pd.DataFrame:
     """As `read_shapes`, from a table of text. Rows with no readable position are left out."""
     pool = Pool(table, ReadOptions(crs=crs))
     if areas := pool.matching(AREA):
@@ -110,6 +111,8 @@ def shapes_of(table: Table, crs: str | None) -> pd.DataFrame:
     placed = (np.abs(bounds) <= [180.001, 90, 180.001, 90]).all(axis=1) & bounds.any(axis=1)
     if not placed.any():
         raise InputError(f"The zones in {table.name} are not in degrees. Give their --crs.")
+    if lines := (frame.index[~placed] % LINES_PER_FILE).tolist():
+        notes.append(f"{UNPLACED}: {len(lines):,} of {table.name}, such as line {lines[0]}.")
     frame = frame.astype("str").assign(geometry=shapes)[placed]
     return _with_category(frame.reset_index(drop=True))
 

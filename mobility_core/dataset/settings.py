@@ -183,7 +183,7 @@ class DatasetSettings:
             return _Listed(checkins.zones, by_id=checkins.joined_zones is not None)
         given = ("zone_id", "zone_name", "crs", "encoding", "decimal")
         options = ReadOptions(**{name: getattr(self, name) for name in given})
-        frame = read_shapes(self.zones, options)
+        frame = read_shapes(self.zones, options, notes=[])
         if zones := named_by_rows(checkins, frame, options):
             return _Listed(zones, by_id=True)
         return _Listed(by_position(frame, options, notes=[]), by_id=False)

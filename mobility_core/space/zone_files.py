@@ -70,7 +70,8 @@ def in_degrees(shapes: Shapes, crs: str | None, stated: Any = None) -> Shapes:
     """Valid, flat shapes in longitude and latitude, from the `stated` projection or else `crs`."""
     shapes = shapely.force_2d(shapes)
     # Shapes in degrees are left alone: `crs` may be meant for the rows that go with them.
-    is_projected = (np.abs(shapely.bounds(shapes)) > [360, 90, 360, 90]).any()
+    farthest_lon = 180.001 if crs else 360  # Maps of the Pacific run on past 180.
+    is_projected = (np.abs(shapely.bounds(shapes)) > [farthest_lon, 90] * 2).any()
     if is_projected and not (stated or crs):
         raise InputError(
             "The zones are not in degrees of longitude and latitude (WGS 84), and do not say how "

@@ -16,6 +16,7 @@ from mobility_core.space import sphere
 from mobility_core.space.grids import OUTSIDE
 
 ID_LIKE = re.compile(r"id$|^id|code|fips|zip", re.IGNORECASE)
+ZONE_LIKE = re.compile(r"zone|taz|tract", re.IGNORECASE)
 NAME_LIKE = re.compile(r"name|nom|^zone$|label|title", re.IGNORECASE)
 SLIVER = 0.001  # of the smaller area; neighbours that were drawn apart often overlap by less
 NEAR_KM = 2.0  # a position this near to a place with no shape is never outside
@@ -51,7 +52,8 @@ class Zones:
                     f"They all have: {', '.join(complete) or 'none'}."
                 )
         unique = [name for name in complete if columns[name].is_unique]
-        id_column = id_column or next(iter([*filter(ID_LIKE.search, unique), *unique]), None)
+        likeliest = [*filter(ID_LIKE.search, unique), *filter(ZONE_LIKE.fullmatch, unique), *unique]
+        id_column = id_column or next(iter(likeliest), None)
         row_numbers = pd.Series(range(1, len(frame) + 1), frame.index).astype("str")
         ids = columns[id_column] if id_column else row_numbers
 

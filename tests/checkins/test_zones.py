@@ -128,15 +128,22 @@ def marked(mark):
         marked("\u00a0").to_csv(index=False, sep="\t", decimal=",").encode("utf-16"),
         CENTRES.to_csv(index=False).encode("cp1252"),
         CENTRES.to_csv(),
+        CENTRES.iloc[:, ::-1].to_csv(index=False),
         "Zones of the model\n\n" + CENTRES.to_csv(index=False),
     ],
-    ids=["thousands", "german", "french", "cp1252", "saved index", "title"],
+    ids=["thousands", "german", "french", "cp1252", "saved index", "reversed", "title"],
 )
 def test_a_table_of_zones_may_be_saved_in_any_usual_way(content, write):
     path = write(content)
     for zones in (read_zones(path), mc.read_checkins([FLOWS, path]).zones):
         assert (zones.zone_ids, zones.names) == (list("1234"), CENTRES["name"].tolist())
         assert zones.attributes == CENTRES[["jobs", "area"]].to_dict("list")
+
+
+def test_a_zone_with_no_readable_position_is_noted(write):
+    path = write(CENTRES.assign(lat=[48.05, "about 48", 48.05, 48.05]).to_csv(index=False), "z.csv")
+    notes = mc.read_checkins(VISITS, mc.ReadOptions(zones=path)).notes
+    assert "Zones with no readable position were left out: 1 of z.csv, such as line 3." in notes
 
 
 def test_ids_that_look_like_amounts_keep_their_spelling(write):
