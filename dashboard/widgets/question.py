@@ -55,7 +55,7 @@ def _preview(file: Upload, options: ReadOptions) -> None:
 
 def _first_rows(checkins: CheckIns) -> pd.DataFrame:
     """Trips are shown from their start to their end, a row each."""
-    rows = next(checkins.batches(["*"], 8)).to_pandas()
+    rows = next(checkins.batches(n_rows=8)).to_pandas()
     local = rows["time"] + pd.to_timedelta(rows["utc_offset_min"], "min")
     where = rows["lat"].map("{:.4f}".format) + ", " + rows["lon"].map("{:.4f}".format)
     for own in ("place", "place_name"):

@@ -116,8 +116,9 @@ def check_data(data: Dataset) -> None:
 
 def is_simulated(checkins: CheckIns) -> bool:
     """Whether the people in a file bear the ids that `simulate` gives."""
-    first = next(checkins.batches(["user"], 1))["user"][0].as_py()
-    return checkins.has_people and first.startswith(PREFIX)
+    if checkins.is_trips:
+        return False
+    return next(checkins.batches(["user"], 1))["user"][0].as_py().startswith(PREFIX)
 
 
 def checkins_per_person(model: Model, days: float) -> float:

@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
+from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 from mobility_core import checksums
 from mobility_core.checkins import pairs
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 2  # in the first, counts were stored as their `points`
 METADATA_KEY = b"mobility.checkins"
+MOST_LABELS = 8_000  # in a Parquet dictionary; trying one on times and positions doubles the time
 
 Shape = Literal["check-ins", "trace", "taxi", "trips", "counts"]
 
@@ -77,6 +79,10 @@ class CheckIns:
                 "Read the original file again."
             )
         protect(table.path, "check-ins")
+        if table.is_counts and "linked" in pq.read_schema(table.path).names:  # the first format
+            scratch = Scratch()
+            with connect(scratch) as database:
+                return table.written(database, read_parquet(database, table.path))
         return table
 
     @classmethod
@@ -186,26 +192,44 @@ class CheckIns:
                 f"Cannot write {path}: {error.strerror}. Choose another place."
             ) from error
 
-    def points(self, database: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyRelation:
-        """A row per check-in, or per end of a trip, in order and however the file stores them."""
-        rows = read_parquet(database, self.path)
-        return rows if "linked" in rows.columns else pairs.to_points(rows)
-
-    def rows(self, points: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
-        """The `points` as they are stored and shown."""
-        return pairs.from_points(points, self.columns) if self.is_counts else points
-
-    def batches(self, columns: list[str], n_rows: int = 1_000_000) -> Iterator[pa.RecordBatch]:
-        """Some columns of the `points`, so many rows at a time."""
+    def written(self, database: DuckDBPyConnection, points: DuckDBPyRelation) -> "CheckIns":
+        """This description, stored with those `points` in a temporary file."""
         scratch = Scratch()
-        with connect(scratch) as database:
-            yield from self.points(database).select(*columns).to_arrow_reader(n_rows)
+        path = scratch.path / "checkins.parquet"
+        facts = {each.name: getattr(self, each.name) for each in fields(self)[1:] if each.compare}
+        facts |= {"format_version": FORMAT_VERSION, "dropped": list(map(asdict, self.dropped))}
+        facts["zones"] = self.zones and asdict(self.zones)
+        (pairs.from_points(points, self.columns) if self.is_counts else points).create_view("rows")
+        database.execute(
+            f"""COPY rows TO $path (
+                FORMAT parquet, DICTIONARY_SIZE_LIMIT {MOST_LABELS}, KV_METADATA {{
+                    '{METADATA_KEY.decode()}': $facts, '{checksums.KEY}': '{checksums.BLANK}'}})""",
+            {"path": str(path), "facts": json.dumps(facts, default=datetime.isoformat)},
+        )
+        checksums.stamp(path)
+        return replace(self, path=path, _scratch=scratch)
+
+    def points(self, database: DuckDBPyConnection) -> DuckDBPyRelation:
+        """A row per check-in, or per end of a trip, in order."""
+        rows = read_parquet(database, self.path)
+        return pairs.to_points(rows) if self.is_counts else rows
+
+    def batches(
+        self, columns: list[str] | None = None, n_rows: int = 1_000_000
+    ) -> Iterator[pa.RecordBatch]:
+        """The `points`, or some of their columns, so many rows at a time."""
+        if self.is_counts:
+            scratch = Scratch()
+            with connect(scratch) as database:
+                yield from self.points(database).select(*columns or "*").to_arrow_reader(n_rows)
+        else:
+            with self.path.open("rb") as file:
+                yield from pq.ParquetFile(file).iter_batches(n_rows, columns=columns)
 
     def to_frame(self) -> "pd.DataFrame":
         """All rows, in memory."""
-        scratch = Scratch()
-        with connect(scratch) as database:
-            return self.rows(self.points(database)).to_arrow_table().to_pandas()
+        with self.path.open("rb") as file:
+            return pq.ParquetFile(file).read().to_pandas()
 
     def summary(self) -> dict[str, Any]:
         """The main facts, ready for JSON. Counts have `pairs` and `trips`, and no `checkins`."""

@@ -1,11 +1,9 @@
 """Writing the validated table with its fingerprint, and checking one that was written before."""
 
-import json
-from dataclasses import asdict, fields, replace
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -18,7 +16,6 @@ from mobility_core.checkins.ledger import Ledger
 from mobility_core.checkins.options import ReadOptions
 from mobility_core.checkins.schema import COLUMNS
 from mobility_core.checkins.table import (
-    FORMAT_VERSION,
     METADATA_KEY,
     CheckIns,
     Shape,
@@ -27,10 +24,9 @@ from mobility_core.checkins.table import (
 from mobility_core.errors import InputError
 from mobility_core.space.sphere import Bounds, distance_km
 from mobility_core.space.zones import Zones
-from mobility_core.storage import Scratch, connect
+from mobility_core.storage import Scratch
 
 FAR_KM = 1_000
-MOST_LABELS = 8_000  # in a Parquet dictionary; trying one on times and positions doubles the time
 
 
 def saved_copy(path: Path) -> CheckIns | None:
@@ -60,13 +56,8 @@ def saved_copy(path: Path) -> CheckIns | None:
             "of them are trips. Make the change in the original file instead."
         ) from None
     scratch = Scratch()
-    copy = replace(original, path=scratch.path / "checkins.parquet", _scratch=scratch)
-    if original.is_counts:  # written anew, in case it is of the first format
-        with connect(scratch) as database:
-            _store(copy, database, original.points(database))
-    else:
-        original.save(copy.path)
-    return copy
+    original.save(copy := scratch.path / "checkins.parquet")
+    return replace(original, path=copy, _scratch=scratch)
 
 
 def write_table(
@@ -89,9 +80,8 @@ def write_table(
     start, end = (datetime.fromtimestamp(0, UTC) + timedelta(microseconds=us) for us in span_us)
     weighted = "weight" in columns
     points = ledger.db.table("checkins").select(*COLUMNS, *roles.saved())
-    scratch = Scratch()
-    table = CheckIns(
-        path=scratch.path / "checkins.parquet",
+    return CheckIns(
+        path=Path(),
         fingerprint=fingerprint(points, weighted, zones if zones_file else None),
         rows_read=rows_read,
         n_checkins=n_checkins,
@@ -108,31 +98,7 @@ def write_table(
         n_places=n_places,
         zones=zones,
         zones_file=zones_file,
-        _scratch=scratch,
-    )
-    _store(table, ledger.db, points)
-    return table
-
-
-def _store(
-    table: CheckIns, database: duckdb.DuckDBPyConnection, points: duckdb.DuckDBPyRelation
-) -> None:
-    table.rows(points).create_view("stored")
-    database.execute(
-        f"""COPY stored TO $path (
-            FORMAT parquet, DICTIONARY_SIZE_LIMIT {MOST_LABELS}, KV_METADATA {{
-                '{METADATA_KEY.decode()}': $facts, '{checksums.KEY}': '{checksums.BLANK}'}})""",
-        {"path": str(table.path), "facts": _to_json(table)},
-    )
-    checksums.stamp(table.path)
-
-
-def _to_json(table: CheckIns) -> str:
-    facts = {f.name: getattr(table, f.name) for f in fields(table) if f.compare}
-    del facts["path"]
-    facts |= {"format_version": FORMAT_VERSION, "dropped": [asdict(d) for d in table.dropped]}
-    facts["zones"] = table.zones and asdict(table.zones)
-    return json.dumps(facts, default=datetime.isoformat)
+    ).written(ledger.db, points)
 
 
 def _bounds(ledger: Ledger, roles: Roles, options: ReadOptions) -> Bounds:

@@ -91,9 +91,8 @@ def build(
 
 def _list_people(database: duckdb.DuckDBPyConnection, checkins: CheckIns, seed: int) -> Ints:
     """Returns how many rows each person has."""
-    users = (
-        checkins.points(database).aggregate("user, count(*) AS n").order("user").to_arrow_table()
-    )
+    points = checkins.points(database)
+    users = points.aggregate("user, count(*) AS n").order("user").to_arrow_table()
     draw = np.random.default_rng(seed).permutation(len(users)) / len(users)
     people = {"person": np.arange(len(users), dtype=np.int32), "user": users["user"], "draw": draw}
     database.from_arrow(pa.table(people)).create("people")

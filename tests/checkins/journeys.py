@@ -9,7 +9,7 @@ VISITS = {"AB": 3, "BA": 3, "AC": 3}
 
 def flows(checkins):
     """The transitions, with A to D told by how far north each is: D, A, B, C from the south."""
-    frame = next(checkins.batches(["*"])).to_pandas()
+    frame = next(checkins.batches()).to_pandas()
     latitudes = sorted(frame.lat.round(3).unique())
     letters = frame.lat.round(3).map(dict(zip(latitudes[::-1], "CBAD", strict=False)))
     found = Counter()
