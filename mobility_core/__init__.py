@@ -10,6 +10,7 @@ from mobility_core.api import (
     export_regions,
     export_simulation,
     fit,
+    flows_of,
     forecast,
     simulate,
 )
@@ -17,6 +18,7 @@ from mobility_core.checkins import CheckIns, ReadOptions, read_checkins
 from mobility_core.dataset import Dataset, Queries, Sequences
 from mobility_core.errors import InputError
 from mobility_core.evaluation import evaluate
+from mobility_core.flows.flows import Flows
 from mobility_core.models import DEFAULT_MODEL, MODELS, Model, load_model, save_model
 
 __all__ = [
@@ -24,6 +26,7 @@ __all__ = [
     "MODELS",
     "CheckIns",
     "Dataset",
+    "Flows",
     "InputError",
     "Model",
     "Queries",
@@ -39,6 +42,7 @@ __all__ = [
     "export_regions",
     "export_simulation",
     "fit",
+    "flows_of",
     "forecast",
     "load_model",
     "predict",

@@ -11,17 +11,23 @@ import pandas as pd
 
 from mobility_core.analysis import Baseline, Forecast, Regions, Scenario, Simulation
 from mobility_core.analysis.simulation import SIMULATOR, check_data, check_size
+from mobility_core.checkins import CheckIns
 from mobility_core.comparison import Comparison, Contender
 from mobility_core.dataset import Dataset
+from mobility_core.dataset.flows import counted_flows, drawn_flows
 from mobility_core.errors import InputError
 from mobility_core.evaluation import summarise
-from mobility_core.exports import FORMATS, Flows, forecasts
-from mobility_core.exports.regions import to_geojson
+from mobility_core.exports.formats import FORECAST_WRITERS, files_of, format_for
+from mobility_core.exports.geojson import to_geojson
 from mobility_core.exports.simulated import shareable_people, write_checkins
+from mobility_core.flows.flows import Flows
 from mobility_core.models import Model, entry_of
+from mobility_core.models.flows import model_flows
 from mobility_core.progress import Progress, silent, stage
 from mobility_core.storage import atomic_write
 from mobility_core.workspace import Fit
+
+MOST_DRAWS = 1000
 
 
 def fit(name: str, data: Dataset, progress: Progress = silent, **settings: Any) -> Model:
@@ -55,42 +61,66 @@ def compare(
     return Comparison.run(names, data, seeds, elapsed_known, progress, balanced).table
 
 
+def flows_of(
+    source: CheckIns | Dataset | Model, after: str | None = None, everything: bool = False
+) -> Flows:
+    """The counted flows of a file's rows or a data set, or a model's estimate of them.
+
+    `after` is the time until the next check-in, such as "2h"; by default, any. Unless `everything`
+    is asked for, nothing that rests on fewer than five people can be told from the result: see
+    docs/privacy.md.
+    """
+    source = Dataset(source) if isinstance(source, CheckIns) else source
+    if isinstance(source, Dataset):
+        return counted_flows(source, _interval(source, after), everything)
+    return model_flows(source, _interval(source, after), everything)
+
+
 def export(
-    model: Model,
+    model: CheckIns | Dataset | Model,
     path: str | os.PathLike[str],
     after: str | None = None,
     format: str | None = None,
     everything: bool = False,
     progress: Progress = silent,
+    draws: int = 0,
 ) -> list[str]:
-    """Write the model's flows for the time step `after`, and return notes on what was done.
+    """Write `flows_of` a model or of data, and return notes on what the figures are.
 
-    Unless `everything` is asked for, nothing that rests on fewer than five people can be told
-    from the file: see docs/privacy.md.
-
-    `format` is "flows", "matrix", "flowmap", "cells" or "omx". By default, the ending decides.
+    `format` is one of `exports.FORMATS`. By default, the ending decides. For data, `draws` adds so
+    many more matrices from resampled people: inside an .omx file, or else beside `path`.
     """
-    path, elapsed_s = Path(path), model.domain.elapsed_s(after)
-    suits = [name for name, each in FORMATS.items() if each.file_name.endswith(path.suffix.lower())]
-    format = format or next(iter(suits), "")
-    if format not in suits:
-        known = ", ".join(
-            f"{name} ({Path(each.file_name).suffix})" for name, each in FORMATS.items()
+    path, source = Path(path), Dataset(model) if isinstance(model, CheckIns) else model
+    format = format_for(path, format)
+    if not 0 <= draws <= MOST_DRAWS:
+        raise InputError(f"Ask for 0 to {MOST_DRAWS:,} draws.")
+    if draws and not isinstance(source, Dataset):
+        raise InputError(
+            "A model holds no people to draw again. For draws, export the data itself."
         )
-        raise InputError(f"Cannot write {path.name} like that. The formats are: {known}.")
-    timed = entry_of(model).uses_elapsed and len(model.domain.intervals) > 1 and after is not None
-    if after and not timed and not model.domain.horizon_s:
-        warnings.warn(
-            "This model gives the same flows for any time between check-ins.", stacklevel=2
-        )
-    flows = Flows(
-        model,
-        int(model.domain.intervals.of(np.array([elapsed_s]))[0]) if timed else None,
-        everything,
-    )
-    with atomic_write(path) as partial, partial.open("wb") as file:
-        FORMATS[format].write(flows, file, progress)
-    return flows.notes
+    drawn: Iterable[Flows] = ()
+    if isinstance(source, Dataset):
+        drawn = drawn_flows(source, _interval(source, after), everything, draws)
+    progress(0, "Finding the flows")
+    flows, names = flows_of(source, after, everything), list[str]()
+    for name, write in files_of(flows, format, path, drawn):
+        progress((len(names) + 1) / (draws + 3), f"Writing {name}")
+        with atomic_write(path.with_name(name)) as partial, partial.open("wb") as file:
+            write(file)
+        names.append(name)
+    beside = ", ".join(names[1:] if len(names) < 5 else [*names[1:3], "…", names[-1]])
+    return [*flows.notes, f"Beside it: {beside}."] if beside else [*flows.notes]
+
+
+def _interval(source: Dataset | Model, after: str | None) -> int | None:
+    domain = source.domain
+    elapsed_s = domain.elapsed_s(after)
+    if after is None or domain.horizon_s:
+        return None
+    if len(domain.intervals) > 1 and (isinstance(source, Dataset) or entry_of(source).uses_elapsed):
+        return int(domain.intervals.of(np.array([elapsed_s]))[0])
+    warnings.warn("These flows are the same for any time between check-ins.", stacklevel=3)
+    return None
 
 
 def baseline(
@@ -101,7 +131,7 @@ def baseline(
     `totals` names two columns of the zones, such as ("workers", "jobs"), to balance the trips'
     origins and destinations to. `everything` is as in `export`.
     """
-    today = forecasts.baseline_of(Flows(model, None, everything))
+    today = Baseline(model.domain, model_flows(model, None, everything))
     return today.balanced(*totals) if totals else today
 
 
@@ -121,10 +151,10 @@ def forecast(
 def export_forecast(forecast: Forecast, path: str | os.PathLike[str]) -> None:
     """Write a forecast's trips as a square .csv, or as .omx with today's beside them."""
     path = Path(path)
-    if not (write := forecasts.WRITERS.get(path.suffix.lower())):
+    if not (write := FORECAST_WRITERS.get(path.suffix.lower())):
         raise InputError(f"Cannot write {path.name}. A matrix's name ends in .csv or .omx.")
     with atomic_write(path) as partial, partial.open("wb") as file:
-        write(forecast, file)
+        write(forecast.flows, file)
 
 
 def export_regions(regions: Regions, path: str | os.PathLike[str]) -> None:

@@ -114,7 +114,7 @@ def test_a_fit_to_a_horizon_exports_a_matrix_for_that_step_only(town_file, tmp_p
         == 0
     )
     assert main(["export", model, "--after=24h", "--format=matrix", "--out", out]) == 0
-    assert "Where people are 1 d later" in capsys.readouterr().out
+    assert "where people are 1 d later" in capsys.readouterr().out
     assert pd.read_csv(out, index_col=0).sum(axis=1).to_numpy() == pytest.approx(1)
     assert main(["export", model, "--after=7d", "--out", out]) == 2
 

@@ -21,6 +21,7 @@ class Choices:
     model: str = ""
     interval: str = ""  # the time until the next check-in, or a horizon such as "7d"
     view: str = ""
+    flows: str = ""  # counted, or a model's
 
     # Live
     venues: bool = False  # whether to predict the file's own places, whatever the other pages use

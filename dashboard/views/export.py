@@ -5,10 +5,10 @@ from functools import partial
 import streamlit as st
 
 from dashboard.state import session
-from dashboard.widgets import controls, downloads, fitting, slice_picker
+from dashboard.widgets import controls, downloads, fitting, horizons, slice_picker
 from dashboard.widgets.tables import shares_everything
 from mobility_core import DEFAULT_MODEL, MODELS
-from mobility_core.exports import FORMATS, Flows, sharing
+from mobility_core.exports import FORMATS, sharing
 from mobility_core.figures import report
 from mobility_core.workspace import Fit
 
@@ -56,16 +56,25 @@ with left:
         )
 
 with right:
-    st.subheader("Flows and the model", anchor=False)
+    st.subheader("Flows", anchor=False)
+    sources = {"counted": "As counted", "model": "A model's estimate"}
+    usual = "counted" if opened.words.move == "trip" else "model"
+    if controls.switch("Flows", "flows", sources, usual) == "counted":
+        when = controls.select("When", "interval", horizons.times(opened, with_gaps=True))
+        meaning = "Each is from a resample of the people, and together they show the uncertainty."
+        draws = st.number_input("Extra matrices", 0, 100, help=meaning)
+        downloads.offer(*horizons.chosen(opened, when), FORMATS, draws)
+        st.stop()
     names = [name for name, entry in MODELS.items() if entry.answers_for_places]
     name = controls.model(opened, "Model", "model", names, DEFAULT_MODEL)
-    interval = controls.interval(opened, disabled=not MODELS[name].uses_elapsed)
-    job = fitting.job_for(name, opened.data)
+    when = controls.select("When", "interval", horizons.times(opened, MODELS[name].uses_elapsed))
+    data, interval = horizons.chosen(opened, when)
+    job = fitting.job_for(name, data)
     shown_on_the_left = job.key in {each.key for each in jobs}
     if shown_on_the_left and not job.fit.is_done:
         st.stop()
-    [model] = fitting.fitted(opened.data, name, final=True)
-    downloads.offer(Flows(model, interval, everything), FORMATS)
+    [model] = fitting.fitted(data, name, final=True)
+    downloads.offer(model, interval, FORMATS)
     refusal = sharing.model_refusal(everything)
     st.download_button(
         f"**{name}.npz**: the fitted model, for `mobility predict` and Python",

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dashboard.state import datasets, session
+from dashboard.state import session
 from dashboard.widgets import controls, fitting, horizons, ranges
 from dashboard.widgets.destinations import VIEWS, Destinations
 from dashboard.widgets.stage import open_page
@@ -19,21 +19,12 @@ with controls.search_and_settings(opened):
     name = controls.model(opened, "Model", "model", names, DEFAULT_MODEL)
     ranges.offer()
 
-labels = opened.data.domain.intervals.labels
-gaps = labels if MODELS[name].uses_elapsed and len(labels) > 1 else []
-later = horizons.offered(opened.data)
-is_trips = opened.words.move == "trip"
-next_one = "Trips" if is_trips else f"Next {opened.words.visit}"
-times = {
-    controls.ANY: "All trips" if is_trips else next_one,
-    **{horizon: words.capitalize() for horizon, words in later.items()},
-    **{gap: f"{next_one}: {gap}" for gap in gaps},
-}
+times = horizons.times(opened, MODELS[name].uses_elapsed)
 with controls.row():
     when = controls.select("When", "interval", times, label_visibility="collapsed")
     view = controls.select("Show", "view", VIEWS, label_visibility="collapsed", width=125)
 
-data = datasets.variant(opened, horizon=when) if when in later else opened.data
+data, interval = horizons.chosen(opened, when)
 with st.container():
     model = fitting.early(data, name)
 Destinations(
@@ -42,8 +33,8 @@ Destinations(
     model,
     view if model else "observed",
     session.chosen_cell(opened),
-    labels.index(when) if when in gaps else None,
-    later.get(when, ""),
+    interval,
+    horizons.HORIZONS.get(when, ""),
 ).show(stage)
-if model and when in later:
+if model and data.horizon:
     horizons.show_matrix(opened, data, name, when)

@@ -6,10 +6,8 @@ import streamlit as st
 
 from dashboard.state import datasets, session
 from dashboard.state.session import OpenedDataset
-from dashboard.widgets import downloads, fitting
-from dashboard.widgets.tables import shares_everything
+from dashboard.widgets import controls, downloads, fitting
 from mobility_core import Dataset, InputError, Model, evaluation
-from mobility_core.exports import Flows
 from mobility_core.memo import memoized
 from mobility_core.models import entry_of
 from mobility_core.workspace import Fit
@@ -37,10 +35,29 @@ def offered(data: Dataset) -> dict[str, str]:
     }
 
 
+def times(opened: OpenedDataset, with_gaps: bool) -> dict[str, str]:
+    """The choices of time: the next check-in, each horizon, and perhaps each of the intervals."""
+    labels, is_trips = opened.data.domain.intervals.labels, opened.words.move == "trip"
+    next_one = "Trips" if is_trips else f"Next {opened.words.visit}"
+    return {
+        controls.ANY: "All trips" if is_trips else next_one,
+        **{horizon: words.capitalize() for horizon, words in offered(opened.data).items()},
+        **{gap: f"{next_one}: {gap}" for gap in labels if with_gaps and len(labels) > 1},
+    }
+
+
+def chosen(opened: OpenedDataset, when: str) -> tuple[Dataset, int | None]:
+    """The data set and the interval that one of the `times` stands for."""
+    if when in HORIZONS:
+        return datasets.variant(opened, horizon=when), None
+    labels = opened.data.domain.intervals.labels
+    return opened.data, labels.index(when) if when in labels else None
+
+
 def show_matrix(opened: OpenedDataset, data: Dataset, name: str, horizon: str) -> None:
     st.subheader(f"The matrix for {HORIZONS[horizon]}", anchor=False)
     [model] = fitting.fitted(data, name, final=True)
-    downloads.offer(Flows(model, everything=shares_everything()), ["matrix", "flows"])
+    downloads.offer(model, None, ["matrix", "flows", "places"])
     st.caption(
         "Fitted on pairs of one person's positions this far apart, give or take a quarter. Shorter "
         "steps are never chained: that would forget that people go home."

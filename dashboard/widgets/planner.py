@@ -21,7 +21,7 @@ from mobility_core import InputError, Model, Scenario, analysis
 from mobility_core.analysis import Forecast
 from mobility_core.analysis.plans import Addition, Closure, NewZone
 from mobility_core.exports import to_csv
-from mobility_core.exports.forecasts import WRITERS
+from mobility_core.exports.formats import FORECAST_WRITERS
 from mobility_core.figures import Map, Scale
 from mobility_core.figures.answers import TOP
 from mobility_core.figures.colours import count
@@ -82,7 +82,7 @@ def plan(stage: DeltaGenerator, opened: OpenedDataset) -> None:
     if name == "attributes" and len(effects := analysis.attribute_effects(model)):
         with st.expander("What makes a zone desirable"):
             _show_effects(effects)
-    st.caption(f"By the **{name}** model. " + controls.plain(" ".join(found.notes)))
+    st.caption(controls.plain(" ".join(["Today's trips come from the model.", *found.notes])))
 
 
 def _scenarios(opened: OpenedDataset) -> list[Scenario]:
@@ -205,12 +205,12 @@ def _answer(opened: OpenedDataset, found: Forecast, today: Map) -> Map:
 
 def _downloads(found: Forecast) -> None:
     def matrix(ending: str) -> io.BytesIO:
-        WRITERS[ending](found, file := io.BytesIO())
+        FORECAST_WRITERS[ending](found.flows, file := io.BytesIO())
         return file
 
     files: dict[str, tuple[str, Callable[[], Any]]] = {
-        "Matrix (CSV)": ("trips.csv", partial(matrix, ".csv")),
-        "Matrix (OMX)": ("trips.omx", partial(matrix, ".omx")),
+        "Matrix (CSV)": ("forecast-trips.csv", partial(matrix, ".csv")),
+        "Matrix (OMX)": ("forecast-trips.omx", partial(matrix, ".omx")),
         "Zones": ("zones.csv", partial(to_csv, found.zones)),
         "Scenario": ("scenario.json", found.scenario.to_json),
     }

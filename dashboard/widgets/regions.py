@@ -13,7 +13,7 @@ from dashboard.widgets.stage import show_maps
 from mobility_core import analysis
 from mobility_core.analysis import Regions
 from mobility_core.analysis.regionalisation.regions import most_regions
-from mobility_core.exports.regions import to_geojson
+from mobility_core.exports.geojson import to_geojson
 from mobility_core.figures import answers
 from mobility_core.figures.colours import percent
 from mobility_core.figures.words import counted, length, rarer

@@ -16,12 +16,14 @@ from mobility_core.analysis.plans import Addition, Closure, CostChange, NewZone,
 from mobility_core.arrays import Bools, Floats, Ints
 from mobility_core.dataset import Domain
 from mobility_core.dataset.attributes import amount
-from mobility_core.dataset.cell_counts import SHORTEST_KM
 from mobility_core.errors import InputError
 from mobility_core.flows.balancing import balancing_factors, calibrate
+from mobility_core.flows.flows import Flows
+from mobility_core.flows.protection import SHORTEST_KM
 from mobility_core.space.costs import CostRings
 from mobility_core.space.sphere import distance_km
 
+MOST_PLACES = 6000  # several tables of all their pairs are held in memory
 MOST_CALIBRATED = 1_000_000  # pairs
 FARTHEST_KM = 100  # of a new zone from all others; beyond it, the position is taken for a slip
 NOBODY = 0.01  # trips
@@ -39,7 +41,21 @@ class Forecast:
     before: Floats
     after: Floats
     lengths: dict[str, tuple[Floats, Floats]]  # by unit: of each pair, before and after
-    notes: list[str]
+    today: Flows
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self.today.notes]
+
+    @property
+    def flows(self) -> dict[str, Flows]:
+        """The trips `before` and `after`, for the writers."""
+        tables = {"before": (self.before, self.today.source), "after": (self.after, "forecast")}
+        same = replace(self.today, places=self.places, people=csr_array(self.after.shape))
+        return {
+            name: replace(same, trips=csr_array(trips), source=source)
+            for name, (trips, source) in tables.items()
+        }
 
     @property
     def matrix(self) -> pd.DataFrame:
@@ -87,12 +103,28 @@ def compare_forecasts(forecasts: Iterable[Forecast]) -> pd.DataFrame:
 
 @dataclass(frozen=True, eq=False)
 class Baseline:
-    """Today's `trips` between some of a domain's `cells`. Keep it to try several scenarios."""
+    """Today's flows between some of a domain's cells. Keep it to try several scenarios.
+
+    A forecast uses nothing else of the data, so it may be shared if those flows may.
+    """
 
     domain: Domain
-    cells: Ints
-    trips: Floats  # (cells, cells)
-    notes: list[str]
+    flows: Flows
+
+    def __post_init__(self) -> None:
+        if not 2 <= len(self.cells) <= MOST_PLACES:
+            raise InputError(
+                f"A scenario needs 2 to {MOST_PLACES:,} places that can be named, and here are "
+                f"{np.count_nonzero(self.cells >= 0):,}. Use larger zones."
+            )
+
+    @property
+    def cells(self) -> Ints:
+        return self.flows.places.index.to_numpy()
+
+    @cached_property
+    def trips(self) -> Floats:
+        return self.flows.trips.toarray()
 
     def balanced(self, departures: str, arrivals: str) -> Self:
         """Scaled to two columns of the zones. Arrivals are first scaled to the departures' sum."""
@@ -105,7 +137,8 @@ class Baseline:
         seed = self._seed(self.trips, self._costs, regions, columns)
         note = f"Balanced to the zones' '{departures}' and, in proportion, '{arrivals}'."
         trips = _balance(seed, rows, columns, self.domain.cells.ids[self.cells])
-        return replace(self, trips=trips, notes=[*self.notes, note])
+        flows = replace(self.flows, trips=csr_array(trips), notes=[*self.flows.notes, note])
+        return replace(self, flows=flows)
 
     def forecast(self, scenario: Scenario) -> Forecast:
         """Each zone sends its trips plus its new homes. A zone given jobs draws exactly so many
@@ -140,8 +173,8 @@ class Baseline:
         after = _balance(seed, departures.clip(0) * ~closed, arrivals, position)
         lengths = {"km": (km, km)}
         if today is not km:
-            lengths[self.domain.unit] = today, costs
-        return Forecast(scenario, places, before, after, lengths, self.notes)
+            lengths[self.domain.unit] = _where_possible(today), _where_possible(costs)
+        return Forecast(scenario, places, before, after, lengths, self.flows)
 
     def _places(self, scenario: Scenario) -> tuple[pd.DataFrame, Ints]:
         """Today's and any others that the scenario names, with the cell that stands for each."""
@@ -203,7 +236,7 @@ class Baseline:
         )
         inside = np.where(inside > 0, inside, np.median(inside[inside > 0]))
         ease = np.maximum(costs, np.minimum.outer(inside, inside)) ** -gamma
-        ease *= regions[:, None] == regions
+        ease *= (regions[:, None] == regions) & np.isfinite(costs)
         sent = np.where(unsent, 1, trips.sum(axis=1)) / (ease @ pull).clip(1e-300)
         pull[undrawn] = arrivals[undrawn] / (sent @ ease)[undrawn]
         return np.where(unsent[:, None] | undrawn, sent[:, None] * ease * pull, trips)
@@ -215,18 +248,21 @@ class Baseline:
     @cached_property
     def _law(self) -> tuple[float, Floats]:
         """The power of cost that fits today's moves, and each place's pull."""
-        some, regions = (
-            np.s_[:: self.trips.size // MOST_CALIBRATED + 1],
-            self.domain.regions[self.cells],
-        )
-        costs = self._costs[some] * (regions[some, None] == regions)
+        some = np.s_[:: self.trips.size // MOST_CALIBRATED + 1]
+        costs = np.where(self.domain.reachable(self.cells[some], self.cells), self._costs[some], 0)
         gamma, pull = calibrate(csr_array(self.trips[some]), csr_array(costs))
         return max(gamma, 0), pull.clip(pull.max() * 1e-9 + 1e-30)
 
 
 def _inside(costs: Floats) -> Floats:
     """The usual rule for a trip within a zone: half the cost to the nearest other."""
+    costs = _where_possible(costs)
     return np.where(costs > 0, costs, costs.max()).min(axis=1).clip(SHORTEST_KM) / 2
+
+
+def _where_possible(costs: Floats) -> Floats:
+    """With 0 for the pairs that have no path, and so no trips."""
+    return np.where(np.isfinite(costs), costs, 0)
 
 
 def _balance(seed: Floats, departures: Floats, arrivals: Floats, ids: pd.Index) -> Floats:

@@ -11,7 +11,6 @@ from mobility_core import Scenario, analysis
 from mobility_core.cli.output import (
     add_json_option,
     add_sharing_option,
-    check_output,
     note,
     print_json,
 )
@@ -47,8 +46,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    for path in (arguments.save, arguments.out):
-        check_output(path, arguments.model, *arguments.saved)
     typed, scenarios = _typed(arguments), [Scenario.load(path) for path in arguments.saved]
     scenarios += [typed] * bool(typed.changes or not scenarios)
     if len(scenarios) > 1 and arguments.out:
@@ -74,9 +71,9 @@ def run(arguments: argparse.Namespace) -> None:
             for each in forecasts
         ]
         about = {} if effects is None else {"effects": _plain(effects).to_dict("records")}
-        print_json({"scenarios": found, "notes": today.notes} | about)
+        print_json({"scenarios": found, "notes": today.flows.notes} | about)
         return
-    for each in today.notes:
+    for each in today.flows.notes:
         note(each)
     changed = [each for each in forecasts if each.scenario.changes]
     table = analysis.compare_forecasts(changed) if changed else forecasts[0].summary[["before"]].T

@@ -1,134 +1,87 @@
 """How many trips and people lie behind each cell."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.spatial import KDTree
 
-from mobility_core.arrays import Floats, Ints
+from mobility_core.arrays import Floats, Ints, sum_by
 from mobility_core.dataset.protocols import Part
-from mobility_core.space.cells import Cells
+from mobility_core.dataset.views import Transitions
+from mobility_core.flows.pairs import Pairs
+from mobility_core.flows.protection import ProtectedCounts, hosts
+from mobility_core.flows.trimming import WELL_OBSERVED as WELL_OBSERVED
 
 if TYPE_CHECKING:
     from mobility_core.dataset.dataset import Dataset
 
-WELL_OBSERVED = 5  # people; with fewer, a figure describes them rather than the place
-
 # A stay is counted at its start alone, or a trip without an id would pass for two people.
 VISITOR = "NOT (linked AND origin = cell)"
-
-# In the typical number of trips on a rare pair, the most that a person counts for: stays, moves.
-MOST_REPEATS = np.array([20, 3])
-SHORTEST_KM = 0.01  # two zones may share a centre
-
-
-class RareCounts(NamedTuple):
-    """What `CellCounts` keeps of the rare pairs in one interval. See its fields."""
-
-    common_trips: Floats  # (cells,)
-    people: Floats  # (2, cells)
-    repeats: Floats  # (2,)
-    log_km: float
-    trip_weight: float
 
 
 @dataclass(frozen=True, eq=False)
 class CellCounts:
-    """Saved with a model, so that it can turn chances into flows, and tell which are safe to share.
+    """Saved with a model, so that it can turn chances into flows that are safe to share.
 
-    Arrays by interval have one more column at the end, for all intervals together.
-
-    A pair is common if enough people travelled it, and rare otherwise. Rare pairs are kept only
-    as totals that no one person moves much. They lie between `hosts`, and come as two kinds:
-    stays, then moves. Models saved by the first release have None for all that follows `common`.
+    What is by interval has one more entry at the end, for all intervals together.
     """
 
     visitors: Ints  # people, (cells,)
     departures: Floats  # transitions that start in the cell, stays included, (cells, intervals + 1)
     departing: Ints  # the people who made them, (cells, intervals + 1)
-    common: Ints  # the common pairs, as rows of (interval, origin, destination)
-    common_trips: Floats | None = None  # the departures made on them, (cells, intervals + 1)
-    rare_people: Floats | None = None  # summed over a host's rare pairs, (2, cells, intervals + 1)
-    rare_repeats: Floats | None = None  # the trips that such a person makes, (2, intervals + 1)
-    rare_log_km: Floats | None = None  # the mean log length of their moves, (intervals + 1,)
-    trip_weight: Floats | None = None  # of a survey's average row, and otherwise 1, ()
-    arrivals: Floats | None = None  # stays included, if each trip is one person's, (cells,)
+    arrivals: Floats  # transitions that end in the cell, likewise
+    host: Ints  # the cell that each counts as part of, when it is shared, (cells,)
+    has_people: bool  # whether the rows have ids, so that one person can have made many trips
+    listed: bool  # whether the cells come from the user's file of zones
+    protected: Sequence[ProtectedCounts]  # by interval
+    caveat: str = ""  # why they are less safe or exact than usual, if they are
 
     @classmethod
     def of(cls, data: "Dataset") -> Self:
         """Count the rows that are not held out."""
-        learned, intervals, visitors = f"part < {Part.TEST}", data.intervals, data.visitors
-        shape = len(data.cells), len(intervals) + 1
-        weight = "avg(weight)" if data.checkins.weighted else "1"
-        [(trip_weight,)] = data.query(
-            f"SELECT {weight} FROM visits WHERE linked AND {learned} LIMIT 1"
-        ).fetchall()
-        counted = data.query(
-            f"""SELECT coalesce(interval, -1)::TINYINT, origin, coalesce(cell, -1),
-                       sum(weight), ({data.people_sql()})::DOUBLE
-                FROM (SELECT *, {intervals.sql} AS interval FROM visits WHERE linked AND {learned})
-                GROUP BY origin, CUBE (interval, cell)"""
-        ).fetchnumpy()
-        interval, origin, cell, trips, people = map(np.asarray, counted.values())
+        cells, has_people, n = data.cells, data.checkins.has_people, len(data.cells)
+        # Where trips have no ids, naming a zone of the user's own list tells of nobody.
+        listed = data.has_listed_zones
+        host = np.arange(n) if listed and not has_people else hosts(cells, data.visitors)
+        rows = data.transitions(Part.TRAIN, Part.VALIDATION, by_person=data.knows_people)
+        departures, departing, arrivals, protected = [], [], [], []
+        for own in [*(rows[rows.interval == each] for each in range(len(data.intervals))), rows]:
+            pairs = count_pairs(data, own)
+            departures.append(sum_by(pairs.origin, pairs.trips, n))
+            arrivals.append(sum_by(pairs.destination, pairs.trips, n))
+            if data.knows_people:
+                leaving = np.unique(own.person.astype(np.int64) * n + own.origin) % n
+                departing.append(np.bincount(leaving, minlength=n))
+            else:
+                departing.append(np.ceil(departures[-1].round(6)).astype(int))
+            protected.append(
+                ProtectedCounts.of(pairs, cells, host, cells.regions(data.within), has_people)
+            )
+        by_interval = np.transpose(departures), np.transpose(departing), np.transpose(arrivals)
+        return cls(data.visitors, *by_interval, host, has_people, listed, protected)
 
-        def total(rows: Ints, values: Floats, shape: tuple[int, ...], *keys: Ints) -> Floats:
-            """Add up `values` by `keys` and interval. Interval -1 wraps to the last column."""
-            at = np.ravel_multi_index((*keys, interval[rows]), shape, "wrap")
-            return np.bincount(at, values, np.prod(shape)).reshape(shape).astype(float)
-
-        whole = np.flatnonzero(cell < 0)
-        common = np.flatnonzero((cell >= 0) & (people >= WELL_OBSERVED))
-        common = common[np.lexsort((cell[common], origin[common], interval[common]))]
-        rare = np.flatnonzero((cell >= 0) & (people < WELL_OBSERVED))
-
-        host = hosts(data.cells, visitors)
-        start, end = host[origin[rare]], host[cell[rare]]
-        moved = (start != end).astype(int)
-        rare_people = total(rare, people[rare], (2, *shape), moved, start)
-        everyone = rare_people.sum(axis=1)
-        capped = np.minimum(trips[rare] / trip_weight, MOST_REPEATS[moved] * people[rare])
-        # With few rare pairs, one person would set the mean. So more join them, who went once.
-        repeats = (total(rare, capped, everyone.shape, moved) + MOST_REPEATS[:, None] * 4) / (
-            everyone + MOST_REPEATS[:, None] * 4
-        )
-        log_km = np.log(data.cells.distance_km(start, end).clip(SHORTEST_KM))
-        pairs = (cell >= 0) & (interval < 0)
-        anonymous = not data.knows_people
-        return cls(
-            visitors,
-            total(whole, trips[whole], shape, origin[whole]),
-            total(whole, people[whole], shape, origin[whole]).astype(int),
-            np.c_[interval[common], origin[common], cell[common]].astype(int),
-            total(common, trips[common], shape, origin[common]),
-            rare_people,
-            repeats,
-            total(rare, log_km * people[rare] * moved, shape[1:]) / everyone[1].clip(1),
-            np.array(trip_weight, float),
-            np.bincount(cell[pairs], trips[pairs], shape[0]).astype(float) if anonymous else None,
-        )
-
-    def rare(self, interval: int | None) -> RareCounts | None:
-        """None for a model saved by the first release."""
-        arrays = self.common_trips, self.rare_people, self.rare_repeats, self.rare_log_km
-        if self.trip_weight is None:
-            return None
-        trips, people, repeats, log_km = (np.asarray(a)[..., column(interval)] for a in arrays)
-        return RareCounts(trips, people, repeats, float(log_km), float(self.trip_weight))
+    def staying(self, cell: int, interval: int | None) -> float:
+        """The counted chance of staying, as it may be shared. NaN if the cell has none to share."""
+        counts = self.protected[column(interval)]
+        if self.visitors[cell] < WELL_OBSERVED or not counts.departures[cell]:
+            return np.nan
+        return counts.stays[cell] / counts.departures[cell]
 
     def common_pairs(self, interval: int | None) -> csr_array:
         """(cells, cells): true where enough people went from one to the other."""
-        _, origin, cell = self.common[self.common[:, 0] == column(interval)].T
-        return csr_array((np.ones(len(cell), bool), (origin, cell)), (len(self.visitors),) * 2)
+        counts = self.protected[column(interval)]
+        return counts.table(np.ones(len(counts.origin), bool))
 
 
-def hosts(cells: Cells, visitors: Ints) -> Ints:
-    """For each cell, the nearest with enough visitors: itself if it has them, or if none has."""
-    host, thin = np.arange(len(cells)), visitors < WELL_OBSERVED
-    if not thin.all():
-        host[thin] = host[~thin][KDTree(cells.vectors[~thin]).query(cells.vectors[thin])[1]]
-    return host
+def count_pairs(
+    data: "Dataset", rows: Transitions, random: np.random.Generator | None = None
+) -> Pairs:
+    """Some of the data's transitions, which are by person if it knows people, added up by pair."""
+    person = rows.person if data.knows_people else None
+    trim_on = data.cells if data.checkins.has_people else None
+    return Pairs.of(rows.origin, rows.destination, rows.count, person, trim_on, random)
 
 
 def column(interval: int | None) -> int:

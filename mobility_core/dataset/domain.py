@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 
-from mobility_core.arrays import Floats, Ints
+from mobility_core.arrays import Bools, Floats, Ints
 from mobility_core.dataset.cell_counts import CellCounts
 from mobility_core.dataset.intervals import Intervals
 from mobility_core.dataset.views import Queries
@@ -58,6 +58,18 @@ class Domain:
         if isinstance(self.rings, CostRings):
             return self.cost(sources[:, None], to)
         return chord_to_km(cdist(self.cells.vectors[sources], self.cells.vectors[to]))
+
+    def reachable(self, sources: Ints, to: Ints) -> Bools:
+        """(sources, to): whether the two lie in one region, and have a path between them."""
+        reachable = self.regions[sources, None] == self.regions[to]
+        if isinstance(self.rings, CostRings):
+            reachable &= np.isfinite(self.costs_from(sources, to))
+        return reachable
+
+    @cached_property
+    def has_barriers(self) -> bool:
+        """Whether any pair of cells is not `reachable`."""
+        return bool(self.within) or not np.isfinite(getattr(self.rings, "costs", 0)).all()
 
     def choices(self, sources: Ints, most_pairs: int) -> Iterator[tuple[Ints, Ints]]:
         """Groups of positions in `sources`, each with the sorted cells that they can reach."""

@@ -3,154 +3,188 @@
 import json
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain
+from pathlib import PurePath
 from typing import IO, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import shapely
 from pyarrow import csv
+from scipy.sparse import coo_array
 
-from mobility_core.arrays import Floats
-from mobility_core.exports.flows import Flows
-from mobility_core.exports.omx import write_omx
+from mobility_core.errors import InputError
+from mobility_core.exports.geojson import feature_collection
+from mobility_core.exports.omx import in_zone_order, write_omx
 from mobility_core.exports.spreadsheets import BYTE_ORDER_MARK, as_text, to_csv
-from mobility_core.progress import Progress, silent
+from mobility_core.flows.balancing import balanced
+from mobility_core.flows.flows import Flows
+from mobility_core.flows.thinning import thinned
 from mobility_core.space.zones import Zones
 
-FAINTEST_TRIPS = 0.1  # that a flow map lists
+MOST_BYTES = 45e6  # of a list of pairs, which Excel and kepler.gl must open
+ROW_BYTES = 120  # in a row of such a list, besides ids and names
+FAINTEST_TRIPS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1)  # that it might list
+
+Writer = Callable[[IO[bytes]], None]
 
 
-def write_flows(flows: Flows, file: IO[bytes], progress: Progress = silent) -> None:
-    """A row per pair, in the columns that scikit-mobility and kepler.gl know."""
-    places = flows.places
+def write_flows(flows: Flows, file: IO[bytes]) -> None:
+    """A row per pair that has trips, in the columns that scikit-mobility and kepler.gl know."""
+    places, pairs = flows.places, _listed_pairs(flows)
+    origin, destination = pairs.coords
     ids, names = (pa.array(as_text(places[each])) for each in ("cell", "place"))
-    # Formatted once, not once per pair.
-    lat, lon = (pa.array(places[axis].round(6)).cast("string") for axis in ("lat", "lon"))
-
-    def tables() -> Iterator[pa.Table]:
-        for run, chances in _rows(flows, progress):
-            origin, destination = np.indices(chances.shape).reshape(2, -1)
-            origin += run.start
-            columns = {
-                "origin": ids.take(origin),
-                "destination": ids.take(destination),
-                "flow": places["departures"].to_numpy()[origin] * chances.ravel(),
-                "probability": chances.ravel(),
-                "origin_lat": lat.take(origin),
-                "origin_lng": lon.take(origin),
-                "destination_lat": lat.take(destination),
-                "destination_lng": lon.take(destination),
-                "origin_name": names.take(origin),
-                "destination_name": names.take(destination),
-            }
-            yield pa.table(columns)
-
-    write_csv(tables(), file)
+    lat, lon = (pa.array(places[axis].round(6)) for axis in ("lat", "lon"))
+    people = flows.people[origin, destination].astype(int)
+    columns = {
+        "origin": ids.take(origin),
+        "destination": ids.take(destination),
+        "flow": pairs.data.round(9),
+        "probability": (pairs.data / flows.departures[origin]).round(12),
+        "origin_lat": lat.take(origin),
+        "origin_lng": lon.take(origin),
+        "destination_lat": lat.take(destination),
+        "destination_lng": lon.take(destination),
+        "origin_name": names.take(origin),
+        "destination_name": names.take(destination),
+        "people": pa.array(people, mask=people == 0),
+        "origin_people": pa.array(places["people"]).take(origin),
+        "origin_smoothed": pa.array(places["smoothed"].round(3)).take(origin),
+        "source": pa.repeat(flows.source, len(origin)),
+    }
+    write_csv([pa.table(columns)], file)
 
 
-def write_matrix(flows: Flows, file: IO[bytes], progress: Progress = silent) -> None:
-    """A row per origin and a column per destination, with stays on the diagonal.
+def write_matrix(flows: Flows, file: IO[bytes]) -> None:
+    """Chances: a row per origin and a column per destination, with stays on the diagonal.
 
     A grid's cells are labelled like "Paris (r33c19)". Zones keep their own ids, to be joined on.
     """
-    labels = flows.places["cell"]
-    if not isinstance(flows.model.domain.cells.tiling, Zones):
+    labels, departures, staying = flows.places["cell"], flows.departures, flows.staying
+    if not isinstance(flows.cells.tiling, Zones):
         labels = flows.places["place"] + " (" + labels + ")"
-    ids = as_text(labels).tolist()
-    tables = (
-        pa.table([ids[run], *chances.T], names=["origin", *ids])
-        for run, chances in _rows(flows, progress)
-    )
-    write_csv(tables, file)
+
+    def chances() -> Iterator[tuple[slice, np.ndarray]]:
+        for run, trips in flows.blocks():
+            rows = trips / departures[run, None].clip(1e-300)
+            np.fill_diagonal(rows[:, run], staying[run])
+            yield run, rows
+
+    _write_square(labels, chances(), file)
 
 
-def write_flowmap(flows: Flows, file: IO[bytes], progress: Progress = silent) -> None:
-    """FlowmapBlue's two tables. Flows too faint to list are gathered up, so that none is lost."""
-    locations = flows.places.rename(columns={"cell": "id", "place": "name"})
+def write_trips(flows: Flows, file: IO[bytes]) -> None:
+    """Trips: a row and a column for every zone, as in an Open Matrix file."""
+    flows = in_zone_order(flows)
+    _write_square(flows.places["cell"], flows.blocks(), file)
+
+
+def write_places(flows: Flows, file: IO[bytes]) -> None:
+    file.write(to_csv(_totals(flows)))
+
+
+def write_flowmap(flows: Flows, file: IO[bytes]) -> None:
+    """FlowmapBlue's two tables."""
+    locations = _totals(flows).rename(columns={"cell": "id", "place": "name"})
     locations = locations.fillna({"lat": 0, "lon": 0})  # it needs a position even for `other`
-    ids, tables = locations["id"].to_numpy(), []
-    for run, chances in _rows(flows, progress):
-        counts = _gathered(locations["departures"].to_numpy()[run, None] * chances).round(6)
-        origin, dest = np.nonzero(counts)
-        table = {"origin": ids[run][origin], "dest": ids[dest], "count": counts[origin, dest]}
-        tables.append(pd.DataFrame(table))
+    ids, pairs = locations["id"].to_numpy(), _listed_pairs(flows)
+    table = {"origin": ids[pairs.row], "dest": ids[pairs.col], "count": pairs.data.round(9)}
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("locations.csv", to_csv(locations[["id", "name", "lat", "lon"]]))
-        archive.writestr("flows.csv", to_csv(pd.concat(tables)))
+        archive.writestr("flows.csv", to_csv(pd.DataFrame(table)))
+        archive.writestr("places.csv", to_csv(_totals(flows)))
 
 
-def write_cells(flows: Flows, file: IO[bytes], progress: Progress = silent) -> None:
-    """GeoJSON: each place's shape, departures, arrivals and chance of staying, and any factors."""
-    shapes, factors = flows.model.domain.cells.shapes, flows.released.factors
-    places = flows.places[["cell", "place", "departures"]]
-    arrivals, staying = np.zeros((2, len(places)))
-    for run, chances in _rows(flows, progress):
-        arrivals += places["departures"].to_numpy()[run] @ chances
-        staying[run] = chances[:, run].diagonal()
-    places = places.assign(arrivals=arrivals, staying=staying)
-    if factors is not None:
-        vectors = {"u": factors.u, "v": factors.v}
-        places = places.assign(
-            alpha=factors.alpha,
-            **{
-                f"{letter}{k + 1}": values
-                for letter, vector in vectors.items()
-                for k, values in enumerate(vector.T)
-            },
-        )
-    features = [
-        {
-            "type": "Feature",
-            "properties": properties,
-            "geometry": shapely.orient_polygons(shapes[cell]).__geo_interface__
-            if cell >= 0
-            else None,
-        }
-        for cell, properties in zip(places.index, places.to_dict("records"), strict=True)
-    ]
-    collection = {"type": "FeatureCollection", "notes": flows.notes, "features": features}
+def write_cells(flows: Flows, file: IO[bytes]) -> None:
+    """GeoJSON: each place's shape and totals."""
+    places = _totals(flows).drop(columns=["lat", "lon"])
+    shapes = np.append(flows.cells.shapes, np.array(None))[places.index]  # `other` is -1
+    collection = feature_collection(places, shapes) | {"notes": flows.notes}
     file.write(json.dumps(collection, allow_nan=False).encode())
 
 
-def write_trips(flows: Flows, file: IO[bytes], progress: Progress = silent) -> None:
-    """OMX: one matrix, `trips`, with stays on the diagonal."""
-    departures = flows.places[["departures"]].to_numpy()
-    runs = ((run, departures[run] * chances) for run, chances in _rows(flows, progress))
-    write_omx(flows.places["cell"], {"trips": runs}, file)
-
-
 class Format(NamedTuple):
-    write: Callable[[Flows, IO[bytes], Progress], None]
+    write: Callable[[Flows, IO[bytes]], None]
     file_name: str
     summary: str
+    is_square: bool = False  # a square table has no room to say what its figures are
 
 
 FORMATS = {
     "flows": Format(write_flows, "flows.csv", "a row per pair, for scikit-mobility or kepler.gl"),
-    "matrix": Format(write_matrix, "matrix.csv", "rows that sum to 1, for epidemic models"),
+    "matrix": Format(write_matrix, "matrix.csv", "rows that sum to 1, for epidemic models", True),
+    "trips": Format(write_trips, "trips.csv", "a square table of trips", True),
+    "omx": Format(
+        lambda flows, file: write_omx([("trips", flows)], file),
+        "trips.omx",
+        "a matrix of trips, for transport models",
+    ),
+    "places": Format(write_places, "places.csv", "each place's totals, and the people behind them"),
+    "cells": Format(write_cells, "cells.geojson", "the same with shapes, for a GIS"),
     "flowmap": Format(write_flowmap, "flowmap.zip", "locations and flows, for FlowmapBlue"),
-    "cells": Format(write_cells, "cells.geojson", "each place's shape and totals, for a GIS"),
-    "omx": Format(write_trips, "trips.omx", "a matrix of trips, for transport models"),
 }
 
 
-def _rows(flows: Flows, progress: Progress) -> Iterator[tuple[slice, Floats]]:
-    for run, chances in flows.rows():
-        progress(run.start / len(flows.places), "Writing the flows")
-        yield run, chances
+# Each takes the flows `before` and `after` a scenario.
+FORECAST_WRITERS: dict[str, Callable[[dict[str, Flows], IO[bytes]], None]] = {
+    ".csv": lambda flows, file: write_trips(flows["after"], file),
+    ".omx": lambda flows, file: write_omx(flows.items(), file),
+}
 
 
-def _gathered(trips: Floats) -> Floats:
-    """The same row sums, with each run of faint flows carried along until it is enough to list."""
-    faint = np.where(trips < FAINTEST_TRIPS, trips, 0)
-    steps = np.diff(np.floor(faint.cumsum(axis=1) / FAINTEST_TRIPS), prepend=0)
-    listed = trips - faint + steps * FAINTEST_TRIPS
-    listed[np.arange(len(trips)), trips.argmax(axis=1)] += (trips - listed).sum(axis=1)
-    return listed
+def format_for(name: PurePath, format: str | None) -> str:
+    """The format of a file with this `name`. By default, its ending decides."""
+    endings = {each: PurePath(FORMATS[each].file_name).suffix for each in FORMATS}
+    suits = [each for each, ending in endings.items() if ending == name.suffix.lower()]
+    if not suits or format not in (None, *suits):
+        known = ", ".join(f"{each} ({ending})" for each, ending in endings.items())
+        raise InputError(f"Cannot write {name.name} like that. The formats are: {known}.")
+    return format or suits[0]
+
+
+def files_of(
+    flows: Flows, format: str, name: PurePath, draws: Iterable[Flows] = ()
+) -> Iterator[tuple[str, Writer]]:
+    """The name and writer of each file: the one that was asked for, and those that go beside it."""
+    if format == "omx":
+        numbered = ((f"draw_{n}", each) for n, each in enumerate(draws, 1))
+        yield name.name, partial(write_omx, chain([("trips", flows)], numbered))
+        return
+    yield name.name, partial(FORMATS[format].write, flows)
+    if FORMATS[format].is_square:
+        yield f"{name.stem}.places.csv", partial(write_places, flows)
+    for n, each in enumerate(draws, 1):
+        yield f"{name.stem}.draw-{n}{name.suffix}", partial(FORMATS[format].write, each)
 
 
 def write_csv(tables: Iterable[pa.Table], file: IO[bytes]) -> None:
     file.write(BYTE_ORDER_MARK)
     for index, table in enumerate(tables):
         csv.write_csv(table, file, csv.WriteOptions(include_header=index == 0))
+
+
+def _write_square(
+    labels: pd.Series, blocks: Iterable[tuple[slice, np.ndarray]], file: IO[bytes]
+) -> None:
+    ids = as_text(labels).tolist()
+    write_csv((pa.table([ids[run], *rows.T], ["origin", *ids]) for run, rows in blocks), file)
+
+
+def _totals(flows: Flows) -> pd.DataFrame:
+    totals = {"departures": flows.departures, "arrivals": flows.arrivals, "staying": flows.staying}
+    return flows.places.assign(**totals, source=flows.source).round(dict.fromkeys(totals, 9))
+
+
+def _listed_pairs(flows: Flows) -> coo_array:
+    """All that have trips or, if they would fill too large a file, all but the negligible ones."""
+    texts = sum(flows.places[each].str.encode("utf-8").str.len() for each in ("cell", "place"))
+    most = MOST_BYTES / (ROW_BYTES + 2 * np.mean(texts))
+    trips = flows.trips
+    for faintest in FAINTEST_TRIPS if trips.nnz > most else ():
+        if np.minimum(trips.data / faintest, 1).sum() + len(flows.places) < most or faintest == 1:
+            kept = trips * (trips >= faintest)
+            faint = trips - kept
+            trips = kept + balanced(thinned(faint, faintest), faint.sum(axis=1), faint.sum(axis=0))
+            break
+    return (trips * (trips > 0)).tocoo()

@@ -1,28 +1,59 @@
 """Open Matrix files, which transport modelling packages exchange."""
 
 import io
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import IO
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
-from mobility_core.arrays import Floats
+from mobility_core.arrays import Ints
+from mobility_core.flows.flows import Flows
 
 
-def write_omx(
-    ids: pd.Series, matrices: Mapping[str, Iterable[tuple[slice, Floats]]], file: IO[bytes]
-) -> None:
-    """Each matrix comes as runs of rows. The lookup `zone` has the ids, as numbers if it can."""
+def write_omx(matrices: Iterable[tuple[str, Flows]], file: IO[bytes]) -> None:
+    """Named flows between the same places. `zone` numbers them, and `zone_id` has their own ids."""
     import openmatrix
 
-    numbered = ids.str.fullmatch(r"0|[1-9][0-9]{0,17}").all()
-    zones = ids.astype(int).to_numpy() if numbered else np.char.encode(ids.to_numpy(str), "utf-8")
-    content, shape = io.BytesIO(), (len(ids), len(ids))  # HDF5 reads back what it writes
-    with openmatrix.open_file(content, "w", shape=shape) as omx:
-        for name, runs in matrices.items():
-            matrix = omx.create_matrix(name, shape, dtype=np.dtype(float), chunks=(1, len(ids)))
-            for run, rows in runs:
+    content = io.BytesIO()  # HDF5 reads back what it writes
+    with openmatrix.open_file(content, "w") as omx:
+        for name, each in matrices:
+            flows = in_zone_order(each)
+            shape, about = (
+                flows.trips.shape,
+                {"source": flows.source, "notes": " ".join(flows.notes)},
+            )
+            matrix = omx.create_matrix(name, shape, dtype=np.dtype(float), chunks=(1, shape[0]))
+            matrix.attrs.update(about)
+            for run, rows in flows.blocks():
                 matrix[run] = rows
-        omx.create_mapping("zone", zones)
+        ids = flows.places["cell"]
+        omx.create_mapping("zone", _numbers(ids))
+        omx.create_mapping("zone_id", np.char.encode(ids.to_numpy(str), "utf-8"))
     file.write(content.getbuffer())
+
+
+def in_zone_order(flows: Flows) -> Flows:
+    """With every zone of the user's file, in ascending order, and then any new zones.
+
+    Emme and Cube take a matrix by position, so no zone may be missing or out of its place.
+    """
+    own = pd.Index(flows.places["cell"])
+    old = own[flows.places.index >= 0].union(pd.Index(flows.zone_ids, dtype="str"))
+    padded = old.str.replace(r"\d+", lambda digits: digits[0].zfill(30), regex=True)  # A2 < A10
+    ids = old[padded.argsort(kind="stable")].append(own.difference(old, sort=False))
+    moved = csr_array(
+        (np.ones(len(own)), (ids.get_indexer(own), range(len(own)))), (len(ids), len(own))
+    )
+    places = flows.places.set_index("cell").reindex(ids).reset_index(names="cell")
+    trips, people = (moved @ each @ moved.T for each in (flows.trips, flows.people))
+    return replace(flows, places=places, trips=trips, people=people)
+
+
+def _numbers(ids: pd.Series) -> Ints:
+    """The ids themselves, as far as they are ascending whole numbers. The others count on."""
+    own = ids[ids.str.fullmatch(r"[0-9]{1,18}").cummin()].astype("int64")
+    own = own.to_numpy() if own.is_unique and own.is_monotonic_increasing else np.zeros(0, int)
+    return np.r_[own, own.max(initial=0) + 1 + np.arange(len(ids) - len(own))]

@@ -1,10 +1,12 @@
 """Bounding what any one person adds to a count of trips."""
 
 import numpy as np
+from scipy.optimize import brentq
 
-from mobility_core.arrays import Bools, Floats, Ints, renumber
+from mobility_core.arrays import Floats, Ints, renumber, sum_by
 
 WELL_OBSERVED = 5  # people; with fewer, a figure describes them rather than the place
+MOST_TILT = 0.5  # the power of length by which what was cut may be given back
 
 
 def trimmed(trips: Floats, group: Ints) -> Floats:
@@ -27,31 +29,55 @@ def numbered(first: Ints, second: Ints) -> Ints:
     return np.unique(keys, return_inverse=True)[1]
 
 
-def robust_trips(
-    trips: Floats, person: Ints, origin: Ints, destination: Ints, pair: Ints, is_rare: Bools
-) -> Floats:
-    """Each person's `trips` on each `pair`, such that no pair or place rests on its heaviest two.
+def first_of(group: Ints, values: Ints) -> Ints:
+    """Each group's value, where `values` do not vary within a group."""
+    firsts = np.zeros(group.max(initial=-1) + 1, values.dtype)
+    firsts[group] = values
+    return firsts
 
-    On a rare pair, each person counts as a typical one. What is cut is given back evenly, to stays
-    and to moves apart, unless it comes from somebody who travels like nobody else.
+
+def robust_trips(
+    trips: Floats, person: Ints, origin: Ints, destination: Ints, km: Floats
+) -> Floats:
+    """Each `person`'s `trips` on each pair, such that no pair or place rests on its heaviest two.
+
+    On a pair with too few people, each counts as a typical one. What is cut is given back evenly,
+    to stays and to moves apart, unless it comes from somebody who travels like nobody else.
     """
-    is_move = origin != destination
-    kept = trimmed(trips, pair)
+    pair, is_move = numbered(origin, destination), origin != destination
+    kept, is_rare = trimmed(trips, pair), np.bincount(pair)[pair] < WELL_OBSERVED
     for kind in (is_rare & is_move, is_rare & ~is_move):
         kept[kind] = np.minimum(trips[kind], np.median(trips[kind]) if kind.any() else 0)
     for place in (origin, destination):
         own = numbered(place, person)
-        totals, group = np.bincount(own, kept), np.zeros(own.max(initial=-1) + 1, int)
-        group[own] = place
-        kept *= (trimmed(totals, group) / totals)[own]
+        totals = sum_by(own, kept)
+        kept *= (trimmed(totals, first_of(own, place)) / totals)[own]
 
-    owed = np.where(_outliers(trips, kept, renumber(person)[1]), kept, trips)
-    kind = 2 * is_rare + is_move
-    return kept * (np.bincount(kind, owed) / np.bincount(kind, kept).clip(1e-300))[kind]
+    owed = kept + (trips - kept) * _share_owed(trips, kept, renumber(person)[1])
+    kinds = 2 * is_rare + is_move
+    for kind in (kinds == each for each in np.unique(kinds)):
+        kept[kind] = _restored(kept[kind], owed[kind], km[kind])
+    return kept
 
 
-def _outliers(trips: Floats, kept: Floats, person: Ints) -> Bools:
-    """Whose cut is more than a typical person's trips, and twice the third largest cut."""
-    cuts = np.bincount(person, trips - kept)
-    third = np.sort(np.r_[0, 0, 0, cuts])[-3]
-    return cuts[person] > max(2 * third, np.median(np.bincount(person, trips)))
+def _restored(kept: Floats, owed: Floats, km: Floats) -> Floats:
+    """`kept`, scaled by a power of the length, to the total and the mean length of `owed`."""
+    log_km, mean_km = np.log(km.clip(1e-3)), np.average(km, weights=owed)
+
+    def excess_km(power: float) -> float:
+        return float(np.average(km, weights=kept * np.exp(power * log_km)) - mean_km)
+
+    if excess_km(-MOST_TILT) < 0 < excess_km(MOST_TILT):
+        kept = kept * np.exp(brentq(excess_km, -MOST_TILT, MOST_TILT, xtol=1e-4) * log_km)
+    return kept * owed.sum() / kept.sum()
+
+
+def _share_owed(trips: Floats, kept: Floats, person: Ints) -> Floats:
+    """How much of each person's cut is given back: all, up to twice the third largest cut.
+
+    A cut of no more than a typical person's trips is always given back.
+    """
+    cuts = sum_by(person, trips - kept)
+    most = 2 * np.sort(np.r_[0, 0, 0, cuts])[-3]
+    is_outlier = cuts > max(most, np.median(sum_by(person, trips)))
+    return np.divide(most, cuts, out=np.ones(len(cuts)), where=is_outlier)[person]

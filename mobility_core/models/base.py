@@ -61,19 +61,17 @@ class Model(ABC):
         """Yield slices of the queries with their log-probabilities, so that memory stays flat."""
         scorer = self._scorer(queries)
         return (
-            (run, self._within(scorer(run), queries.sources[run])) for run in self._runs(queries)
+            (run, self._given_a_way(scorer(run), queries.sources[run]))
+            for run in self._runs(queries)
         )
 
-    def _within(self, log_probabilities: Floats, sources: Ints) -> Floats:
-        """Given that each trip ends in the region where it starts, if the domain has regions."""
-        if not self.domain.within:
+    def _given_a_way(self, log_probabilities: Floats, sources: Ints) -> Floats:
+        """Given that each trip ends in a cell that can be reached from its start."""
+        if not self.domain.has_barriers:
             return log_probabilities
-        limited = np.full_like(log_probabilities, -np.inf)
-        for rows, reached in self.domain.choices(sources, BLOCK_ENTRIES):
-            block = np.ix_(rows, reached)
-            # A model that rules out the whole region spreads its trips evenly there.
-            limited[block] = log_softmax(log_probabilities[block].clip(-1e4), axis=1)
-        return limited
+        reachable = self.domain.reachable(sources, np.arange(len(self.domain.cells)))
+        # A model that rules out all such cells spreads its trips evenly among them.
+        return log_softmax(np.where(reachable, log_probabilities.clip(-1e4), -np.inf), axis=1)
 
     def log_probabilities(self, queries: Queries) -> Floats:
         """The log-probability of each next cell, for all queries at once: (queries, cells)."""

@@ -15,8 +15,11 @@ from mobility_core.dataset import Domain
 from mobility_core.dataset.cell_counts import CellCounts
 from mobility_core.dataset.intervals import Intervals
 from mobility_core.errors import InputError
+from mobility_core.flows.protection import ProtectedCounts
+from mobility_core.models import migrations
 from mobility_core.models.base import Model
 from mobility_core.models.registry import entry_of, lookup
+from mobility_core.overwriting import protect
 from mobility_core.space.cells import Cells
 from mobility_core.space.costs import CostRings
 from mobility_core.space.grids import BoxGrid, EqualAreaGrid
@@ -26,7 +29,7 @@ from mobility_core.space.venues import VENUE_COLUMNS
 from mobility_core.space.zones import Zones
 from mobility_core.storage import atomic_write, to_json
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 TILINGS: dict[str, Any] = {
     "equal-area": EqualAreaGrid,
     "box": BoxGrid,
@@ -68,18 +71,28 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "costs": getattr(domain.rings, "costs", None),
         "interval_edges_s": domain.intervals.edges_s,
         "interval_shares": domain.intervals.shares,
-        **{f"census_{name}": array for name, array in vars(domain.cell_counts).items()},
+        **_flattened("counts", domain.cell_counts),
     }
+    for interval, counts in enumerate(arrays.pop("counts.protected")):
+        arrays |= _flattened(f"protected.{interval}", counts)
     for name, learned in model.learned().items():
         if isinstance(learned, dict):
             arrays |= {f"{name}/{key}": array for key, array in learned.items()}
         else:
             arrays[name] = learned
     present = {name: array for name, array in arrays.items() if array is not None}
-    with atomic_write(Path(path)) as partial:
+    with atomic_write(Path(path), "model") as partial:
         with partial.open("wb") as file:
             np.savez(file, allow_pickle=False, **present)
         checksums.stamp_archive(partial)
+
+
+def is_model_file(path: Path) -> bool:
+    """Whether it is named like a model's file, or starts like one."""
+    if path.suffix.lower() == ".npz" or not path.is_file():
+        return path.suffix.lower() == ".npz"
+    with path.open("rb") as file:
+        return b"header.npy" in file.read(40)  # the name of a zip archive's first member
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
@@ -93,8 +106,9 @@ def load_model(path: str | os.PathLike[str]) -> Model:
         with Path(path).open("rb") as file:
             arrays = dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
         header = json.loads(arrays["header"].item())
-        if header["format"] != FORMAT_VERSION:
+        if header["format"] > FORMAT_VERSION:
             raise InputError(f"{path} was saved by a newer release. Upgrade to open it.")
+        protect(Path(path), "model")
         return _restore(header, arrays)
     except InputError:
         raise
@@ -117,14 +131,21 @@ def _restore(header: dict[str, Any], arrays: dict[str, Any]) -> Model:
         pd.DataFrame(header.get("venues", []), columns=VENUE_COLUMNS),
         header.get("names", {}),
     )
-    cell_counts: Any = {each.name: arrays.get(f"census_{each.name}") for each in fields(CellCounts)}
+    if header["format"] == 1:
+        cell_counts = migrations.cell_counts_of_format_1(model, cells, arrays)
+    else:
+        protected = [
+            _unflattened(f"protected.{interval}", ProtectedCounts, arrays)
+            for interval in range(len(arrays["interval_shares"]) + 1)
+        ]
+        cell_counts = _unflattened("counts", CellCounts, arrays | {"counts.protected": protected})
     edges, costs = arrays["ring_edges_km"], arrays.get("costs")
     model.domain = Domain(
         Rings(cells, edges) if costs is None else CostRings(cells, edges, costs, header["unit"]),
         Intervals(arrays["interval_edges_s"], arrays["interval_shares"]),
         start_s=header["span_s"][0],
         end_s=header["span_s"][1],
-        cell_counts=CellCounts(**cell_counts),
+        cell_counts=cell_counts,
         horizon_s=header["horizon_s"],
         training_fingerprint=header.get("training_fingerprint", ""),
         within=header.get("within"),
@@ -136,3 +157,12 @@ def _restore(header: dict[str, Any], arrays: dict[str, Any]) -> Model:
         elif name.endswith("_"):
             setattr(model, name, array if array.ndim else array.item())
     return model
+
+
+def _flattened(prefix: str, record: Any) -> dict[str, Any]:
+    return {f"{prefix}.{each.name}": getattr(record, each.name) for each in fields(record)}
+
+
+def _unflattened(prefix: str, kind: Any, arrays: dict[str, Any]) -> Any:
+    values = (arrays[f"{prefix}.{each.name}"] for each in fields(kind))
+    return kind(*(each.item() if getattr(each, "ndim", 1) == 0 else each for each in values))

@@ -87,8 +87,7 @@ def test_a_forecast_starts_from_the_flows_that_may_be_shared(commutes, tmp_path)
     mc.export(model, tmp_path / "today.omx")
     with openmatrix.open_file(tmp_path / "today.omx") as file:
         shared = np.array(file["trips"])
-    scaled = np.log(mc.forecast(model, Scenario()).after / shared)  # by row and by column alone
-    assert np.nanmax(abs(scaled - scaled[:1] - scaled[:, :1] + scaled[0, 0])) < 1e-6
+    assert mc.forecast(model, Scenario()).after == pytest.approx(shared)
     assert np.abs(mc.baseline(model, everything=True).trips - shared).max() > 1
 
 
@@ -112,7 +111,8 @@ def test_todays_arrivals_are_those_of_a_plain_count(rows, zones, tmp_path, withi
         rows = rows[rows["origin"].map(district) == rows["destination"].map(district)]
     count = rows.groupby("destination")["commuters"].sum()
     for everything in (False, True):
-        assert arrivals(model, everything).to_dict() == pytest.approx(count.to_dict(), abs=0.05)
+        expected = pytest.approx(count.to_dict(), 1e-3 if everything else 0.02)
+        assert arrivals(model, everything).to_dict() == expected
 
 
 def test_the_arrivals_of_a_few_people_cannot_be_read_off_or_subtracted(rows, zones, tmp_path):
@@ -125,7 +125,8 @@ def test_the_arrivals_of_a_few_people_cannot_be_read_off_or_subtracted(rows, zon
         return counted(pd.concat([others, more.query("commuters > 0")]), zones, tmp_path)
 
     one, three = fitted(1), fitted(3)
-    assert arrivals(one).to_numpy() == pytest.approx(arrivals(three).to_numpy(), abs=0.05)
+    assert [arrivals(each)["Z120"] for each in (one, three)] == pytest.approx([4, 4], abs=0.05)
+    assert arrivals(one).sum() == pytest.approx(arrivals(three).sum())
     assert arrivals(one, everything=True)["Z120"] == pytest.approx(1, abs=0.05)
 
 
@@ -170,7 +171,7 @@ def test_the_command_saves_compares_and_exports(gravity, rows, tmp_path, monkeyp
     assert main(["scenario", "model", "docks.json", "--out", "m.omx"]) == 0
     with openmatrix.open_file("m.omx") as file:
         assert np.array(file["after"]) == pytest.approx(matrix.to_numpy())
-        assert file.map_entries("zone")[0] == b"Z001"
+        assert file.map_entries("zone_id")[0] == b"Z001"
     capsys.readouterr()
     assert main(["scenario", "model", "docks.json", "--close", "Z001", "--json"]) == 0
     found = json.loads(capsys.readouterr().out)["scenarios"]
