@@ -9,12 +9,14 @@ from dashboard.state import visitors
 from dashboard.state.session import OpenedDataset
 from dashboard.widgets import controls
 from dashboard.widgets.errors import show_error
-from mobility_core import InputError
-from mobility_core.space.costs import CostRings, cost_names
+from mobility_core import Dataset, InputError
+from mobility_core.checkins import AmbiguousError, Answer
+from mobility_core.dataset.costs import SETTINGS, read_costs
+from mobility_core.space.cells import Cells
 from mobility_core.space.zones import Zones
 from mobility_core.workspace import Upload
 
-NEITHER = dict.fromkeys(["costs", "cost", "within"])  # arguments of `Dataset`
+NEITHER = dict.fromkeys(["costs", "within", *SETTINGS.values()])  # arguments of `Dataset`
 
 
 def choose_costs(file: Upload, opened: OpenedDataset) -> None:
@@ -31,17 +33,16 @@ def choose_costs(file: Upload, opened: OpenedDataset) -> None:
         sent = st.file_uploader(
             "Minutes or any cost, in place of distance",
             key=f"costs-file-{key}",
-            help="OMX, or CSV or Parquet that is square or has origin, destination and cost.",
+            help="OMX, or a table that is square or has origin, destination and cost.",
         )
         path = file.keep_beside(sent.name, sent.getvalue()) if sent else data.costs
         try:
-            wanted = _costs(Path(path), data.cost, key) if path else {}
-            wanted["within"] = _within(opened, key)
+            wanted = _costs(Path(path), data) if path else {}
+            within = _within(opened, key)
             with controls.row():
-                if st.button("Use these", type="primary"):
-                    regions = data.cells.regions(wanted["within"])
-                    if path:
-                        CostRings.read(Path(path), data.cells, regions, wanted["cost"])
+                if st.button("Use these", type="primary", disabled=wanted is None):
+                    wanted = NEITHER | (wanted or {}) | {"within": within}
+                    data.variant(**wanted).domain  # noqa: B018 - it raises if they do not work
                     _keep(file, wanted)
                 offer_to_drop(file)
         except InputError as error:
@@ -53,15 +54,33 @@ def offer_to_drop(file: Upload) -> None:
         _keep(file, {})
 
 
-def _costs(path: Path, current: str | None, key: str) -> dict[str, Any]:
-    name: str | None
-    if names := _names(path):
-        at = names.index(current) if current in names else 0
-        label = f"The cost in {controls.plain(path.name)}"
-        name = st.selectbox(label, names, at, key=f"cost-{key}-{path}")
+def _costs(path: Path, data: Dataset) -> dict[str, Any] | None:
+    """The settings for a file of costs, or None while a question about it is unanswered."""
+    wanted: dict[str, Any] = {"costs": str(path)}
+    is_kept, key = str(path) == str(data.costs), f"{data.fingerprint}-{path}"
+    while isinstance(found := _unit_or_question(key, wanted, data.cells), tuple):
+        question, answers = found
+        kept = (
+            n for n, each in enumerate(answers) if each.options.items() <= data.settings.items()
+        )
+        st.text(question)
+        answer = st.selectbox(
+            "Your answer",
+            answers,
+            next(kept, None) if is_kept else None,
+            lambda each: each.label,
+            key=f"cost-{key}-{wanted}",
+            label_visibility="collapsed",
+        )
+        if answer is None:
+            return None
+        wanted = wanted | answer.options
+    if found == "cost":
+        unit = st.text_input("Its unit", data.cost, placeholder="minutes", key=f"unit-{key}")
+        wanted["cost"] = wanted.get("cost") or unit or None
     else:
-        name = st.text_input("Its unit", current, placeholder="minutes", key=f"unit-{key}")
-    return {"costs": str(path), "cost": name or None}
+        st.text(f"The costs are “{found}” in {path.name}.")
+    return wanted
 
 
 def _within(opened: OpenedDataset, key: str) -> str | None:
@@ -85,6 +104,12 @@ def _keep(file: Upload, wanted: dict[str, Any]) -> None:
     st.rerun()
 
 
-@visitors.cached(max_entries=4, show_spinner="Reading the costs…")
-def _names(path: Path) -> list[str]:
-    return cost_names(path)
+@visitors.cached(max_entries=16, show_spinner="Reading the costs…")
+def _unit_or_question(
+    key: str, settings: dict[str, Any], _cells: Cells
+) -> str | tuple[str, list[Answer]]:
+    """`key` stands for the cells."""
+    try:
+        return read_costs(Path(settings["costs"]), _cells, settings)[1]
+    except AmbiguousError as error:
+        return error.question, error.answers

@@ -57,7 +57,7 @@ def options_form(file: Upload, checkins: CheckIns | None, expanded: bool = False
         if choices["table"] != options.table:  # The columns on show are another table's.
             choices |= dict.fromkeys(ROLES)
         wanted = ReadOptions(zones=options.zones) if reset else replace(options, **choices)
-        file.remember(wanted, file.cells | ({"crs": wanted.crs} if "zones" in file.cells else {}))
+        file.remember(wanted, file.cells)
         st.rerun()
 
 

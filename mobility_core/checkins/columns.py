@@ -5,11 +5,11 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from mobility_core.checkins import ids, names, times
-from mobility_core.checkins.counts import count_or_weight
+from mobility_core.checkins import counts, ids, names, times
+from mobility_core.checkins.ledger import some
 from mobility_core.checkins.pool import Pool, either
 from mobility_core.checkins.position import find_position
-from mobility_core.checkins.quantities import CLOCK
+from mobility_core.checkins.quantities import CLOCK, is_quantity
 from mobility_core.checkins.sample import Column
 from mobility_core.checkins.schema import ROLES, SCHEMA
 from mobility_core.checkins.timezones import minutes_per_unit
@@ -135,6 +135,9 @@ def _trip(pool: Pool, ends: Pool, roles: Roles, notes: list[str]) -> None:
             "duration_s or duration_min, or write durations like 0:27:33."
         )
 
+    timed = [column for column in (roles.date, roles.time, roles.end_time) if column]
+    tabulated = counts.is_tabulated([roles.lat, roles.lon], [roles.end_lat, roles.end_lon], timed)
+    tallies = list(map(pool.take, counts.tallies(pool, timed, tabulated)))
     roles.user = ids.named_user(pool, notes) or (roles.time and ids.first_column_user(pool))
     start = ids.find_place(pool, roles.lat, roles.lon)
     end = ids.find_place(ends, roles.end_lat, roles.end_lon)
@@ -142,9 +145,11 @@ def _trip(pool: Pool, ends: Pool, roles: Roles, notes: list[str]) -> None:
         (roles.place, roles.place_name), (roles.end_place, roles.end_place_name) = start, end
     elif "place" in pool.chosen and not ends.is_settled("place"):
         pool.refuse("Trips need a place at both ends. Choose the end place too (--end-place).")
-    pool.free = [c for c in pool.table.columns if c in pool.free or c in ends.free]
-    timed = [column for column in (roles.time, roles.end_time) if column]
-    roles.count, roles.weight = count_or_weight(pool, roles.user, timed)
+    pool.free = [c for c in pool.table.columns if c in [*pool.free, *ends.free, *tallies]]
+    roles.count, roles.weight = counts.count_or_weight(pool, roles.user, timed, tabulated)
+    unused = [c for c in pool.free if is_quantity(c) and not names.is_id(c.name)]
+    if unused and not roles.user:
+        notes.append(f"Columns of numbers that were not used: {some([c.name for c in unused])}.")
 
 
 def _has_unit(duration: Column) -> bool:

@@ -4,20 +4,35 @@ import re
 
 from mobility_core.checkins import names
 from mobility_core.checkins.pool import Pool, either
+from mobility_core.checkins.quantities import is_quantity
 from mobility_core.checkins.sample import Column
 
-QUANTITY = r"\d[\d\s.,'’]*"
 GROUPED = r"\d{1,3}([.,]\d{3})*"  # 1,200 may be whole
 MINUTES = re.compile(r":(?!00)\d\d")
 
 
+def is_tabulated(start: list[Column], end: list[Column], times: list[Column]) -> bool:
+    """Whether places recur but no pair of them does, in one period, as in a table of counts."""
+    pairs = list(zip(*(column.cells for column in [*start, *end, *times]), strict=True))
+    is_distinct = len(set(pairs)) == len(pairs) and not any(map(_has_minutes, times))
+    return is_distinct and 2 * len({pair[: len(start)] for pair in pairs}) <= len(pairs)
+
+
+def tallies(pool: Pool, times: list[Column], tabulated: bool) -> list[Column]:
+    """Numbers under a bare name such as `bike` or `taxi`, which count trips and name no one."""
+    if times and not tabulated:
+        return []
+    bare = [c for c in pool.free if names.rank("user", c.name) and "_" not in names.plain(c.name)]
+    return [c for c in bare if is_quantity(c) and not re.search("id$|name$", c.name.lower())]
+
+
 def count_or_weight(
-    pool: Pool, user: Column | None, times: list[Column]
+    pool: Pool, user: Column | None, times: list[Column], tabulated: bool
 ) -> tuple[Column | None, Column | None]:
     """The count, which stands for that many people, or the weight, which stands for one."""
     if {"count", "weight"} <= pool.chosen.keys():
         pool.refuse("Choose a number of trips or a survey weight, but not both.")
-    numbers = [c for c in pool.free if c.looks_like(QUANTITY) or names.is_count(c.name)]
+    numbers = [c for c in pool.free if is_quantity(c) or names.is_count(c.name)]
     has_count = any(names.is_count(c.name) for c in numbers)
     is_periodic = not any(map(_has_minutes, times))
     # A person's row at a precise time is one trip, whatever its other columns are called.
@@ -33,7 +48,7 @@ def count_or_weight(
         # In a table of timed trips, a total is as likely to be the fare.
         is_plain = len(unsure) == 1 and (names.is_count(unsure[0].name) or not times)
         if not unsure and is_periodic:  # Such pairs are nearly always counted, under some name.
-            unsure = [c for c in numbers if not (names.is_id(c.name) or names.is_measure(c.name))]
+            unsure = [c for c in numbers if _may_be_count(c, tabulated)]
         if unsure and not is_plain and not pool.is_settled("count"):
             pool.ask("count", unsure, "one trip a row")
         count = pool.take_named("count", numbers)
@@ -43,6 +58,14 @@ def count_or_weight(
         question = f"{either(unsure)} could be a survey's weight, or that of a load."
         pool.ask("weight", unsure, "one trip a row", question)
     return None, None
+
+
+def _may_be_count(column: Column, tabulated: bool) -> bool:
+    """In a table of pairs, anything but an id may be. Rows of single trips have measures too."""
+    name = column.name
+    if names.is_key(name) or (names.is_row_number(name) and not column.repeats):
+        return False
+    return tabulated or names.is_load(name) or not (names.is_place(name) or names.is_measure(name))
 
 
 def _is_weight(column: Column, user: Column | None) -> bool:

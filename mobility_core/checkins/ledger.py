@@ -48,6 +48,8 @@ class Ledger:
         self.passed_over: list[str] = []  # files in the source that hold no table
         self.files: list[str] = []  # those that were read
         self.separators: dict[str, str] = {}  # of the text files, by name
+        self.of_costs = False  # whether the numbers are costs, of which 0 is one
+        self.omx: tuple[Path, tuple[int, ...]] | None = None  # the file read, and its shape
         db.execute("CREATE TABLE dropped (line BIGINT, reason VARCHAR)")
 
     @property

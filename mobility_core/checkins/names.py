@@ -16,9 +16,10 @@ _END = (
     "arrival|arrive|arr|return|exit|alight|alighting|arribo|llegada|dst|nach|ziel"
 )
 _START = (
-    "start|started|from|o|pu|orig|origin|origen|source|pick_?up|departure|depart|dep|entry|board|"
+    "start|started|from|o|pu|ori|orig|origin|origen|source|pick_?up|departure|depart|dep|entry|board|"
     "boarding|checkout|retiro|salida|src|von|origine"
 )
+_LOAD = "kg|lbs?|tons?|tonnes|cargo|load"
 _JOINED = re.compile(rf"(?<![^_])({_START}|{_END})(?=lat|lon|lng|time|date|location|zone|station)")
 _TIME_UNITS = {"s|secs?|seconds": 1, "mins?|minutes": 60, "h|hrs?|hours": 3600}
 
@@ -71,8 +72,10 @@ is_household = _whole(
 )
 is_measure = _word(
     "dist|distance|length|km|miles|duration|seconds|minutes|speed|age|year|month|day|.*date|"
-    "odometer|steps|fare|price|amount|kg|lbs?|tons?|gross|cargo|load"
+    "odometer|steps|fare|price|amount|gross|" + _LOAD
 )
+is_load = _word(_LOAD)
+is_key = _word("id|code|key|uuid|hash")
 is_description = _word(
     "modes?|transport|purpose|activity|type|kind|class|label|tags?|status|state|event|action|source|"
     "provider|app|network|quality|fix|weather|mood|notes?|comments?|text|message|description|title|"
@@ -92,7 +95,7 @@ def is_place(name: str) -> bool:
 
 
 def is_id(name: str) -> bool:
-    return _word("id|code|key|uuid|hash")(name) or is_place(name)
+    return is_key(name) or is_place(name)
 
 
 def is_count(name: str) -> bool:

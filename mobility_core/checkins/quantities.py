@@ -42,7 +42,7 @@ def clock_seconds(column: Column) -> str:
 
 
 def _decimal_mark(column: Column) -> str:
-    """From the column's values, else the option, the other columns or the file's separator."""
+    """From the column's values, else the other columns, the option or the file's separator."""
     table = column.table
     if len(marks := _proven_marks(column.values)) == 1:
         return marks.pop()
@@ -53,14 +53,14 @@ def _decimal_mark(column: Column) -> str:
         return marks.pop()
     if not (example := min(filter(TWO_WAYS.fullmatch, marked), default="")):
         return "."
+    if not marks and len(others := _proven_marks(_sampled_cells(table))) == 1:
+        return others.pop()
     if table.decimal:
         return table.decimal
     mark, whole = example[-4], [v for v in column.values if re.fullmatch(r"[1-9]\d*", v)]
     if not marks:
         if any(len(value) > 3 for value in whole):  # Thousands are not marked.
             return mark
-        if len(marks := _proven_marks(_sampled_cells(table))) == 1:
-            return marks.pop()
         # Whole numbers beside 1.234 suggest thousands, as decimals seldom come out whole.
         suggests_point = bool(whole) == (mark == ",")
         if not table.separator or (table.separator == "," and mark == ","):

@@ -10,13 +10,13 @@ from mobility_core.checkins import cleaning, ids, links, trips, zones
 from mobility_core.checkins.columns import Roles, recognise
 from mobility_core.checkins.joining import join
 from mobility_core.checkins.ledger import Ledger, open_ledger, some
+from mobility_core.checkins.lookups import name_zones
 from mobility_core.checkins.options import ReadOptions
 from mobility_core.checkins.parsing import parse
 from mobility_core.checkins.pool import Pool
 from mobility_core.checkins.position import add_geometry_columns
 from mobility_core.checkins.sample import Table
 from mobility_core.checkins.sources import Preview, Source, load_tables
-from mobility_core.checkins.sources.matrix import unfolded
 from mobility_core.checkins.table import CheckIns, Shape
 from mobility_core.checkins.writing import saved_copy, write_table
 from mobility_core.durations import HOUR
@@ -54,8 +54,6 @@ def read_checkins(
             add_geometry_columns(table)
         rows, listed = zones.tell_apart(*tables) if tables[1:] else (tables[0], None)
         on_preview(Preview(ledger.offered).with_rows(rows))
-        if listed or options.zones:
-            rows = unfolded(ledger, rows)
         rows_read = _count_rows(ledger, rows)
         progress(0.3, "Reading times and positions")
         places, zones_file, options = _join(ledger, rows, listed, options)
@@ -82,6 +80,8 @@ def _join(
         name, shapes = path.name, zones.read_shapes(path, options, ledger.notes)
     else:
         return None, None, options
+    if ledger.omx:
+        name_zones(rows, *ledger.omx, shapes, options)
     places, options = join(rows, shapes, name, options)
     if places:
         ledger.notes.append(f"The places come from {name}.")

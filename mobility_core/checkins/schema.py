@@ -100,7 +100,7 @@ class ColumnChoices:
         "Place id",
         rf"(.+_)?({_PLACE})_?(id|code|key|no|number)(_\w)?",
         rf"(.+_)?({_PLACE})(_\w|_\d+)?",
-        "(origin|origen|orig|dest|destination|destino|from|to|source|target|o|d|home|work)"
+        "(origin|origen|orig|ori|dest|destination|destino|from|to|source|target|o|d|home|work)"
         "(_?(id|code))?",
         type="label",
         saved_as="place",

@@ -3,6 +3,8 @@
 import argparse
 from pathlib import Path
 
+from mobility_core.cli.options import add_table_options
+
 
 def add_flow_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("flows between zones")
@@ -13,6 +15,8 @@ def add_flow_options(parser: argparse.ArgumentParser) -> None:
         "--costs",
         type=Path,
         metavar="FILE",
-        help="minutes or any cost, in place of distance: long or square CSV, Parquet, or OMX",
+        help="minutes or any cost, in place of distance: a long or square table, or OMX",
     )
     group.add_argument("--cost", metavar="NAME", help="its column or matrix, if it has several")
+    group.add_argument("--cost-table", metavar="NAME", help="its sheet, if it has several")
+    add_table_options(group, "cost-")

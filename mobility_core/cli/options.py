@@ -8,6 +8,7 @@ from typing import Any
 
 from mobility_core import CheckIns, Dataset, InputError, ReadOptions, read_checkins
 from mobility_core.checkins.schema import ROLES
+from mobility_core.checkins.zones import WARNINGS
 from mobility_core.cli.output import note, progress_bar
 from mobility_core.dataset import PROTOCOLS
 
@@ -18,7 +19,7 @@ def add_read_options(parser: argparse.ArgumentParser, several: bool = False) -> 
         "file",
         type=Path,
         nargs="+" if several else None,
-        help="check-ins, trips, traces or counts: CSV, Parquet, Excel, GPX, zip, gzip or a folder",
+        help="check-ins, trips, traces or counts: CSV, Parquet, Excel, OMX, GPX, zip or a folder",
     )
     group = parser.add_argument_group("columns (recognised by default; '' says there is none)")
     for role, meaning in ROLES.items():
@@ -104,6 +105,9 @@ def checkins_of(
             f"Dropped {entry.rows:,} of {checkins.rows_read:,} rows: {entry.reason} "
             f"(such as line {entry.examples})."
         )
+    for text in () if quiet else checkins.notes:
+        if text.startswith(WARNINGS):
+            note(text)
     return checkins
 
 

@@ -14,6 +14,7 @@ from mobility_core.arrays import Floats, Ints, Texts
 from mobility_core.dataset import sizing, tables
 from mobility_core.dataset.cell_counts import VISITOR, WELL_OBSERVED, CellCounts
 from mobility_core.dataset.centres import centred_on_people
+from mobility_core.dataset.costs import cost_rings
 from mobility_core.dataset.domain import Domain
 from mobility_core.dataset.intervals import Intervals
 from mobility_core.dataset.protocols import PROTOCOLS, Part
@@ -21,7 +22,6 @@ from mobility_core.dataset.settings import DatasetSettings
 from mobility_core.dataset.views import Sequences, Transitions
 from mobility_core.errors import InputError
 from mobility_core.space.cells import Cells
-from mobility_core.space.costs import CostRings
 from mobility_core.space.rings import Rings
 from mobility_core.space.zones import Zones
 from mobility_core.storage import Scratch, connect
@@ -55,7 +55,8 @@ class Dataset(DatasetSettings):
     a column of the rows or of the zones is 1, true or "test".
     With `within`, a column of the zones, trips end in the region where they start, and others are
     left out. `costs` is a file of a cost for each pair of zones, which replaces distance; `cost`
-    names its column or matrix.
+    names its column or matrix. `cost_table`, `cost_decimal`, `cost_origins` and `cost_lookup` say
+    of that file what `ReadOptions` says of the trips.
     `seed` decides who is held out, and seeds the models fitted here.
     `names` holds the names that `renamed` gave. On other cells they have no effect.
 
@@ -184,8 +185,7 @@ class Dataset(DatasetSettings):
             return Rings.over(self.cells)
         if not isinstance(self.tiling, Zones):
             raise InputError("Costs join zones by their ids. Give the zones, or use --by-place.")
-        regions = self.cells.regions(self.within)
-        return CostRings.read(Path(self.costs), self.cells, regions, self.cost)
+        return cost_rings(Path(self.costs), self.cells, self.transitions(*Part), self.settings)
 
     @cached_property
     def users(self) -> Texts:

@@ -64,6 +64,10 @@ class DatasetSettings:
     names: dict[str, str] = field(default_factory=dict)
     encoding: str | None = None
     decimal: str | None = None
+    cost_table: str | None = None
+    cost_decimal: str | None = None
+    cost_origins: str | None = None
+    cost_lookup: str | None = None
 
     def __post_init__(self) -> None:
         if self.protocol not in PROTOCOLS:
@@ -166,6 +170,9 @@ class DatasetSettings:
         # The tiling stands for the cell options, so a chosen size and a typed one are equal.
         laid_out = [repr(self.tiling), repr(self.selection), self.time_bins, self.split]
         laid_out += [self.within, self.cost, _file_digest(Path(self.costs)) if self.costs else None]
+        answers = [self.cost_table, self.cost_decimal, self.cost_origins, self.cost_lookup]
+        if any(answers):  # Only then, so that earlier fits keep their keys.
+            laid_out += answers
         return digest([VERSION, self.checkins.fingerprint, laid_out, self.protocol, self.seed])
 
     @cached_property

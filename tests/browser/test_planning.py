@@ -19,7 +19,7 @@ def test_from_an_upload_to_a_matrix_after_a_development(visit, tmp_path):
     page.get_by_text("Costs: distance").click()
     visit.settle()
     page.locator("input[type=file]").last.set_input_files(COMMUTE_COSTS)
-    expect(page.get_by_role("combobox", name="The cost in")).to_be_visible()
+    expect(page.get_by_text("The costs are “minutes”")).to_be_visible()
     page.get_by_role("button", name="Use these").click()
     expect(page.get_by_text("Costs: minutes")).to_be_visible()
 

@@ -8,7 +8,6 @@ import pytest
 import mobility_core as mc
 from mobility_core import analysis
 from mobility_core.analysis import deterrence
-from mobility_core.space.costs import CostRings
 from sample_data import COMMUTE_COSTS
 from sample_data.commuters import MINUTES_POWER
 from tests.making import quick_fit
@@ -34,36 +33,40 @@ LAYOUTS = {
 }
 
 
-def read(table, data, path, regions=None, name=None):
+def read(table, data, path, **settings):
     table.to_csv(path / "costs.csv", index=False)
-    regions = np.zeros(120, int) if regions is None else regions
-    return CostRings.read(path / "costs.csv", data.cells, regions, name).costs
+    return data.variant(costs=path / "costs.csv", **settings).domain.rings.costs
 
 
 @pytest.mark.parametrize("name", LAYOUTS)
 def test_every_layout_gives_the_same_costs(name, commutes, tmp_path):
     LAYOUTS[name](tmp_path / name)
-    rings = CostRings.read(tmp_path / name, commutes.cells, np.zeros(120, int))
+    rings = commutes.variant(costs=tmp_path / name).domain.rings
     assert (rings.costs == SQUARE.to_numpy() * (1 - np.eye(120))).all()
     assert rings.unit == ("cost" if "square" in name else "minutes")
 
 
-def test_a_missing_pair_takes_the_way_back_or_is_refused(commutes, zones, tmp_path):
+def test_a_missing_pair_takes_the_way_back_or_is_refused_if_travelled(commutes, tmp_path):
     assert read(LONG.drop(index=1), commutes, tmp_path)[0, 1] == SQUARE.iloc[1, 0]
-    zeroed = LONG.assign(minutes=LONG["minutes"].mask(LONG.index.isin([119, 119 * 120]), 0))
-    with pytest.raises(mc.InputError, match=r"no cost, either way.*Z001 to Z120"):
-        read(zeroed, commutes, tmp_path)
-    assert read(zeroed, commutes, tmp_path, zones["district"].to_numpy())[0, 119] > 0
+    with pytest.raises(mc.InputError, match=r"no cost, or no path.*Z001 to Z002"):
+        read(LONG.drop(index=[1, 120]), commutes, tmp_path)
+
+
+def test_costs_are_not_needed_between_regions(commutes, zones, tmp_path):
+    district = zones.set_index(zones.columns[0])["district"]
+    inside = LONG[LONG["origin"].map(district) == LONG["destination"].map(district)]
+    costs = read(inside, commutes, tmp_path, within="district")
+    assert np.isfinite(costs).sum() == len(inside)
 
 
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        (LONG.assign(fare=2), "with --cost: minutes, fare"),
+        (LONG.assign(fare=2), r"\(--cost minutes\) or 'fare' \(--cost fare\)"),
         (LONG.assign(minutes=-1), "negative"),
         (pd.concat([LONG, LONG.assign(minutes=99)]), "two costs"),
         (LONG.assign(origin="elsewhere"), "no cost"),
-        (LONG[["origin"]], "needs an origin"),
+        (LONG[["origin", "destination"]], "needs an origin"),
     ],
 )
 def test_bad_costs_are_refused_with_the_cause(table, message, commutes, tmp_path):

@@ -7,23 +7,37 @@ the header. Knowing that a check-in has a time and two coordinates makes both ea
 import csv
 import re
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from io import StringIO
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from mobility_core.checkins.ledger import Ledger
+from mobility_core.checkins.ledger import LINES_PER_FILE, MALFORMED, Ledger
 from mobility_core.checkins.names import count_roles
-from mobility_core.checkins.sources import limits
+from mobility_core.checkins.options import ReadOptions
+from mobility_core.checkins.sources import limits, matrix
 from mobility_core.checkins.sources.text import BLOCK, copy_as_utf8
 from mobility_core.errors import InputError
+
+if TYPE_CHECKING:
+    from mobility_core.checkins.sources.unpacking import File
 
 SEPARATORS = ",;\t| "
 HEAD_LINES = 200
 GEOLIFE_HEADER = ["lat", "lon", "break", "altitude", "days", "date (UTC)", "time (UTC)"]
-NUMBER_OR_TIME = re.compile(r"[-+−]?\d+([.,]\d+)?([eE][-+]?\d+)?|\d+[-/.:]\d+[-/.:]\d[\w :.+-]*")
+NUMBER_OR_TIME = re.compile(
+    r"[-+−]?\d+([.,]\d+)?([eE][-+]?\d+)?|\d{1,3}([.,'’ \xa0\u202f]\d{3})+([.,]\d+)?|"
+    r"\d+[-/.:]\d+[-/.:]\d[\w :.+-]*"
+)
 WKT = re.compile(r"(MULTI)?(POINT|LINESTRING|POLYGON) ?\(")
 OUTLINE = re.compile(r"(POLYGON|LINESTRING) ?Z? ?\([-+\d .,()eE]*(\)|$)")
+PADDED = re.compile(r"[*#] | +\S|.*\S  +\S")
+OTHER_FORMATS = {
+    "a TNTP file": "<NUMBER OF",
+    "an Emme batch file": r"(c.*\n)*t matrices",
+    "a wrapped or scaled Visum matrix": r"\$V[MN]*\b|(?s:\$O.*\* Fa.tor\s+(?!\s|1\.0*\s))",
+}
 
 Rows = list[list[str]]
 
@@ -39,16 +53,23 @@ class Layout(NamedTuple):
     quotes: list[str]  # the marks to try in turn, where "" is none
 
 
-def load_delimited(ledger: Ledger, source: Path, name: str, encoding: str | None) -> list[str]:
-    """Define `part`, and `broken` with the lines that have too few or too many fields."""
+def load_delimited(ledger: Ledger, file: "File", index: int, options: ReadOptions) -> list[str]:
+    """Define `part`, and record the lines that have too few or too many fields."""
     # The copy also has a name that DuckDB cannot mistake for a glob.
-    path = ledger.folder / "source.txt"
+    path, name = ledger.folder / "source.txt", file.name
     path.unlink(missing_ok=True)
-    encoding = copy_as_utf8(source, name, path, encoding)
+    encoding = copy_as_utf8(file.path, name, path, options.encoding)
     if encoding != "utf_8":
         ledger.notes.append(f"The text was decoded as {encoding}.")
-    layout = _find_layout(path, name, ledger.notes)
-    ledger.separators[name] = layout.separator
+    lines = _head(path)
+    separator = _find_separator(lines, name)
+    if separator == " " and any(map(PADDED.match, lines)):
+        lines = _head(path := _without_padding(path))
+    ledger.separators[name] = "" if file.book else separator
+    if axes := matrix.find_axes(_split(lines, separator)):
+        with path.open(encoding="utf-8") as text:
+            return matrix.load_matrix(ledger, name, _rows(text, separator), axes, options.origins)
+    layout = _find_layout(lines, separator, name, ledger.notes)
     limits.check_count(name, "columns", len(layout.header), limits.MOST_COLUMNS)
 
     fields = [f"c{i}" for i in range(len(layout.header))]
@@ -66,10 +87,12 @@ def load_delimited(ledger: Ledger, source: Path, name: str, encoding: str | None
     else:
         raise InputError(f"Line {line} opens a quotation mark that is not closed. Correct {name}.")
     path.unlink()
-    ledger.db.execute(r"""
-        CREATE OR REPLACE TABLE rejects AS SELECT DISTINCT ON (line) * FROM reject_errors;
-        CREATE OR REPLACE VIEW broken AS FROM rejects WHERE regexp_matches(csv_line, '[^\s,;|"]')
-    """)
+    ledger.db.execute(
+        "CREATE OR REPLACE TABLE rejects AS SELECT DISTINCT ON (line) * FROM reject_errors"
+    )
+    broken = rf"""SELECT line + {index * LINES_PER_FILE} AS line FROM rejects
+                  WHERE regexp_matches(csv_line, '[^\s,;|"]')"""
+    ledger.record(MALFORMED, broken)
     _number_lines(ledger, fields, layout.skip_lines)
     return layout.header
 
@@ -125,21 +148,36 @@ def _head(path: Path) -> list[str]:
     return [OUTLINE.sub(r"\1(0)", line)[:50_000] for line in lines]
 
 
-def _find_layout(path: Path, name: str, notes: list[str]) -> Layout:
-    lines = _head(path)
+def _without_padding(path: Path) -> Path:
+    """A copy with one space between fields, no "* comment" lines, and no # before the header."""
+    copy = path.with_name("unpadded.txt")
+    with path.open(encoding="utf-8") as lines, copy.open("w", encoding="utf-8", newline="") as out:
+        for line in lines:
+            fields = [] if line.startswith("*") else line.removeprefix("# ").split()
+            out.write(f"{' '.join(fields) or ' '}\n")
+    return copy
+
+
+def _find_separator(lines: list[str], name: str) -> str:
     opening = "".join(lines).lstrip()
     if not opening:
         raise NoTableError(f"{name} is empty. It needs a row per check-in.")
+    for kind, pattern in OTHER_FORMATS.items():
+        if re.match(pattern, opening):
+            raise InputError(f"{name} is {kind}, which is not read. {limits.FORMATS}")
+    if opening.startswith(("<", "{", "[{")) and not any(map(_is_data, _split(lines, ","))):
+        raise InputError(f"{name} holds XML or JSON, not a table. {limits.FORMATS}")
+    return max(SEPARATORS, key=lambda separator: _score(_split(lines, separator), separator))
+
+
+def _find_layout(lines: list[str], separator: str, name: str, notes: list[str]) -> Layout:
     if lines[1:2] == ["WGS 84\n"]:
         return Layout(",", GEOLIFE_HEADER, 6, ['"'])
-    if opening.startswith(("<", "{", "[{")) and not any(map(_is_data, _split(lines, ","))):
-        raise InputError(f"{name} holds XML or JSON, not a table. Export it as CSV.")
-
-    splits = {separator: _split(lines, separator) for separator in SEPARATORS}
-    separator = max(splits, key=lambda s: _score(splits[s], s))
-    rows = splits[separator]
+    rows = _split(lines, separator)
     data = [i for i, row in enumerate(rows) if _is_data(row)]
     data = data or [i for i, row in enumerate(rows) if len(row) >= 3 and _values(row)]  # A,B,30
+    while data and data[0] and _goes_with(rows[data[0] - 1], [rows[i] for i in data]):
+        data.insert(0, data[0] - 1)
     header_at = _find_header(rows, data[0] if data else len(rows))
     if header_at is None and not data:
         raise NoTableError(
@@ -160,10 +198,14 @@ def _find_layout(path: Path, name: str, notes: list[str]) -> Layout:
     return Layout(separator, (header + [""] * width)[:width], start + 1, quotes)
 
 
+def _rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    for row in csv.reader(lines, delimiter=separator, skipinitialspace=True):
+        yield [cell.strip() for cell in row]
+
+
 def _split(lines: list[str], separator: str) -> Rows:
     try:
-        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        return [[cell.strip() for cell in row] for row in rows]
+        return list(_rows(lines, separator))
     except csv.Error:  # A stray quote ran past the field size limit.
         return [line.split(separator) for line in lines]
 
@@ -174,6 +216,12 @@ def _values(row: list[str]) -> int:
 
 def _is_data(row: list[str]) -> bool:
     return _values(row) >= 2
+
+
+def _goes_with(row: list[str], data: Rows) -> bool:
+    """Whether a row with few numbers, such as "2A,2B,", is data too: it shares a value."""
+    alike = (other for other in data if len(other) == len(row))
+    return any(a and a == b for other in alike for a, b in zip(row, other, strict=True))
 
 
 def _score(rows: Rows, separator: str) -> float:

@@ -22,7 +22,8 @@ def load_frame(ledger: Ledger, frame: pd.DataFrame) -> list[str]:
         CREATE TABLE records AS SELECT line, COLUMNS(* EXCLUDE line)::TEXT FROM frame;
         CREATE VIEW part AS FROM records
     """)
-    return ["" if isinstance(name, int) else str(name) for name in frame.columns]
+    has_header = not all(isinstance(name, int) for name in frame.columns)
+    return [str(name) if has_header else "" for name in frame.columns]
 
 
 def _scannable(column: pd.Series) -> pd.Series:

@@ -2,10 +2,12 @@
 
 from mobility_core.errors import InputError
 
+FORMATS = "Save it as CSV. Parquet, Excel, OpenDocument, OMX, GPX and GIS files are read too."
 MOST_BYTES = 20 * 10**9  # of all files together, unpacked
 MOST_FILES = 20_000
 MOST_COLUMNS = 1_000
 MOST_SHEET_CELLS = 50_000_000
+MOST_MATRIX_CELLS = 1_000_000_000
 
 # Tables pack to about a tenth. A small file may be as repetitive as it likes.
 MOST_PACKING = 200

@@ -1,30 +1,102 @@
-"""A square matrix of flows, with origins down the side and destinations along the top."""
+"""A table with zones down the side and along the top, which is loaded as a row per pair."""
 
-from mobility_core.checkins.ledger import LINES_PER_FILE, Ledger
-from mobility_core.checkins.sample import Table
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from mobility_core.checkins import names
+from mobility_core.checkins.errors import AmbiguousError, Answer
+from mobility_core.checkins.ledger import Ledger
+from mobility_core.errors import InputError
+
+HEADER = ["origin", "destination", "count"]
+TITLE_ROWS = 30
+AXIS_WORD = re.compile(r"(orig|entry|entries|board|resid|home)|dest|exit|alight|place of work")
 
 
-def unfolded(ledger: Ledger, table: Table) -> Table:
-    """A row per filled cell if `table` is such a matrix, and otherwise the table itself."""
-    side, *body = table.columns
-    if not 2 <= len(body) <= 2 * table.n_rows <= 4 * len(body):
-        return table
-    rows = table.db.sql(f"SELECT line, label({side.sql}) FROM {table.sql} ORDER BY line").fetchall()
-    # Ids that are numbers make the top row look like data.
-    top = [column.name if table.has_header else column.cells[0] for column in body]
-    origins = dict(rows[not table.has_header :])
-    if len(set(top) & set(origins.values())) < max(0.75 * len(top), 2):
-        return table
-    ledger.notes.append(
-        "The table was read as a matrix: rows are origins, and columns destinations."
-    )
-    table.db.execute(
-        f"""CREATE TABLE cells AS
-            SELECT $first // {LINES_PER_FILE} * {LINES_PER_FILE} + row_number() OVER () AS line, *
-            FROM (SELECT {side.sql} AS c0, unnest($top) AS c1,
-                         unnest([{", ".join(column.sql for column in body)}]) AS c2
-                  FROM {table.sql} WHERE line >= $first)
-            WHERE label(c2) IS NOT NULL AND number(c2) IS DISTINCT FROM 0""",
-        {"top": top, "first": min(origins)},
-    )
-    return Table(table.db, "cells", table.name, ["origin", "destination", "count"])
+class Axes(NamedTuple):
+    """The row and the column that hold the zones' ids."""
+
+    top: int
+    side: int
+
+
+def find_axes(rows: list[list[str]]) -> Axes | None:
+    """From a table's first rows. It is a matrix if a column repeats the ids of its top row."""
+    filled = [sum(map(bool, row)) for row in rows]
+    top = next((i for i, n in enumerate(filled) if n >= max(0.6 * max(filled), 2)), TITLE_ROWS)
+    # Zones' names or a line of prose may lie above their ids.
+    for at in range(top, min(top + 3, len(rows) - 2, TITLE_ROWS)):
+        labels = list(map(_loosely, _aligned(rows[at], rows[at + 1])))
+        shared = {}
+        for side in {0, 1, len(labels) - 1}:  # Parquet keeps an index last.
+            ids = [_loosely(row[side]) for row in rows[at + 1 :] if side < len(row) and row[side]]
+            others = set(labels[:side] + labels[side + 1 :]) - {""}
+            is_unique = len(set(ids)) >= 0.9 * len(ids) and not set(labels[side:][:1]) & set(ids)
+            least = max(0.75 * min(len(ids), len(others) - 1), 2 if at == top else 4)
+            if is_unique and len(others & set(ids)) >= least:
+                shared[side] = len(others & set(ids)), side
+        if shared:
+            return Axes(at, max(shared.values())[1])
+    return None
+
+
+def load_matrix(
+    ledger: Ledger, name: str, rows: Iterable[list[str]], axes: Axes, origins: str | None
+) -> list[str]:
+    """Define `part` from all the rows of a table."""
+    rows = iter(rows)
+    *titles, labels = islice(rows, axes.top + 1)
+    labels = _aligned(labels, first := next(rows))
+    corner = labels[axes.side]
+    if not origins and _leads_with_destinations(corner, titles):
+        raise AmbiguousError(
+            f"The headings of {name} suggest that its rows are destinations. Where do trips start?",
+            [Answer(f"in the {axis}", {"origins": axis}) for axis in ("columns", "rows")],
+        )
+    labels[axes.side] = ""
+
+    def batches() -> Iterator[pa.Table]:
+        for line, row in enumerate(chain([first], rows), axes.top + 2):
+            if any(row[len(labels) :]):
+                raise InputError(f"Line {line} of {name} has more values than there are zones.")
+            if side := "".join(row[axes.side :][:1]):
+                cells = row[: len(labels)]
+                yield pa.table([[side] * len(cells), labels[: len(cells)], cells], HEADER)
+
+    return load_pairs(ledger, pa.concat_tables(batches()), origins)
+
+
+def load_pairs(ledger: Ledger, cells: pa.Table, origins: str | None) -> list[str]:
+    """Define `part` from each cell's row, column and value. No trips make no row."""
+    start, end = ("#2", "#1") if origins == "columns" else ("#1", "#2")
+    ledger.notes.append(f"A matrix was read, with its origins in the {origins or 'rows'}.")
+    ledger.db.register("cells", cells)
+    ledger.db.execute(f"""
+        CREATE OR REPLACE TABLE records AS SELECT row_number() OVER () AS line, *
+        FROM (SELECT {start}::TEXT AS c0, {end}::TEXT AS c1, #3::TEXT AS c2 FROM cells)
+        WHERE '' NOT IN (c0, c1, c2) AND ({ledger.of_costs} OR number(c2) IS DISTINCT FROM 0);
+        CREATE OR REPLACE VIEW part AS FROM records
+    """)
+    return HEADER
+
+
+def _leads_with_destinations(corner: str, titles: list[list[str]]) -> bool:
+    """A heading such as "From \\ To" names the rows first. The corner counts before a title."""
+    for word in names.plain(corner).split("_"):
+        if names.is_trip_start(word) or (word.isalpha() and names.is_trip_end(word)):
+            return names.is_trip_end(word)
+    found = AXIS_WORD.search(" ".join(chain([corner], *reversed(titles))).lower())
+    return bool(found and not found[1])
+
+
+def _aligned(labels: list[str], row: list[str]) -> list[str]:
+    """R leaves the corner out."""
+    return ["", *labels] if len(row) == len(labels) + 1 and row[-1] else labels
+
+
+def _loosely(label: str) -> str:
+    return re.sub(r"^0+(?=\d)|\.0$", "", label).lower()

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from charset_normalizer import CharsetMatch, from_bytes
 
+from mobility_core.checkins.sources.limits import FORMATS
 from mobility_core.errors import InputError
 
 BLOCK = 1 << 20
@@ -17,6 +18,7 @@ ENCODINGS = [
     *("utf_16", "cp1252", "cp1250", "cp1251"),
     *("gb18030", "cp932", "cp949", "utf_16_le", "utf_16_be"),
 ]
+STRAY = "stray"  # the name of a way to handle errors in decoding
 EMPTY_LINE = re.compile("\n(?=\n)")
 
 
@@ -26,7 +28,7 @@ def _stray_bytes(error: UnicodeError) -> tuple[str, int]:
     return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
 
 
-codecs.register_error("stray", _stray_bytes)
+codecs.register_error(STRAY, _stray_bytes)
 
 
 def copy_as_utf8(source: Path, name: str, target: Path, encoding: str | None) -> str:
@@ -41,7 +43,7 @@ def copy_as_utf8(source: Path, name: str, target: Path, encoding: str | None) ->
     except LookupError:
         raise InputError(f"The encoding '{encoding}' is unknown. Try utf-8 or cp1252.") from None
     with (
-        source.open(encoding=encoding, errors="stray") as text,
+        source.open(encoding=encoding, errors=STRAY) as text,
         target.open("x", encoding="utf-8", newline="") as out,  # never through a link
     ):
         while block := text.read(BLOCK) + text.readline(BLOCK):
@@ -72,7 +74,7 @@ def _guess_encoding(source: Path, name: str) -> str:
     matches = from_bytes(sample, cp_isolation=ENCODINGS, threshold=math.inf)
     match = min(matches, key=_unlikeliness, default=None)
     if match is None:
-        raise InputError(f"{name} is not a text file. Save the table as CSV and try again.")
+        raise InputError(f"{name} is not a text file. {FORMATS}")
     return min(match.could_be_from_charset, key=ENCODINGS.index)
 
 

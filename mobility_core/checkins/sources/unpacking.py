@@ -14,7 +14,7 @@ from tempfile import mkdtemp
 from typing import IO, Any
 
 from mobility_core.checkins.ledger import Ledger
-from mobility_core.checkins.sources import limits, workbook
+from mobility_core.checkins.sources import limits, omx, workbook
 from mobility_core.errors import InputError
 from mobility_core.overwriting import protect
 
@@ -29,7 +29,7 @@ COMPRESSED: dict[bytes, tuple[str, Callable[[Path], Any]]] = {
 DAMAGED = (EOFError, OSError, zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError)
 DATA_FILE = re.compile(
     r"[^.]+|.*\.(csv|tsv|tab|txt|dat|t?gz|bz2|xz|tar|zip|parquet|xls[xmb]?|ods|"
-    r"gpx|plt|geojson|gpkg|shp)",
+    r"omx|gpx|plt|geojson|gpkg|shp)",
     re.I,
 )
 GIS = re.compile(rb"PK\x03\x04|\0\0\x27\x0a|SQLite format 3|.{,3}\s*{.*\"Feature", re.DOTALL)
@@ -43,6 +43,8 @@ class File:
 
     name: str
     path: Path
+    book: str = ""  # the name of the workbook or OMX file that it is part of
+    matrix: str = ""  # its name in an OMX file
 
     def opening(self) -> bytes:
         """The first bytes, which tell a format more reliably than a name does."""
@@ -68,10 +70,8 @@ def find_tables(paths: Sequence[Path], ledger: Ledger) -> list[File]:
     limits.check_bytes(sum(file.path.stat().st_size for file in files))
     tables = [table for file in files for table in unpacker.tables(file)]
     if not tables:
-        raise InputError(
-            f"No table was found in {', '.join(path.name for path in paths) or 'an empty list'}. "
-            "Give CSV, Parquet, Excel or GPX files."
-        )
+        given = ", ".join(path.name for path in paths) or "an empty list"
+        raise InputError(f"No table was found in {given}. {limits.FORMATS}")
     return tables
 
 
@@ -110,6 +110,9 @@ class _Unpacker:
                 yield from self._tarred(file, depth)
             elif opening.startswith(OLD_EXCEL):
                 yield from self._sheets(file)
+            elif opening.startswith(omx.MAGIC):
+                for name in omx.matrix_names(file.path):
+                    yield File(f"{file.name}/{name}", file.path, file.name, name)
             else:
                 yield file
         except DAMAGED as error:
@@ -152,7 +155,7 @@ class _Unpacker:
     def _sheets(self, file: File) -> Iterator[File]:
         sheets = workbook.sheets_as_csv(file.path, file.name, Path(mkdtemp(dir=self.folder)))
         for title, path in sheets.items():
-            yield File(f"{file.name}/{title}" if len(sheets) > 1 else file.name, path)
+            yield File(f"{file.name}/{title}" if len(sheets) > 1 else file.name, path, file.name)
 
     def _unpacked(self, name: str, packed: IO[bytes], origin: File, depth: int) -> Iterator[File]:
         path, size = Path(mkdtemp(dir=self.folder), "unpacked"), origin.path.stat().st_size

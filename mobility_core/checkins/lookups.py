@@ -1,0 +1,87 @@
+"""Which zone each row and each column of an OMX matrix stands for."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from mobility_core.arrays import Ints
+from mobility_core.checkins import names
+from mobility_core.checkins.errors import AmbiguousError, Answer
+from mobility_core.checkins.joining import look_up
+from mobility_core.checkins.ledger import some
+from mobility_core.checkins.options import ReadOptions
+from mobility_core.checkins.sample import Table
+from mobility_core.checkins.sources.omx import read_lookups
+from mobility_core.errors import InputError
+
+# How a lookup's attribute `dim`, or else its name, ties it to the rows or to the columns.
+AXES = r"0|(rows?|orig(in)?s?|from)(_.*)?", r"1|(col(umn)?s?|dest(ination)?s?|to)(_.*)?"
+
+
+def name_zones(
+    pairs: Table, path: Path, shape: tuple[int, ...], zones: pd.DataFrame, options: ReadOptions
+) -> None:
+    """Replace the numbers of a matrix's rows and columns with the ids of their zones."""
+    ends = pairs.columns[1::-1] if options.origins == "columns" else pairs.columns[:2]
+    for end, ids in zip(ends, axis_ids(path, shape, zones, options.lookup), strict=True):
+        pairs.db.execute(f"SET VARIABLE ids_{end.sql} = ?", [ids])
+        end.respell(f"getvariable('ids_{end.sql}')[{end.sql}::INT]")
+
+
+def axis_ids(
+    path: Path, shape: tuple[int, ...], zones: pd.DataFrame, chosen: str | None
+) -> list[list[str]]:
+    """The ids of the rows and of the columns. `zones` has the columns that could hold them.
+
+    `chosen` is the name of a lookup, or "a + b" where each axis has its own.
+    """
+    lookups, wanted = read_lookups(path), chosen.split(" + ") if chosen else []
+    listed = some(list(lookups)) or "none"
+    if unknown := set(wanted) - set(lookups):
+        raise InputError(f"The OMX file has no lookup '{unknown.pop()}'. It has: {listed}.")
+    axes = []
+    for size, other_axis in zip(shape, reversed(AXES), strict=True):
+        # A lookup with many repeats groups the zones, as into districts.
+        usable = {n: ids for n, (ids, _) in lookups.items() if len(ids) == size < 2 * len(set(ids))}
+        own = [n for n in usable if not re.fullmatch(other_axis, lookups[n][1] or names.plain(n))]
+        own = [name for name in own if name in wanted] or own or list(usable)
+        if own:
+            axes.append(_matching({name: usable[name] for name in own}, zones, wanted))
+        else:
+            numbered = ([str(n + first) for n in range(size)] for first in (1, 0))
+            axes.append(max(numbered, key=lambda ids: np.sum(_rows_of(ids, zones) >= 0)))
+        if (_rows_of(axes[-1], zones) < 0).all():
+            raise InputError(
+                f"No lookup of the OMX file holds the zones' ids. It has: {listed}. Add one, or "
+                "number the zones in the order of the matrix."
+            )
+    return axes
+
+
+def _matching(lookups: dict[str, list[str]], zones: pd.DataFrame, wanted: list[str]) -> list[str]:
+    """The lookup that finds the most zones. Of equals, a name may tell ids from row numbers."""
+    found = {name: _rows_of(ids, zones) for name, ids in lookups.items()}
+    most = max(np.sum(rows >= 0) for rows in found.values())
+    best = [name for name, rows in found.items() if np.sum(rows >= 0) == most]
+    best = [name for name in best if not names.is_row_number(name)] or best
+    if best == ["zone", "zone_id"]:  # Our own exports number the zones whose ids are text.
+        best = ["zone_id"]
+    if any((found[name] != found[best[0]]).any() for name in best):
+        raise AmbiguousError(
+            "Several lookups of the OMX file match the zones. Which holds their ids?",
+            [Answer(f"'{name}'", {"lookup": " + ".join([*wanted, name])}) for name in best],
+        )
+    name = max(best, key=lambda name: lookups[name][0].isdecimal())  # ids rather than names
+    if len(repeated := (ids := pd.Index(lookups[name]))[ids.duplicated()]):
+        raise InputError(f"The OMX lookup '{name}' gives the id {repeated[0]} to several zones.")
+    return lookups[name]
+
+
+def _rows_of(ids: list[str], zones: pd.DataFrame) -> Ints:
+    """Each id's row in `zones`, or -1, by the column that holds the most of them."""
+    keys = sorted(set(zones) - {"geometry"}, key=lambda key: (not names.is_id(str(key)), key))
+    keys = [key for key in keys if not names.is_row_number(str(key))] or keys
+    found = [look_up(zones[key].astype("str"), ids) for key in keys]
+    return max(found, key=lambda rows: np.sum(rows >= 0), default=np.full(len(ids), -1))

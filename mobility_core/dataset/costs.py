@@ -1,0 +1,207 @@
+"""A file of costs, such as minutes, to a cost for each pair of a data set's zones."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mobility_core.arrays import Bools, Floats, Ints
+from mobility_core.checkins import AmbiguousError, Answer, ReadOptions, names
+from mobility_core.checkins.joining import look_up
+from mobility_core.checkins.ledger import LINES_PER_FILE
+from mobility_core.checkins.lookups import axis_ids
+from mobility_core.checkins.quantities import CLOCK, clock_seconds, is_quantity, quantity
+from mobility_core.checkins.sample import MISSING_NUMBER, Column, Table
+from mobility_core.checkins.sources import matrix, omx, open_table
+from mobility_core.dataset.views import Transitions
+from mobility_core.errors import InputError
+from mobility_core.overwriting import protect
+from mobility_core.space.cells import Cells
+from mobility_core.space.costs import CostRings
+
+# The fields of `ReadOptions` that apply to costs, and the settings of a data set that give them.
+SETTINGS = {"count": "cost"} | {n: f"cost_{n}" for n in ("table", "decimal", "origins", "lookup")}
+NO_PATH_CODES = (999, 9_999, 32_767, 65_535, 99_999, 999_999, 9_999_999, 99_999_999)
+WORKPLACE = {"j", "w", "work", "workplace"}  # words that make a column the destination
+NEIGHBOURING = 2  # times the way to the nearest zone
+
+
+def cost_rings(path: Path, cells: Cells, trips: Transitions, settings: dict[str, Any]) -> CostRings:
+    """The costs of a file, which must give a path for each of the `trips`."""
+    stated, unit = read_costs(path, cells, settings)
+    travelled = np.zeros(stated.shape, bool)
+    travelled[trips.origin, trips.destination] = True
+    return CostRings.of(cells, _completed(stated, travelled, cells, path.name), unit)
+
+
+def read_costs(path: Path, cells: Cells, settings: dict[str, Any]) -> tuple[Floats, str]:
+    """(cells, cells) as the file has them, with NaN where it has none, and the costs' name.
+
+    Raises:
+        AmbiguousError: Each of its answers has more `settings`, which are those of `Dataset`.
+    """
+    given: dict[str, Any] = {option: settings.get(setting) for option, setting in SETTINGS.items()}
+    options = ReadOptions(encoding=settings.get("encoding"), **given)
+    try:
+        if omx.is_omx(path):
+            origins, destinations, values, unit = _from_omx(path, cells, options)
+        else:
+            with open_table(path, options, of_costs=True) as table:
+                origins, destinations, values, unit = _from_table(table, cells, options.count)
+    except AmbiguousError as error:
+        answers = [
+            Answer(label, {SETTINGS[option]: value for option, value in chosen.items()})
+            for label, chosen in error.answers
+        ]
+        raise AmbiguousError(error.question, answers) from None
+
+    values = values.astype(np.float32)
+    costs = np.full((len(cells) + 1,) * 2, np.nan, np.float32)  # the last is for other zones
+    costs[origins, destinations] = values
+    is_listed = (origins >= 0) & (destinations >= 0) & ~np.isnan(values)
+    if (is_listed & (costs[origins, destinations] != values)).any():
+        raise InputError(f"{path.name} gives a pair two costs. Keep one mode or period.")
+    if not (is_listed & (values > 0)).any():
+        if (values < 0).any():
+            raise InputError(f"{path.name} has a negative cost, {np.nanmin(values):g}.")
+        raise InputError(
+            f"{path.name} has no cost for these zones. It must use their ids, such as "
+            f"{cells.ids[0]}; an OMX file needs a lookup of them."
+        )
+    return costs[:-1, :-1], unit
+
+
+def _completed(stated: Floats, travelled: Bools, cells: Cells, name: str) -> Floats:
+    """Costs that are 0 on the diagonal, infinite where there is no path, and otherwise positive.
+
+    A pair whose cost is absent or 0 takes that of the way back. If it is 0 both ways, it has the
+    file's least cost between neighbours, and otherwise no path: programs write 0 for either.
+    """
+    costs = np.where(_means_no_path(stated), np.inf, stated)
+    np.fill_diagonal(costs, np.nan)
+    if (costs < 0).any():
+        raise InputError(f"{name} has a negative cost, {np.nanmin(costs):g}.")
+    is_zero = (costs == 0) | (costs.T == 0)
+    costs = np.where(costs > 0, costs, costs.T)
+    origins, destinations = np.nonzero(is_zero & ~(costs > 0))
+    costs[~(costs > 0)] = np.inf
+    reach_km = NEIGHBOURING * np.maximum(cells.gaps_km[origins], cells.gaps_km[destinations])
+    is_free = cells.distance_km(origins, destinations) <= reach_km
+    if len(origins) <= len(cells):  # Too few to be a code, so trips there show a path.
+        is_free |= (travelled | travelled.T)[origins, destinations]
+    costs[origins[is_free], destinations[is_free]] = costs.min()
+    np.fill_diagonal(costs, 0)
+    if len(stranded := np.argwhere(travelled & np.isinf(costs))):
+        first, second = cells.ids[stranded[0]]
+        raise InputError(
+            f"{name} has no cost, or no path, for {len(stranded):,} pairs of zones where trips "
+            f"were counted, such as {first} to {second}. Give each of them a cost above 0."
+        )
+    return costs
+
+
+def _means_no_path(costs: Floats) -> Bools:
+    """-1, a huge number, or a code such as 99999 that stands apart from the real costs."""
+    no_path = (costs == -1) | (costs >= 1e9)
+    for code in NO_PATH_CODES:
+        high = costs[(costs > code / 2) & ~no_path]
+        is_code = (high >= code) & (high <= code + 1)
+        if not is_code.any():
+            continue
+        if high.min() >= code:  # Skims that were added up may exceed their code.
+            return no_path | (costs >= code)
+        if code > 10_000 and 2 * is_code.sum() > np.sum(np.abs(high - code) < code / 100) + 1:
+            no_path |= costs == code
+    return no_path
+
+
+def _from_omx(path: Path, cells: Cells, options: ReadOptions) -> tuple[Ints, Ints, Floats, str]:
+    protect(path)
+    name = _chosen(omx.matrix_names(path), options.count, path.name)
+    values = omx.read_matrix(path, name)
+    ids = axis_ids(path, values.shape, cells.ids.to_frame(False, "id"), options.lookup)
+    rows, columns = (look_up(cells.ids.to_series(), each) for each in ids)
+    if options.origins == "columns":
+        return columns, rows[:, None], values, name
+    return rows[:, None], columns, values, name
+
+
+def _from_table(table: Table, cells: Cells, name: str | None) -> tuple[Ints, Ints, Floats, str]:
+    if len(table.columns) < 3:
+        raise InputError(
+            f"{table.name} needs an origin, a destination and a cost, or to be square."
+        )
+    if [column.name for column in table.columns] == matrix.HEADER:
+        origin, destination, cost = table.columns
+        unit = name or "cost"
+    else:
+        origin, destination = _ends(table, cells)
+        others = [c for c in table.columns if c not in (origin, destination)]
+        numbers = [c for c in others if is_quantity(c) or c.looks_like(CLOCK) or c.name == name]
+        numbers = [c for c in numbers if not _is_index(c)] or others
+        cost = table.find(_chosen([column.name for column in numbers], name, table.name))
+        unit = cost.name
+    if cost.looks_like(CLOCK):
+        value, unit = f"{clock_seconds(cost)} / 60", "minutes"
+    else:
+        value = quantity(cost)
+    rows = table.fetch(origin=origin.sql, destination=destination.sql, cost=value)
+    ends = [_cells_of(rows[end], cells) for end in ("origin", "destination")]
+    known = (ends[0] >= 0) & (ends[1] >= 0)
+    if rows["cost"][known].isna().any():
+        rows["text"] = table.fetch(text=f"trim({cost.sql})")["text"].fillna("")
+        unread = rows[known & rows["cost"].isna() & ~rows["text"].isin(["", *MISSING_NUMBER])]
+        for line, start, end, _, text in unread[:1].itertuples():
+            where = "" if cost.name == "count" else f" on line {line % LINES_PER_FILE}"
+            raise InputError(
+                f"{table.name} has '{text}'{where}, from {start} to {end}, which is not a number "
+                "like its other costs. Correct it, or leave it blank."
+            )
+    known &= rows["cost"].notna().to_numpy()
+    return ends[0][known], ends[1][known], rows["cost"].to_numpy(float)[known], unit
+
+
+def _ends(table: Table, cells: Cells) -> tuple[Column, Column]:
+    """The origin and the destination: by their names, else the first columns with zones' ids."""
+
+    def merit(column: Column) -> tuple[bool, bool, float]:
+        share = np.sum(look_up(cells.ids.to_series(), column.cells) >= 0) / len(column.cells)
+        is_place = _is_origin(column) or _is_destination(column) or names.is_place(column.name)
+        return bool(is_place and share), not _is_index(column), round(share, 1)
+
+    first, *others = sorted(table.columns, key=merit, reverse=True)
+    # A second column about the same end, such as its district, is not the other end.
+    same_end = _is_destination if _is_destination(first) else _is_origin
+    second = next((c for c in others if not same_end(c)), others[0])
+    pair = [column for column in table.columns if column in (first, second)]
+    origin, destination = sorted(pair, key=lambda c: (_is_destination(c), not _is_origin(c)))
+    return origin, destination
+
+
+def _is_origin(column: Column) -> bool:
+    return names.is_trip_start(column.name) or names.is_home(column.name)
+
+
+def _is_destination(column: Column) -> bool:
+    words = set(names.plain(column.name).split("_"))
+    is_end = names.is_trip_end(column.name) or bool(words & WORKPLACE)
+    return column.named and is_end and not _is_origin(column)
+
+
+def _is_index(column: Column) -> bool:
+    """Whether it numbers the rows, as pandas and R do when they save a table."""
+    return names.is_row_number(column.name) and not column.repeats
+
+
+def _cells_of(ids: pd.Series, cells: Cells) -> Ints:
+    codes, distinct = pd.factorize(ids.fillna(""))
+    return look_up(cells.ids.to_series(), distinct.str.strip().str.normalize("NFC").tolist())[codes]
+
+
+def _chosen(offered: list[str], name: str | None, file: str) -> str:
+    if name in offered or (name is None and len(offered) == 1):
+        return name or offered[0]
+    answers = [Answer(f"'{each}'", {"count": each}) for each in offered]
+    lack = f"{file} has no cost called '{name}'. " if name else ""
+    raise AmbiguousError(f"{lack}Which cost in {file} is to be used?", answers)
