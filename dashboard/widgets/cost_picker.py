@@ -10,7 +10,7 @@ from dashboard.state.session import OpenedDataset
 from dashboard.widgets import controls
 from dashboard.widgets.errors import show_error
 from mobility_core import Dataset, InputError
-from mobility_core.checkins import AmbiguousError, Answer
+from mobility_core.checkins import AmbiguousError
 from mobility_core.dataset.costs import SETTINGS, read_costs
 from mobility_core.space.cells import Cells
 from mobility_core.space.zones import Zones
@@ -57,24 +57,16 @@ def offer_to_drop(file: Upload) -> None:
 def _costs(path: Path, data: Dataset) -> dict[str, Any] | None:
     """The settings for a file of costs, or None while a question about it is unanswered."""
     wanted: dict[str, Any] = {"costs": str(path)}
-    is_kept, key = str(path) == str(data.costs), f"{data.fingerprint}-{path}"
+    current = data.settings if str(path) == str(data.costs) else {}
+    key = f"{data.fingerprint}-{path}"
     while isinstance(found := _unit_or_question(key, wanted, data.cells), tuple):
         question, answers = found
-        kept = (
-            n for n, each in enumerate(answers) if each.options.items() <= data.settings.items()
-        )
-        st.text(question)
-        answer = st.selectbox(
-            "Your answer",
-            answers,
-            next(kept, None) if is_kept else None,
-            lambda each: each.label,
-            key=f"cost-{key}-{wanted}",
-            label_visibility="collapsed",
-        )
-        if answer is None:
+        kept = [n for n, each in enumerate(answers.values()) if each.items() <= current.items()]
+        at = kept[0] if kept else None
+        label = st.selectbox(controls.plain(question), answers, at, key=f"cost-{key}-{wanted}")
+        if label is None:
             return None
-        wanted = wanted | answer.options
+        wanted = wanted | answers[label]
     if found == "cost":
         unit = st.text_input("Its unit", data.cost, placeholder="minutes", key=f"unit-{key}")
         wanted["cost"] = wanted.get("cost") or unit or None
@@ -107,9 +99,9 @@ def _keep(file: Upload, wanted: dict[str, Any]) -> None:
 @visitors.cached(max_entries=16, show_spinner="Reading the costs…")
 def _unit_or_question(
     key: str, settings: dict[str, Any], _cells: Cells
-) -> str | tuple[str, list[Answer]]:
+) -> str | tuple[str, dict[str, dict[str, Any]]]:
     """`key` stands for the cells."""
     try:
         return read_costs(Path(settings["costs"]), _cells, settings)[1]
     except AmbiguousError as error:
-        return error.question, error.answers
+        return error.question, dict(error.answers)

@@ -32,12 +32,12 @@ def test_costs_and_regions_are_checked_kept_and_moved_with_the_workspace(tmp_pat
     def use(table):
         content = table.to_csv(index=False).encode()
         labelled(app.file_uploader, "Minutes").set_value(("skims.csv", content, "text/csv")).run()
-        labelled(app.selectbox, "The cost in").set_value("fare")
+        labelled(app.selectbox, "Which cost in").set_value("'fare'").run()
         labelled(app.selectbox, "Keep trips").set_value("side")
         assert not labelled(app.button, "Use these").click().run().exception
 
     use(skims[:500])
-    assert "has no cost" in app.text[0].value
+    assert any("has no cost" in each.value for each in app.text)
     assert file.cells == {}
 
     use(skims)
