@@ -157,13 +157,17 @@ class CheckIns:
         return self.rows_kept if self.is_counts else self.n_checkins
 
     @property
+    def n_points(self) -> int:
+        return 2 * self.n_rows if self.is_counts else self.n_rows
+
+    @property
     def row_noun(self) -> str:
         return "pairs" if self.is_counts else "trip ends" if self.is_trips else "check-ins"
 
     @cached_property
     def total(self) -> float:
         """The trips of a table that `is_trips`, and otherwise the check-ins. Weights count."""
-        points: float = self.n_checkins
+        points: float = self.n_points
         if self.has_weights:
             points = float(pa.Table.from_batches(self.batches(["weight"]))[0].to_numpy().sum())
         return points / 2 if self.is_trips else points

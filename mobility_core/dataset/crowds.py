@@ -42,7 +42,7 @@ def sample_of(checkins: CheckIns) -> Iterator[duckdb.DuckDBPyConnection]:
         if "place" in saved.columns and not ID_LIKE.search(checkins.columns.get("place", "id")):
             stand_ins["place_name"] = "place"  # where a file has no ids, its names serve as them
         absent = [f"{sql}::TEXT AS {c}" for c, sql in stand_ins.items() if c not in saved.columns]
-        rows = saved.filter(f"hash(user) % {checkins.n_checkins // MOST_ROWS + 1} = 0")
+        rows = saved.filter(f"hash(user) % {checkins.n_points // MOST_ROWS + 1} = 0")
         people = f"{'weight' if counted else 1} AS people"
         rows.select(", ".join(["*", people, *absent])).create_view("sample")
         yield database
