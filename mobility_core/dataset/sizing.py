@@ -34,7 +34,7 @@ def suggest_cell_km(checkins: CheckIns) -> float:
     turn = (lon - np.median(lon) + 180) % 360 - 180
     (south, north), (west, east) = np.quantile([lat, turn], [0.005, 0.995], axis=1).T
     finest_km = Bounds(south, west, north, east).extent_km / 100
-    most = np.clip(checkins.n_checkins // 10, 100, COMFORTABLE_CELLS)
+    most = np.clip(checkins.n_points // 10, 100, COMFORTABLE_CELLS)
     sizes = (km for km in CELL_SIZES_KM if km >= finest_km and _fills_at_most(checkins, km, most))
     return next(sizes, CELL_SIZES_KM[-1])
 
@@ -53,5 +53,5 @@ def _points(checkins: CheckIns, sample: int | None = None) -> Iterator[Floats]:
     if sample is None:
         yield from batches
     else:
-        step = checkins.n_checkins // sample + 1
+        step = checkins.n_points // sample + 1
         yield np.hstack([batch[:, ::step].copy() for batch in batches])

@@ -146,6 +146,12 @@ def test_a_zone_with_no_readable_position_is_noted(write):
     assert "Zones with no readable position were left out: 1 of z.csv, such as line 3." in notes
 
 
+def test_a_decimal_mark_that_is_meant_for_the_rows_leaves_the_zones_alone(write):
+    path = write(marked(",")[::3].to_csv(index=False))
+    zones = mc.read_checkins(VISITS, mc.ReadOptions(zones=path, decimal=",")).zones
+    assert zones.attributes["jobs"] == [2042, 3846]
+
+
 def test_ids_that_look_like_amounts_keep_their_spelling(write):
     tracts = ["101.10", "101.1", "9,001", "007"]
     path = write(CENTRES.rename(columns={"zone": "tract"}).assign(tract=tracts).to_csv(index=False))

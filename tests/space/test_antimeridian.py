@@ -1,9 +1,13 @@
 """Areas that cross the 180th meridian, or enclose a pole."""
 
+import json
+
 import numpy as np
+import pandas as pd
 import pytest
 import shapely
 
+from mobility_core.cli import main
 from mobility_core.space.antimeridian import cut_at_antimeridian
 from mobility_core.space.hexagons import Hexagons
 
@@ -16,6 +20,24 @@ def test_cut_hexagons_are_valid_and_cover_the_map_once(resolution):
     assert shapely.is_valid(shapes).all()
     assert shapely.total_bounds(shapes).tolist() == [-180, -90, 180, 90]
     assert shapely.area(shapes).sum() == pytest.approx(360 * 180)
+
+
+def test_the_hexagons_around_a_pole_are_exported_as_valid_geojson(tmp_path):
+    rows = {
+        "user": np.repeat(range(8), 12),
+        "time": pd.date_range("2024-03-04", periods=96, tz="UTC"),
+        "lat": [89.99, 88.5, 87.0] * 32,
+        "lon": 10,
+    }
+    data, model, out = (str(tmp_path / name) for name in ("pole.csv", "m.npz", "cells.geojson"))
+    pd.DataFrame(rows).to_csv(data, index=False)
+    main(["fit", data, "--h3", "2", "--model", "markov", "--out", model])
+    main(["export", model, "--format", "cells", "--out", out])
+    features = json.loads((tmp_path / "cells.geojson").read_text())["features"]
+    shapes = [shapely.geometry.shape(each["geometry"]) for each in features if each["geometry"]]
+    assert shapely.is_valid(shapes).all()
+    assert shapely.total_bounds(shapes)[[0, 2, 3]].tolist() == [-180, 180, 90]
+    assert shapely.intersects_xy(shapely.union_all(shapes), 10, [89.99, 88.5, 87]).all()
 
 
 def test_holes_are_kept_and_wide_areas_are_left_as_they_are():

@@ -106,7 +106,7 @@ def test_the_encoding_of_a_shapefile_that_states_none_is_asked_for(
     path.with_suffix(".cpg").unlink()
     with pytest.raises(AmbiguousError) as asked:
         read_zones(path)
-    assert (f"'{name}'", {"encoding": encoding}) in asked.value.answers
+    assert f"'{name}' (--encoding {encoding})" in str(asked.value)
     assert read_zones(path, encoding=encoding).names[0] == name
     with pytest.raises(mc.InputError):
         read_zones(path, encoding="klingon")

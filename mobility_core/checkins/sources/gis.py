@@ -6,7 +6,14 @@ from mobility_core.checkins.errors import AmbiguousError, Answer
 from mobility_core.checkins.options import ReadOptions
 from mobility_core.space.zone_files import ZoneSource, read_geometries
 
-CODE_PAGES = ("cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949")
+CODE_PAGES = {
+    "cp1252": "Western",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp932": "Japanese",
+    "gb18030": "Chinese",
+    "cp949": "Korean",
+}
 
 
 def read_features(source: ZoneSource, options: ReadOptions) -> pd.DataFrame | None:
@@ -18,7 +25,7 @@ def read_features(source: ZoneSource, options: ReadOptions) -> pd.DataFrame | No
         raise AmbiguousError(
             "The shapefile has no .cpg file to say how its text is encoded. Which reads right?",
             [
-                Answer(f"'{text[:40]}'", {"encoding": name})
+                Answer(f"{CODE_PAGES[name]}: '{text[:40]}'", {"encoding": name})
                 for name, text in readings.items()
                 if "\ufffd" not in text
             ],
