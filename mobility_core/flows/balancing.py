@@ -72,7 +72,7 @@ def match_mean(
         # Each round of balancing goes on from the last.
         law.data = seed.data * np.exp(-gamma * log_costs) * pull[seed.indices]
         a, b = balancing_factors(law, departures, arrivals, 1e-5, 100)
-        pull[:] *= b
+        pull[:] = (pull * b / (pull * b).max(initial=1e-300)).clip(1e-30)
         law.data *= measure
         return float(a @ (law @ b)) / total - mean
 
