@@ -162,7 +162,7 @@ class Release:
         if cell_counts.caveat:
             notes.append(cell_counts.caveat)
         elif cell_counts.has_people:
-            notes.append("The two heaviest travellers of each pair and place count as the third.")
+            notes.append("The heaviest travellers of each pair and place count as typical ones.")
             if total < cell_counts.departures[:, column(self.interval)].sum() - 0.5:
                 notes.append(
                     "Somebody travelled far more than the others, and the total omits that."

@@ -25,7 +25,7 @@ from mobility_core.space.cells import Cells
 SHORTEST_KM = 0.01  # two zones may share a centre
 USUAL_EXPONENT = 1.5  # of distance, in a gravity law
 LEEWAY = 0.01  # the share by which a well-observed total may be off, to hide its rare part
-OWN_STAYS = 0.75  # the weight of a place's own rare stays, against those usual for its size
+OWN_STAYS = 0.5  # the weight of a place's own rare stays, against those usual for its size
 MOST_SMOOTHED = 4_000_000  # pairs
 
 
@@ -83,7 +83,7 @@ class ProtectedCounts:
         most_stays[origin[common & ~moved]] = 0
         stays = most_stays * min(robust[~common & ~moved].sum() / max(most_stays.sum(), 1e-9), 1)
 
-        if has_people:  # Each already counts as a typical person, so a place's own may show.
+        if has_people:  # None counts for more than a typical person, so a place's own can help.
             own = sum_by(host[origin], robust * (~common & ~moved), n)
             stays = np.minimum(OWN_STAYS * own + (1 - OWN_STAYS) * stays, most_stays)
 

@@ -41,17 +41,20 @@ def robust_trips(
 ) -> Floats:
     """Each `person`'s `trips` on each pair, such that no pair or place rests on its heaviest two.
 
-    On a pair with too few people, each counts as a typical one. What is cut is given back evenly,
-    to stays and to moves apart, unless it comes from somebody who travels like nobody else.
+    Those two count as the third heaviest, or as a typical person if that is more. On a pair with
+    too few people, nobody counts for more than a typical one. What is cut is given back evenly, to
+    stays and to moves apart, unless it comes from somebody who travels like nobody else.
     """
-    pair, is_move = numbered(origin, destination), origin != destination
-    kept, is_rare = trimmed(trips, pair), np.bincount(pair)[pair] < WELL_OBSERVED
-    for kind in (is_rare & is_move, is_rare & ~is_move):
-        kept[kind] = np.minimum(trips[kind], np.median(trips[kind]) if kind.any() else 0)
+    pair, is_move, kept = numbered(origin, destination), origin != destination, trips.copy()
+    is_rare = np.bincount(pair)[pair] < WELL_OBSERVED
+    for kind in (is_move == each for each in np.unique(is_move)):
+        cut = trimmed(trips[kind], pair[kind])
+        kept[kind] = np.where(is_rare[kind], 0, cut).clip(cut.mean()).clip(max=trips[kind])
     for place in (origin, destination):
         own = numbered(place, person)
         totals = sum_by(own, kept)
-        kept *= (trimmed(totals, first_of(own, place)) / totals)[own]
+        cut = trimmed(totals, first_of(own, place))
+        kept *= (cut.clip(cut.mean()).clip(max=totals) / totals)[own]
 
     owed = kept + (trips - kept) * _share_owed(trips, kept, renumber(person)[1])
     kinds = 2 * is_rare + is_move

@@ -67,7 +67,7 @@ def added(before, after):
 def test_300_trips_add_less_than_a_typical_persons_to_any_figure(name, format, route, tmp_path):
     before, after = (figures(source(name, each), format, tmp_path) for each in (None, route))
     assert added(before, after) < TYPICAL
-    assert after.sum() < 1.02 * before.sum()
+    assert after.sum() < 1.03 * before.sum()
 
 
 @pytest.mark.parametrize("route", ROUTES)
