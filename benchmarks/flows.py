@@ -14,8 +14,9 @@ from scipy.sparse import csr_array
 import mobility_core as mc
 from benchmarks import pages
 from benchmarks.deep_gravity import deep_gravity
-from mobility_core.evaluation.flows import flow_pairs, flow_scores, held_out_flows
+from mobility_core.evaluation.flows import flow_pairs, held_out_flows
 from mobility_core.exports.score_tables import FLOW_HEADINGS
+from mobility_core.flows.scores import flow_scores
 
 
 def read(flows_path: Path, tracts_path: Path) -> tuple[pd.DataFrame, csr_array]:
@@ -52,7 +53,7 @@ def main() -> None:
     checkins = mc.read_checkins(given.flows, mc.ReadOptions(zones=given.tracts))
     data = mc.Dataset(checkins, protocol="future", within="region", split="held_out")
     assert data.cells.ids.tolist() == tracts.index.astype("str").tolist()
-    origins, rows = np.flatnonzero(tracts["held_out"] * flows.sum(axis=1)), []
+    held_out, rows = csr_array(flows * tracts[["held_out"]].to_numpy()), []
 
     def add(name: str, pairs: pd.DataFrame, seconds: float) -> None:
         scores = {FLOW_HEADINGS[key]: f"{value:.3f}" for key, value in flow_scores(pairs).items()}
@@ -65,7 +66,7 @@ def main() -> None:
         seconds = time.process_time() - started
         add(f"`{name}`", held_out_flows(model, data), seconds)
     chances, seconds = rival(tracts, flows, given.epochs, given.cache)
-    pairs = flow_pairs(data.domain, origins, flows[origins], chances[origins], balanced=False)
+    pairs = flow_pairs(data.domain, held_out, chances, balanced=False)
     add(f"Deep Gravity, rebuilt, {given.epochs} epochs", pairs, seconds)
     pages.publish(given.page, "new york flows", pd.DataFrame(rows))
 

@@ -5,8 +5,8 @@ import html
 import pandas as pd
 import plotly.graph_objects as go
 
-from mobility_core.evaluation.flows import trip_lengths
 from mobility_core.figures.charts import blank_figure, colour
+from mobility_core.flows.scores import trip_lengths
 
 MOST_POINTS = 5000
 

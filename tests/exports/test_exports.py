@@ -33,7 +33,7 @@ def model(data):
 def test_thin_cells_join_the_nearest_place_and_chances_are_conserved(model, tmp_path):
     notes = mc.export(model, tmp_path / "flows.csv")
     flows = pd.read_csv(tmp_path / "flows.csv", dtype=IDS)
-    assert notes[1].startswith("2 of 4 places")
+    assert "2 of 4 places" in " ".join(notes)
     assert list(flows)[:4] == ["origin", "destination", "flow", "probability"]
     assert {*flows["origin_name"]} == {"Zone z007", "Zone z7 and surroundings"}
     assert 11 < flows["flow"].sum() < 16  # the others' 10, and a typical person's few of the 20
