@@ -53,7 +53,7 @@ class CheckIns:
     path: Path
     fingerprint: str
     rows_read: int
-    n_checkins: int  # the number of `points`; see also `n_rows` and `total`
+    n_checkins: int  # the rows of `to_frame()`, which `row_noun` names
     n_users: int
     start: datetime | None
     end: datetime | None
@@ -80,7 +80,7 @@ class CheckIns:
             )
         protect(table.path, "check-ins")
         if table.is_counts and "linked" in pq.read_schema(table.path).names:  # the first format
-            scratch = Scratch()
+            table, scratch = replace(table, n_checkins=table.rows_kept), Scratch()
             with connect(scratch) as database:
                 return table.written(database, read_parquet(database, table.path))
         return table
@@ -153,12 +153,11 @@ class CheckIns:
 
     @property
     def n_rows(self) -> int:
-        """The length of `to_frame()`. `row_noun` says what those rows are."""
-        return self.rows_kept if self.is_counts else self.n_checkins
+        return self.n_checkins
 
     @property
     def n_points(self) -> int:
-        return 2 * self.n_rows if self.is_counts else self.n_rows
+        return 2 * self.n_checkins if self.is_counts else self.n_checkins
 
     @property
     def row_noun(self) -> str:
@@ -237,9 +236,9 @@ class CheckIns:
 
     def summary(self) -> dict[str, Any]:
         """The main facts, ready for JSON. Counts have `pairs` and `trips`, and no `checkins`."""
-        size: dict[str, float] = {"checkins": self.n_rows}
+        size: dict[str, float] = {"checkins": self.n_checkins}
         if self.is_counts:
-            size = {"pairs": self.n_rows, "trips": self.total}
+            size = {"pairs": self.n_checkins, "trips": self.total}
         return size | {
             "users": self.n_users,
             "places": self.n_places,

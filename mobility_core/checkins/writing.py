@@ -71,7 +71,7 @@ def write_table(
 ) -> CheckIns:
     """Store the table `checkins`, which is already in order."""
     columns, has_people = roles.names(), bool(roles.user or not roles.end_lat)
-    n_checkins, n_users, n_places, *span_us = ledger.one(f"""
+    n_points, n_users, n_places, *span_us = ledger.one(f"""
         SELECT count(*), count(DISTINCT {"user" if has_people else "NULL"}),
                count(DISTINCT {"place" if roles.place else "NULL"}),
                epoch_us(min(time)), epoch_us(max(time))
@@ -84,7 +84,7 @@ def write_table(
         path=Path(),
         fingerprint=fingerprint(points, weighted, zones if zones_file else None),
         rows_read=rows_read,
-        n_checkins=n_checkins,
+        n_checkins=n_points // 2 if shape == "counts" else n_points,
         n_users=n_users,
         start=start if "time" in columns else None,
         end=end if "time" in columns else None,

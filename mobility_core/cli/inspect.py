@@ -62,7 +62,7 @@ def _lines(checkins: CheckIns, summary: dict[str, Any]) -> Iterator[tuple[str, s
     yield "Medians", ", ".join(f"{name} = {n:,g}" for name, n in summary["medians"].items())
     for entry in checkins.dropped:
         yield "Dropped", f"{entry.rows:,}: {entry.reason} (such as line {entry.examples})"
-    left = checkins.n_rows
+    left = checkins.n_checkins
     for reason, n in summary.get("filtered", {}).items():
         yield "Filtered", f"{n:,}: {reason} ({(left := left - n):,} left)"
     if "cells" in summary:

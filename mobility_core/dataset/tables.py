@@ -154,7 +154,7 @@ def _filter(
             f"""INSERT INTO removed
                 SELECT ?, ? - (SELECT coalesce(sum(rows), 0) FROM removed) - count(*)
                 FROM located WHERE {"linked" if checkins.is_counts else "true"}""",
-            [reason, checkins.n_rows],
+            [reason, checkins.n_checkins],
         )
 
     record("outside the bounds or the zones")

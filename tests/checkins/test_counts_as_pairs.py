@@ -26,6 +26,7 @@ def counts():
 
 def test_the_table_has_the_rows_of_the_file(counts):
     frame = counts.to_frame()
+    assert counts.n_checkins == len(SOURCE)
     assert list(frame) == ["origin", "destination", *ENDS, "trips"]
     assert frame.drop(columns=ENDS).to_numpy().tolist() == SOURCE.to_numpy().tolist()
 

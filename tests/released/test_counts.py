@@ -26,6 +26,7 @@ def from_source(path):
 def test_a_table_has_the_same_points_and_its_model_the_same_scores(name, read):
     then, table = THEN[name], read(STORED / f"{name}.parquet")
     assert (table.shape, table.fingerprint) == (then["shape"], then["fingerprint"])
+    assert table.n_checkins == len(table.to_frame())
     stored, points = pd.read_parquet(STORED / f"{name}.parquet"), next(table.batches())
     columns = [each for each in stored if each != "user" or table.has_people]
     pd.testing.assert_frame_equal(points.to_pandas()[columns], stored[columns], check_dtype=False)
