@@ -13,6 +13,10 @@ from dashboard.state.session import OpenedDataset
 from dashboard.widgets import controls, fitting, panel, ranges, regions, tables
 from dashboard.widgets.stage import open_page, show_maps, wait
 from mobility_core import DEFAULT_MODEL, InputError, analysis
+from mobility_core.dataset.declarations import (
+    declare,
+    shareable,
+)
 from mobility_core.figures import answers
 from mobility_core.figures.colours import count, multiple, percent, significant, times
 from mobility_core.figures.words import counted
@@ -155,10 +159,10 @@ else:
         [own[0], lists[0].query("kind == 'guess'")[own[0].columns]], ignore_index=True
     )
     table["cells"] = [" ".join(opened.data.cells.ids[each]) for each in table["cells"]]
+    declare(table, partial(shareable, own[0]))  # guesses are picked by the counts as they are
     tables.download(table, "ties-of-one-place", opened.data, "Download this place's ties")
 
-table = pairs.drop(columns=["origin", "destination"])
-tables.download(table, "ties", opened.data, "Download the ties of all places")
+tables.download(pairs, "ties", opened.data, "Download the ties of all places")
 st.caption(
     "Expected is what distance and desirability alone would give, and Factor is Seen over "
     "Expected. A tie differs from that by more than chance allows among so many places. For the "

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import streamlit as st
 
 from dashboard.state import datasets, session
@@ -12,6 +13,7 @@ from dashboard.widgets.flow_scores import show_flow_scores
 from dashboard.widgets.leaderboard import show_leaderboard
 from dashboard.widgets.stage import open_page, show_maps, wait
 from mobility_core import DEFAULT_MODEL, MODELS, analysis
+from mobility_core.dataset.declarations import derived
 from mobility_core.evaluation import PROBABILITY_FLOOR
 from mobility_core.figures import Map, Scale, camera
 from mobility_core.figures.answers import TOP
@@ -19,6 +21,11 @@ from mobility_core.figures.colours import percent
 
 VIEWS = {"both": "Side by side", "difference": "Difference", "scores": "Scores"}
 HOLDOUTS = {"future": "Everyone's latest rows", "people": "Some of the people"}
+
+
+def side_by_side(a: pd.DataFrame, b: pd.DataFrame) -> pd.DataFrame:
+    return a[["cell", "place", "lat", "lon"]].assign(a=a["if_moving"], b=b["if_moving"])
+
 
 stage = open_page(
     "Models", "Two models answer the same question, and are scored on rows that neither has seen."
@@ -57,7 +64,7 @@ if not (model_a := models[name_a]) or not (model_b := models[name_b]):
 query = day.query if day else data.domain.ask(session.chosen_cell(opened), interval)
 source = int(query.sources[0])
 first, second = (analysis.where_next(model, query) for model in (model_a, model_b))
-table = first.assign(a=first["if_moving"], b=second["if_moving"])
+table = derived(side_by_side, first, second)
 gap = (table["a"] - table["b"]).abs()
 top = table.loc[gap[gap > 1e-6].nlargest(TOP).index]
 
@@ -106,4 +113,4 @@ if day:
 panel.places(
     opened, maps[0], {"A": top["a"].map(percent), "B": top["b"].map(percent)}, gap[top.index]
 )
-tables.download(table[["cell", "place", "lat", "lon", "a", "b"]], "comparison", data)
+tables.download(table, "comparison", data)

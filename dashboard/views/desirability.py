@@ -10,6 +10,7 @@ from dashboard.state.choices import Choices
 from dashboard.widgets import controls, fitting, panel, ranges, tables
 from dashboard.widgets.stage import open_page, show_maps, wait
 from mobility_core import DEFAULT_MODEL, analysis
+from mobility_core.analysis.uncertainty import with_ranges
 from mobility_core.figures.answers import ranking_map
 from mobility_core.figures.colours import count, multiple, times
 from mobility_core.memo import memoized
@@ -54,11 +55,9 @@ if chosen is not None and chosen != top.index[0]:
     panel.aside(f"{{}} has a pull of {{}}, and {{}} {visits}.", *figures)
 
 if sure := ranges.if_wanted(opened.data, DEFAULT_MODEL):
-    table = table.join(
-        analysis.margins(
-            sure, lambda m: memoized(analysis.desirability, m, opened.data)["desirability"]
-        )
-    )
+    pulls = partial(memoized, analysis.desirability)
+    margins = analysis.margins(sure, lambda refit: pulls(refit, opened.data)["desirability"])
+    table = with_ranges(table, margins, "checkins")
 for each, drawn in zip(shown, maps, strict=True):
     top = table.loc[list(drawn.ranked)]
     pull = {"Pull": top["desirability"].map(times), **ranges.column(top, times)}

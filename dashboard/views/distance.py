@@ -9,6 +9,7 @@ from dashboard.widgets import controls, fitting, panel, ranges, tables, travelle
 from dashboard.widgets.stage import open_page, wait
 from mobility_core import DEFAULT_MODEL, Model, analysis
 from mobility_core.analysis import deterrence
+from mobility_core.analysis.uncertainty import with_ranges
 from mobility_core.figures import charts
 from mobility_core.figures.colours import percent, significant
 from mobility_core.figures.words import length
@@ -73,9 +74,8 @@ if by_type:
     details = [f"\n{each}" for each in travellers.in_words(types, unit)]
 else:
     if sure := ranges.if_wanted(opened.data, DEFAULT_MODEL):
-        costs = costs.join(
-            analysis.margins(sure, lambda refit: deterrence.against(refit, costs, near_km))
-        )
+        margins = analysis.margins(sure, lambda refit: deterrence.against(refit, costs, near_km))
+        costs = with_ranges(costs, margins, "support")
     curves = charts.by_interval(costs, [labels.index(each) for each in picked])
     if len(labels) == 1:
         curves = {f"All {words.moves}": rows for rows in curves.values()}
@@ -114,7 +114,6 @@ panel.ranking(
 )
 if by_type:
     travellers.show_types(opened, model, types, chosen=bool(n_types))
-    costs = costs.merge(types[["type", "members"]])
 tables.download(
     costs, "type-curves" if by_type else "distance-cost", opened.data, "Download the curves"
 )

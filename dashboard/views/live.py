@@ -119,12 +119,12 @@ if day and cells.has_areas:  # the camera holds still while the day is played
     seen = [*visited, *day.expected(model)] if model else visited
     drawn = replace(drawn, bounds=camera.around(cells, seen, always=visited))
 if model:
-    table = analysis.where_next(model, query).rename(columns={"probability": "predicted"})
-    best = table.nlargest(top, "predicted")
+    table = analysis.where_next(model, query)
+    best = table.nlargest(top, "probability")
     likely = analysis.likely_cells(model, query, level).tolist() if level else []
-    drawn = replace(drawn, values=table["predicted"], ranked=best.index.tolist(), outlined=likely)
+    drawn = replace(drawn, values=table["probability"], ranked=best.index.tolist(), outlined=likely)
     if not cells.has_areas:
-        shown = table["predicted"].nlargest(CANDIDATES)
+        shown = table["probability"].nlargest(CANDIDATES)
         shown = shown[shown > shown.max() / 1000]
         title = f"Chance of being next, for the first {len(shown)} by {name}"
         scale = Scale(title, shown.min() / 3, shown.max(), percent)  # the palest would not show
@@ -154,10 +154,10 @@ def expected(cell: int) -> str:
 
 
 with answer:
-    first, chance = best.index[0], percent(best["predicted"].iloc[0])
+    first, chance = best.index[0], percent(best["probability"].iloc[0])
     sentence = f"At {{}}, {name} expects {{}} {then} ({chance})."
     panel.finding(sentence, described(here), expected(first))
-    figures = {"Chance": best["predicted"].map(percent)}
+    figures = {"Chance": best["probability"].map(percent)}
     if is_timed:
         anytime = analysis.where_next(model, untimed)["probability"]
         panel.aside(
@@ -166,8 +166,8 @@ with answer:
         )
         figures["Any time"] = anytime[best.index].map(percent)
     if day:
-        true_chance = table["predicted"][day.truth]
-        rank = f"{(table['predicted'] >= true_chance).sum():,} of {len(cells):,}"
+        true_chance = table["probability"][day.truth]
+        rank = f"{(table['probability'] >= true_chance).sum():,} of {len(cells):,}"
         panel.aside(
             f"{format_duration(day.gap_s)} later they really went to {{}}, which it ranked {{}}, "
             "at {}.",
@@ -176,7 +176,7 @@ with answer:
             percent(true_chance),
         )
     away = [kilometres(km) if km else "here" for km in best["distance_km"]]
-    panel.places(opened, drawn, figures | {"Away": away}, best["predicted"])
+    panel.places(opened, drawn, figures | {"Away": away}, best["probability"])
     if day:
         show_score(day, models, top, is_timed)
 tables.download(table, f"prediction-{name}", data)

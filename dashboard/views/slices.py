@@ -14,6 +14,9 @@ from dashboard.widgets.stage import open_page, show_maps, wait
 from mobility_core import analysis
 from mobility_core.analysis.area_names import enclosing
 from mobility_core.analysis.slices import cells_and_areas
+from mobility_core.dataset.declarations import (
+    derived,
+)
 from mobility_core.figures import Scale, answers, camera
 from mobility_core.figures.colours import count, percent
 from mobility_core.figures.words import counted, kilometres
@@ -24,10 +27,10 @@ SENTENCE = "{} had {} ({}) in A and {} ({}) in B."
 
 def compare(
     opened: OpenedDataset, first: str, second: str, source: int | None
-) -> tuple[pd.DataFrame, pd.DataFrame]:
+) -> tuple[pd.DataFrame, ...]:
     a, b = (datasets.variant(opened, slice=text) for text in (first, second))
     with st.spinner("Testing places and areas…"):
-        return cells_and_areas(a, b, source)
+        return *cells_and_areas(a, b, source), analysis.travel_summary(a, b)
 
 
 def figures(row: pd.Series) -> list[str]:
@@ -60,12 +63,11 @@ with settings:
     controls.select("Each place's share of", "share", shares)
 texts = slice_picker.enter_two(opened)
 
-slices = [datasets.variant(opened, slice=text) for text in texts]
 a, b = (text or "all times" for text in texts)
 source = session.chosen_cell(opened) if from_here else None
 whole = words.visits if source is None else f"{words.moves} from {opened.name(source)}"
 with st.container():
-    table, areas = memoized(compare, opened, *texts, source)
+    table, areas, summary = memoized(compare, opened, *texts, source)
 marked = opened.number(session.choices().marked)
 drawn = replace(answers.changes_map(opened.data, areas, (a, b)), source=source, marked=marked)
 if areas.empty:
@@ -134,22 +136,19 @@ top = areas[: len(drawn.ranked)]
 sizes = [counted(len(cells), "place") if len(cells) > 1 else "" for cells in top["cells"]]
 columns = {"A": top["a"].map(percent), "B": top["b"].map(percent)}
 panel.places(opened, drawn, columns, top["effect_size"], heading="Surest first", details=sizes)
-tables.download(areas.drop(columns="cells"), "changes", opened.data, "Download the changes")
+changes = derived(lambda rows: rows.drop(columns="cells", errors="ignore"), areas)
+tables.download(changes, "changes", opened.data, "Download the changes")
 tables.download(table, "slices", opened.data, "Download every place")
 
 st.subheader("Travel in each", anchor=False)
-labels = [f"A: {a}", f"B: {b}"]
-summary = pd.DataFrame([memoized(analysis.travel_summary, each) for each in slices]).assign(
-    slice=labels
-)
-for row in summary.itertuples():
-    typical = f", and the others go about {kilometres(row.median_move_km)}" * (
-        row.median_move_km > 0
+for side, row in zip("AB", summary.itertuples(), strict=True):
+    far = (
+        f", and the others go about {kilometres(row.median_move_km)}"
+        if row.median_move_km > 0
+        else ""
     )
-    panel.aside(
-        f"{{}}. Of {row.transitions:,} seen, {percent(row.staying)} stay{typical}.",
-        row.slice,
-    )
+    stay = f"Of {row.transitions:,} seen, {percent(row.staying)} stay{far}."
+    panel.aside(f"{side}: {{}}. {stay}", row.slice)
 tables.download(summary, "slice-summary", opened.data, "Download the summary")
 st.caption(
     "A change must hold across people, each of whom counts once for an area, and allows for the "

@@ -14,6 +14,9 @@ from dashboard.widgets.stage import open_page, show_maps, wait
 from mobility_core import DEFAULT_MODEL, InputError, analysis
 from mobility_core.analysis.scenarios import arrival_changes, baseline, scenario
 from mobility_core.analysis.simulation import SIMULATOR
+from mobility_core.dataset.declarations import (
+    derived,
+)
 from mobility_core.figures import Map, Scale, camera
 from mobility_core.figures.answers import TOP
 from mobility_core.figures.colours import count, percent, significant
@@ -173,5 +176,6 @@ signed = [
     for each in top["change"]
 ]
 panel.places(opened, drawn, {"Change": signed, "Today": top["before"].map(count)}, top["change"])
-tables.download(table.sort_values("change", ascending=False), "what-if", opened.data)
+by_change = derived(lambda rows: rows.sort_values("change", ascending=False), table)
+tables.download(by_change, "what-if", opened.data)
 st.caption("Nobody cancels a trip or moves house: only destinations change.")

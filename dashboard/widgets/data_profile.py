@@ -12,6 +12,9 @@ from mobility_core import CheckIns, Dataset
 from mobility_core.analysis.profile import Distribution, Profile, profile
 from mobility_core.checkins import Preview
 from mobility_core.checkins.schema import ROLES
+from mobility_core.dataset.declarations import (
+    about_no_one,
+)
 from mobility_core.figures.colours import CATEGORIES
 
 DAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
@@ -54,7 +57,7 @@ def how_it_was_read(data: Dataset) -> None:
         hide_index=True,
         column_config={"Rows": st.column_config.NumberColumn(format="localized")},
     )
-    tables.download(table, "ledger", data)
+    tables.download(about_no_one(table), "ledger", data)
 
 
 def show_profile(checkins: CheckIns) -> None:

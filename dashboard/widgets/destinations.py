@@ -12,6 +12,7 @@ from dashboard.widgets import panel, ranges, tables
 from dashboard.widgets.stage import show_maps
 from dashboard.widgets.why import show_why
 from mobility_core import Dataset, Model, analysis
+from mobility_core.dataset.declarations import derived
 from mobility_core.figures import Map, Scale
 from mobility_core.figures.answers import star_map
 from mobility_core.figures.colours import count, percent, times
@@ -53,12 +54,10 @@ class Destinations:
     @cached_property
     def table(self) -> pd.DataFrame:
         if self.model:
-            table = self._answer(self.model).rename(columns={"if_moving": "predicted"})
-        else:
-            seen = analysis.observed_from(self.data, self.cell, self.interval)
-            table = self.data.cells.to_frame().join(seen)
-        table["observed"] = analysis.if_moving(table["transitions"].to_numpy(), self.cell)
-        return table
+            answer = self._answer(self.model)
+            return derived(lambda rows: rows.rename(columns={"if_moving": "predicted"}), answer)
+        seen = analysis.observed_from(self.data, self.cell, self.interval)
+        return derived(partial(self.data.cells.to_frame().join, how="inner"), seen)
 
     @cached_property
     def map(self) -> Map:

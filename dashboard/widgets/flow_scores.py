@@ -11,6 +11,9 @@ from streamlit.delta_generator import DeltaGenerator
 from dashboard.widgets import controls, fitting, panel, tables
 from dashboard.widgets.leaderboard import finished, models_to_score
 from mobility_core import Dataset, Model, evaluation
+from mobility_core.dataset.declarations import (
+    about_no_one,
+)
 from mobility_core.figures import charts, flow_charts
 from mobility_core.memo import memoized
 
@@ -54,7 +57,7 @@ def show_flow_scores(stage: DeltaGenerator, data: Dataset, always: Sequence[str]
             left, right = tab.columns(2)
             left.plotly_chart(found[name].flows, config=charts.CONFIG, key=f"flows-{name}")
             right.plotly_chart(found[name].lengths, config=charts.CONFIG, key=f"lengths-{name}")
-    tables.download(table, "flow-scores", data)
+    tables.download(about_no_one(table), "flow-scores", data)
 
 
 def _scored(model: Model, data: Dataset, balanced: bool) -> Scored:

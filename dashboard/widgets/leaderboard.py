@@ -13,6 +13,9 @@ from dashboard.widgets import controls, fitting, panel, tables
 from dashboard.widgets.tables import METRICS
 from mobility_core import MODELS, Dataset, evaluation
 from mobility_core.api import scores
+from mobility_core.dataset.declarations import (
+    about_no_one,
+)
 from mobility_core.evaluation.ranking import WORSE
 from mobility_core.figures import score_charts
 from mobility_core.figures.words import words_for
@@ -110,7 +113,7 @@ def _show(found: Scores, metric: str, average: str, data: Dataset) -> None:
     tables.show_table(table.drop(columns="epoch_seconds", errors="ignore"))
     limits = board.pivot(index="model", columns="metric", values=["low", "high"])
     limits.columns = [f"{score}_{end}" for end, score in limits.columns]
-    tables.download(table.join(limits, on="model"), "leaderboard", data)
+    tables.download(about_no_one(table.join(limits, on="model")), "leaderboard", data)
     n_targets = memoized(Dataset.summary, data)["test_targets"]
     st.caption(
         f"{data.holdout.summary} That leaves {n_targets:,} to predict. "

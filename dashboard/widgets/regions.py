@@ -13,6 +13,7 @@ from dashboard.widgets.stage import show_maps
 from mobility_core import analysis
 from mobility_core.analysis import Regions
 from mobility_core.analysis.regionalisation.regions import most_regions
+from mobility_core.analysis.uncertainty import with_ranges
 from mobility_core.exports.geojson import to_geojson
 from mobility_core.figures import answers
 from mobility_core.figures.colours import percent
@@ -56,7 +57,7 @@ def show(stage: DeltaGenerator, opened: OpenedDataset) -> None:
     _say(opened, table.loc[focus])
     if session.choices().sure:
         with st.spinner("Resampling the people…", show_time=True):
-            table = table.join(regions.margins)
+            table = with_ranges(table, regions.margins, "moves")
     shown = table.assign(low=1 - table["high"], high=1 - table["low"]) if "low" in table else table
     columns = {
         "Crossings": [rarer(border) or "as usual" for border in table["border"]],

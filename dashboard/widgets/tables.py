@@ -6,7 +6,12 @@ import pandas as pd
 import streamlit as st
 from streamlit.column_config import NumberColumn, TextColumn
 
+from dashboard.state import session
 from mobility_core import Dataset
+from mobility_core.dataset.declarations import (
+    rule_of,
+    shareable,
+)
 from mobility_core.evaluation.metrics import CUTOFFS
 from mobility_core.exports import sharing, to_csv
 
@@ -17,6 +22,7 @@ METRICS = {
     "mrr": "MRR",
     "error_km": "Error (km)",
 }
+ROW_NUMBERS = ["origin", "destination"]  # of cells, which mean nothing outside the program
 COLUMNS: dict[str, Any] = {
     "model": TextColumn("Model", pinned=True, width=160),
     "verdict": TextColumn("Against the best"),
@@ -42,17 +48,22 @@ def download(
     table: pd.DataFrame, name: str, data: Dataset, label: str = "Download the table"
 ) -> None:
     """Offer as much of a table as may leave."""
-    everything = shares_everything()
-    refusal = None if everything else sharing.refusal(table, data)
+    everything, rule = shares_everything(), rule_of(table)
+    is_refused = isinstance(rule, str) and not everything
     if everything:
         note = "Complete, with figures that may single people out."
-    elif refusal:
-        note = f"{refusal} To have it, switch on Download everything, in the menu at the top right."
+    elif is_refused:
+        note = f"{rule} To have it, switch on Download everything, in the menu at the top right."
     else:
         note = sharing.TABLE_RULE
+
+    def csv() -> bytes:
+        offered = table if everything else shareable(table, data)
+        return to_csv(offered.drop(columns=ROW_NUMBERS, errors="ignore"))
+
     st.download_button(
         label,
-        lambda: to_csv(table if everything else sharing.shareable(table, data)),
+        csv,
         f"{name}.csv",
         "text/csv",
         key=f"download-{name}",
@@ -60,9 +71,10 @@ def download(
         on_click="ignore",
         type="tertiary",
         icon=":material/download:",
-        disabled=bool(refusal),
+        disabled=is_refused,
     )
 
 
 def shares_everything() -> bool:
-    return st.session_state.get("everything", False)
+    """Whether Download everything is on, which it is only for the data that it was set for."""
+    return st.session_state.get("everything") == session.current_file().id

@@ -7,7 +7,7 @@ from pathlib import Path
 import streamlit as st
 
 from dashboard.state import session
-from dashboard.widgets import browser, controls, fitting
+from dashboard.widgets import browser, controls, fitting, tables
 from dashboard.widgets.errors import explained
 from mobility_core.figures import basemap
 from mobility_core.figures.colours import css
@@ -44,13 +44,21 @@ def _data_menu() -> None:
     file = session.current_file()
     if session.is_simulated(file):
         st.container(key="simulated", width="content").badge("Simulated data", color="orange")
+    if st.session_state.get("everything") != file.id:
+        st.session_state["everything"] = None  # so that coming back does not switch it on again
+    if everything := tables.shares_everything():
+        st.container(key="unprotected", width="content").badge(
+            "Downloading everything", color="red"
+        )
     with st.popover(controls.plain(file.name), icon=":material/database:", type="tertiary"):
         st.page_link("views/data.py", label="Open other data", icon=":material/upload_file:")
         st.page_link("views/workspace.py", label="Workspace", icon=":material/delete:")
         st.toggle(
             "Download everything",
-            key="everything",
-            help="Otherwise, downloads leave out what rests on fewer than 5 people.",
+            everything,
+            key=f"everything-{file.id}",
+            on_change=lambda: st.session_state.update(everything=None if everything else file.id),
+            help="For this data set only. Otherwise, downloads leave out what singles people out.",
         )
         if _own_jobs():
             _running_fits()

@@ -6,6 +6,9 @@ import streamlit as st
 from dashboard.state.session import OpenedDataset
 from dashboard.widgets import controls, panel, tables
 from mobility_core import Model, analysis
+from mobility_core.dataset.declarations import (
+    derived,
+)
 from mobility_core.figures.colours import percent
 from mobility_core.figures.words import length
 from mobility_core.memo import memoized
@@ -50,4 +53,5 @@ def show_types(opened: OpenedDataset, model: Model, types: pd.DataFrame, chosen:
             )
         else:
             panel.aside("Nobody has the id {}.", user)
-        tables.download(people.add_prefix("type_").reset_index(), "memberships", opened.data)
+        table = derived(lambda rows: rows.add_prefix("type_").reset_index(), people)
+        tables.download(table, "memberships", opened.data)

@@ -10,9 +10,7 @@ from dashboard.state import session
 from dashboard.state.session import OpenedDataset
 from dashboard.widgets import controls, panel, tables
 from mobility_core import Dataset, Model, Queries, analysis
-from mobility_core.analysis.explanation import explain_with
 from mobility_core.figures.colours import PURPLE_ORANGE, percent, significant
-from mobility_core.memo import memoized
 from mobility_core.models import entry_of
 
 DIGITS = 3  # enough for a reader who multiplies the factors to reach the answer
@@ -42,12 +40,10 @@ def show_why(
     elif data.domain.regions[cell] != data.domain.regions[query.sources[0]]:
         panel.aside("Trips are kept within each {}, so none goes there.", data.within)
     else:
-        entry = entry_of(model)
-        pulls = memoized(analysis.desirability, model, data) if entry.family == "latent" else None
-        steps = explain_with(model, query, cell, pulls, moving)
-        steps = steps[(steps.index == 0) | (steps["log_factor"].abs() > 1e-5)]
-        outcome = f"its chance, by the model “{entry.name}”"
-        st.html(_product(steps, opened.name(cell), outcome, data.domain.unit))
+        steps = analysis.explain(model, query, cell, data, moving)
+        shown = steps[(steps.index == 0) | (steps["log_factor"].abs() > 1e-5)]
+        outcome = f"its chance, by the model “{entry_of(model).name}”"
+        st.html(_product(shown, opened.name(cell), outcome, data.domain.unit))
         tables.download(steps, "why", data, "Download the factors")
     controls.search_box(opened, "Ask about any place", "why", partial(mark, opened))
     controls.search_outcome("why")

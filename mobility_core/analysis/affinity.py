@@ -15,10 +15,11 @@ from mobility_core.analysis.expected import ExpectedMoves
 from mobility_core.analysis.factors import affinities, latent
 from mobility_core.analysis.observed import moves_by_person
 from mobility_core.analysis.regionalisation.regions import Regions
-from mobility_core.analysis.tie_tests import figures, tested, usual_lumps
+from mobility_core.analysis.tie_tests import by_end, figures, shared_figures, tested
 from mobility_core.arrays import Floats
 from mobility_core.dataset import Dataset
 from mobility_core.dataset.cell_counts import WELL_OBSERVED
+from mobility_core.dataset.declarations import declare, derived
 from mobility_core.errors import InputError
 from mobility_core.memo import memoized
 from mobility_core.models import Model
@@ -43,21 +44,22 @@ def affinity_pairs(model: Model, data: Dataset, min_people: int = WELL_OBSERVED)
 
     For the order, nobody counts for more moves than a pair's third most frequent traveller.
     """
-    pairs = memoized(_supported_pairs, model, data, min_people)
+    tests = memoized(_supported_pairs, model, data, min_people)
     cells, own = data.cells.to_frame(), latent(model)
-    pairs = pairs[_PAIR].join(figures(pairs))
+    pairs = tests[_PAIR].join(figures(tests))
     for end in _PAIR:
         pairs = pairs.join(cells[["place", "country"]].add_prefix(f"{end}_"), on=end)
     fitted = pairs.groupby("origin")["destination"].transform(
         lambda ends: own.terms(own.domain.ask(ends.name))["affinity"][0, ends]
     )
-    return pairs.assign(fitted=fitted.astype(float))
+    pairs = pairs.assign(fitted=fitted.astype(float))
+    return declare(pairs, lambda _: _shared_ties(pairs, tests))
 
 
 def extremes(pairs: pd.DataFrame, top: int = 10) -> tuple[pd.DataFrame, pd.DataFrame]:
     """From a table of ties or of `affinity_pairs`: its `top` strongest ties, and most avoided."""
-    is_tie = pairs["affinity"] > 0
-    return pairs[is_tie][:top], pairs[~is_tie][::-1][:top]
+    strong = derived(lambda rows: rows[rows["affinity"] > 0][:top], pairs)
+    return strong, derived(lambda rows: rows[~(rows["affinity"] > 0)][::-1][:top], pairs)
 
 
 def ties(
@@ -71,6 +73,8 @@ def ties(
     place   the name of the other end, and its `kind`: "place", "neighbourhood" or "region"
     cells   its cells, from the one that counts most. Only a region overlaps the other rows.
     """
+    if regions is not None:
+        model.domain.check_places(regions.data.cells)
     n_cells, expected = len(data.cells), _expected(model, data, cell, way)
     layers = [neighbourhoods(data.cells, n) for n in (1, *NEIGHBOURHOODS) if n <= n_cells / 6 + 1]
     n_local = sum(layer.shape[0] for layer in layers)
@@ -108,8 +112,10 @@ def ties(
     kind = np.select(
         [found.index < n_cells, found.index < n_local], ["place", "neighbourhood"], "region"
     )
-    about = pd.DataFrame({"place": names, "kind": kind, "cells": members}, found.index)
-    return about.join(figures(found)).reset_index(drop=True)
+    found = found.reset_index(drop=True)
+    table = pd.DataFrame({"place": names, "kind": kind, "cells": members}).join(figures(found))
+    # An area's cells include those with few visitors.
+    return declare(table, lambda _: _shared_ties(table.drop(columns="cells"), found))
 
 
 def tie_guesses(model: Model, data: Dataset, cell: int, way: str = "from") -> pd.DataFrame:
@@ -121,11 +127,19 @@ def tie_guesses(model: Model, data: Dataset, cell: int, way: str = "from") -> pd
     ratio, low, high     seen over expected, and a 90% range for that pair alone
     fitted               the model's smoothed affinity; missing where the counts lie the other way
     """
-    table = figures(_tested(model, data, cell, way, neighbourhoods(data.cells, 1)))
-    fitted = affinities(model, cell)[way]
+    tests = _tested(model, data, cell, way, neighbourhoods(data.cells, 1))
+    table, fitted = figures(tests), affinities(model, cell)[way]
     surplus = table["transitions"] - table["expected"]
     opposed = surplus * np.sign(fitted) <= -0.5  # counts come in whole moves
-    return table.assign(fitted=fitted.mask(opposed | (table.index == cell)))
+    table["fitted"] = fitted.mask(opposed | (table.index == cell))
+    return declare(table, lambda _: shared_figures(table, tests)[data.visitors >= WELL_OBSERVED])
+
+
+def _shared_ties(table: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
+    """A row says that somebody went, unless it is there because many were expected to."""
+    cut = shared_figures(table, tests)
+    is_shunned = (tests["affinity"] < 0) & (cut["expected"] >= WELL_OBSERVED)
+    return cut[cut["affinity"].notna() | is_shunned]
 
 
 def _expected(model: Model, data: Dataset, cell: int, way: str) -> Floats:
@@ -141,13 +155,15 @@ def _tested(model: Model, data: Dataset, cell: int, way: str, areas: csr_array) 
     expected, moves = _expected(model, data, cell, way), memoized(moves_by_person, data)
     order = 1 if way == "from" else -1
     this, other = (moves.origin, moves.destination)[::order]
-    here, there = memoized(usual_lumps, data)[::order]
+    here, there = memoized(by_end, data)[::order]
     rows = this == cell
     shape = len(data.cells), moves.person.max(initial=0) + 1
     own = csr_array((moves.count[rows], (other[rows], moves.person[rows])), shape)
     due = areas @ expected
-    lump = np.maximum(here[cell], areas @ (expected * there) / due.clip(min=1e-300))
-    return tested(data, (areas @ own).tocoo(), due, lump, WELL_OBSERVED)
+    lumps, kept = (areas @ there.mul(expected, axis=0).to_numpy()).T / due.clip(min=1e-300)
+    lump = np.maximum(here["lump"][cell], lumps)
+    table = tested(data, (areas @ own).tocoo(), due, lump, WELL_OBSERVED)
+    return table.assign(ends_kept=np.where(due > 0, kept, 1).clip(max=here["kept"][cell]))
 
 
 def _supported_pairs(model: Model, data: Dataset, min_people: int) -> pd.DataFrame:
@@ -159,9 +175,10 @@ def _supported_pairs(model: Model, data: Dataset, min_people: int) -> pd.DataFra
     origin, destination = np.divmod(pairs, n_cells)
     shape = len(pairs), moves.person.max(initial=0) + 1
     seen = csr_array((moves.count, (pair[: len(moves)], moves.person)), shape).tocoo()
-    leaving, arriving = memoized(usual_lumps, data)
+    leaving, arriving = memoized(by_end, data)
+    ends = np.stack([leaving.iloc[origin], arriving.iloc[destination]])
     due = expected.between(origin, destination)
-    lump = np.maximum(leaving[origin], arriving[destination])
-    table = tested(data, seen, due, lump, min_people).assign(origin=origin, destination=destination)
+    table = tested(data, seen, due, ends[..., 0].max(axis=0), min_people)
+    table = table.assign(origin=origin, destination=destination, ends_kept=ends[..., 1].min(axis=0))
     found = discoveries(table["p_value"], (due + 1e-12) / max(moves.count.sum(), 1), FALSE_PAIRS)
     return table[found].sort_values("strength", ascending=False, kind="stable", ignore_index=True)

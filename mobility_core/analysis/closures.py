@@ -6,7 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mobility_core.analysis.observed import popularity
+from mobility_core.analysis.behind import (
+    Behind,
+    pooled,
+)
+from mobility_core.analysis.scenarios import SUMMED, with_changes
 from mobility_core.analysis.simulation import (
     Simulation,
     check_data,
@@ -16,6 +20,7 @@ from mobility_core.analysis.simulation import (
 )
 from mobility_core.arrays import Floats
 from mobility_core.dataset import Dataset, Queries
+from mobility_core.dataset.declarations import declare
 from mobility_core.durations import DAY
 from mobility_core.errors import InputError
 from mobility_core.memo import memoized
@@ -33,23 +38,27 @@ def what_if_people(
 
     `model` is a `simulator` fitted on `data`. The `closed` cells, by number, lose all their
     check-ins. Closing `categories`, such as "Bar", takes from each cell the check-ins of those
-    kinds, which `category_people` made. Every lost check-in is made elsewhere: where simulated
+    kinds. Every lost check-in is made elsewhere: where simulated
     people who would have gone there choose to go, among the places that are open.
     """
     model.domain.check_places(data.cells)
     check_data(data)
-    table, of_kind = memoized(popularity, data), _of_categories(data, list(categories))
-    before = table["checkins"].to_numpy(float)
-    shut = of_kind["checkins"].to_numpy(float) / before.clip(1)
-    shut[list(closed)] = 1
-    change = 0 - before * shut
+    visits, kinds = Behind.cells(data), list(categories)
+    of_kind, is_closed = _of_categories(data, kinds), np.isin(range(len(data.cells)), list(closed))
+    shut = np.where(is_closed, 1, of_kind.trips / visits.trips.clip(1))
+    change = 0 - visits.trips * shut
     if shut.any():
         change -= change.sum() * _substitutes(model, memoized(_sample, model), shut, -change)
-    ratio = 1 + np.divide(change, before, out=np.zeros_like(before), where=before > 0)
-    changes = {"before": before, "after": before + change, "change": change, "ratio": ratio}
-    if of_kind["people"].any():
-        changes["category_people"] = of_kind["people"].to_numpy()
-    return data.cells.to_frame().assign(**changes)
+    table = with_changes(data.cells.to_frame(), visits.trips, change)
+
+    def shared(_: Dataset) -> pd.DataFrame:
+        before, kept = visits.trips * visits.kept, np.where(is_closed, visits.kept, of_kind.kept)
+        gains, losses = change.clip(0) * visits.kept, (-change * kept).clip(0, before)
+        cut = with_changes(table, before, gains * losses.sum() / (gains.sum() or 1) - losses)
+        # Cells with none of these kinds are pooled too, or the others could be told apart.
+        return pooled(cut, (of_kind if kinds else visits).people, SUMMED)
+
+    return declare(table, shared)
 
 
 def _substitutes(model: Model, simulation: Simulation, shut: Floats, lost: Floats) -> Floats:
@@ -94,13 +103,9 @@ def _sample(model: Model) -> Simulation:
     return simulate(model, max(round(CHECKINS / checkins_per_person(model, days)), 100), days)
 
 
-def _of_categories(data: Dataset, names: list[str]) -> pd.DataFrame:
+def _of_categories(data: Dataset, names: list[str]) -> Behind:
     if unknown := sorted(set(names) - set(data.categories)):
         known = ", ".join(data.categories[:20]) + ", …" * (len(data.categories) > 20)
         raise InputError(f"No category is called '{unknown[0]}'. The file has: {known or 'none'}.")
-    counts = data.query(
-        """SELECT cell, sum(weight) AS checkins, count(DISTINCT person) AS people
-           FROM visits WHERE category IN $numbers GROUP BY cell""",
-        numbers=np.flatnonzero(np.isin(data.categories, names)).tolist(),
-    ).df()
-    return counts.set_index("cell").reindex(range(len(data.cells)), fill_value=0)
+    numbers = np.flatnonzero(np.isin(data.categories, names)).tolist()
+    return Behind.cells(data, f"category IN {numbers}")

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from mobility_core.dataset.declarations import about_no_one
 from mobility_core.errors import InputError
 from mobility_core.models import Model
 from mobility_core.models.attributes.attributes import Attributes
@@ -30,4 +31,4 @@ def attribute_effects(model: Model) -> pd.DataFrame:
         high=np.exp(effect + margin),
         verdict=verdict,
     )
-    return table.iloc[np.argsort(-np.abs(effect) / margin)].reset_index(drop=True)
+    return about_no_one(table.iloc[np.argsort(-np.abs(effect) / margin)].reset_index(drop=True))

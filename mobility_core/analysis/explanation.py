@@ -6,13 +6,24 @@ import numpy as np
 import pandas as pd
 from scipy.special import log_softmax
 
+from mobility_core.analysis.behind import LEAST_KEPT
 from mobility_core.analysis.factors import desirability
 from mobility_core.analysis.observed import observed_from, observed_to
-from mobility_core.analysis.prediction import subject, where_next, with_chances
+from mobility_core.analysis.prediction import (
+    as_flows,
+    interval_of,
+    refusal,
+    where_next,
+    with_chances,
+)
 from mobility_core.arrays import Floats
 from mobility_core.dataset import Dataset, Queries
 from mobility_core.dataset.cell_counts import column
+from mobility_core.dataset.declarations import declare, derived, shareable
+from mobility_core.dataset.flows import FEW
 from mobility_core.errors import InputError
+from mobility_core.flows.trimming import WELL_OBSERVED
+from mobility_core.memo import memoized
 from mobility_core.models import Model, entry_of
 from mobility_core.models.latent.latent import Latent
 
@@ -38,14 +49,6 @@ def explain(
     `data`, desirability is the figure of `desirability`, and `regulars` is what the cell's most
     frequent visitors add to it.
     """
-    pulls = None if data is None or not isinstance(model, Latent) else desirability(model, data)
-    return explain_with(model, query, cell, pulls, moving)
-
-
-def explain_with(
-    model: Model, query: Queries, cell: int, pulls: pd.DataFrame | None, moving: bool
-) -> pd.DataFrame:
-    """`explain`, for a caller who keeps the table of `desirability` between questions."""
     if not isinstance(model, Additive):
         raise InputError(f"{entry_of(model).name} is not a sum of named terms, so cannot say why.")
     [source] = query.sources
@@ -62,22 +65,41 @@ def explain_with(
 
     if isinstance(model, Latent):
         # So far each factor is net of its effect on the other cells. Those effects become one term.
-        own = _pull(model, cell, pulls) | {"affinity": float(terms["affinity"][cell])}
+        own = _pull(model, cell, data) | {"affinity": float(terms["affinity"][cell])}
         net = steps.pop("desirability") + steps.pop("affinity")
         steps |= {"competition": net - sum(own.values())} | own
-    logs = np.array(list(steps.values()))
-    chances = np.exp(logs.cumsum()).clip(max=1)
-    table = pd.DataFrame(
-        {"term": list(steps), "log_factor": logs, "factor": np.exp(logs), "probability": chances}
-    )
-    table.attrs = subject(query) | {"destination": cell}
-    return table
+
+    def shared(data: Dataset) -> pd.DataFrame:
+        # The last factor takes up the regulars, and any difference from the protected flows.
+        whole = explain(model, query, cell, data, moving).set_index("term")
+        logs = whole["log_factor"].drop("regulars", errors="ignore")
+        chances = shareable(where_next(model, query), data)[
+            "if_moving" if moving else "probability"
+        ]
+        logs.iloc[-1] += np.log(chances[cell]) - logs.sum()
+        return _product(logs)
+
+    # The last factor cannot make up for a fit that rests on the heaviest travellers.
+    counts, interval = model.domain.cell_counts, column(interval_of(model, query))
+    common = counts.protected[interval]
+    kept = common.trips[(common.origin == source) & (common.destination == cell)].sum()
+    fitted = counts.departures[source, interval] * np.exp(sum(t[cell] for t in terms.values()))
+    is_firm = kept > max(LEAST_KEPT * (fitted - WELL_OBSERVED), 0)
+    rule = refusal(model, query) or (shared if is_firm else f"These factors rest on {FEW}.")
+    return declare(_product(pd.Series(steps)), rule)
 
 
-def _pull(model: Latent, cell: int, pulls: pd.DataFrame | None) -> dict[str, float]:
-    if pulls is None:
+def _product(logs: pd.Series) -> pd.DataFrame:
+    so_far = np.minimum(np.exp(logs.cumsum()), 1)
+    table = {"log_factor": logs, "factor": np.exp(logs), "probability": so_far}
+    return pd.DataFrame(table).reset_index(names="term")
+
+
+def _pull(model: Latent, cell: int, data: Dataset | None) -> dict[str, float]:
+    if data is None:
         alpha = model.baseline.factors.alpha
         return {"desirability": alpha[cell] - np.log(np.median(np.exp(alpha)))}
+    pulls = memoized(desirability, model, data)
     shown = np.log(pulls["desirability"])
     discounted = pulls["alpha"] - shown  # least in the cells that have no regulars
     return {"desirability": shown[cell], "regulars": discounted[cell] - discounted.min()}
@@ -92,11 +114,10 @@ def departures_from(
     `expected` is the number that the model expects, and `residual` observed over expected.
     `interval` limits it to one of the data's intervals between check-ins.
     """
-    table = where_next(model, model.domain.ask(source, interval))
-    table["expected"] = (
-        table["probability"] * model.domain.cell_counts.departures[source, column(interval)]
-    )
-    return _with_residual(table.join(observed_from(data, source, interval)))
+    query, departures = model.domain.ask(source, interval), model.domain.cell_counts.departures
+    table = where_next(model, query)
+    table["expected"] = table["probability"] * departures[source, column(interval)]
+    return derived(_against, as_flows(table, model, query), observed_from(data, source, interval))
 
 
 def arrivals_at(
@@ -114,11 +135,11 @@ def arrivals_at(
         chances = np.exp(model.toward(domain.ask(sources, interval), destination), dtype=float)
         expected[sources] = departures[sources] * chances
     table = with_chances(domain.cells, destination, expected / (expected.sum() or 1))
-    return _with_residual(
-        table.assign(expected=expected).join(observed_to(data, destination, interval))
-    )
+    query = domain.ask(destination, interval)
+    table = as_flows(table.assign(expected=expected), model, query, inward=True)
+    return derived(_against, table, observed_to(data, destination, interval))
 
 
-def _with_residual(table: pd.DataFrame) -> pd.DataFrame:
+def _against(table: pd.DataFrame, seen: pd.DataFrame) -> pd.DataFrame:
     # One trip is added to both, so that a single chance visit is not a thousandfold surprise.
-    return table.assign(residual=(table["transitions"] + 1) / (table["expected"] + 1))
+    return table.join(seen).assign(residual=(seen["transitions"] + 1) / (table["expected"] + 1))

@@ -1,14 +1,24 @@
 """The latent factors as tables, in units that a reader can use."""
 
 import math
+from copy import copy
 
 import numpy as np
 import pandas as pd
 
-from mobility_core.analysis.observed import popularity
-from mobility_core.arrays import renumber
-from mobility_core.dataset import Dataset
+from mobility_core.analysis.behind import (
+    LEAST_KEPT,
+    Behind,
+    blanked,
+    check_fitted_on,
+    pooled,
+)
+from mobility_core.analysis.observed import behind_moves, popularity
+from mobility_core.arrays import Floats, Ints, renumber, sum_by
+from mobility_core.dataset import Dataset, Queries
+from mobility_core.dataset.declarations import declare, shareable
 from mobility_core.errors import InputError
+from mobility_core.flows.trimming import WELL_OBSERVED, trimmed
 from mobility_core.models import Model, entry_of
 from mobility_core.models.latent.latent import Latent
 
@@ -18,24 +28,25 @@ def desirability(model: Model, data: Dataset) -> pd.DataFrame:
 
     `desirability` is exp(alpha) as a multiple of the median cell's, made to resist prolific
     people: nobody counts for more arrivals at a cell than its third most frequent visitor made
-    (one arrival, if it has fewer visitors). exp(alpha) is close to proportional to a cell's
+    (or than is typical, if it has fewer). exp(alpha) is close to proportional to a cell's
     arrivals, so it is scaled by the share of them that remains. Stays do not remain, unless the
     model has no stay terms to tell them from moves.
     """
+    model.domain.check_places(data.cells)
     arrived = "linked AND origin != cell" if latent(model).is_per_source else "linked"
-    counts = data.query(
-        f"""WITH own AS (SELECT cell, count(*) AS n FROM visits WHERE {arrived}
-                             GROUP BY cell, person),
-                caps AS (SELECT cell, coalesce(max(n, 3)[3], 1) AS cap FROM own GROUP BY cell)
-           SELECT cell, sum(least(n, cap)) AS kept, sum(n) AS arrivals
-           FROM own JOIN caps USING (cell) GROUP BY cell"""
-    ).df()
-    alpha = latent(model).baseline.factors.alpha
-    kept, arrivals = (
-        np.bincount(counts["cell"], counts[name], len(alpha)) for name in ("kept", "arrivals")
+    alpha, arrivals = latent(model).baseline.factors.alpha, Behind.cells(data, arrived)
+    kept = arrivals.trips
+    if data.knows_people:
+        kept = sum_by(arrivals.row, trimmed(arrivals.count, arrivals.row), len(alpha))
+    pull = (
+        np.exp(alpha)
+        * kept.clip(min=1)
+        / (arrivals.trips + latent(model).absorbed_stays).clip(min=1)
     )
-    pull = np.exp(alpha) * kept.clip(min=1) / (arrivals + latent(model).absorbed_stays).clip(min=1)
-    return popularity(data).assign(alpha=alpha, desirability=pull / np.median(pull))
+    visits, pull = popularity(data), pd.Series(pull / np.median(pull))
+    table = visits.assign(alpha=alpha, desirability=pull)
+    # One person can raise alpha at will.
+    return declare(table, lambda _: shareable(visits, data).join(pull.rename("desirability")))
 
 
 def distance_cost(model: Model, data: Dataset) -> pd.DataFrame:
@@ -48,6 +59,7 @@ def distance_cost(model: Model, data: Dataset) -> pd.DataFrame:
     observed  the share that did, over all types
     support   the number of transitions behind `observed`, and `people` who made them
     """
+    model.domain.check_places(data.cells)
     baseline, rings = latent(model).baseline, model.domain.rings
     factors = baseline.factors
     moves = data.transitions(by_person=True)
@@ -59,10 +71,8 @@ def distance_cost(model: Model, data: Dataset) -> pd.DataFrame:
     length = np.ravel_multi_index(
         (moves.interval, rings.between(moves.origin, moves.destination)), shape
     )
-    people = support = np.bincount(length, moves.count, math.prod(shape)).reshape(shape)
-    if data.checkins.has_people:
-        once_each = np.unique(moves.person.astype(np.int64) * support.size + length)
-        people = np.bincount(once_each % support.size, minlength=support.size)
+    lengths = Behind(data, math.prod(shape), length, moves.person, moves.count)
+    support = lengths.trips.reshape(shape)
 
     pull, cost = baseline.pull(sources).by_ring, np.exp(factors.rho)
     per_z = departures[:, None] / np.tensordot(pull, cost, (1, 2))
@@ -80,10 +90,46 @@ def distance_cost(model: Model, data: Dataset) -> pd.DataFrame:
         "implied": (expected / total).ravel(),
         "observed": np.tile((support / total).ravel(), n_types),
         "support": np.tile(support.ravel(), n_types),
-        "people": np.tile(people.ravel(), n_types),
+        "people": np.tile(lengths.people, n_types),
     }
     # On a regular grid, some of the inner rings hold no cell at all.
-    return pd.DataFrame(table)[rings.sizes(sources).sum(axis=0)[ring] > 0].reset_index(drop=True)
+    costs = pd.DataFrame(table)[rings.sizes(sources).sum(axis=0)[ring] > 0].reset_index(drop=True)
+    twin = copy(latent(model))  # a memoized answer that held its model would keep it alive
+
+    def shared(_: Dataset) -> pd.DataFrame:
+        cut = costs_cut_down(twin, data, costs)
+        is_rough = cut.pop("kept") < LEAST_KEPT
+        is_few = cut["people"] < WELL_OBSERVED
+        cut = blanked(cut, ["rho", "implied"], is_few | is_rough)
+        cut = blanked(cut, ["observed", "support", "people"], is_few)
+        members = np.rint(twin.type_shares * data.checkins.n_users)[cut["type"] - 1]
+        return cut if n_types == 1 else cut[members >= WELL_OBSERVED]
+
+    return declare(costs, shared)
+
+
+def costs_cut_down(model: Latent, data: Dataset, costs: pd.DataFrame) -> pd.DataFrame:
+    """The table of `distance_cost` without the heaviest people, and the share that is `kept`."""
+    moves, shape = data.transitions(by_person=True), model.factors.rho.shape
+    ring, kind = model.domain.rings.between(moves.origin, moves.destination), 0 * moves.person
+    if shape[0] > 1:
+        people = data.sequences
+        kinds = model.membership(Queries.after(people, people.latest)).argmax(axis=1)
+        kind = kinds[np.searchsorted(people.person[people.latest], moves.person)]
+
+    def kept(of_moves: Ints | int, of_rows: pd.Series | int) -> Floats:
+        row = np.ravel_multi_index((of_moves, moves.interval, ring), shape)
+        shares = Behind(data, math.prod(shape), row, moves.person, moves.count).kept
+        return shares.reshape(shape)[of_rows, costs["interval"], costs["ring"]]
+
+    cut = costs.assign(kept=kept(kind, costs["type"] - 1), support=costs["support"] * kept(0, 0))
+    cut["implied"] *= cut["kept"]
+    curves = cut.groupby(["type", "interval"])
+    return cut.assign(
+        rho=cut["rho"] + np.log(cut["kept"] / curves["kept"].transform("first")),
+        implied=cut["implied"] / curves["implied"].transform("sum"),
+        observed=cut["support"] / curves["support"].transform("sum"),
+    )
 
 
 def affinities(model: Model, cell: int) -> pd.DataFrame:
@@ -96,8 +142,18 @@ def affinities(model: Model, cell: int) -> pd.DataFrame:
     everywhere = own.domain.ask(table.index)
     table["to"] = own.toward(everywhere, cell) - own.baseline.toward(everywhere, cell)
     table["from"] = own.terms(own.domain.ask(cell))["affinity"][0].astype(float)
-    table.attrs["source"] = int(cell)
-    return table
+    domain = own.domain
+
+    def shared(data: Dataset) -> pd.DataFrame:
+        check_fitted_on(domain, data)
+        cut = table.copy()
+        for way in ("to", "from"):
+            pairs = behind_moves(data, cell, way)
+            is_firm = (pairs.people >= WELL_OBSERVED) & (pairs.kept >= LEAST_KEPT)
+            cut[way] = (cut[way] + np.log(pairs.kept)).where(is_firm)
+        return pooled(cut, data.visitors)
+
+    return declare(table, shared)
 
 
 def latent(model: Model) -> Latent:

@@ -5,8 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from mobility_core.analysis.behind import (
+    Behind,
+    blanked,
+    pooled,
+    whole,
+)
+from mobility_core.analysis.prediction import if_moving
 from mobility_core.dataset import Dataset, Part, Transitions
-from mobility_core.dataset.cell_counts import VISITOR
+from mobility_core.dataset.cell_counts import VISITOR, count_pairs
+from mobility_core.dataset.declarations import declare, derived
+from mobility_core.flows.pairs import Pairs
+from mobility_core.flows.trimming import WELL_OBSERVED
 
 _COUNT = "ceil(round(sum(weight), 6))::BIGINT"  # a fraction of a trip still shows as one
 
@@ -18,39 +28,59 @@ def popularity(data: Dataset) -> pd.DataFrame:
         "FROM visits GROUP BY cell"
     ).df()
     table = data.cells.to_frame()
-    return table.join(counts.set_index("cell").reindex(table.index, fill_value=0))
+    table = table.join(counts.set_index("cell").reindex(table.index, fill_value=0))
+
+    def shared(_: Dataset) -> pd.DataFrame:
+        visits = Behind.cells(data)
+        return pooled(table.assign(checkins=whole(visits.trips * visits.kept)), table["people"])
+
+    return declare(table, shared)
 
 
 def observed_from(data: Dataset, source: int, interval: int | None = None) -> pd.DataFrame:
     """A row per cell: the observed `transitions` to it from `source`, and their `people`.
 
-    `source` is a cell's number, as from `find_cell`. `interval` keeps only the transitions whose
-    duration lies in that one of `data.domain.intervals`.
+    `observed` is its share of the moves. `source` is a cell's number, as from `find_cell`.
+    `interval` keeps only the transitions whose duration lies in that one of the data's intervals.
     """
-    return _observed(data, "origin", source, "cell", interval)
+    return _observed(data, source, "from", interval)
 
 
 def observed_to(data: Dataset, destination: int, interval: int | None = None) -> pd.DataFrame:
     """A row per cell: the observed `transitions` from it to `destination`, and their `people`.
 
-    `destination` is a cell's number, as from `find_cell`. `interval` keeps only the transitions
-    whose duration lies in that one of `data.domain.intervals`.
+    `observed` and `interval` are as in `observed_from`.
     """
-    return _observed(data, "cell", destination, "origin", interval)
+    return _observed(data, destination, "to", interval)
 
 
-def _observed(
-    data: Dataset, this_end: str, cell: int, other_end: str, interval: int | None
-) -> pd.DataFrame:
-    then = "true" if interval is None else f"{data.domain.intervals.sql} = {int(interval)}"
-    counts = data.query(
-        f"""SELECT {other_end} AS other, {_COUNT} AS transitions, {data.people_sql()} AS people
-            FROM visits
-            WHERE linked AND {this_end} = $cell AND {then}
-            GROUP BY other""",
-        cell=int(cell),
-    ).df()
-    return counts.set_index("other").reindex(pd.RangeIndex(len(data.cells)), fill_value=0)
+def _observed(data: Dataset, cell: int, way: str, interval: int | None) -> pd.DataFrame:
+    moves = behind_moves(data, cell, way, interval)
+
+    def table(trips: np.ndarray) -> pd.DataFrame:
+        counts = pd.DataFrame({"transitions": whole(trips), "people": moves.people})
+        return counts.assign(observed=if_moving(trips, cell))
+
+    def shared(_: Dataset) -> pd.DataFrame:
+        pairs = _pairs(data, interval)
+        this, other = (pairs.origin, pairs.destination)[:: 1 if way == "from" else -1]
+        cut = table(np.bincount(other, pairs.robust * (this == cell), len(data.cells)))
+        return blanked(cut, [*cut], moves.people < WELL_OBSERVED)[data.visitors >= WELL_OBSERVED]
+
+    return declare(table(moves.trips), shared)
+
+
+def _pairs(data: Dataset, interval: int | None) -> Pairs:
+    """Their `robust` trips are those of the protected flows."""
+    rows = data.transitions(*Part, by_person=True)
+    return count_pairs(data, rows if interval is None else rows[rows.interval == interval])
+
+
+def behind_moves(data: Dataset, cell: int, way: str, interval: int | None = None) -> Behind:
+    """For a row per cell: the transitions `from` one cell to it, or from it `to` that one."""
+    this, other = ("origin", "cell") if way == "from" else ("cell", "origin")
+    then = "true" if interval is None else f"{data.intervals.sql} = {int(interval)}"
+    return Behind.cells(data, f"linked AND {this} = {int(cell)} AND {then}", other)
 
 
 def typical_intervals(
@@ -74,11 +104,18 @@ def moves_by_person(data: Dataset) -> Transitions:
 
 def observed_moves(data: Dataset) -> pd.DataFrame:
     """A row per travelled pair: `origin`, `destination`, `transitions` and `people`. No stays."""
-    return data.query(
+    table = data.query(
         f"""SELECT origin, cell AS destination, {_COUNT} AS transitions,
                    {data.people_sql()} AS people
            FROM visits WHERE linked AND origin != cell GROUP BY ALL ORDER BY ALL"""
     ).df()
+
+    def shared(_: Dataset) -> pd.DataFrame:
+        pairs = _pairs(data, None)
+        cut = table.assign(transitions=whole(pairs.robust[pairs.origin != pairs.destination]))
+        return cut[cut["people"] >= WELL_OBSERVED].reset_index(drop=True)
+
+    return declare(table, shared)
 
 
 def top_flows(data: Dataset, top: int = 10) -> pd.DataFrame:
@@ -87,6 +124,10 @@ def top_flows(data: Dataset, top: int = 10) -> pd.DataFrame:
     The columns are `origin` and `destination` (cell numbers), their names `origin_place` and
     `destination_place`, the observed `transitions`, and the `people` who made them.
     """
-    flows = observed_moves(data).nlargest(top, "transitions").reset_index(drop=True)
-    names = data.cells.to_frame()["place"].to_numpy()
-    return flows.assign(**{f"{end}_place": names[flows[end]] for end in ("origin", "destination")})
+    names = data.cells.to_frame()["place"]
+
+    def busiest(moves: pd.DataFrame) -> pd.DataFrame:
+        rows = moves.nlargest(top, "transitions").reset_index(drop=True)
+        return rows.join(rows[["origin", "destination"]].map(names.get).add_suffix("_place"))
+
+    return derived(busiest, observed_moves(data))

@@ -1,8 +1,6 @@
 """Where next, from a place or from a person's history."""
 
 import warnings
-from collections.abc import Hashable
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,11 +9,15 @@ import pyarrow as pa
 from mobility_core.analysis.sets import likely_sets
 from mobility_core.arrays import Floats, Ints
 from mobility_core.checkins import CheckIns
-from mobility_core.dataset import Queries, Sequences
+from mobility_core.dataset import Dataset, Queries, Sequences
+from mobility_core.dataset.declarations import PERSONAL, declare
+from mobility_core.dataset.flows import FEW
 from mobility_core.dataset.own_places import locate_rows
 from mobility_core.dataset.views import STRANGER
 from mobility_core.errors import InputError
+from mobility_core.flows.trimming import WELL_OBSERVED
 from mobility_core.models import Model, entry_of
+from mobility_core.models.flows import model_flows, release_of
 from mobility_core.space.cells import Cells
 from mobility_core.space.grids import OUTSIDE
 from mobility_core.space.sphere import distance_km
@@ -29,19 +31,42 @@ def where_next(model: Model, query: Queries) -> pd.DataFrame:
     """
     [source] = query.sources
     probability = np.exp(model.log_probabilities(query)[0], dtype=float)
-    table = with_chances(model.domain.cells, source, probability)
-    table.attrs = subject(query)
-    return table
+    return as_flows(with_chances(model.domain.cells, source, probability), model, query)
 
 
-def subject(query: Queries) -> dict[Hashable, Any]:
-    """What the answer to a single query is about: the `attrs` by which `shareable` judges it."""
+def as_flows(
+    table: pd.DataFrame, model: Model, query: Queries, inward: bool = False
+) -> pd.DataFrame:
+    """Declare that a table of chances is shared as a row of the protected flows, or a column."""
+    [cell], cells = query.sources, model.domain.cells
+
+    def shared(_: Dataset) -> pd.DataFrame:
+        flows, expected = model_flows(model, interval_of(model, query)), np.zeros(len(cells))
+        listed = flows.places.index
+        expected[listed] = (listed == cell) @ (flows.trips.T if inward else flows.trips)
+        chances = with_chances(cells, cell, expected / (expected.sum() or 1))
+        return chances.assign(expected=expected, place=flows.places["place"]).loc[listed, [*table]]
+
+    return declare(table, refusal(model, query) or shared)
+
+
+def interval_of(model: Model, query: Queries) -> int | None:
+    [elapsed_s] = query.elapsed_s
+    return None if np.isnan(elapsed_s) else int(model.domain.intervals.of(elapsed_s))
+
+
+def refusal(model: Model, query: Queries) -> str | None:
+    """Why the answer to one query may not be shared, or None if the flows can stand in for it."""
     history = query.sequences
-    return {
-        "source": int(query.sources[0]),
-        "elapsed_s": float(query.elapsed_s[0]),
-        "personal": len(history) > 1 or bool(history.users[history.person[0]] != STRANGER),
-    }
+    if len(history) > 1 or history.users[history.person[0]] != STRANGER:
+        return PERSONAL
+    if model.domain.cell_counts.visitors[query.sources[0]] < WELL_OBSERVED:
+        return f"Each figure here rests on {FEW}."
+    try:
+        release_of(model, None, everything=False)
+    except InputError as error:
+        return str(error)
+    return None
 
 
 def with_chances(cells: Cells, source: int, probability: Floats) -> pd.DataFrame:
@@ -88,11 +113,12 @@ def predict(
         log_p[run] = np.take_along_axis(block, best[run], axis=1)
     order = np.lexsort((best, -log_p))
     table = cells.to_frame().iloc[np.take_along_axis(best, order, axis=1).ravel()]
-    return table.assign(
+    table = table.assign(
         user=np.repeat(sequences.users, top),
         rank=np.tile(np.arange(top) + 1, len(latest)),
         probability=np.exp(np.take_along_axis(log_p, order, axis=1)).ravel(),
-    ).reset_index(drop=True)[["user", "rank", "cell", "lat", "lon", "place", "probability"]]
+    ).reset_index(drop=True)
+    return declare(table[["user", "rank", "cell", "lat", "lon", "place", "probability"]], PERSONAL)
 
 
 def _on_cells(history: CheckIns, cells: Cells) -> Sequences:

@@ -6,8 +6,10 @@ import pandas as pd
 from mobility_core.analysis.simulation import Simulation
 from mobility_core.analysis.uncertainty import LEVEL
 from mobility_core.arrays import Floats
+from mobility_core.dataset.declarations import declare
 from mobility_core.durations import DAY, HOUR
 from mobility_core.errors import InputError
+from mobility_core.flows.trimming import WELL_OBSERVED
 
 NIGHT_S = 5 * HOUR  # from midnight
 FEWEST_RESIDENTS = 20  # with fewer, a home's shares are noise
@@ -45,7 +47,7 @@ def time_shares(simulation: Simulation, draws: int = 0, seed: int = 0) -> pd.Dat
     residents = np.bincount(time.drop_duplicates("person")["home"])[home]
     low, high = np.where(residents < FEWEST_RESIDENTS, np.nan, [low, high])
     ends = {"home": cells.iloc[home], "destination": cells.iloc[destination]}
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {
             **{end: places["cell"].array for end, places in ends.items()},
             **{f"{end}_name": places["place"].array for end, places in ends.items()},
@@ -56,6 +58,8 @@ def time_shares(simulation: Simulation, draws: int = 0, seed: int = 0) -> pd.Dat
             **{f"draw_{n + 1}": drawn[n] for n in range(draws)},
         }
     )
+    is_named = simulation.domain.cell_counts.visitors >= WELL_OBSERVED
+    return declare(table, lambda _: table[is_named[home] & is_named[destination]])
 
 
 def check_draws(draws: int) -> None:

@@ -1,21 +1,31 @@
 """What if places closed or changed, or distance cost more."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from mobility_core.analysis.behind import (
+    check_fitted_on,
+    pooled,
+)
 from mobility_core.analysis.deterrence import WELL_TRAVELLED, read_off
 from mobility_core.analysis.factors import latent
-from mobility_core.arrays import Floats
+from mobility_core.arrays import Floats, sum_by
+from mobility_core.dataset import Dataset
+from mobility_core.dataset.declarations import declare
 from mobility_core.errors import InputError
+from mobility_core.flows.trimming import first_of, numbered, robust_trips
 from mobility_core.models import Model
 from mobility_core.models.latent.factors import Factors
+from mobility_core.models.latent.latent import Latent
 from mobility_core.models.latent.normaliser import Normaliser
 
 CLOSED = -1e4  # a log-desirability whose exponential is zero
 DISTANCE_COSTS = (0.25, 4.0)
+SUMMED = ["before", "after", "change"]  # for the cells that are pooled
 
 
 class Trips(NamedTuple):
@@ -24,6 +34,7 @@ class Trips(NamedTuple):
     interval: int | None
     arrivals: Floats  # (cells,)
     by_ring: Floats  # stays first, (rings,)
+    changes: tuple[Mapping[int, float] | None, float] = (None, 1)  # those of its `scenario`
 
 
 def what_if(
@@ -70,16 +81,48 @@ def scenario(
         rho=usual.rho + (new_cost - cost),
         alpha=usual.alpha + np.log(scale, out=np.full(len(scale), CLOSED), where=scale > 0),
     )
-    return _trips(model, changed, before.interval)
+    return _trips(model, changed, before.interval)._replace(changes=(desirability, distance_cost))
 
 
 def arrival_changes(model: Model, before: Trips, after: Trips) -> pd.DataFrame:
     """The table of `what_if`, from a `baseline` and a `scenario`."""
-    old, new = before.arrivals, after.arrivals
-    ratio = np.divide(new, old, out=np.ones_like(new), where=old > 0)
-    return model.domain.cells.to_frame().assign(
-        before=old, after=new, change=new - old, ratio=ratio
+    table = with_changes(
+        model.domain.cells.to_frame(), before.arrivals, after.arrivals - before.arrivals
     )
+
+    def shared(data: Dataset) -> pd.DataFrame:
+        check_fitted_on(model.domain, data)
+        robust = table
+        if data.checkins.has_people:
+            robust = what_if(_without_heaviest(latent(model), data), *after.changes, after.interval)
+        return pooled(robust, data.visitors, SUMMED)
+
+    return declare(table, shared)
+
+
+def with_changes(cells: pd.DataFrame, before: Floats, change: Floats) -> pd.DataFrame:
+    ratio = 1 + np.divide(change, before, out=np.zeros_like(before), where=before > 0)
+    return cells.assign(before=before, after=before + change, change=change, ratio=ratio)
+
+
+def _without_heaviest(model: Latent, data: Dataset) -> Latent:
+    """Refitted on the trips as the protected flows count them.
+
+    No correction of the results would do: a heavy traveller also shapes where others are sent.
+    """
+    moves = data.transitions(by_person=True)
+    own = numbered(numbered(moves.origin, moves.destination), moves.person)
+    person, *ends = (first_of(own, ids) for ids in (moves.person, moves.origin, moves.destination))
+    trips = sum_by(own, moves.count)
+    robust = robust_trips(trips, person, ends[0], ends[1], data.cells.distance_km(*ends))
+    moves = replace(moves, count=moves.count * (robust / trips)[own])
+
+    refit, counts = model.refitted(moves), model.domain.cell_counts
+    departures = np.zeros_like(counts.departures)
+    np.add.at(departures, (moves.origin, moves.interval), moves.count)
+    departures[:, -1] = departures.sum(axis=1)
+    refit.domain = replace(model.domain, cell_counts=replace(counts, departures=departures))
+    return refit
 
 
 def stretched(rho: Floats, distance_km: Floats, moves: Floats, factor: float) -> Floats:

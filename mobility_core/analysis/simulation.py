@@ -9,9 +9,11 @@ import pandas as pd
 from mobility_core.arrays import Bools, Ints
 from mobility_core.checkins import CheckIns
 from mobility_core.dataset import Dataset, Domain, Sequences
+from mobility_core.dataset.declarations import PERSONAL, declare
 from mobility_core.dataset.measures import distributions, measures
 from mobility_core.durations import DAY
-from mobility_core.errors import InputError
+from mobility_core.errors import InputError, check_whole_number
+from mobility_core.flows.trimming import WELL_OBSERVED
 from mobility_core.models import Model, entry_of
 from mobility_core.progress import Progress, silent
 
@@ -61,9 +63,18 @@ class Simulation:
         """
         self.domain.check_places(data.cells)
         span_days = min(self.days, self.real_days)
-        real = _in_spans(data.sequences, self.start_s, span_days, self.real_days)
-        simulated = _in_spans(self.people, self.start_s, span_days, self.days)
-        return distributions(measures(real, data.cells), measures(simulated, data.cells))
+        simulated = measures(_in_spans(self.people, self.start_s, span_days, self.days), data.cells)
+
+        def against(people: Sequences) -> pd.DataFrame:
+            real = _in_spans(people, self.start_s, span_days, self.real_days)
+            return distributions(measures(real, data.cells), simulated)
+
+        def shared(_: Dataset) -> pd.DataFrame:
+            people = data.sequences
+            return against(people[people.position < np.sort(np.bincount(people.person))[-3]])
+
+        is_enough = len(data.users) >= 10 * WELL_OBSERVED  # a bin holds a tenth of the people
+        return declare(against(data.sequences), shared if is_enough else PERSONAL)
 
 
 def simulate(
@@ -129,8 +140,7 @@ def checkins_per_person(model: Model, days: float) -> float:
 
 
 def check_size(people: int, days: float | None) -> None:
-    if not isinstance(people, int | np.integer) or people < 1:
-        raise InputError(f"Simulate a whole number of people, 1 or more, not {people}.")
+    check_whole_number("The number of people", people, 1, MOST_CHECKINS)
     if days is not None and not 0.01 <= days <= 3660:
         raise InputError(f"Simulate from 0.01 to 3,660 days, not {days:g}.")
 

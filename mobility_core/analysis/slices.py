@@ -5,9 +5,11 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from mobility_core.analysis.area_names import name_areas
-from mobility_core.analysis.areas import neighbourhoods
+from mobility_core.analysis.behind import blanked, cut_down, whole
 from mobility_core.analysis.changes import by_area, find_changes
 from mobility_core.dataset import Dataset
+from mobility_core.dataset.declarations import declare, derived
+from mobility_core.flows.trimming import WELL_OBSERVED
 from mobility_core.models import Model
 
 Side = Dataset | tuple[Model, Dataset]
@@ -49,7 +51,7 @@ def cells_and_areas(
         .groupby(["person", "cell"], as_index=False)
         .agg({"a": "sum", "b": "sum", "people": "max"})
     )
-    table = first.cells.to_frame().join(_shares(visits, neighbourhoods(first.cells, 1)))
+    table = _with_shares(first.cells.to_frame(), first, visits, visits)
     rise = (table["b"] - table["a"]).to_numpy()
     areas = [
         cells[np.argsort(-sign * rise[cells], kind="stable")]
@@ -61,22 +63,46 @@ def cells_and_areas(
     area = pd.Series(np.repeat(names, sizes) if names else [], members, "str").reindex(table.index)
     shape = len(areas), len(table)
     rows = csr_array((np.ones(len(members)), members, np.cumsum([0, *sizes])), shape)
-    return (
-        table.assign(changed=area.notna(), area=area),
-        pd.DataFrame({"place": names, "cells": areas}).join(_shares(visits, rows)),
-    )
+    changes = pd.DataFrame({"changed": area.notna(), "area": area})
+    about = pd.DataFrame({"place": names, "cells": areas})
+    by_cell = derived(lambda cells: cells.join(changes), table)
+    return by_cell, _with_shares(about, first, by_area(visits, rows), visits)
 
 
-def _shares(visits: pd.DataFrame, areas: csr_array) -> pd.DataFrame:
-    own = by_area(visits, areas)
-    own[["members_a", "members_b"]] = (own[["a", "b"]] > 0).mul(own["people"], axis=0)
-    sums = own.groupby("cell").sum().reindex(range(areas.shape[0]), fill_value=0)
+def _with_shares(
+    about: pd.DataFrame, data: Dataset, own: pd.DataFrame, visits: pd.DataFrame
+) -> pd.DataFrame:
+    """`own` holds those of the `visits` that belong to each row of `about`."""
+
+    def shared(_: Dataset) -> pd.DataFrame:
+        table = _shares(_cut_down(data, own), _cut_down(data, visits.assign(cell=0)), len(about))
+        for side in "ab":
+            figures = [side, f"count_{side}", f"members_{side}", "ratio", "effect_size"]
+            table = blanked(table, figures, table[f"members_{side}"] < WELL_OBSERVED)
+        # An area's cells include those with few visitors.
+        table = about.drop(columns="cells", errors="ignore").join(table)
+        return table[table["members"] >= WELL_OBSERVED]
+
+    return declare(about.join(_shares(own, visits, len(about))), shared)
+
+
+def _cut_down(data: Dataset, visits: pd.DataFrame) -> pd.DataFrame:
+    visits = visits.copy()
+    for side in "ab":
+        own = visits.loc[visits[side] > 0, ["cell", "person", side]]
+        visits.loc[own.index, side] = cut_down(data, *(own[name].to_numpy() for name in own))
+    return visits
+
+
+def _shares(own: pd.DataFrame, visits: pd.DataFrame, n_rows: int) -> pd.DataFrame:
+    own = own.join((own[["a", "b"]] > 0).mul(own["people"], axis=0).add_prefix("members_"))
+    sums = own.groupby("cell").sum().reindex(range(n_rows), fill_value=0)
     a, b = (sums[name] / (visits[name].sum() or 1) for name in "ab")
     table = {
         "a": a,
         "b": b,
-        "count_a": np.ceil(sums["a"].round(6)).astype(int),
-        "count_b": np.ceil(sums["b"].round(6)).astype(int),
+        "count_a": whole(sums["a"]),
+        "count_b": whole(sums["b"]),
         "ratio": (b / a).fillna(1),
         "effect_size": 2 * np.abs(np.arcsin(np.sqrt(b)) - np.arcsin(np.sqrt(a))),
         "members": sums["people"].astype(int),
@@ -93,24 +119,32 @@ def _visits(data: Dataset, source: int | None, name: str) -> pd.DataFrame:
     ).df()
 
 
-def travel_summary(data: Dataset) -> dict[str, float]:
-    """How much and how far people were seen to travel, in a data set or a slice of one.
+def travel_summary(*slices: Dataset) -> pd.DataFrame:
+    """A row per data set or `slice` of one: how much and how far people were seen to travel.
 
-    The keys are `transitions`, `members` (the people who made them), `staying` (the share that
+    The columns are `transitions`, `members` (the people who made them), `staying` (the share that
     stay in their cell) and `median_move_km` (of the others).
     """
-    moves = data.transitions()
-    km, away = (
-        data.cells.distance_km(moves.origin, moves.destination),
-        moves.origin != moves.destination,
-    )
-    median = np.nan
+
+    def shared(_: Dataset) -> pd.DataFrame:
+        table = pd.DataFrame([_travel(data, cut=True) for data in slices])
+        return table[table["members"] >= WELL_OBSERVED]
+
+    return declare(pd.DataFrame([_travel(data, cut=False) for data in slices]), shared)
+
+
+def _travel(data: Dataset, cut: bool) -> dict[str, float | str]:
+    moves = data.transitions(by_person=cut)
+    away = moves.origin != moves.destination
+    count = cut_down(data, away.astype(int), moves.person, moves.count) if cut else moves.count
+    km, median = data.cells.distance_km(moves.origin, moves.destination), np.nan
     if away.any():
-        median = np.quantile(km[away], 0.5, weights=moves.count[away], method="inverted_cdf")
+        median = np.quantile(km[away], 0.5, weights=count[away], method="inverted_cdf")
     [(people,)] = data.query(f"SELECT {data.people_sql('linked')} FROM visits").fetchall()
     return {
-        "transitions": round(moves.count.sum()),
+        "slice": data.slice or "all times",
+        "transitions": round(count.sum()),
         "members": people,
-        "staying": float(np.average(~away, weights=moves.count)),
+        "staying": float(np.average(~away, weights=count)),
         "median_move_km": float(median),
     }

@@ -1,11 +1,15 @@
 """The cluster model's traveller types, described."""
 
+from copy import copy
+
 import numpy as np
 import pandas as pd
 
-from mobility_core.analysis.factors import distance_cost
+from mobility_core.analysis.factors import costs_cut_down, distance_cost
 from mobility_core.dataset import Dataset, Queries
+from mobility_core.dataset.declarations import PERSONAL, declare
 from mobility_core.errors import InputError
+from mobility_core.flows.trimming import WELL_OBSERVED
 from mobility_core.models import Model, entry_of
 from mobility_core.models.latent.cluster import Cluster
 
@@ -23,8 +27,19 @@ def traveller_types(model: Model, data: Dataset) -> pd.DataFrame:
 
     Each type is judged on the data's own origins and time intervals.
     """
-    shares, costs = _cluster(model).type_shares, distance_cost(model, data)
-    weight = costs["implied"] * model.domain.intervals.shares[costs["interval"]]
+    twin = copy(_cluster(model))  # a memoized answer that held its model would keep it alive
+    costs = distance_cost(model, data)
+
+    def shared(_: Dataset) -> pd.DataFrame:
+        types = _described(twin, data, costs_cut_down(twin, data, costs))
+        return types[types["members"] >= WELL_OBSERVED]
+
+    return declare(_described(twin, data, costs), shared)
+
+
+def _described(model: Cluster, data: Dataset, costs: pd.DataFrame) -> pd.DataFrame:
+    shares, by_interval = model.type_shares, costs.groupby("interval")["support"].sum()
+    weight = costs["implied"] * costs["interval"].map(by_interval / by_interval.sum())
     lengths = weight.groupby([costs["type"], costs["ring"]]).sum().unstack()
     edges_km = model.domain.rings.edges_km[lengths.columns]
     edges_km[0] = model.domain.rings.middles_km[1] / 2
@@ -46,11 +61,13 @@ def traveller_types(model: Model, data: Dataset) -> pd.DataFrame:
 
 def memberships(model: Model, data: Dataset) -> pd.DataFrame:
     """A row per user and a column per type of a `cluster` model: the chance of being of it."""
+    model.domain.check_places(data.cells)
     sequences = data.sequences
     last = sequences.latest
     chances = _cluster(model).membership(Queries.after(sequences, last))
     users = pd.Index(sequences.users[sequences.person[last]], name="user")
-    return pd.DataFrame(chances, users, pd.RangeIndex(1, chances.shape[1] + 1, name="type"))
+    types = pd.RangeIndex(1, chances.shape[1] + 1, name="type")
+    return declare(pd.DataFrame(chances, users, types), PERSONAL)
 
 
 def _rough(km: float) -> str:

@@ -9,12 +9,16 @@ from numpy.typing import ArrayLike
 
 from mobility_core.analysis.factors import latent
 from mobility_core.arrays import Floats
+from mobility_core.dataset import Dataset
+from mobility_core.dataset.declarations import declare, shareable
 from mobility_core.errors import InputError
 from mobility_core.models import Model
 
 LEVEL = 0.9  # of a range
 RESAMPLES = 20  # enough for that level
 STEADY = 0.9  # the share of refits that must agree on a sign
+MOSTLY_KEPT = 0.8  # of the trips behind a range that is shared; below it, the heaviest set its ends
+ANY_MEASURE = "A measure can be any function of a model, so nothing says who is behind this table."
 
 Measure = Callable[[Model], ArrayLike]
 
@@ -36,7 +40,18 @@ def margins(model: Model, measure: Measure, level: float = LEVEL) -> pd.DataFram
             f"{len(draws)} resamples give {highest:.0%} ranges, not {level:.0%}. Fit with more.",
             stacklevel=2,
         )
-    return quantile_range(own, draws, level)
+    return declare(quantile_range(own, draws, level), ANY_MEASURE)
+
+
+def with_ranges(table: pd.DataFrame, ranges: pd.DataFrame, trips: str) -> pd.DataFrame:
+    """An answer joined with its `margins`. Its column `trips` counts what each row rests on."""
+
+    def shared(data: Dataset) -> pd.DataFrame:
+        cut = shareable(table, data)
+        kept = cut[trips].astype(float).reindex(table.index) / table[trips]
+        return cut.join(ranges[kept >= MOSTLY_KEPT])
+
+    return declare(table.join(ranges), shared)
 
 
 def quantile_range(own: Floats, draws: Floats, level: float) -> pd.DataFrame:
@@ -54,7 +69,8 @@ def consensus(model: Model, measure: Measure) -> pd.DataFrame:
     """
     draws = _draws(model, measure)
     mean = draws.mean(axis=0)
-    return pd.DataFrame({"mean": mean, "steady": (draws * mean > 0).mean(axis=0) >= STEADY})
+    steady = (draws * mean > 0).mean(axis=0) >= STEADY
+    return declare(pd.DataFrame({"mean": mean, "steady": steady}), ANY_MEASURE)
 
 
 def _draws(model: Model, measure: Measure) -> Floats:

@@ -39,11 +39,14 @@ def about_no_one(table: pd.DataFrame) -> pd.DataFrame:
     return declare(table, lambda _: table.copy())
 
 
-def derived(table: pd.DataFrame, change: Callable[[pd.DataFrame], pd.DataFrame]) -> pd.DataFrame:
-    """`change(table)`, whose shared form is the same change of the table's shared form."""
-    if isinstance(rule := rule_of(table), str):
-        return declare(change(table), rule)
-    return declare(change(table), lambda data: change(rule(data)))
+def derived(change: Callable[..., pd.DataFrame], *tables: pd.DataFrame) -> pd.DataFrame:
+    """`change(*tables)`, whose shared form is the same change of their shared forms."""
+    rules = [rule_of(table) for table in tables]
+    refusal = next((rule for rule in rules if isinstance(rule, str)), None)
+    return declare(
+        change(*tables),
+        refusal or (lambda data: change(*(shareable(table, data) for table in tables))),
+    )
 
 
 def rule_of(table: pd.DataFrame) -> Rule:

@@ -13,7 +13,10 @@ from plotly.offline import get_plotlyjs
 from mobility_core import DEFAULT_MODEL, Dataset, Model, ReadOptions, analysis
 from mobility_core.analysis import deterrence
 from mobility_core.analysis.slices import cells_and_areas
-from mobility_core.exports import sharing
+from mobility_core.dataset.declarations import (
+    shareable,
+)
+from mobility_core.exports.sharing import TABLE_RULE
 from mobility_core.figures import basemap, camera, charts
 from mobility_core.figures.answers import pull_scale
 from mobility_core.figures.colours import Scale, percent, times
@@ -77,7 +80,7 @@ class Plan:
         """What may leave of the table, without its row of pooled cells."""
         if self.everything:
             return table
-        return sharing.shareable(table, self.data).drop(-1, errors="ignore")
+        return shareable(table, self.data).drop(-1, errors="ignore")
 
 
 def render(plan: Plan, fit: Callable[[str, Dataset], Model]) -> bytes:
@@ -105,12 +108,11 @@ def _introduction(plan: Plan) -> Iterator[str]:
         yield _tag("strong", "This data is simulated. It describes no real people.")
     people = f" by {counts['users']:,} people" * checkins.has_people
     dates = f", from {checkins.start:%d %B %Y} to {checkins.end:%d %B %Y}" if checkins.start else ""
-    yield _tag(
-        "p",
-        f"{counts['transitions']:,} {words_for(plan.data).moves}{people} among "
-        f"{counts['cells']:,} places{dates}.",
-    )
-    yield _tag("p", sharing.report_note(plan.data, plan.everything))
+    for total in plan.shown(analysis.travel_summary(plan.data))["transitions"]:
+        places = f"{counts['cells']:,} places"
+        yield _tag("p", f"{total:,} {words_for(plan.data).moves}{people} among {places}{dates}.")
+    whole = "Nothing is left out, so some figures may single people out."
+    yield _tag("p", whole if plan.everything else TABLE_RULE)
 
 
 def _desirability(plan: Plan, model: Model) -> Iterator[str]:
@@ -182,12 +184,10 @@ def _slices(plan: Plan) -> Iterator[str]:
     labels = pd.Series(
         [f"{side}: {text or 'all times'}" for side, text in zip("AB", plan.slices, strict=True)]
     )
-    summary = plan.shown(
-        pd.DataFrame(map(analysis.travel_summary, plan.sliced)).assign(label=labels)
-    )
+    summary = plan.shown(analysis.travel_summary(*plan.sliced))
     yield _tag("h2", " against ".join(labels))
     yield _table(
-        Slice=summary["label"],
+        Slice=labels[summary.index],
         Transitions=summary["transitions"].map("{:,}".format),
         Staying=summary["staying"].map(percent),
         Median_move=summary["median_move_km"].map("{:,.1f} km".format),

@@ -7,6 +7,10 @@ import numpy as np
 import pandas as pd
 
 from mobility_core.analysis.area_names import name_areas
+from mobility_core.analysis.behind import (
+    Behind,
+    cut_down,
+)
 from mobility_core.analysis.observed import moves_by_person
 from mobility_core.analysis.regionalisation import selection
 from mobility_core.analysis.regionalisation.borders import Gravity, border_costs, fit_gravity
@@ -16,6 +20,7 @@ from mobility_core.analysis.uncertainty import LEVEL, RESAMPLES, quantile_range
 from mobility_core.arrays import Ints
 from mobility_core.dataset import Dataset, Transitions
 from mobility_core.dataset.cell_counts import WELL_OBSERVED
+from mobility_core.dataset.declarations import declare
 from mobility_core.errors import InputError
 from mobility_core.memo import memoized
 from mobility_core.progress import Progress, silent, stage
@@ -35,7 +40,8 @@ def regions(data: Dataset, count: int | None = None, progress: Progress = silent
     most = most_regions(data)
     if count is not None and not 1 <= count <= most:
         raise InputError(f"These places make from 1 to {most} regions, not {count}.")
-    people = _once_each(data, _between(nodes, memoized(moves_by_person, data)))
+    moves = memoized(moves_by_person, data)
+    people = _once_each(data, _between(nodes, moves))
     asked, counts = count, {count or 1, *selection.candidates(nodes)}
     random = np.random.default_rng(data.seed)
     count = asked or selection.choose_count(nodes, people, random, stage(progress, 0, 0.75))
@@ -47,7 +53,7 @@ def regions(data: Dataset, count: int | None = None, progress: Progress = silent
         count -= 1
     labels = found[count]
     visitors = np.bincount(labels[nodes.of_cell], data.domain.cell_counts.visitors)
-    return Regions(data, nodes, np.argsort(-visitors, kind="stable").argsort()[labels])
+    return Regions(data, moves, nodes, np.argsort(-visitors, kind="stable").argsort()[labels])
 
 
 def most_regions(data: Dataset) -> int:
@@ -73,6 +79,7 @@ class Regions:
     """
 
     data: Dataset
+    _moves: Transitions  # by person
     _nodes: Nodes
     _labels: Ints  # of the nodes
 
@@ -95,29 +102,28 @@ class Regions:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        moves = memoized(moves_by_person, self.data)
+        moves = self._moves
         start, end = self.of_cell[moves.origin], self.of_cell[moves.destination]
-        leaving = np.bincount(start, moves.count, len(self))
-        people = _once_each(self.data, replace(moves, origin=start, destination=start))
-        table = {
+        leaving = Behind(self.data, len(self), start, moves.person, moves.count)
+        inside = np.bincount(start, moves.count * (start == end), len(self))
+        columns = {
             "place": self.names,
             "places": np.bincount(self.of_cell),
-            "moves": leaving.round().astype(int),
-            "people": np.bincount(people.origin, people.count, len(self)).astype(int),
-            "inside": np.bincount(start, moves.count * (start == end), len(self)) / leaving.clip(1),
+            "moves": leaving.trips.round().astype(int),
+            "people": leaving.people,
+            "inside": inside / leaving.trips.clip(1),
         }
-        return pd.DataFrame(table).join(self._borders(moves)).rename_axis("region")
+        table = pd.DataFrame(columns).join(self._borders(moves)).rename_axis("region")
+        return declare(table, lambda _: self._cut_down.table[self._is_shared])
 
     @cached_property
     def margins(self) -> pd.DataFrame:
         """The `low` and `high` ends of a 90% range for each `border`, from resampled people."""
-        moves, random = memoized(moves_by_person, self.data), np.random.default_rng(self.data.seed)
-        draws = [
-            self._borders(moves.resampled(random, by_people=self.data.checkins.has_people))
-            for _ in range(RESAMPLES)
-        ]
+        random, by_people = np.random.default_rng(self.data.seed), self.data.checkins.has_people
+        draws = [self._borders(self._moves.resampled(random, by_people)) for _ in range(RESAMPLES)]
         borders = np.array([each["border"] for each in draws])
-        return quantile_range(self.table["border"].to_numpy(), borders, LEVEL)
+        ranges = quantile_range(self.table["border"].to_numpy(), borders, LEVEL)
+        return declare(ranges, lambda _: self._cut_down.margins[self._is_shared])
 
     def to_zones(self) -> pd.DataFrame:
         """Each region's `id`, `name` and Shapely `geometry`, for the `zones` of a `Dataset`."""
@@ -133,8 +139,20 @@ class Regions:
 
     @cached_property
     def _fit(self) -> Gravity:
-        trips = self._nodes.matrix(_between(self._nodes, memoized(moves_by_person, self.data)))
+        trips = self._nodes.matrix(_between(self._nodes, self._moves))
         return fit_gravity(trips, self._nodes.rings, self._labels)
+
+    @cached_property
+    def _cut_down(self) -> "Regions":
+        """The same regions. The moves within each, and those out of it, are cut down apart."""
+        moves = self._moves
+        start, end = self.of_cell[moves.origin], self.of_cell[moves.destination]
+        count = cut_down(self.data, 2 * start + (start == end), moves.person, moves.count)
+        return replace(self, _moves=replace(moves, count=count))
+
+    @property
+    def _is_shared(self) -> pd.Series:
+        return self.table["people"] >= WELL_OBSERVED
 
 
 def _between(nodes: Nodes, moves: Transitions) -> Transitions:

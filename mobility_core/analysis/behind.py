@@ -1,0 +1,96 @@
+"""Who is behind each row of an answer, and what is left of it once the heaviest are cut down."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from mobility_core.arrays import Floats, Ints, sum_by
+from mobility_core.dataset import Dataset, Domain
+from mobility_core.dataset.flows import FEW, other_id
+from mobility_core.errors import InputError
+from mobility_core.flows.trimming import WELL_OBSERVED, first_of, numbered, trimmed
+
+# A fit reproduces the counts that it rests on, so a fitted figure is scaled by the share of them
+# that is kept. Where less than this is kept, that is too rough, and the figure is withheld.
+LEAST_KEPT = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Behind:
+    """The trips behind the rows of an answer. Each entry is a `count` of one `person`'s."""
+
+    data: Dataset
+    n_rows: int
+    row: Ints
+    person: Ints
+    count: Floats
+
+    @classmethod
+    def cells(cls, data: Dataset, where: str = "true", end: str = "cell") -> Self:
+        """For a row per cell: the `visits` for which the SQL `where` holds, by their `end`."""
+        sql = f"SELECT {end}, person, sum(weight) FROM visits WHERE {where} GROUP BY ALL"
+        return cls(data, len(data.cells), *map(np.asarray, data.query(sql).fetchnumpy().values()))
+
+    @cached_property
+    def trips(self) -> Floats:
+        return sum_by(self.row, self.count, self.n_rows)
+
+    @cached_property
+    def people(self) -> Ints:
+        """Without ids, each trip is taken to be another person's."""
+        if not self.data.knows_people:
+            return whole(self.trips)
+        once_each = first_of(numbered(self.row, self.person), self.row)
+        return np.bincount(once_each, minlength=self.n_rows)
+
+    @cached_property
+    def kept(self) -> Floats:
+        """The share of each row's trips that is left by `cut_down`."""
+        count = cut_down(self.data, self.row, self.person, self.count)
+        left = np.bincount(self.row, count, self.n_rows)
+        return np.divide(left, self.trips, out=np.ones(self.n_rows), where=self.trips > 0)
+
+
+def cut_down(data: Dataset, row: Ints, person: Ints, count: Floats) -> Floats:
+    """`count`, with nobody above the third heaviest person of their row, or of all the rows."""
+    if not data.knows_people:
+        return count
+    shares = []
+    for group in (row, np.zeros_like(row)):
+        own = numbered(group, person)
+        totals = sum_by(own, count)
+        shares.append((trimmed(totals, first_of(own, group)) / totals)[own])
+    return count * np.minimum(*shares)
+
+
+def check_fitted_on(domain: Domain, data: Dataset) -> None:
+    domain.check_places(data.cells)
+    if not domain.learned_like(data.domain):
+        raise InputError("Only the data that the model was fitted on can say who is behind this.")
+
+
+def whole(trips: ArrayLike) -> Ints:
+    """Rounded up, so that a fraction of a trip still shows as one."""
+    return np.ceil(np.round(np.asarray(trips), 6)).astype(int)
+
+
+def blanked(table: pd.DataFrame, columns: Sequence[str], rows: ArrayLike) -> pd.DataFrame:
+    """With no values in those `columns` of those `rows`. Whole numbers stay whole."""
+    counts = {name: "Int64" for name in columns if table[name].dtype.kind == "i"}
+    table = table.astype(counts)
+    return table.assign(**{name: table[name].mask(np.asarray(rows)) for name in columns})
+
+
+def pooled(table: pd.DataFrame, people: ArrayLike, summed: Sequence[str] = ()) -> pd.DataFrame:
+    """A table of all cells, in which those with few `people` become one last row, numbered -1."""
+    thin = np.asarray(people) < WELL_OBSERVED
+    if not thin.any():
+        return table
+    about = {"cell": other_id(pd.Index(table["cell"])), "place": f"{sum(thin):,} places with {FEW}"}
+    other = pd.DataFrame([about | table.loc[thin, list(summed)].sum().to_dict()], index=[-1])
+    return pd.concat([table[~thin], other])
