@@ -5,7 +5,6 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
@@ -34,16 +33,6 @@ def note_missing_ids(checkins: mc.CheckIns) -> None:
             "The rows have no ids of people, so each trip is taken for a person. One person's "
             f"repeated trips can pass for {WELL_OBSERVED} people's, and show in what you share."
         )
-
-
-def check_output(out: Path | None, *sources: Path) -> None:
-    """Refuse before the long work, and never write over the input."""
-    if out is None:
-        return
-    if out.is_dir() or not out.parent.is_dir():
-        raise mc.InputError(f"Cannot write {out}. Name a file in a folder that exists.")
-    if out.exists() and any(source.exists() and out.samefile(source) for source in sources):
-        raise mc.InputError(f"{out} is the input file. Choose another name for the output.")
 
 
 @contextmanager
