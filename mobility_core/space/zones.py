@@ -81,8 +81,9 @@ class Zones:
         """
         shapes, areas = self._shapes.copy(), shapely.area(self._shapes)
         rank = np.argsort(np.argsort(areas.astype(np.float32), kind="stable"))
-        tree = shapely.STRtree(shapes)
-        small, large = np.hstack([tree.query(shapes, way) for way in ("overlaps", "covered_by")])
+        # Shrunk a little, neighbours no longer touch, which spares most of the intersections.
+        cores = shapely.buffer(shapes, -SLIVER / 10 * np.sqrt(areas), quad_segs=1)
+        small, large = shapely.STRtree(shapes).query(cores, "intersects")
         pairs = rank[small] < rank[large]
         shared = shapely.area(shapes[small[pairs]] & shapes[large[pairs]])
         pairs[pairs] = shared > SLIVER * areas[small[pairs]]
