@@ -34,6 +34,8 @@ class ExpectedMoves:
         origins, destinations = np.broadcast_arrays(origins, destinations)
         rate = self._rate[origins, self._domain.rings.between(origins, destinations)]
         reachable = self._domain.regions[origins] == self._domain.regions[destinations]
+        if self._domain.has_barriers:
+            reachable &= np.isfinite(self._domain.cost(origins, destinations))
         return rate * np.exp(self._alpha[destinations] - self._shift[origins]) * reachable
 
     def busy_pairs(self, least: float) -> Ints:

@@ -5,14 +5,21 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import log_expit, log_softmax, logit
+from scipy.special import log_expit, logit
 
 from mobility_core.arrays import Floats, Ints
 from mobility_core.dataset import Dataset
 from mobility_core.dataset.protocols import FEWEST_REGIONS
 from mobility_core.models.attributes import features
 from mobility_core.models.attributes.effects import fit_effects
-from mobility_core.models.counts.spatial import BLOCK_ENTRIES, NEAREST_KM, Gravity
+from mobility_core.models.counts.spatial import (
+    BLOCK_ENTRIES,
+    NEAREST_KM,
+    Gravity,
+    can_move,
+    finite_costs,
+    has_choice,
+)
 from mobility_core.models.counts.tables import flow_table, without_stays
 from mobility_core.progress import Progress
 
@@ -49,10 +56,10 @@ class Attributes(Gravity):
     def _fit(self, data: Dataset, progress: Progress) -> None:
         domain, n_cells = self.domain, len(self.domain.cells)
         flows = flow_table(data.transitions(), n_cells)
-        moves, has_choice = without_stays(flows), np.bincount(domain.regions)[domain.regions] > 1
+        moves = without_stays(flows)
         self.effects_ = fit_effects(self, moves, data.attributes)
         self.share_ = 0.0
-        origins = np.flatnonzero(flows.sum(axis=1) * has_choice)
+        origins = np.flatnonzero(flows.sum(axis=1) * has_choice(domain))
         if len(origins) < FEWEST_ORIGINS or not moves.sum():
             return
 
@@ -98,7 +105,7 @@ class Attributes(Gravity):
         pair = np.zeros((*shape, features.N_PAIR_FEATURES), np.float32)
         for rows, to in self.domain.choices(origins, BLOCK_ENTRIES):
             sources, n = origins[rows], min(len(to) - 1, shape[1])
-            costs = np.where(sources[:, None] == to, np.inf, self.domain.costs_from(sources, to))
+            costs = np.where(sources[:, None] == to, np.inf, finite_costs(self.domain, sources, to))
             widths = 1 + np.diff(np.rint(np.linspace(0, 1, n + 1) ** 4 * (len(to) - 1 - n)))
             picks = widths.cumsum() - widths + random.integers(widths, size=(len(rows), n))
             at = (
@@ -107,28 +114,28 @@ class Attributes(Gravity):
             )
             cell[rows, :n], pair[rows, :n] = to[at[1]], self._pairs(sources, to)[at]
             moves[rows, :n] = flows[sources][:, to].toarray()[at] * widths
-            log_pull[rows, :n] = self.log_pull(sources, to)[at] + np.log(widths)
+            pull = np.where(can_move(self.domain, sources, to), self.log_pull(sources, to), -np.inf)
+            log_pull[rows, :n] = pull[at] + np.log(widths)
         weight = 1 / (1 + flows.sum(axis=1)[origins] / MOST_TRIPS)
         stays = flows.diagonal()[origins] * weight
         return Choices(origins, stays, cell, moves * weight[:, None], log_pull, pair)
 
     def _pairs(self, sources: Ints, to: Ints) -> Floats:
-        cost, mass = self.domain.costs_from(sources, to), self.mass_[to] / self.mass_.mean()
+        cost, mass = finite_costs(self.domain, sources, to), self.mass_[to] / self.mass_.mean()
         return features.pair_features(
             cost, self.size_[sources], self.size_[to], mass, self.typical_
         )
 
     def log_chances(self, sources: Ints, to: Ints) -> Floats:
-        if not self.share_ or len(to) == 1:
+        if not self.share_:
             return super().log_chances(sources, to)
-        factors, pairs, stay = self.factors_, self._pairs(sources, to), sources[:, None] == to
+        factors, pairs = self.factors_, self._pairs(sources, to)
         pull = self.log_pull(sources, to) + factors["alpha"][to]
         pull += factors["u"][sources] @ factors["v"][to].T
         pull += np.einsum("ijk,ik->ij", pairs, factors["a"][sources])
         pull += np.einsum("ijk,jk->ij", pairs, factors["b"][to])
-        moving = log_softmax(np.where(stay, -np.inf, pull), axis=1)
         odds = logit(self.staying_) + factors["stay"][sources, None]
-        return np.where(stay, log_expit(odds), moving + log_expit(-odds))
+        return self._share_out(sources, to, pull, log_expit(odds), log_expit(-odds))
 
     @property
     def n_parameters(self) -> int:

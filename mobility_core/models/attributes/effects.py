@@ -32,7 +32,8 @@ def fit_effects(
     blocks = list(domain.choices(origins, MOST_PAIRS))
     row = np.concatenate([np.repeat(rows, len(to)) for rows, to in blocks])
     to = np.concatenate([np.tile(to, len(rows)) for rows, to in blocks])
-    costs = csr_array((domain.cost(origins[row], to), (row, to)), (len(origins), moves.shape[1]))
+    cost = np.nan_to_num(domain.cost(origins[row], to), posinf=0)  # `calibrate` leaves out zeros
+    costs = csr_array((cost, (row, to)), (len(origins), moves.shape[1]))
     _, pull = calibrate(moves[origins], costs, -gravity.weights_[0])
 
     known = (moves[origins].sum(axis=0) >= WELL_OBSERVED) & (pull > 0)

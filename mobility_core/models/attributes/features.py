@@ -8,7 +8,13 @@ from scipy.special import logsumexp
 from mobility_core.arrays import Bools, Floats
 from mobility_core.dataset import Domain
 from mobility_core.dataset.attributes import positive
-from mobility_core.models.counts.spatial import BLOCK_ENTRIES, NEAREST_KM, Gravity
+from mobility_core.models.counts.spatial import (
+    BLOCK_ENTRIES,
+    NEAREST_KM,
+    Gravity,
+    can_move,
+    has_choice,
+)
 from mobility_core.space.sphere import chord_to_km
 
 N_PAIR_FEATURES = 9
@@ -21,7 +27,7 @@ def spacing(domain: Domain) -> Floats:
     found = np.empty(len(everywhere))
     for rows, to in domain.choices(everywhere, BLOCK_ENTRIES):
         nearest = np.sort(domain.costs_from(rows, to), axis=1)[:, 1:4]
-        found[rows] = nearest.mean(axis=1) if len(to) > 1 else np.nan
+        found[rows] = np.ma.masked_invalid(nearest).mean(axis=1).filled(np.nan)
     return np.nan_to_num(found, nan=domain.rings.edges_km[-1]).clip(NEAREST_KM)
 
 
@@ -64,17 +70,20 @@ def zone_features(gravity: Gravity, attributes: pd.DataFrame, size: Floats, seen
     for _, column in attributes.items():
         values = column.to_numpy()
         own += [values] if values.min() < 0 else [np.log(positive(values, 0.05))]
-        own += [values == 0] * (not values.all())  # none at all may be unlike a little
+        if not values.all():  # None at all may be unlike a little.
+            own.append(values == 0)
     described = _standard(np.column_stack(own), seen)
 
     reached, reach = described.copy(), np.zeros((len(size), 3))
-    for rows, to in domain.choices(everywhere, BLOCK_ENTRIES):
-        if len(to) > 1:
-            pull = np.where(rows[:, None] == to, -np.inf, gravity.log_pull(rows, to))
-            log_z = logsumexp(pull, axis=1)
-            reached[rows] = np.exp(pull - log_z[:, None]) @ described[to]
-            reach[rows, 0] = log_z
-            reach[rows, 1:] = np.log([len(to), gravity.mass_[to].sum()])
+    movers = everywhere[has_choice(domain)]
+    for block, to in domain.choices(movers, BLOCK_ENTRIES):
+        rows = movers[block]
+        is_open = can_move(domain, rows, to)
+        pull = np.where(is_open, gravity.log_pull(rows, to), -np.inf)
+        log_z = logsumexp(pull, axis=1)
+        reached[rows] = np.exp(pull - log_z[:, None]) @ described[to]
+        mass = is_open @ gravity.mass_[to] + gravity.mass_[rows]
+        reach[rows] = np.c_[log_z, np.log(is_open.sum(axis=1) + 1), np.log(mass)]
     features = [described, reach, _surroundings(gravity)]
     # These tell one neighbourhood from another, which misleads in a region that was never seen.
     if not domain.within:

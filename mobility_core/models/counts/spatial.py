@@ -10,8 +10,8 @@ from scipy.optimize import minimize
 from scipy.sparse import csr_array
 from scipy.special import log_softmax
 
-from mobility_core.arrays import Floats, Ints, renumber
-from mobility_core.dataset import Dataset, Queries
+from mobility_core.arrays import Bools, Floats, Ints, renumber
+from mobility_core.dataset import Dataset, Domain, Queries
 from mobility_core.dataset.attributes import amount, positive
 from mobility_core.models.base import Model, Scorer
 from mobility_core.models.counts.tables import flow_table, without_stays
@@ -21,6 +21,29 @@ from mobility_core.threads import in_threads
 BLOCK_ENTRIES = 1 << 16  # sources x cells; several float64 arrays of them must fit the cache
 MOST_TRIED = 1000  # cells, as origins, on which the attributes are tried as masses
 NEAREST_KM = 0.005  # two places may share an address, where a power of distance is infinite
+
+
+def can_move(domain: Domain, sources: Ints, to: Ints) -> Bools:
+    """(sources, to): whether each is another cell, with a path to it."""
+    is_other = sources[:, None] != to
+    return is_other & domain.reachable(sources, to) if domain.has_barriers else is_other
+
+
+def has_choice(domain: Domain) -> Bools:
+    """Whether each cell can be left at all. One that cannot says nothing about staying."""
+    found = np.full(len(domain.cells), len(domain.cells) > 1)
+    if domain.has_barriers:
+        for sources, to in domain.choices(np.arange(len(found)), BLOCK_ENTRIES):
+            found[sources] = can_move(domain, sources, to).any(axis=1)
+    return found
+
+
+def finite_costs(domain: Domain, sources: Ints, to: Ints) -> Floats:
+    """(sources, to). A pair with no path costs more than any other, and is for callers to mask."""
+    costs = domain.costs_from(sources, to)
+    return (
+        np.nan_to_num(costs, posinf=2 * domain.rings.edges_km[-1]) if domain.has_barriers else costs
+    )
 
 
 @dataclass(eq=False)
@@ -35,9 +58,7 @@ class Stay(Model):
 
     def fit_flows(self, flows: csr_array, data: Dataset, progress: Progress) -> None:
         """Fit to a table of (cells, cells), which may be only part of what `data` offers."""
-        # From a region of one zone there is no choice, so it says nothing about staying.
-        has_choice = np.bincount(self.domain.regions)[self.domain.regions] > 1
-        stays, moves = flows.diagonal() @ has_choice, without_stays(flows)
+        stays, moves = flows.diagonal() @ has_choice(self.domain), without_stays(flows)
         self.staying_ = (stays + 0.5) / (stays + moves.sum() + 1)
         # A cell's mass is its inflow. Half a trip more keeps every cell possible.
         self.mass_: Floats = moves.sum(axis=0) + 0.5
@@ -47,16 +68,22 @@ class Stay(Model):
         """Fit the law's own parameters to the moves between different cells."""
 
     def log_pull(self, sources: Ints, to: Ints) -> Floats:
-        """(sources, to), up to a constant per source. A source's own entry means nothing."""
+        """(sources, to), up to a constant per source. It holds only where one `can_move`."""
         return np.zeros((len(sources), len(to)))
 
     def log_chances(self, sources: Ints, to: Ints) -> Floats:
-        """(sources, to), where `to` is every cell that those sources can reach."""
-        if len(to) == 1:
-            return np.zeros((len(sources), 1))
-        stay = sources[:, None] == to
-        moving = log_softmax(np.where(stay, -np.inf, self.log_pull(sources, to)), axis=1)
-        return np.where(stay, np.log(self.staying_), moving + np.log1p(-self.staying_))
+        """(sources, to), where `to` is every cell in the region of those sources."""
+        stay, move = np.log(self.staying_), np.log1p(-self.staying_)
+        return self._share_out(sources, to, self.log_pull(sources, to), stay, move)
+
+    def _share_out(
+        self, sources: Ints, to: Ints, log_pull: Floats, log_stay: Floats, log_move: Floats
+    ) -> Floats:
+        """Share the chance of a move by `log_pull`. A source with no way out keeps everyone."""
+        is_open, is_own = can_move(self.domain, sources, to), sources[:, None] == to
+        is_stuck = ~is_open.any(axis=1, keepdims=True)
+        moving = log_softmax(np.where(is_open | (is_own & is_stuck), log_pull, -np.inf), axis=1)
+        return np.where(is_own, np.where(is_stuck, 0, log_stay), moving + log_move)
 
     def _scorer(self, queries: Queries) -> Scorer:
         def score(run: slice) -> Floats:
@@ -97,7 +124,7 @@ class LogLinear(Stay):
             sources, to = block
             features, n = self._features_from(sources, to), departures[sources]
             pull = np.tensordot(theta, features, 1)
-            pull[np.arange(len(sources)), to.searchsorted(sources)] = -np.inf
+            pull[~can_move(self.domain, sources, to)] = -np.inf
             top = pull.max(axis=1)
             pull -= top[:, None]
             z = np.exp(pull, out=pull).sum(axis=1)
@@ -132,7 +159,7 @@ class LogLinear(Stay):
         return float(best.fun)
 
     def _features_from(self, sources: Ints, to: Ints) -> Floats:
-        return self._features(self.domain.costs_from(sources, to), to)
+        return self._features(finite_costs(self.domain, sources, to), to)
 
     def log_pull(self, sources: Ints, to: Ints) -> Floats:
         return np.tensordot(self.weights_, self._features_from(sources, to), 1)
@@ -198,7 +225,7 @@ class Radiation(Stay):
     def log_pull(self, sources: Ints, to: Ints) -> Floats:
         domain, mass = self.domain, self.mass_[to]
         side = domain.cells.size_km if domain.unit == "km" else domain.rings.edges_km[1]
-        steps = np.rint(domain.costs_from(sources, to) / side * 100).astype(int)
+        steps = np.rint(finite_costs(domain, sources, to) / side * 100).astype(int)
         log_pull = np.empty(steps.shape)
         for row, distances in zip(log_pull, steps, strict=True):
             _, ring = np.unique(distances, return_inverse=True)

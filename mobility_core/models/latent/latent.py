@@ -132,9 +132,11 @@ class Latent(Model):
 
     def toward(self, queries: Queries, cell: int) -> Floats:
         _, alpha, u, v, stay = self.factors
-        ring = self.domain.rings.around(np.array([cell]))[0, queries.sources]
+        sources = queries.sources
+        ring = self.domain.rings.between(sources, np.full(len(sources), cell))
         by_ring = self._by_ring(queries, self.membership(queries))(slice(None))
-        pull = alpha[cell] + u[queries.sources] @ v[cell] + stay[cell] * (queries.sources == cell)
+        pull = alpha[cell] + u[sources] @ v[cell] + stay[cell] * (sources == cell)
+        pull[~self.domain.reachable(sources, np.array([cell]))[:, 0]] = -np.inf
         return by_ring[np.arange(len(ring)), ring] + pull
 
     def terms(self, queries: Queries) -> dict[str, Floats]:

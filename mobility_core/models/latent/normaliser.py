@@ -15,7 +15,6 @@ from scipy.sparse import csr_array
 from mobility_core.arrays import Floats, Ints
 from mobility_core.dataset import Domain
 from mobility_core.models.latent.factors import Factors
-from mobility_core.space.rings import Rings
 from mobility_core.threads import in_threads
 
 BLOCK_ENTRIES = 1 << 18  # sources x cells, few enough for the cache
@@ -57,24 +56,24 @@ class AllPairs:
 
     run: slice
     sources: Ints
-    rings: Rings
-    regions: Ints  # of each cell; no trip crosses from one to another
+    domain: Domain
 
     @property
     def own(self) -> tuple[Ints, Ints]:
         return self.sources, np.arange(len(self.sources))
 
     def weigh(self, left: Floats, right: Floats) -> tuple[Floats, Ints]:
-        n_sources, n_rings = len(left), len(self.rings)
+        rings = self.domain.rings
+        n_sources, n_rings = len(left), len(rings)
         if left.shape[1] > 2:
             weight = right @ left.T
             np.exp(weight, out=weight)
         else:  # without affinities, all sources weigh the cells alike
             weight = np.exp(right @ left[:1].T).repeat(n_sources, axis=1)
-        if self.regions.any():
-            weight *= self.regions[:, None] == self.regions[self.sources]
+        if self.domain.has_barriers:
+            weight *= self.domain.reachable(self.sources, np.arange(len(right))).T
         rows = (np.arange(n_sources) * n_rings).astype(np.min_scalar_type(n_sources * n_rings))
-        return weight, (self.rings.around(self.sources) + rows[:, None]).T.astype(np.intp, "C")
+        return weight, (rings.around(self.sources) + rows[:, None]).T.astype(np.intp, "C")
 
     def matrix(self, weight: Floats) -> Floats:
         return weight
@@ -95,9 +94,7 @@ class Normaliser:
         self.domain, self.rings, self.sources = domain, domain.rings, sources
         size = max(BLOCK_ENTRIES // len(domain.cells), 16)
         runs = (slice(start, start + size) for start in range(0, len(sources), size))
-        self.blocks: Sequence[Block] = blocks or [
-            AllPairs(n, sources[n], domain.rings, domain.regions) for n in runs
-        ]
+        self.blocks: Sequence[Block] = blocks or [AllPairs(n, sources[n], domain) for n in runs]
 
     def pull(self, factors: Factors) -> Pull:
         left, right = self._operands(factors)
