@@ -147,26 +147,47 @@ def _from_table(table: Table, cells: Cells, name: str | None) -> tuple[Ints, Int
     else:
         value = quantity(cost)
     rows = table.fetch(origin=origin.sql, destination=destination.sql, cost=value)
-    ends = [_cells_of(rows[end], cells) for end in ("origin", "destination")]
-    known = (ends[0] >= 0) & (ends[1] >= 0)
-    if rows["cost"][known].isna().any():
-        rows["text"] = table.fetch(text=f"trim({cost.sql})")["text"].fillna("")
-        unread = rows[known & rows["cost"].isna() & ~rows["text"].isin(["", *MISSING_NUMBER])]
-        for line, start, end, _, text in unread[:1].itertuples():
-            where = "" if cost.name == "count" else f" on line {line % LINES_PER_FILE}"
-            raise InputError(
-                f"{table.name} has '{text}'{where}, from {start} to {end}, which is not a number "
-                "like its other costs. Correct it, or leave it blank."
-            )
-    known &= rows["cost"].notna().to_numpy()
-    return ends[0][known], ends[1][known], rows["cost"].to_numpy(float)[known], unit
+    origins, destinations = (_cells_of(rows[end], cells) for end in ("origin", "destination"))
+    _check_ids(table.name, cells, rows["origin"], origins, rows["destination"], destinations)
+    _check_ids(table.name, cells, rows["destination"], destinations, rows["origin"], origins)
+    known, values = (origins >= 0) & (destinations >= 0), rows["cost"].to_numpy(float)
+    if np.isnan(values[known]).any():
+        _check_blanks(cost, rows[known & np.isnan(values)])
+    known &= ~np.isnan(values)
+    return origins[known], destinations[known], values[known], unit
+
+
+def _check_ids(
+    name: str, cells: Cells, ids: pd.Series, found: Ints, other_ids: pd.Series, other_found: Ints
+) -> None:
+    """A zone that is misspelt at one end would take the costs of the way back."""
+    strays = set(ids[found < 0].dropna().unique()) - set(other_ids.unique())
+    lacking = np.setdiff1d(pd.unique(other_found), [-1, *pd.unique(found)])
+    if strays and len(lacking) and (found >= 0).any():
+        raise InputError(
+            f"{name} has the unknown {ids.name} '{min(strays)}', and lacks the {ids.name} "
+            f"{cells.ids[lacking[0]]}. Correct its ids."
+        )
+
+
+def _check_blanks(cost: Column, unread: pd.DataFrame) -> None:
+    """Refuse any of these rows whose cost is neither a number nor plainly missing."""
+    texts = cost.table.fetch(text=f"trim({cost.sql})")["text"][unread.index].dropna()
+    texts = texts[~texts.str.upper().isin(["", *map(str.upper, MISSING_NUMBER)])]
+    if len(texts):
+        origin, destination, _ = unread.loc[line := texts.index[0]]
+        where = "" if cost.name == "count" else f" on line {line % LINES_PER_FILE}"
+        raise InputError(
+            f"{cost.table.name} has '{texts[line]}'{where}, from {origin} to {destination}, which "
+            "is not a number like its other costs. Correct it, or leave it blank."
+        )
 
 
 def _ends(table: Table, cells: Cells) -> tuple[Column, Column]:
     """The origin and the destination: by their names, else the first columns with zones' ids."""
 
     def merit(column: Column) -> tuple[bool, bool, float]:
-        share = np.sum(look_up(cells.ids.to_series(), column.cells) >= 0) / len(column.cells)
+        share = np.mean(look_up(cells.ids.to_series(), column.cells or [""]) >= 0)
         is_place = _is_origin(column) or _is_destination(column) or names.is_place(column.name)
         return bool(is_place and share), not _is_index(column), round(share, 1)
 

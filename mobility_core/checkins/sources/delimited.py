@@ -161,7 +161,7 @@ def _without_padding(path: Path) -> Path:
 def _find_separator(lines: list[str], name: str) -> str:
     opening = "".join(lines).lstrip()
     if not opening:
-        raise NoTableError(f"{name} is empty. It needs a row per check-in.")
+        raise NoTableError(f"{name} is empty. It needs a table with rows.")
     for kind, pattern in OTHER_FORMATS.items():
         if re.match(pattern, opening):
             raise InputError(f"{name} is {kind}, which is not read. {limits.FORMATS}")

@@ -57,7 +57,8 @@ def load_matrix(
             f"The headings of {name} suggest that its rows are destinations. Where do trips start?",
             [Answer(f"in the {axis}", {"origins": axis}) for axis in ("columns", "rows")],
         )
-    labels[axes.side] = ""
+    # Trips under no heading are to be counted among the dropped rows.
+    labels[axes.side :] = ["", *(label or "(no id)" for label in labels[axes.side + 1 :])]
 
     def batches() -> Iterator[pa.Table]:
         for line, row in enumerate(chain([first], rows), axes.top + 2):
