@@ -189,7 +189,7 @@ def _ends(table: Table, cells: Cells) -> tuple[Column, Column]:
     def merit(column: Column) -> tuple[bool, bool, float]:
         share = np.mean(look_up(cells.ids.to_series(), column.cells or [""]) >= 0)
         is_place = _is_origin(column) or _is_destination(column) or names.is_place(column.name)
-        return bool(is_place and share), not _is_index(column), round(share, 1)
+        return bool(is_place and share), not _is_index(column), round(float(share), 1)
 
     first, *others = sorted(table.columns, key=merit, reverse=True)
     # A second column about the same end, such as its district, is not the other end.

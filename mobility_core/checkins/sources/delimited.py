@@ -239,7 +239,8 @@ def _find_header(rows: Rows, first_data: int) -> int | None:
     above = [i for i in range(first_data) if any(rows[i])]
     if above and first_data < len(rows):
         words = sum(bool(cell) for cell in rows[above[-1]])
-        if words >= max(3, len(rows[first_data]) - 1) and not _values(rows[above[-1]]):
+        fewest = 2 if any(map(WKT.match, rows[first_data])) else 3  # An id and a shape will do.
+        if words >= max(fewest, len(rows[first_data]) - 1) and not _values(rows[above[-1]]):
             return above[-1]
     return None
 
