@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import astuple
+from dataclasses import fields
 
 import duckdb
 
@@ -25,7 +25,7 @@ def fingerprint(rows: duckdb.DuckDBPyRelation, weighted: bool, zones: Zones | No
         for digest, column in zip(digests, batch.columns, strict=True):
             digest.update(column.buffers()[-1])  # The values, end to end.
     joined = b"".join(digest.digest() for digest in digests)
-    places = json.dumps(astuple(zones)).encode() if zones else b""
+    places = json.dumps([vars(zones)[f.name] for f in fields(zones)]).encode() if zones else b""
     return hashlib.sha256(joined + b"weighted" * weighted + places).hexdigest()
 
 

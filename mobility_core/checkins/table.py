@@ -152,10 +152,6 @@ class CheckIns:
         return self.is_counts or self.weighted
 
     @property
-    def n_rows(self) -> int:
-        return self.n_checkins
-
-    @property
     def n_points(self) -> int:
         return 2 * self.n_checkins if self.is_counts else self.n_checkins
 
@@ -201,7 +197,7 @@ class CheckIns:
         path = scratch.path / "checkins.parquet"
         facts = {each.name: getattr(self, each.name) for each in fields(self)[1:] if each.compare}
         facts |= {"format_version": FORMAT_VERSION, "dropped": list(map(asdict, self.dropped))}
-        facts["zones"] = self.zones and asdict(self.zones)
+        facts["zones"] = self.zones and {f.name: vars(self.zones)[f.name] for f in fields(Zones)}
         (pairs.from_points(points, self.columns) if self.is_counts else points).create_view("rows")
         database.execute(
             f"""COPY rows TO $path (

@@ -147,7 +147,7 @@ def dataset_of(
     for text in given.get("rename") or []:
         data = data.renamed(*_place_and_name(text, data))
     for reason, rows in () if quiet else data.removed().items():
-        note(f"Left out {rows:,} of {checkins.n_rows:,} {checkins.row_noun}: {reason}.")
+        note(f"Left out {rows:,} of {checkins.n_checkins:,} {checkins.row_noun}: {reason}.")
     return data
 
 
