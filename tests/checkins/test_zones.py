@@ -146,6 +146,14 @@ def test_a_zone_with_no_readable_position_is_noted(write):
     assert "Zones with no readable position were left out: 1 of z.csv, such as line 3." in notes
 
 
+def test_the_saved_index_of_a_table_of_areas_is_not_its_id(write):
+    areas = pd.DataFrame(
+        {"name": ["W", "E"], "geometry": [shapely.box(*b) for b in HALVES.values()]}
+    )
+    zones = read_zones(write(areas.to_csv()))
+    assert (zones.zone_ids, zones.attributes) == (["W", "E"], {})
+
+
 def test_a_decimal_mark_that_is_meant_for_the_rows_leaves_the_zones_alone(write):
     path = write(marked(",")[::3].to_csv(index=False))
     zones = mc.read_checkins(VISITS, mc.ReadOptions(zones=path, decimal=",")).zones
