@@ -216,6 +216,9 @@ def _in_order(rows: Table, columns: list[Column], options: ReadOptions) -> list[
     """The one place of a visit, or the start and the end of a trip."""
     if options.place:
         return [rows.find(name) for name in (options.place, options.end_place) if name]
+    # A name that repeats an id, as in our own exports, is not another place.
+    ids = [c for c in columns if names.rank("place_name", c.name) is None]
+    columns = [c for c in columns if c in ids or all(c.cells != other.cells for other in ids)]
     if len(columns) == 1:
         return columns
     starts = [c for c in columns if names.is_trip_start(c.name) or names.is_home(c.name)]

@@ -116,6 +116,12 @@ def test_an_origin_with_an_unknown_name_is_found_by_its_values(write):
     assert (checkins.columns["place"], checkins.columns["end_place"]) == ("xyz", "destination")
 
 
+def test_names_that_repeat_the_ids_are_not_more_places(write):
+    flows = FLOWS.assign(origin_name=FLOWS["origin"], destination_name=FLOWS["destination"])
+    checkins = mc.read_checkins([flows, write(CENTRES.to_csv(index=False))])
+    assert (checkins.columns["place"], checkins.columns["end_place"]) == ("origin", "destination")
+
+
 def marked(mark):
     return CENTRES.assign(jobs=[f"{n:,}".replace(",", mark) for n in CENTRES["jobs"]])
 
