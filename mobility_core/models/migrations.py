@@ -30,10 +30,19 @@ def cell_counts_of_format_1(model: Model, cells: Cells, arrays: dict[str, Any]) 
     arrivals[:, -1] = arrays.get("census_arrivals", np.nan)  # kept only of trips with no ids
     has_people, host = "census_arrivals" not in arrays, hosts(cells, visitors)
     listed = isinstance(cells.tiling, Zones) and (cells.has_areas or not has_people)
-    estimates = _Estimates(model, arrays["census_common"], departures.shape[1])
+    most_rare = (WELL_OBSERVED - 1) * float(arrays.get("census_trip_weight", 1))
+    estimates = _Estimates(model, arrays["census_common"], departures.shape[1], most_rare)
     departing = arrays["census_departing"]
     return CellCounts(
-        visitors, departures, departing, arrivals, host, has_people, listed, estimates, CAVEAT
+        visitors,
+        departures,
+        departing,
+        arrivals,
+        host,
+        has_people,
+        listed,
+        estimates,
+        CAVEAT if has_people else "",
     )
 
 
@@ -44,6 +53,7 @@ class _Estimates(Sequence[ProtectedCounts]):
     model: Model
     common: Any  # rows of (interval or -1, origin, destination)
     length: int
+    most_rare: float  # trips on a rare pair, if nobody travelled it twice
     made: dict[int, ProtectedCounts] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -67,8 +77,13 @@ class _Estimates(Sequence[ProtectedCounts]):
         is_common = csr_array((np.ones(len(ends[0]), bool), ends), table.shape)[origin, destination]
         people = np.where(is_common, WELL_OBSERVED, trips.clip(max=1))
         robust = trips
-        if cell_counts.has_people:  # a rare pair keeps a trip at most, and the rest is shared out
-            robust, moved = np.where(is_common, trips, people), origin != destination
+        if (
+            cell_counts.has_people
+        ):  # a rare pair keeps a few trips at most, and the rest is shared out
+            robust, moved = (
+                np.where(is_common, trips, trips.clip(max=self.most_rare)),
+                origin != destination,
+            )
             robust *= (np.bincount(moved, trips) / np.bincount(moved, robust).clip(1e-300))[
                 moved * 1
             ]
