@@ -12,6 +12,7 @@ from dashboard.widgets import panel, ranges, tables
 from dashboard.widgets.stage import show_maps
 from dashboard.widgets.why import show_why
 from mobility_core import Dataset, Model, analysis
+from mobility_core.analysis.explanation import AGREED
 from mobility_core.dataset.declarations import derived
 from mobility_core.figures import Map, Scale
 from mobility_core.figures.answers import star_map
@@ -127,6 +128,11 @@ class Destinations:
             panel.aside(f"{{}} {stay}. {data} did.", chance, percent(stayed / seen))
         else:
             panel.aside(f"{{}} {stay}.", percent(self.table["probability"][self.cell]))
+        shared = self.data.domain.cell_counts.staying(self.cell, self.interval)
+        if seen and abs(shared - stayed / seen) > AGREED:
+            panel.aside(
+                "That rests on few people, so exports give an estimate: {}.", percent(shared)
+            )
 
     def _list(self) -> None:
         top = self.table.loc[list(self.map.ranked)]

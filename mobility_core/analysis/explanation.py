@@ -25,7 +25,10 @@ from mobility_core.errors import InputError
 from mobility_core.flows.trimming import WELL_OBSERVED
 from mobility_core.memo import memoized
 from mobility_core.models import Model, entry_of
+from mobility_core.models.flows import smooths
 from mobility_core.models.latent.latent import Latent
+
+AGREED = 0.05  # the most by which a page and its download may differ in a chance of staying
 
 
 @runtime_checkable
@@ -51,6 +54,8 @@ def explain(
     """
     if not isinstance(model, Additive):
         raise InputError(f"{entry_of(model).name} is not a sum of named terms, so cannot say why.")
+    if data is not None:
+        model.domain.check_places(data.cells)
     [source] = query.sources
     if moving and cell == source:
         raise InputError("That is where the move starts. Choose another destination.")
@@ -110,12 +115,19 @@ def departures_from(
 ) -> pd.DataFrame:
     """A row per cell: the model's `probability` of going there next from the cell `source`.
 
-    `if_moving` is the same given a move. `transitions` and `people` are what was observed,
-    `expected` is the number that the model expects, and `residual` observed over expected.
-    `interval` limits it to one of the data's intervals between check-ins.
+    `if_moving` is the same given a move. `transitions` and `people` are what was observed in the
+    rows that are not held out, `expected` is the number that the model expects, and `residual`
+    observed over expected. `interval` limits it to one of the data's intervals between check-ins.
+
+    Where the model's chance of staying is far from the one that its exported flows give, as when
+    it rests on one or two people, this gives theirs.
     """
+    model.domain.check_places(data.cells)
     query, departures = model.domain.ask(source, interval), model.domain.cell_counts.departures
     table = where_next(model, query)
+    staying = model.domain.cell_counts.staying(source, interval) if smooths(model) else np.nan
+    if abs(table["probability"][source] - staying) > AGREED:
+        table["probability"] = (table["if_moving"] * (1 - staying)).fillna(staying)
     table["expected"] = table["probability"] * departures[source, column(interval)]
     return derived(_against, as_flows(table, model, query), observed_from(data, source, interval))
 
@@ -128,6 +140,7 @@ def arrivals_at(
     The other columns, and `interval`, are as in `departures_from`.
     """
     domain = model.domain
+    domain.check_places(data.cells)
     departures = domain.cell_counts.departures[:, column(interval)]
     sources = np.flatnonzero(departures * (domain.regions == domain.regions[destination]))
     expected = np.zeros(len(departures))

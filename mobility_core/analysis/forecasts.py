@@ -16,6 +16,7 @@ from mobility_core.analysis.plans import Addition, Closure, CostChange, NewZone,
 from mobility_core.arrays import Bools, Floats, Ints
 from mobility_core.dataset import Domain
 from mobility_core.dataset.attributes import amount
+from mobility_core.dataset.declarations import about_no_one, declare, derived
 from mobility_core.errors import InputError
 from mobility_core.flows.balancing import balancing_factors, calibrate
 from mobility_core.flows.flows import Flows
@@ -61,7 +62,7 @@ class Forecast:
     def matrix(self) -> pd.DataFrame:
         """The trips after the scenario, labelled with the zones' ids."""
         ids = self.places["cell"].to_numpy()
-        return pd.DataFrame(self.after, pd.Index(ids, name="origin"), ids)
+        return self._declared(pd.DataFrame(self.after, pd.Index(ids, name="origin"), ids))
 
     @cached_property
     def zones(self) -> pd.DataFrame:
@@ -78,7 +79,7 @@ class Forecast:
         )
         for unit, (old, new) in self.lengths.items():
             table[f"mean_{unit}_change"] = _mean(after, new, axis=1) - _mean(before, old, axis=1)
-        return table.sort_values("change", ascending=False, kind="stable")
+        return self._declared(table.sort_values("change", ascending=False, kind="stable"))
 
     @cached_property
     def summary(self) -> pd.DataFrame:
@@ -91,14 +92,23 @@ class Forecast:
         for unit, lengths in self.lengths.items():
             rows[f"mean_{unit}"] = [float(each) for each in map(_mean, tables, lengths)]
         table = pd.DataFrame.from_dict(rows, orient="index", columns=["before", "after"])
-        return table.assign(change=table["after"] - table["before"])
+        return self._declared(table.assign(change=table["after"] - table["before"]))
+
+    def _declared(self, table: pd.DataFrame) -> pd.DataFrame:
+        if self.today.everything:
+            return declare(table, "This forecast starts from flows that are not protected.")
+        return about_no_one(table)
 
 
 def compare_forecasts(forecasts: Iterable[Forecast]) -> pd.DataFrame:
     """The figures of `Forecast.summary`: a row for today, and one for each scenario."""
     forecasts = list(forecasts)
-    rows = [each.summary["after"].rename(each.scenario.name) for each in forecasts]
-    return pd.DataFrame([forecasts[0].summary["before"].rename("Today"), *rows])
+    names = ["Today", *(each.scenario.name for each in forecasts)]
+
+    def table(*summaries: pd.DataFrame) -> pd.DataFrame:
+        return pd.DataFrame([summaries[0]["before"], *(each["after"] for each in summaries)], names)
+
+    return derived(table, *(each.summary for each in forecasts))
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from typing import Any
 from tqdm import tqdm
 
 import mobility_core as mc
-from mobility_core.dataset.cell_counts import WELL_OBSERVED
+from mobility_core.dataset.flows import NO_IDS
 from mobility_core.progress import Progress
 
 
@@ -29,10 +29,7 @@ def note(message: object) -> None:
 def note_missing_ids(checkins: mc.CheckIns) -> None:
     """For a command whose output is meant to leave out whatever rests on few people."""
     if not checkins.has_people:
-        note(
-            "The rows have no ids of people, so each trip is taken for a person. One person's "
-            f"repeated trips can pass for {WELL_OBSERVED} people's, and show in what you share."
-        )
+        note(NO_IDS)
 
 
 @contextmanager

@@ -22,6 +22,10 @@ from mobility_core.flows.trimming import WELL_OBSERVED
 from mobility_core.space.zones import Zones
 
 FEW = f"fewer than {WELL_OBSERVED} people"
+NO_IDS = (
+    "The rows have no ids of people, so each trip is taken for a person. One person's repeated "
+    f"trips can pass for {WELL_OBSERVED} people's, and show in what you share."
+)
 RESAMPLED = "resampled counts"
 NOTABLE = 0.01  # a share of the trips
 
@@ -105,7 +109,9 @@ class Release:
             trips, people = csr_array([[trips.sum()]]), csr_array((1, 1))
         is_listed, tiling = self.domain.cell_counts.listed, cells.tiling
         zone_ids = tiling.zone_ids if is_listed and isinstance(tiling, Zones) else []
-        return Flows(cells, places, trips, people, self.source, self.notes, zone_ids)
+        return Flows(
+            cells, places, trips, people, self.source, self.notes, zone_ids, self.everything
+        )
 
     def _places(self) -> pd.DataFrame:
         table = self.domain.cells.to_frame()[["cell", "place", "lat", "lon"]]
@@ -167,7 +173,8 @@ class Release:
                 notes.append(
                     "Somebody travelled far more than the others, and the total omits that."
                 )
-        return notes or ["Protection changed nothing."]
+        notes = notes or ["Protection changed nothing."]
+        return notes if cell_counts.has_people else [*notes, NO_IDS]
 
 
 def other_id(ids: pd.Index) -> str:

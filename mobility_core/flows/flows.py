@@ -30,6 +30,7 @@ class Flows:
         source: "counted", or what estimated the trips, as in "affinity model".
         notes: What the figures are, and what was done to protect people.
         zone_ids: Every id in the user's file of zones, visited or not, if there is such a file.
+        everything: Whether they are unprotected, and so may single people out.
     """
 
     cells: Cells
@@ -39,6 +40,7 @@ class Flows:
     source: str
     notes: Sequence[str] = ()
     zone_ids: Sequence[str] = ()
+    everything: bool = False
 
     @property
     def departures(self) -> Floats:

@@ -15,7 +15,7 @@ from mobility_core.flows.flows import Flows
 from mobility_core.flows.thinning import stacked
 from mobility_core.models.base import Model
 from mobility_core.models.latent.latent import Latent
-from mobility_core.models.registry import entry_of
+from mobility_core.models.registry import entry_of, registered
 
 NOBODY = 1e-9  # departures from a place that nobody left, so that its row still has chances
 MOST_PAIRS = 25_000_000
@@ -40,14 +40,18 @@ def model_flows(model: Model, interval: int | None = None, everything: bool = Fa
 
 
 def release_of(model: Model, interval: int | None, everything: bool) -> Release:
-    """A model may keep its own figures for rare pairs only if it cannot have learned a person's."""
     if not (entry := entry_of(model)).answers_for_places:
         raise InputError(
             f"{entry.name} predicts from a person's history, so it has no flows between "
             "places. Export another model, such as affinity."
         )
-    smooths = entry.memorises or model.domain.cell_counts.has_people
-    return Release(model.domain, interval, everything, f"{entry.name} model", smooths)
+    return Release(model.domain, interval, everything, f"{entry.name} model", smooths(model))
+
+
+def smooths(model: Model) -> bool:
+    """Whether its own stays and rare pairs could tell of a person, so that counts replace them."""
+    entry = registered(model)
+    return model.domain.cell_counts.has_people or entry is None or entry.memorises
 
 
 def chances(model: Model, cells: Ints, interval: int | None) -> csr_array:

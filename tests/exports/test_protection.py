@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import mobility_core as mc
 from mobility_core import analysis
-from mobility_core.exports import FORMATS
+from mobility_core.exports import FORMATS, shareable
 from mobility_core.flows.pairs import Pairs
 from mobility_core.flows.scores import common_part
 from tests.exports.reading import figures
@@ -181,3 +181,19 @@ def test_a_surveys_weight_does_not_pass_for_people():
     assert flows.trips.shape == (2, 2)
     assert flows.trips.sum() == pytest.approx(2100)
     assert flows.people.max() == 6
+
+
+def test_a_forecasts_tables_are_shareable_only_if_its_flows_were_protected():
+    safe, whole = (
+        mc.forecast(source("gravity"), mc.Scenario(), None, each) for each in (False, True)
+    )
+    assert shareable(safe.zones, town()).equals(safe.zones)
+    assert len(shareable(analysis.compare_forecasts([safe]), town())) == 2
+    with pytest.raises(mc.InputError, match="not protected"):
+        shareable(whole.zones, town())
+
+
+@pytest.mark.parametrize("answer", [analysis.departures_from, analysis.arrivals_at])
+def test_a_model_of_other_cells_is_refused(answer):
+    with pytest.raises(mc.InputError, match="fitted on other places"):
+        answer(source("gravity"), town("a quiet place"), 0)
