@@ -22,6 +22,9 @@ HUGE = 10**400
         ("compare --split NaT", "'NaT' is not a date"),
         ("compare --split nan", "'nan' is not a date"),
         ("compare --split 9999-12-31", "Split it at a date between"),
+        ("compare --seeds {huge}", "number of seeds must be"),
+        ("fit --out m --seed {huge}", "The seed must be"),
+        ("simulate --out s.csv --people {huge}", "number of people must be"),
         ("app --port 99999", "The port must be"),
     ],
 )
