@@ -30,7 +30,7 @@ from mobility_core.space.zone_files import ZoneSource
 from mobility_core.space.zones import Zones
 
 # Raise it when the same settings give other cells or transitions, to retire cached fits.
-VERSION = 8
+VERSION = 9
 
 
 class _Listed(NamedTuple):
