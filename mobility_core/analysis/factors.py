@@ -1,7 +1,7 @@
 """The latent factors as tables, in units that a reader can use."""
 
 import math
-from copy import copy
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from mobility_core.analysis.behind import (
     pooled,
 )
 from mobility_core.analysis.observed import behind_moves, popularity
-from mobility_core.arrays import Floats, Ints, renumber, sum_by
+from mobility_core.arrays import Floats, renumber, sum_by
 from mobility_core.dataset import Dataset, Queries
 from mobility_core.dataset.declarations import declare, shareable
 from mobility_core.errors import InputError
@@ -94,42 +94,46 @@ def distance_cost(model: Model, data: Dataset) -> pd.DataFrame:
     }
     # On a regular grid, some of the inner rings hold no cell at all.
     costs = pd.DataFrame(table)[rings.sizes(sources).sum(axis=0)[ring] > 0].reset_index(drop=True)
-    twin = copy(latent(model))  # a memoized answer that held its model would keep it alive
+    cut_down = cutter(latent(model), data)
+    is_few_of_type = np.rint(latent(model).type_shares * data.checkins.n_users) < WELL_OBSERVED
 
     def shared(_: Dataset) -> pd.DataFrame:
-        cut = costs_cut_down(twin, data, costs)
+        cut = cut_down(costs)
         is_rough = cut.pop("kept") < LEAST_KEPT
         is_few = cut["people"] < WELL_OBSERVED
         cut = blanked(cut, ["rho", "implied"], is_few | is_rough)
         cut = blanked(cut, ["observed", "support", "people"], is_few)
-        members = np.rint(twin.type_shares * data.checkins.n_users)[cut["type"] - 1]
-        return cut if n_types == 1 else cut[members >= WELL_OBSERVED]
+        return cut if n_types == 1 else cut[~is_few_of_type[cut["type"] - 1]]
 
     return declare(costs, shared)
 
 
-def costs_cut_down(model: Latent, data: Dataset, costs: pd.DataFrame) -> pd.DataFrame:
-    """The table of `distance_cost` without the heaviest people, and the share that is `kept`."""
-    moves, shape = data.transitions(by_person=True), model.factors.rho.shape
-    ring, kind = model.domain.rings.between(moves.origin, moves.destination), 0 * moves.person
+def cutter(model: Latent, data: Dataset) -> Callable[[pd.DataFrame], pd.DataFrame]:
+    """What takes the heaviest people out of a `distance_cost` table, and adds the share `kept`."""
+    rings, shape, types = model.domain.rings, model.factors.rho.shape, None
     if shape[0] > 1:
-        people = data.sequences
-        kinds = model.membership(Queries.after(people, people.latest)).argmax(axis=1)
-        kind = kinds[np.searchsorted(people.person[people.latest], moves.person)]
+        types = model.membership(Queries.after(data.sequences, data.sequences.latest)).argmax(1)
 
-    def kept(of_moves: Ints | int, of_rows: pd.Series | int) -> Floats:
-        row = np.ravel_multi_index((of_moves, moves.interval, ring), shape)
-        shares = Behind(data, math.prod(shape), row, moves.person, moves.count).kept
-        return shares.reshape(shape)[of_rows, costs["interval"], costs["ring"]]
+    def kept(costs: pd.DataFrame, by_type: bool) -> Floats:
+        moves, kind = data.transitions(by_person=True), 0
+        if by_type and types is not None:
+            kind = types[np.searchsorted(np.unique(data.sequences.person), moves.person)]
+        ring = rings.between(moves.origin, moves.destination)
+        row = np.ravel_multi_index((kind, moves.interval, ring), shape)
+        shares = Behind(data, math.prod(shape), row, moves.person, moves.count).kept.reshape(shape)
+        return shares[costs["type"] - 1 if by_type else 0, costs["interval"], costs["ring"]]
 
-    cut = costs.assign(kept=kept(kind, costs["type"] - 1), support=costs["support"] * kept(0, 0))
-    cut["implied"] *= cut["kept"]
-    curves = cut.groupby(["type", "interval"])
-    return cut.assign(
-        rho=cut["rho"] + np.log(cut["kept"] / curves["kept"].transform("first")),
-        implied=cut["implied"] / curves["implied"].transform("sum"),
-        observed=cut["support"] / curves["support"].transform("sum"),
-    )
+    def cut_down(costs: pd.DataFrame) -> pd.DataFrame:
+        cut = costs.assign(kept=kept(costs, True), support=costs["support"] * kept(costs, False))
+        cut["implied"] *= cut["kept"]
+        curves = cut.groupby(["type", "interval"])
+        return cut.assign(
+            rho=cut["rho"] + np.log(cut["kept"] / curves["kept"].transform("first")),
+            implied=cut["implied"] / curves["implied"].transform("sum"),
+            observed=cut["support"] / curves["support"].transform("sum"),
+        )
+
+    return cut_down
 
 
 def affinities(model: Model, cell: int) -> pd.DataFrame:

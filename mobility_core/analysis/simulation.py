@@ -62,11 +62,11 @@ class Simulation:
         cut into spans of the same days. `agreement` sums the table up.
         """
         self.domain.check_places(data.cells)
-        span_days = min(self.days, self.real_days)
-        simulated = measures(_in_spans(self.people, self.start_s, span_days, self.days), data.cells)
+        start_s, all_days, span_days = self.start_s, self.real_days, min(self.days, self.real_days)
+        simulated = measures(_in_spans(self.people, start_s, span_days, self.days), data.cells)
 
         def against(people: Sequences) -> pd.DataFrame:
-            real = _in_spans(people, self.start_s, span_days, self.real_days)
+            real = _in_spans(people, start_s, span_days, all_days)
             return distributions(measures(real, data.cells), simulated)
 
         def shared(_: Dataset) -> pd.DataFrame:

@@ -1,12 +1,11 @@
 """The cluster model's traveller types, described."""
 
-from copy import copy
-
 import numpy as np
 import pandas as pd
 
-from mobility_core.analysis.factors import costs_cut_down, distance_cost
-from mobility_core.dataset import Dataset, Queries
+from mobility_core.analysis.factors import cutter, distance_cost
+from mobility_core.arrays import Floats
+from mobility_core.dataset import Dataset, Domain, Queries
 from mobility_core.dataset.declarations import PERSONAL, declare
 from mobility_core.errors import InputError
 from mobility_core.flows.trimming import WELL_OBSERVED
@@ -27,23 +26,23 @@ def traveller_types(model: Model, data: Dataset) -> pd.DataFrame:
 
     Each type is judged on the data's own origins and time intervals.
     """
-    twin = copy(_cluster(model))  # a memoized answer that held its model would keep it alive
-    costs = distance_cost(model, data)
+    shares, domain = _cluster(model).type_shares, model.domain
+    costs, cut_down = distance_cost(model, data), cutter(_cluster(model), data)
+    members = np.rint(shares * data.summary()["users"]).astype(int)
 
-    def shared(_: Dataset) -> pd.DataFrame:
-        types = _described(twin, data, costs_cut_down(twin, data, costs))
-        return types[types["members"] >= WELL_OBSERVED]
+    def described(costs: pd.DataFrame) -> pd.DataFrame:
+        return _described(domain, shares, costs).assign(members=members)
 
-    return declare(_described(twin, data, costs), shared)
+    return declare(described(costs), lambda _: described(cut_down(costs))[members >= WELL_OBSERVED])
 
 
-def _described(model: Cluster, data: Dataset, costs: pd.DataFrame) -> pd.DataFrame:
-    shares, by_interval = model.type_shares, costs.groupby("interval")["support"].sum()
+def _described(domain: Domain, shares: Floats, costs: pd.DataFrame) -> pd.DataFrame:
+    by_interval = costs.groupby("interval")["support"].sum()
     weight = costs["implied"] * costs["interval"].map(by_interval / by_interval.sum())
     lengths = weight.groupby([costs["type"], costs["ring"]]).sum().unstack()
-    edges_km = model.domain.rings.edges_km[lengths.columns]
-    edges_km[0] = model.domain.rings.middles_km[1] / 2
-    rows, unit = [], model.domain.unit
+    edges_km = domain.rings.edges_km[lengths.columns]
+    edges_km[0] = domain.rings.middles_km[1] / 2
+    rows, unit = [], domain.unit
     for (kind, by_ring), share in zip(lengths.iterrows(), shares, strict=True):
         staying, moving = by_ring.iloc[0], by_ring.cumsum().to_numpy() - by_ring.iloc[0]
         median, mostly = np.exp(
@@ -55,8 +54,7 @@ def _described(model: Cluster, data: Dataset, costs: pd.DataFrame) -> pd.DataFra
         )
         rows.append((kind, share, staying, median, mostly, description))
     columns = ["type", "share", "staying", "median_move_km", "mostly_within_km", "description"]
-    members = np.rint(shares * data.summary()["users"]).astype(int)
-    return pd.DataFrame(rows, columns=columns).assign(members=members)
+    return pd.DataFrame(rows, columns=columns)
 
 
 def memberships(model: Model, data: Dataset) -> pd.DataFrame:

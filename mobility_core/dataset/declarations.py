@@ -29,7 +29,10 @@ class Declaration(NamedTuple):
 
 
 def declare(table: pd.DataFrame, rule: Rule) -> pd.DataFrame:
-    """The same table, which must be the caller's own, with its rule."""
+    """The same table, which must be the caller's own, with its rule.
+
+    If the answer is to be `memoized`, its rule must not hold the owner, which would never be freed.
+    """
     vars(table)["_declaration"] = Declaration(rule, table.copy(deep=False))
     return table
 

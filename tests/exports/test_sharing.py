@@ -1,8 +1,10 @@
 """Every answer about a simulated town, with and without one more person who travels a lot."""
 
+import gc
 import io
 import pickle
 import re
+import weakref
 from functools import cache
 
 import numpy as np
@@ -14,6 +16,7 @@ from mobility_core import analysis
 from mobility_core.analysis.uncertainty import with_ranges
 from mobility_core.exports import shareable
 from mobility_core.figures import report
+from mobility_core.memo import memoized
 from tests.making import checkins, hourly, quick_fit
 
 TYPICAL = 14  # the trips of each of the townspeople
@@ -229,6 +232,31 @@ def test_a_range_is_withheld_where_one_person_would_set_it():
 def test_data_with_no_moves_has_none_to_share():
     data = mc.Dataset(checkins(a=hourly(0, 0), b=hourly(3, 3)), cell_km=1)
     assert shareable(analysis.top_flows(data), data).empty
+
+
+def test_a_remembered_answer_does_not_keep_its_model_alive():
+    data = town()
+    latent, cluster = quick_fit("latent", data), quick_fit("cluster", data)
+    for answer in (analysis.desirability, analysis.distance_cost, analysis.affinity_pairs):
+        memoized(answer, latent, data)
+    for answer in (analysis.ties, analysis.tie_guesses):
+        memoized(answer, latent, data, 1)
+    memoized(analysis.traveller_types, cluster, data)
+    references = [weakref.ref(latent), weakref.ref(cluster)]
+    del latent, cluster
+    gc.collect()
+    assert [each() for each in references] == [None, None]
+
+
+def test_simulated_peoples_tables_are_declared():
+    data = town("to a quiet place")
+    people = analysis.simulate(quick_fit("simulator", data), 300)
+    shares = shareable(analysis.time_shares(people), data)
+    assert len(shares)
+    assert data.cells.ids[12] not in {*shares["home"], *shares["destination"]}
+    compared = shareable(people.compare(data), data)
+    assert compared.groupby("measure")["real"].sum().to_numpy() == pytest.approx(1)
+    assert len(shareable(analysis.agreement(compared), data)) == 6
 
 
 def test_scores_are_about_no_one():
