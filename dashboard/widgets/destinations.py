@@ -131,7 +131,8 @@ class Destinations:
         shared = self.data.domain.cell_counts.staying(self.cell, self.interval)
         if seen and abs(shared - stayed / seen) > AGREED:
             panel.aside(
-                "That rests on few people, so exports give an estimate: {}.", percent(shared)
+                "Exports give {}, since they discount heavy travellers and pool thin counts.",
+                percent(shared),
             )
 
     def _list(self) -> None:
