@@ -71,7 +71,7 @@ def evaluate(
     targets, truth = _describe(data, rows), data.sequences.cell[rows]
     trips = trips_of(targets).to_numpy()
     # Flows are added up only for the pairs that were travelled. Here they are numbered from 1.
-    pairs, pair = renumber(queries.sources.astype(np.int64) * n_cells + truth)
+    pairs, pair = np.unique(queries.sources * np.int64(n_cells) + truth, return_inverse=True)
     numbered = csr_array((np.arange(len(pairs)) + 1, np.divmod(pairs, n_cells)), (n_cells, n_cells))
     modelled = np.zeros(len(pairs))
 
