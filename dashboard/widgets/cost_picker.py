@@ -62,8 +62,9 @@ def _costs(path: Path, data: Dataset) -> dict[str, Any] | None:
     while isinstance(found := _unit_or_question(key, wanted, data.cells), tuple):
         question, answers = found
         kept = [n for n, each in enumerate(answers.values()) if each.items() <= current.items()]
+        st.text(question)
         at = kept[0] if kept else None
-        label = st.selectbox(controls.plain(question), answers, at, key=f"cost-{key}-{wanted}")
+        label = st.selectbox("Your answer", answers, at, key=f"cost-{key}-{wanted}")
         if label is None:
             return None
         wanted = wanted | answers[label]

@@ -23,6 +23,7 @@ DATE_ORDERS: dict[str, dict[str, Any]] = {
 }
 STOPS = {None: "If they are a dense trace", True: "Always", False: "Never"}
 ROW_ORDERS = {None: "Recognise", False: "Oldest first", True: "Newest first"}
+ORIGINS = {None: "Recognise", "rows": "In the rows", "columns": "In the columns"}
 ABREAST = 5  # lists of columns
 
 
@@ -109,6 +110,9 @@ def _settings(options: ReadOptions) -> dict[str, Any]:
             "Text encoding", options.encoding or "", placeholder="UTF-8, cp1252…"
         ).strip()
         or None,
+        "origins": dates.radio(
+            "Origins of a matrix", ORIGINS, list(ORIGINS).index(options.origins), ORIGINS.get
+        ),
         "crs": taxis.text_input(
             "Projection, if not degrees", options.crs or "", placeholder="EPSG:2263"
         ).strip()

@@ -32,7 +32,7 @@ def test_costs_and_regions_are_checked_kept_and_moved_with_the_workspace(tmp_pat
     def use(table):
         content = table.to_csv(index=False).encode()
         labelled(app.file_uploader, "Minutes").set_value(("skims.csv", content, "text/csv")).run()
-        labelled(app.selectbox, "Which cost in").set_value("'fare'").run()
+        labelled(app.selectbox, "Your answer").set_value("'fare'").run()
         labelled(app.selectbox, "Keep trips").set_value("side")
         assert not labelled(app.button, "Use these").click().run().exception
 

@@ -8,7 +8,9 @@ import pandas as pd
 import pytest
 
 import mobility_core as mc
+from mobility_core.cli import main
 from tests.flows.matrices import (
+    CASES,
     COSTS,
     FLOWS,
     MINUTES,
@@ -203,17 +205,15 @@ def test_arcgis_cost_matrix_with_ranks(write, flows):
     assert same(costs_of(write(lines), flows, **asked["'Total_TravelTime'"]), MINUTES)
 
 
-@pytest.mark.parametrize("with_zones", [True, False])
-def test_our_own_table_of_flows(with_zones):
-    table = FLOWS.rename(columns={"trips": "flow"}).assign(probability=0.083)
-    for end in ("origin", "destination"):
-        zone = ZONES.set_index("zone_id").loc[table[end]].reset_index()
-        table[[f"{end}_lat", f"{end}_lon"]] = zone[["lat", "lon"]]
-        table[f"{end}_name"] = "Zone " + table[end].astype("str")
-    table = table.assign(people=table["flow"] % 12, origin_people=7, source="counted")
-    table = table.assign(smoothed=np.where(table["flow"] < 50, "true", "false"))
-    checkins = read(table) if with_zones else mc.read_checkins(table)
-    assert same(trips_of(checkins), TRIPS)
+@pytest.mark.parametrize(
+    ("kind", "name"), [("flows", "flows.csv"), ("trips", "trips.csv"), ("omx", "trips.omx")]
+)
+def test_our_own_exports_are_read_back(kind, name, tmp_path):
+    files = [str(CASES / "flows.csv"), "--zones", str(CASES / "zones.csv")]
+    main(["export", *files, "--format", kind, "--out", str(tmp_path / name)])
+    assert same(trips_of(read(tmp_path / name)), TRIPS)
+    if kind == "flows":  # It has coordinates too.
+        assert same(trips_of(mc.read_checkins(tmp_path / name)), TRIPS)
 
 
 def test_a_matrix_may_be_wider_than_other_tables(tmp_path):
@@ -226,6 +226,8 @@ def test_a_matrix_may_be_wider_than_other_tables(tmp_path):
     pd.DataFrame(costs := random.integers(1, 99, (n, n)) * (1 - np.eye(n))).to_csv(
         tmp_path / "costs.csv"
     )
+    pd.DataFrame(costs, ids := list(map(str, range(n))), ids).to_parquet(tmp_path / "costs.parquet")
     checkins = read(tmp_path / "trips.csv", tmp_path / "zones.csv")
     assert same(trips_of(checkins, range(n)), trips)
     assert same(costs_of(tmp_path / "costs.csv", checkins, range(n)), costs)
+    assert same(costs_of(tmp_path / "costs.parquet", checkins, range(n)), costs)

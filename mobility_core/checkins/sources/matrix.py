@@ -71,6 +71,16 @@ def load_matrix(
     return load_pairs(ledger, pa.concat_tables(batches()), origins)
 
 
+def unfolded(ledger: Ledger, name: str, header: list[str], origins: str | None) -> list[str]:
+    """If `part` is a matrix, replace it with a row per pair."""
+    header = ["" if title.startswith("__index_level_") else title for title in header]
+    rows = ledger.db.sql("SELECT coalesce(COLUMNS(* EXCLUDE line), '') FROM part")
+    if not (axes := find_axes([header, *map(list, rows.limit(200).fetchall())])):
+        return header
+    cells = [list(header), *map(list, rows.fetchall())]
+    return load_matrix(ledger, name, cells, axes, origins)
+
+
 def load_pairs(ledger: Ledger, cells: pa.Table, origins: str | None) -> list[str]:
     """Define `part` from each cell's row, column and value. No trips make no row."""
     start, end = ("#2", "#1") if origins == "columns" else ("#1", "#2")

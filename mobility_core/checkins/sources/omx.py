@@ -6,9 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from mobility_core.arrays import Floats
+from mobility_core.checkins.ledger import Ledger
 from mobility_core.checkins.sources import limits
+from mobility_core.checkins.sources.matrix import HEADER, load_pairs
 from mobility_core.checkins.sources.text import STRAY
 from mobility_core.errors import InputError
 
@@ -28,6 +31,17 @@ def matrix_names(path: Path) -> list[str]:
     if not found:
         raise InputError("The OMX file holds no matrix.")
     return [name for name in found if not (name.startswith("draw_") and "trips" in found)]
+
+
+def load_omx(ledger: Ledger, path: Path, name: str, origins: str | None) -> list[str]:
+    """Zones are numbered from 1 in the order of the file, until the reader knows their ids."""
+    if ledger.omx and ledger.omx[0] != path:
+        raise InputError("Only one OMX file can be read at a time. Choose one (--table).")
+    values = read_matrix(path, name)
+    ledger.omx = path, values.shape
+    rows, columns = np.nonzero(np.isfinite(values) & (values != 0))
+    cells = pa.table([rows + 1, columns + 1, values[rows, columns].astype(float)], HEADER)
+    return load_pairs(ledger, cells, origins)
 
 
 def read_matrix(path: Path, name: str) -> Floats:

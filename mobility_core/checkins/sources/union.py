@@ -12,16 +12,14 @@ from typing import Self, TypeAlias
 from urllib.parse import unquote
 
 import duckdb
-import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from mobility_core.checkins import names, times
-from mobility_core.checkins.errors import AmbiguousError, Answer
 from mobility_core.checkins.ledger import LINES_PER_FILE, Ledger, open_ledger, some
 from mobility_core.checkins.options import ReadOptions
 from mobility_core.checkins.sample import Table, column_names
 from mobility_core.checkins.sources import gpx, limits, matrix, omx, parquet
+from mobility_core.checkins.sources.choosing import ask_which, chosen
 from mobility_core.checkins.sources.delimited import NoTableError, load_delimited
 from mobility_core.checkins.sources.frame import load_frame
 from mobility_core.checkins.sources.gis import read_features
@@ -65,9 +63,9 @@ def load_tables(
         ledger.offered = [file.name for file in files]
         on_preview(Preview(ledger.offered))  # Choosing one of them remedies some refusals.
         if options.table and files:
-            files = _chosen(files, options.table)
+            files = chosen(files, options.table)
         else:
-            _ask_which([f for f in files if f.matrix or (f.book and ledger.of_costs)], files)
+            ask_which([f for f in files if f.matrix or (f.book and ledger.of_costs)], files)
         ledger.files = [file.name for file in files] + [FRAME_NAME] * len(frames)
         tables = _load_all(ledger, [*files, *frames], options, progress)
     except OSError as error:
@@ -128,20 +126,8 @@ def _load_all(
     for union, table in zip(unions, tables, strict=True):
         # Sheets without times are more often days or modes than parts of one table.
         if not options.table and not any(map(times.holds_times, table.columns)):
-            _ask_which([f for f in files if f.book and f.name in union.files.values()], files)
+            ask_which([f for f in files if f.book and f.name in union.files.values()], files)
     return tables
-
-
-def _ask_which(rivals: list[File], files: list[File]) -> None:
-    """Ask which of several sheets or matrices to read, together with the other files."""
-    if len(rivals) > 1:
-        others = [file.name for file in files if file not in rivals]
-        ways = {f"'{f.name.removeprefix(rivals[0].book + '/')}'": [f.name] for f in rivals}
-        ways["all of them together"] = [file.name for file in rivals]
-        raise AmbiguousError(
-            f"{rivals[0].book} holds several tables. Which is to be read?",
-            [Answer(label, {"table": " + ".join(each + others)}) for label, each in ways.items()],
-        )
 
 
 def other_columns(first: Table, second: Table) -> InputError:
@@ -152,27 +138,18 @@ def other_columns(first: Table, second: Table) -> InputError:
     )
 
 
-def _chosen(tables: list[File], name: str) -> list[File]:
-    matches = [each for each in tables if f"/{each.name}".lower().endswith(f"/{name.lower()}")]
-    if not matches and " + " in name:
-        return [table for each in name.split(" + ") for table in _chosen(tables, each)]
-    if not matches:
-        found = some([table.name for table in tables])
-        raise InputError(f"There is no file or sheet called '{name}'. Choose one of: {found}.")
-    return matches
-
-
 def _load(ledger: Ledger, file: File | pd.DataFrame, index: int, options: ReadOptions) -> list[str]:
     if isinstance(file, pd.DataFrame):
-        return _unfolded(ledger, FRAME_NAME, load_frame(ledger, file), options)
+        return matrix.unfolded(ledger, FRAME_NAME, load_frame(ledger, file), options.origins)
     opening = file.opening()
     try:
         if file.matrix:
-            header = _load_omx(ledger, file, options)
+            header = omx.load_omx(ledger, file.path, file.matrix, options.origins)
         elif file.is_gis() and (shapes := read_features(file.path, options)) is not None:
             header = load_frame(ledger, shapes)
         elif opening.startswith(parquet.MAGIC):
-            header = _unfolded(ledger, file.name, parquet.load_parquet(ledger, file.path), options)
+            header = parquet.load_parquet(ledger, file.path)
+            header = matrix.unfolded(ledger, file.name, header, options.origins)
         elif gpx.ROOT.match(opening):
             header = load_frame(ledger, gpx.read_gpx(file.path, file.name, ledger.notes))
         else:
@@ -184,27 +161,6 @@ def _load(ledger: Ledger, file: File | pd.DataFrame, index: int, options: ReadOp
         ) from error
     limits.check_count(file.name, "columns", len(header), limits.MOST_COLUMNS)
     return header
-
-
-def _unfolded(ledger: Ledger, name: str, header: list[str], options: ReadOptions) -> list[str]:
-    """If `part` is a matrix, replace it with a row per pair."""
-    header = ["" if title.startswith("__index_level_") else title for title in header]
-    rows = ledger.db.sql("SELECT coalesce(COLUMNS(* EXCLUDE line), '') FROM part")
-    if not (axes := matrix.find_axes([header, *map(list, rows.limit(200).fetchall())])):
-        return header
-    cells = [list(header), *map(list, rows.fetchall())]
-    return matrix.load_matrix(ledger, name, cells, axes, options.origins)
-
-
-def _load_omx(ledger: Ledger, file: File, options: ReadOptions) -> list[str]:
-    """Zones are numbered from 1 in the order of the file, until the reader knows their ids."""
-    if ledger.omx and ledger.omx[0] != file.path:
-        raise InputError("Only one OMX file can be read at a time. Choose one (--table).")
-    values = omx.read_matrix(file.path, file.matrix)
-    ledger.omx = file.path, values.shape
-    rows, columns = np.nonzero(np.isfinite(values) & (values != 0))
-    cells = pa.table([rows + 1, columns + 1, values[rows, columns].astype(float)], matrix.HEADER)
-    return matrix.load_pairs(ledger, cells, options.origins)
 
 
 def _kind(ledger: Ledger, header: list[str]) -> bool:
