@@ -17,7 +17,7 @@ def uploader() -> None:
     turn = st.session_state.setdefault("uploads", 0)
 
     sent = st.file_uploader(
-        "Upload CSV, Parquet, Excel, GPX, zip or gzip",
+        "Upload CSV, Parquet, Excel, OMX, GPX or zip",
         accept_multiple_files=True,
         key=f"upload-{turn}",
         help="Files dropped together make one data set. One may hold the zones or stations. "

@@ -15,7 +15,8 @@ def is_tabulated(start: list[Column], end: list[Column], times: list[Column]) ->
     """Whether places recur but no pair of them does, in one period, as in a table of counts."""
     pairs = list(zip(*(column.cells for column in [*start, *end, *times]), strict=True))
     is_distinct = len(set(pairs)) == len(pairs) and not any(map(_has_minutes, times))
-    return is_distinct and 2 * len({pair[: len(start)] for pair in pairs}) <= len(pairs)
+    places = min(len(set(zip(*(c.cells for c in side), strict=True))) for side in (start, end))
+    return is_distinct and 2 * places <= len(pairs)
 
 
 def tallies(pool: Pool, times: list[Column], tabulated: bool) -> list[Column]:

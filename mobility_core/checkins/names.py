@@ -19,7 +19,7 @@ _START = (
     "start|started|from|o|pu|ori|orig|origin|origen|source|pick_?up|departure|depart|dep|entry|board|"
     "boarding|checkout|retiro|salida|src|von|origine"
 )
-_LOAD = "kg|lbs?|tons?|tonnes|cargo|load"
+_LOAD = "kg|lbs?|tons?|tonnes|amount|cargo|load"
 _JOINED = re.compile(rf"(?<![^_])({_START}|{_END})(?=lat|lon|lng|time|date|location|zone|station)")
 _TIME_UNITS = {"s|secs?|seconds": 1, "mins?|minutes": 60, "h|hrs?|hours": 3600}
 
@@ -72,7 +72,7 @@ is_household = _whole(
 )
 is_measure = _word(
     "dist|distance|length|km|miles|duration|seconds|minutes|speed|age|year|month|day|.*date|"
-    "odometer|steps|fare|price|amount|gross|" + _LOAD
+    "odometer|steps|fare|price|gross|" + _LOAD
 )
 is_load = _word(_LOAD)
 is_key = _word("id|code|key|uuid|hash")
