@@ -21,6 +21,7 @@ def test_a_sheet_is_chosen_and_then_the_direction_of_the_costs(visit, tmp_path):
     page.locator("input[type=file]").last.set_input_files(costs)
     expect(page.get_by_text("Where do trips start?")).to_be_visible()
     expect(page.get_by_role("button", name="Use these")).to_be_disabled()
+    visit.settle()
     visit.choose("Your answer", "in the columns")
     visit.type("Its unit", "minutes")
     page.get_by_role("button", name="Use these").click()
