@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -18,20 +18,12 @@ MISSING = ("\\N", "NULL", "N/A", "#N/A", "NaN", "<NA>")
 MISSING_CODE = (*MISSING, "nan", "null", "None", "-", "?")
 MISSING_NUMBER = (*MISSING_CODE, "NA")
 
-# `number` and `to_number` are the same rule, for all rows and for the sample.
 MACROS = """
 CREATE MACRO number(text) AS
     coalesce(try_cast(text AS DOUBLE), try_cast(translate(text, ',−', '.-') AS DOUBLE));
 CREATE MACRO label(text) AS nullif(nfc_normalize(trim(text)), '');
 CREATE MACRO flag(text) AS coalesce(try_cast(trim(text) AS BOOLEAN), number(text) = 1);
 """
-
-
-def to_number(text: str) -> float:
-    try:
-        return float(text.replace(",", ".").replace("−", "-"))
-    except ValueError:
-        return np.nan
 
 
 @dataclass(eq=False)
@@ -45,9 +37,7 @@ class Column:
 
     @cached_property
     def cells(self) -> list[str]:
-        joins = " ".join(self.table.joins.values())
-        query = f"SELECT {self.sql} FROM {self.table.sql}_sample {joins} ORDER BY line"
-        return [(cell or "").strip() for (cell,) in self.table.db.execute(query).fetchall()]
+        return [(cell or "").strip() for cell in self.table.sampled(self.sql)]
 
     @cached_property
     def values(self) -> list[str]:
@@ -56,7 +46,7 @@ class Column:
     @cached_property
     def numbers(self) -> Floats:
         """One per sampled row, NaN where there is none."""
-        numbers = np.array([to_number(cell) for cell in self.cells])
+        numbers = np.array(self.table.sampled(f"number(trim({self.sql}))"), float)
         return np.where(np.isfinite(numbers), numbers, np.nan)
 
     @property
@@ -124,6 +114,11 @@ class Table:
         if " + " not in name:
             self.refuse(f"There is no column called '{name}'. Choose another.")
         return self.add(name, " || '-' || ".join(self.find(n).label for n in name.split(" + ")))
+
+    def sampled(self, sql: str) -> list[Any]:
+        """The value of an SQL expression in each sampled row."""
+        query = f"SELECT {sql} FROM {self.sql}_sample {' '.join(self.joins.values())} ORDER BY line"
+        return [value for (value,) in self.db.execute(query).fetchall()]
 
     def fetch(self, **columns: str) -> pd.DataFrame:
         """Every row's value of some SQL expressions, in the order of the file, indexed by line."""

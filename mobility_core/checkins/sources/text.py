@@ -14,10 +14,15 @@ from mobility_core.errors import InputError
 
 BLOCK = 1 << 20
 # What spreadsheets write, commonest first. A few place names cannot tell rarer ones from these.
-ENCODINGS = [
-    *("utf_16", "cp1252", "cp1250", "cp1251"),
-    *("gb18030", "cp932", "cp949", "utf_16_le", "utf_16_be"),
-]
+CODE_PAGES = {
+    "cp1252": "Western",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "gb18030": "Chinese",
+    "cp932": "Japanese",
+    "cp949": "Korean",
+}
+ENCODINGS = ["utf_16", *CODE_PAGES, "utf_16_le", "utf_16_be"]
 STRAY = "stray"  # the name of a way to handle errors in decoding
 EMPTY_LINE = re.compile("\n(?=\n)")
 

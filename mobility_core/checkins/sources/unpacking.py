@@ -15,10 +15,10 @@ from typing import IO, Any
 
 from mobility_core.checkins.ledger import Ledger
 from mobility_core.checkins.sources import limits, omx, workbook
+from mobility_core.checkins.sources.text import BLOCK
 from mobility_core.errors import InputError
 from mobility_core.overwriting import protect
 
-BLOCK = 1 << 20
 DEEPEST = 4  # archives within archives
 ZIP, OLD_EXCEL = (b"PK\3\4", b"PK\5\6"), b"\xd0\xcf\x11\xe0"
 COMPRESSED: dict[bytes, tuple[str, Callable[[Path], Any]]] = {
