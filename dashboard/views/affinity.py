@@ -13,10 +13,7 @@ from dashboard.state.session import OpenedDataset
 from dashboard.widgets import controls, fitting, panel, ranges, regions, tables
 from dashboard.widgets.stage import open_page, show_maps, wait
 from mobility_core import DEFAULT_MODEL, InputError, analysis
-from mobility_core.dataset.declarations import (
-    declare,
-    shareable,
-)
+from mobility_core.dataset.declarations import declare, shareable
 from mobility_core.figures import answers
 from mobility_core.figures.colours import count, multiple, percent, significant, times
 from mobility_core.figures.words import counted
@@ -87,11 +84,7 @@ if way != "all":
         if beside is not None:
             st.button("Remove", on_click=partial(session.choose, beside=""))
     controls.search_outcome("second")
-with st.container():
-    job = fitting.job_for(DEFAULT_MODEL, opened.data)
-    model = fitting.load(job) if fitting.ready(job) else None
-if model is None:
-    wait(stage, opened)
+model = fitting.final(opened.data, DEFAULT_MODEL) or wait(stage, opened)
 with st.spinner("Testing every pair of places…"):
     pairs = memoized(analysis.affinity_pairs, model, opened.data)
 

@@ -57,8 +57,7 @@ if view == "scores":
     st.stop()
 
 day = histories.choose_day(data) if start == "person" else None
-with st.container():
-    models = {name: fitting.early(data, name) for name in dict.fromkeys([name_a, name_b])}
+models = {name: fitting.early(data, name) for name in dict.fromkeys([name_a, name_b])}
 if not (model_a := models[name_a]) or not (model_b := models[name_b]):
     wait(stage, opened)
 query = day.query if day else data.domain.ask(session.chosen_cell(opened), interval)

@@ -25,10 +25,7 @@ with controls.search_and_settings(opened):
     ranges.offer()
 measures = {"desirability": "Desirable", "checkins": "Busy", "both": "Side by side"}
 measure = controls.switch("Map", "measure", measures)
-with st.container():
-    model = fitting.early(opened.data, DEFAULT_MODEL)
-if model is None:
-    wait(stage, opened)
+model = fitting.early(opened.data, DEFAULT_MODEL) or wait(stage, opened)
 
 table = memoized(analysis.desirability, model, opened.data)
 chosen = opened.number(session.choices().cell)

@@ -7,7 +7,7 @@ import streamlit as st
 from dashboard.state import session
 from dashboard.widgets import controls, fitting, panel, ranges, tables, travellers
 from dashboard.widgets.stage import open_page, wait
-from mobility_core import DEFAULT_MODEL, Model, analysis
+from mobility_core import DEFAULT_MODEL, analysis
 from mobility_core.analysis import deterrence
 from mobility_core.analysis.uncertainty import with_ranges
 from mobility_core.figures import charts
@@ -49,14 +49,11 @@ with controls.row():
             ranges.offer()
 distances = st.container(horizontal=True, wrap=False)
 
-model: Model | None
-with st.container():
-    if by_type and n_types:
-        [model] = fitting.fitted(opened.data, "cluster", n_types=n_types)
-    else:
-        model = fitting.early(opened.data, "cluster" if by_type else DEFAULT_MODEL)
-if model is None:
-    wait(stage, opened)
+if by_type and n_types:
+    model = fitting.final(opened.data, "cluster", n_types=n_types) or st.stop()
+else:
+    name = "cluster" if by_type else DEFAULT_MODEL
+    model = fitting.early(opened.data, name) or wait(stage, opened)
 costs = memoized(analysis.distance_cost, model, opened.data)
 marks = {f"{km:g}": length(km, unit) for km in deterrence.round_distances_km(costs)}
 if len(marks) < 2:

@@ -58,8 +58,7 @@ stage = open_page(
 )
 opened = session.current_dataset()
 if reason := opened.data.why_unavailable("sequences"):
-    st.info(f"Live prediction is unavailable. {reason}", icon=":material/block:")
-    wait(stage, opened)
+    wait(stage, opened, f"Live prediction is unavailable. {reason}")
 
 with controls.row():
     drawing = (
@@ -95,8 +94,7 @@ with following:
         untimed, route = day.query, day.cells[: day.step + 2][-TRAIL - 2 :]
 history, here = untimed.sequences, int(untimed.sources[0])
 answer = st.container()
-with st.container():
-    found = {each: fitting.early(data, each) for each in dict.fromkeys([name, rival])}
+found = {each: fitting.early(data, each) for each in dict.fromkeys([name, rival])}
 models = {each: model for each, model in found.items() if model}
 name, model = next(iter(models.items()), (name, None))
 with answer:

@@ -64,11 +64,9 @@ stage = open_page(
     "habits and a pace of their own. Share them in place of your data, or feed an epidemic model.",
 )
 opened = session.current_dataset()
-with st.container():
-    model = fitting.early(opened.data, SIMULATOR)
-if model is None:
-    wait(stage, opened)
-is_early = model is not fitting.finished(opened.data, SIMULATOR)  # whose people are not to be kept
+model = fitting.early(opened.data, SIMULATOR) or wait(stage, opened)
+job = fitting.job_for(SIMULATOR, opened.data)
+is_early = not job.fit.is_done or model is not fitting.load(job)  # whose people are not to be kept
 view = controls.switch("Show", "simulation", VIEWS)
 people, days = choose_size(
     model,
@@ -80,8 +78,7 @@ try:
     with st.container():
         simulation = memoized(simulated, model, people, days, tables.shares_everything())
 except InputError as error:
-    st.info(message_of(error), icon=":material/block:")
-    wait(stage, opened)
+    wait(stage, opened, message_of(error))
 
 if view == "residents":
     residents.show(stage, opened, simulation, is_early)

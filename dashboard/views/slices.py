@@ -14,9 +14,7 @@ from dashboard.widgets.stage import open_page, show_maps, wait
 from mobility_core import analysis
 from mobility_core.analysis.area_names import enclosing
 from mobility_core.analysis.slices import cells_and_areas
-from mobility_core.dataset.declarations import (
-    derived,
-)
+from mobility_core.dataset.declarations import derived
 from mobility_core.figures import Scale, answers, camera
 from mobility_core.figures.colours import count, percent
 from mobility_core.figures.words import counted, kilometres
@@ -45,8 +43,7 @@ stage = open_page(
 opened = session.current_dataset()
 words = opened.words
 if not opened.data.checkins.has_times:
-    st.info("This file has no times to compare.", icon=":material/block:")
-    wait(stage, opened)
+    wait(stage, opened, "This file has no times to compare.")
 from_here = session.choices().share == "from"
 point_to = (
     partial(session.choose_cell, opened)

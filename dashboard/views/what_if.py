@@ -14,9 +14,7 @@ from dashboard.widgets.stage import open_page, show_maps, wait
 from mobility_core import DEFAULT_MODEL, InputError, analysis
 from mobility_core.analysis.scenarios import arrival_changes, baseline, scenario
 from mobility_core.analysis.simulation import SIMULATOR
-from mobility_core.dataset.declarations import (
-    derived,
-)
+from mobility_core.dataset.declarations import derived
 from mobility_core.figures import Map, Scale, camera
 from mobility_core.figures.answers import TOP
 from mobility_core.figures.colours import count, percent, significant
@@ -89,10 +87,8 @@ follows_people = (
     opened.data.has("sequences") and controls.switch("Follow", "follow", FOLLOWED) == "people"
 )
 kinds, pull, cost = (choose_kinds(opened), 0.0, 1.0) if follows_people else ([], *choose_changes())
-with st.container():
-    model = fitting.early(opened.data, SIMULATOR if follows_people else DEFAULT_MODEL)
-if model is None:
-    wait(stage, opened)
+name = SIMULATOR if follows_people else DEFAULT_MODEL
+model = fitting.early(opened.data, name) or wait(stage, opened)
 
 if follows_people:
     try:
@@ -101,8 +97,7 @@ if follows_people:
                 analysis.what_if_people, model, opened.data, tuple(selected), tuple(kinds)
             )
     except InputError as error:
-        st.info(message_of(error), icon=":material/block:")
-        wait(stage, opened)
+        wait(stage, opened, message_of(error))
 else:
     before = memoized(baseline, model)
     after = scenario(model, before, dict.fromkeys(selected, pull), cost)

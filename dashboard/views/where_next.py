@@ -1,7 +1,5 @@
 """From one place, where people are next, or a day or a week later."""
 
-import streamlit as st
-
 from dashboard.state import session
 from dashboard.widgets import controls, fitting, horizons, ranges
 from dashboard.widgets.destinations import VIEWS, Destinations
@@ -25,8 +23,7 @@ with controls.row():
     view = controls.select("Show", "view", VIEWS, label_visibility="collapsed", width=125)
 
 data, interval = horizons.chosen(opened, when)
-with st.container():
-    model = fitting.early(data, name)
+model = fitting.early(data, name)
 Destinations(
     opened,
     data,

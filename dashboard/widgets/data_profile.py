@@ -12,9 +12,7 @@ from mobility_core import CheckIns, Dataset
 from mobility_core.analysis.profile import Distribution, Profile, profile
 from mobility_core.checkins import Preview
 from mobility_core.checkins.schema import ROLES
-from mobility_core.dataset.declarations import (
-    about_no_one,
-)
+from mobility_core.dataset.declarations import about_no_one
 from mobility_core.figures.colours import CATEGORIES
 
 DAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]

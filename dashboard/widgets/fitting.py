@@ -25,29 +25,24 @@ def scoring_job(name: str, data: Dataset, elapsed_known: bool | None = None) -> 
     return Job(Fit(name, data, {}, session.home(), elapsed_known))
 
 
-def fitted(data: Dataset, *names: str, final: bool = False, **settings: int) -> list[Model]:
-    """The models, or early forms of them unless `final`. Until then, the page ends here."""
-    jobs = [job_for(name, data, **settings) for name in names]
-    if not final:
-        jobs = [_best_so_far(job) for job in jobs]
-    if not all_ready(jobs):
-        st.stop()
-    return [load(job) for job in jobs]
-
-
 def early(data: Dataset, name: str) -> Model | None:
     """The model, or an early form of it. Until there is one, its progress is shown instead."""
-    job = _best_so_far(job_for(name, data))
-    if ready(job):
-        return load(job)
+    with st.container():  # always there, so that what follows keeps its place
+        if ready(job := _best_so_far(job_for(name, data))):
+            return load(job)
     lookup(name).create()  # imports torch while the worker does, and not after it
     return None
 
 
-def finished(data: Dataset, name: str) -> Model | None:
-    """The full model, if its fit is done."""
-    job = job_for(name, data)
-    return load(job) if job.fit.is_done else None
+def final(data: Dataset, name: str, **settings: int) -> Model | None:
+    """Like `early`, but only the full model will do."""
+    with st.container():
+        return load(job) if ready(job := job_for(name, data, **settings)) else None
+
+
+def fitted(data: Dataset, name: str, final: bool) -> list[Model]:
+    """Until the model is done, the page ends here."""
+    return [load(job) if ready(job := job_for(name, data)) else st.stop()]
 
 
 def prefetch(opened: OpenedDataset) -> None:

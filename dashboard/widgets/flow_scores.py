@@ -11,9 +11,7 @@ from streamlit.delta_generator import DeltaGenerator
 from dashboard.widgets import controls, fitting, panel, tables
 from dashboard.widgets.leaderboard import finished, models_to_score
 from mobility_core import Dataset, Model, evaluation
-from mobility_core.dataset.declarations import (
-    about_no_one,
-)
+from mobility_core.dataset.declarations import about_no_one
 from mobility_core.figures import charts, flow_charts
 from mobility_core.memo import memoized
 

@@ -1,6 +1,7 @@
 """Held-out scores of any chosen models, which fill in as their fits finish."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,9 +14,7 @@ from dashboard.widgets import controls, fitting, panel, tables
 from dashboard.widgets.tables import METRICS
 from mobility_core import MODELS, Dataset, evaluation
 from mobility_core.api import scores
-from mobility_core.dataset.declarations import (
-    about_no_one,
-)
+from mobility_core.dataset.declarations import about_no_one
 from mobility_core.evaluation.ranking import WORSE
 from mobility_core.figures import score_charts
 from mobility_core.figures.words import words_for
@@ -105,11 +104,8 @@ def _show(found: Scores, metric: str, average: str, data: Dataset) -> None:
     ranking = board[board["metric"] == metric]
     st.plotly_chart(score_charts.intervals(ranking, METRICS[metric]))
     table = ranking[["model", "verdict"]].join(found.summary, on="model")
-    table[list(METRICS)] = (
-        board.pivot(index="model", columns="metric", values="value")
-        .loc[table["model"], list(METRICS)]
-        .to_numpy()
-    )
+    values = board.pivot(index="model", columns="metric", values="value")
+    table[list(METRICS)] = values.loc[table["model"], list(METRICS)].to_numpy()
     tables.show_table(table.drop(columns="epoch_seconds", errors="ignore"))
     limits = board.pivot(index="model", columns="metric", values=["low", "high"])
     limits.columns = [f"{score}_{end}" for end, score in limits.columns]
@@ -125,17 +121,10 @@ def _show(found: Scores, metric: str, average: str, data: Dataset) -> None:
     kinds, lengths, calibration = st.tabs(
         ["By kind of move", "By length of history", "Calibration"]
     )
-    kinds.plotly_chart(
-        score_charts.grouped(found.by_kind, metric, METRICS[metric], "The next place is a")
-    )
-    lengths.plotly_chart(
-        score_charts.grouped(
-            found.by_history,
-            metric,
-            METRICS[metric],
-            f"Earlier {words_for(data).visits} by the person",
-        )
-    )
+    grouped = partial(score_charts.grouped, metric=metric, title=METRICS[metric])
+    kinds.plotly_chart(grouped(found.by_kind, groups="The next place is a"))
+    earlier = f"Earlier {words_for(data).visits} by the person"
+    lengths.plotly_chart(grouped(found.by_history, groups=earlier))
     calibration.plotly_chart(score_charts.calibration(found.reliability))
 
 

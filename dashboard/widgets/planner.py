@@ -34,10 +34,7 @@ KINDS = ("Add", "New zone", "Costs", "Close")
 def plan(stage: DeltaGenerator, opened: OpenedDataset) -> None:
     """Draw the rest of a page that `open_page` began, for flows between zones."""
     name = "gravity" if not opened.data.has("attributes") else "attributes"
-    with st.container():
-        model = fitting.early(opened.data, name)
-    if model is None:
-        wait(stage, opened)
+    model = fitting.early(opened.data, name) or wait(stage, opened)
     scenarios, cell = _scenarios(opened), session.chosen_cell(opened)
     controls.search_box(opened, "Find a zone", "search", partial(session.choose_cell, opened))
     controls.search_outcome("search")

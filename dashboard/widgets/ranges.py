@@ -16,10 +16,7 @@ def offer(method: str = f"by refitting on {RESAMPLES} resamples of the people") 
 
 def if_wanted(data: Dataset, name: str) -> Model | None:
     """If the switch is on: the model with its refits, once they are done."""
-    if not session.choices().sure:
-        return None
-    job = fitting.job_for(name, data, resamples=RESAMPLES)
-    return fitting.load(job) if fitting.ready(job) else None
+    return fitting.final(data, name, resamples=RESAMPLES) if session.choices().sure else None
 
 
 def column(table: pd.DataFrame, spell: Callable[[float], str]) -> dict[str, list[str]]:

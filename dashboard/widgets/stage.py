@@ -79,8 +79,10 @@ def show_maps(
             st.html(OFFER)
 
 
-def wait(stage: DeltaGenerator, opened: OpenedDataset) -> NoReturn:
-    """End a page that has no answer yet, with a map of what was observed."""
+def wait(stage: DeltaGenerator, opened: OpenedDataset, obstacle: str = "") -> NoReturn:
+    """End a page that has no answer, or none yet, with a map of what was observed."""
+    if obstacle:
+        st.info(obstacle, icon=":material/block:")
     busiest = answers.ranking_map(opened.data, opened.cells, "checkins")
     show_maps(stage, opened, replace(busiest, ranked=(), bounds=opened.bounds))
     st.stop()

@@ -8,10 +8,7 @@ from streamlit.column_config import NumberColumn, TextColumn
 
 from dashboard.state import session
 from mobility_core import Dataset
-from mobility_core.dataset.declarations import (
-    rule_of,
-    shareable,
-)
+from mobility_core.dataset.declarations import rule_of, shareable
 from mobility_core.evaluation.metrics import CUTOFFS
 from mobility_core.exports import sharing, to_csv
 

@@ -6,9 +6,7 @@ import streamlit as st
 from dashboard.state.session import OpenedDataset
 from dashboard.widgets import controls, panel, tables
 from mobility_core import Model, analysis
-from mobility_core.dataset.declarations import (
-    derived,
-)
+from mobility_core.dataset.declarations import derived
 from mobility_core.figures.colours import percent
 from mobility_core.figures.words import length
 from mobility_core.memo import memoized

@@ -10,12 +10,13 @@ from scipy.sparse import csr_array, eye_array, vstack
 
 from mobility_core.analysis.area_names import name_areas
 from mobility_core.analysis.areas import best_first, neighbourhoods
+from mobility_core.analysis.behind import Behind
 from mobility_core.analysis.discoveries import discoveries
 from mobility_core.analysis.expected import ExpectedMoves
 from mobility_core.analysis.factors import affinities, latent
 from mobility_core.analysis.observed import moves_by_person
 from mobility_core.analysis.regionalisation.regions import Regions
-from mobility_core.analysis.tie_tests import by_end, figures, shared_figures, tested
+from mobility_core.analysis.tie_tests import figures, shared_figures, tested
 from mobility_core.arrays import Floats
 from mobility_core.dataset import Dataset
 from mobility_core.dataset.cell_counts import WELL_OBSERVED
@@ -155,15 +156,15 @@ def _tested(model: Model, data: Dataset, cell: int, way: str, areas: csr_array) 
     expected, moves = _expected(model, data, cell, way), memoized(moves_by_person, data)
     order = 1 if way == "from" else -1
     this, other = (moves.origin, moves.destination)[::order]
-    here, there = memoized(by_end, data)[::order]
-    rows = this == cell
-    shape = len(data.cells), moves.person.max(initial=0) + 1
+    ends = memoized(ExpectedMoves, model, data)
+    here, there = (ends.leaving, ends.arriving)[::order]
+    rows, shape = this == cell, (len(data.cells), moves.person.max(initial=0) + 1)
     own = csr_array((moves.count[rows], (other[rows], moves.person[rows])), shape)
-    due = areas @ expected
-    lumps, kept = (areas @ there.mul(expected, axis=0).to_numpy()).T / due.clip(min=1e-300)
-    lump = np.maximum(here["lump"][cell], lumps)
-    table = tested(data, (areas @ own).tocoo(), due, lump, WELL_OBSERVED)
-    return table.assign(ends_kept=np.where(due > 0, kept, 1).clip(max=here["kept"][cell]))
+    seen, due = (areas @ own).tocoo(), areas @ expected
+    lump, kept = (areas @ (expected * each) / due.clip(1e-300) for each in (there.lump, there.kept))
+    behind = Behind(data, len(due), seen.row, seen.col, seen.data)
+    table = tested(behind, due, np.maximum(here.lump[cell], lump), WELL_OBSERVED)
+    return table.assign(ends_kept=np.minimum(here.kept[cell], np.where(due > 0, kept, 1)))
 
 
 def _supported_pairs(model: Model, data: Dataset, min_people: int) -> pd.DataFrame:
@@ -173,12 +174,11 @@ def _supported_pairs(model: Model, data: Dataset, min_people: int) -> pd.DataFra
     travelled = moves.origin.astype(np.int64) * n_cells + moves.destination
     pairs, pair = np.unique(np.r_[travelled, expected.busy_pairs(min_people)], return_inverse=True)
     origin, destination = np.divmod(pairs, n_cells)
-    shape = len(pairs), moves.person.max(initial=0) + 1
-    seen = csr_array((moves.count, (pair[: len(moves)], moves.person)), shape).tocoo()
-    leaving, arriving = memoized(by_end, data)
-    ends = np.stack([leaving.iloc[origin], arriving.iloc[destination]])
+    leaving, arriving = expected.leaving, expected.arriving
     due = expected.between(origin, destination)
-    table = tested(data, seen, due, ends[..., 0].max(axis=0), min_people)
-    table = table.assign(origin=origin, destination=destination, ends_kept=ends[..., 1].min(axis=0))
+    lump = np.maximum(leaving.lump[origin], arriving.lump[destination])
+    kept = np.minimum(leaving.kept[origin], arriving.kept[destination])
+    table = tested(Behind.of(data, len(pairs), pair[: len(moves)], moves), due, lump, min_people)
+    table = table.assign(origin=origin, destination=destination, ends_kept=kept)
     found = discoveries(table["p_value"], (due + 1e-12) / max(moves.count.sum(), 1), FALSE_PAIRS)
     return table[found].sort_values("strength", ascending=False, kind="stable", ignore_index=True)

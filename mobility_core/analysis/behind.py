@@ -1,16 +1,17 @@
 """Who is behind each row of an answer, and what is left of it once the heaviest are cut down."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
 
 from mobility_core.arrays import Floats, Ints, sum_by
-from mobility_core.dataset import Dataset, Domain
+from mobility_core.dataset import Dataset, Domain, Transitions
 from mobility_core.dataset.flows import FEW, other_id
 from mobility_core.errors import InputError
 from mobility_core.flows.trimming import WELL_OBSERVED, first_of, numbered, trimmed
@@ -22,13 +23,20 @@ LEAST_KEPT = 0.5
 
 @dataclass(frozen=True, eq=False)
 class Behind:
-    """The trips behind the rows of an answer. Each entry is a `count` of one `person`'s."""
+    """The trips behind the rows of an answer. An entry is one `person`'s `count` in one `row`."""
 
     data: Dataset
     n_rows: int
     row: Ints
     person: Ints
     count: Floats
+
+    @classmethod
+    def of(cls, data: Dataset, n_rows: int, row: Ints, moves: Transitions) -> Self:
+        """Given the row of each of the `moves`, which are by person."""
+        shape = n_rows, moves.person.max(initial=0) + 1
+        own = csr_array((moves.count, (row, moves.person)), shape).tocoo()
+        return cls(data, n_rows, own.row, own.col, own.data)
 
     @classmethod
     def cells(cls, data: Dataset, where: str = "true", end: str = "cell") -> Self:
@@ -45,8 +53,21 @@ class Behind:
         """Without ids, each trip is taken to be another person's."""
         if not self.data.knows_people:
             return whole(self.trips)
-        once_each = first_of(numbered(self.row, self.person), self.row)
-        return np.bincount(once_each, minlength=self.n_rows)
+        return np.bincount(self.row, minlength=self.n_rows)
+
+    @cached_property
+    def lump(self) -> Floats:
+        """For a trip drawn from each row, how many of the row's its maker made, on average."""
+        squares = sum_by(self.row, self.count**2, self.n_rows)
+        is_known = (self.trips > 0) & self.data.knows_people
+        return np.divide(squares, self.trips, out=np.ones(self.n_rows), where=is_known)
+
+    @cached_property
+    def capped(self) -> Self:
+        """With the two heaviest people of each row cut down to the third heaviest."""
+        if not self.data.knows_people:
+            return self
+        return replace(self, count=trimmed(self.count, self.row))
 
     @cached_property
     def kept(self) -> Floats:

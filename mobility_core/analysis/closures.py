@@ -6,10 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mobility_core.analysis.behind import (
-    Behind,
-    pooled,
-)
+from mobility_core.analysis.behind import Behind, pooled
 from mobility_core.analysis.scenarios import SUMMED, with_changes
 from mobility_core.analysis.simulation import (
     Simulation,

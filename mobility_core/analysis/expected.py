@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mobility_core.analysis.behind import Behind
 from mobility_core.analysis.factors import latent
 from mobility_core.analysis.observed import moves_by_person
 from mobility_core.arrays import Floats, Ints
@@ -19,7 +20,8 @@ class ExpectedMoves:
         self._domain.check_places(data.cells)
         leaving = np.zeros((n_cells, len(self._domain.intervals)))
         np.add.at(leaving, (moves.origin, moves.interval), moves.count)
-        self._leaving = leaving.sum(axis=1)
+        self.leaving = Behind.of(data, n_cells, moves.origin, moves)
+        self.arriving = Behind.of(data, n_cells, moves.destination, moves)
 
         pull, cost = baseline.pull(np.arange(n_cells)), np.exp(baseline.factors.rho)
         per_z = baseline.type_shares[:, None] / np.tensordot(pull.by_ring, cost, (1, 2))
@@ -43,6 +45,6 @@ class ExpectedMoves:
         everywhere, least = np.arange(len(self._alpha)), max(least, 1)
         found = [
             origin * len(everywhere) + np.flatnonzero(self.between(origin, everywhere) >= least)
-            for origin in np.flatnonzero(self._leaving >= least)[:, None]
+            for origin in np.flatnonzero(self.leaving.trips >= least)[:, None]
         ]
         return np.concatenate([everywhere[:0], *found])

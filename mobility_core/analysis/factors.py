@@ -6,19 +6,13 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from mobility_core.analysis.behind import (
-    LEAST_KEPT,
-    Behind,
-    blanked,
-    check_fitted_on,
-    pooled,
-)
+from mobility_core.analysis.behind import LEAST_KEPT, Behind, blanked, check_fitted_on, pooled
 from mobility_core.analysis.observed import behind_moves, popularity
-from mobility_core.arrays import Floats, renumber, sum_by
+from mobility_core.arrays import Floats, renumber
 from mobility_core.dataset import Dataset, Queries
 from mobility_core.dataset.declarations import declare, shareable
 from mobility_core.errors import InputError
-from mobility_core.flows.trimming import WELL_OBSERVED, trimmed
+from mobility_core.flows.trimming import WELL_OBSERVED
 from mobility_core.models import Model, entry_of
 from mobility_core.models.latent.latent import Latent
 
@@ -35,14 +29,8 @@ def desirability(model: Model, data: Dataset) -> pd.DataFrame:
     model.domain.check_places(data.cells)
     arrived = "linked AND origin != cell" if latent(model).is_per_source else "linked"
     alpha, arrivals = latent(model).baseline.factors.alpha, Behind.cells(data, arrived)
-    kept = arrivals.trips
-    if data.knows_people:
-        kept = sum_by(arrivals.row, trimmed(arrivals.count, arrivals.row), len(alpha))
-    pull = (
-        np.exp(alpha)
-        * kept.clip(min=1)
-        / (arrivals.trips + latent(model).absorbed_stays).clip(min=1)
-    )
+    all_trips = arrivals.trips + latent(model).absorbed_stays
+    pull = np.exp(alpha) * arrivals.capped.trips.clip(min=1) / all_trips.clip(min=1)
     visits, pull = popularity(data), pd.Series(pull / np.median(pull))
     table = visits.assign(alpha=alpha, desirability=pull)
     # One person can raise alpha at will.
@@ -71,7 +59,7 @@ def distance_cost(model: Model, data: Dataset) -> pd.DataFrame:
     length = np.ravel_multi_index(
         (moves.interval, rings.between(moves.origin, moves.destination)), shape
     )
-    lengths = Behind(data, math.prod(shape), length, moves.person, moves.count)
+    lengths = Behind.of(data, math.prod(shape), length, moves)
     support = lengths.trips.reshape(shape)
 
     pull, cost = baseline.pull(sources).by_ring, np.exp(factors.rho)
@@ -120,7 +108,7 @@ def cutter(model: Latent, data: Dataset) -> Callable[[pd.DataFrame], pd.DataFram
             kind = types[np.searchsorted(np.unique(data.sequences.person), moves.person)]
         ring = rings.between(moves.origin, moves.destination)
         row = np.ravel_multi_index((kind, moves.interval, ring), shape)
-        shares = Behind(data, math.prod(shape), row, moves.person, moves.count).kept.reshape(shape)
+        shares = Behind.of(data, math.prod(shape), row, moves).kept.reshape(shape)
         return shares[costs["type"] - 1 if by_type else 0, costs["interval"], costs["ring"]]
 
     def cut_down(costs: pd.DataFrame) -> pd.DataFrame:

@@ -5,19 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from mobility_core.analysis.behind import (
-    Behind,
-    blanked,
-    pooled,
-    whole,
-)
+from mobility_core.analysis.behind import Behind, blanked, pooled, whole
 from mobility_core.analysis.prediction import if_moving
 from mobility_core.dataset import Dataset, Part, Transitions
 from mobility_core.dataset.cell_counts import VISITOR, count_pairs
 from mobility_core.dataset.declarations import declare, derived
-from mobility_core.flows.pairs import Pairs
 from mobility_core.flows.trimming import WELL_OBSERVED
 
+_LEARNED = f"linked AND part < {Part.TEST}"
 _COUNT = "ceil(round(sum(weight), 6))::BIGINT"  # a fraction of a trip still shows as one
 
 
@@ -40,8 +35,8 @@ def popularity(data: Dataset) -> pd.DataFrame:
 def observed_from(data: Dataset, source: int, interval: int | None = None) -> pd.DataFrame:
     """A row per cell: the observed `transitions` to it from `source`, and their `people`.
 
-    `observed` is its share of the moves. `source` is a cell's number, as from `find_cell`.
-    `interval` keeps only the transitions whose duration lies in that one of the data's intervals.
+    Held-out rows are not counted. `observed` is the cell's share of the moves. `source` is a
+    cell's number, as from `find_cell`. `interval` keeps the transitions of that one interval.
     """
     return _observed(data, source, "from", interval)
 
@@ -62,7 +57,8 @@ def _observed(data: Dataset, cell: int, way: str, interval: int | None) -> pd.Da
         return counts.assign(observed=if_moving(trips, cell))
 
     def shared(_: Dataset) -> pd.DataFrame:
-        pairs = _pairs(data, interval)
+        rows = data.transitions(Part.TRAIN, Part.VALIDATION, by_person=True)
+        pairs = count_pairs(data, rows if interval is None else rows[rows.interval == interval])
         this, other = (pairs.origin, pairs.destination)[:: 1 if way == "from" else -1]
         cut = table(np.bincount(other, pairs.robust * (this == cell), len(data.cells)))
         return blanked(cut, [*cut], moves.people < WELL_OBSERVED)[data.visitors >= WELL_OBSERVED]
@@ -70,17 +66,11 @@ def _observed(data: Dataset, cell: int, way: str, interval: int | None) -> pd.Da
     return declare(table(moves.trips), shared)
 
 
-def _pairs(data: Dataset, interval: int | None) -> Pairs:
-    """Their `robust` trips are those of the protected flows."""
-    rows = data.transitions(*Part, by_person=True)
-    return count_pairs(data, rows if interval is None else rows[rows.interval == interval])
-
-
 def behind_moves(data: Dataset, cell: int, way: str, interval: int | None = None) -> Behind:
     """For a row per cell: the transitions `from` one cell to it, or from it `to` that one."""
     this, other = ("origin", "cell") if way == "from" else ("cell", "origin")
     then = "true" if interval is None else f"{data.intervals.sql} = {int(interval)}"
-    return Behind.cells(data, f"linked AND {this} = {int(cell)} AND {then}", other)
+    return Behind.cells(data, f"{_LEARNED} AND {this} = {int(cell)} AND {then}", other)
 
 
 def typical_intervals(
@@ -111,7 +101,7 @@ def observed_moves(data: Dataset) -> pd.DataFrame:
     ).df()
 
     def shared(_: Dataset) -> pd.DataFrame:
-        pairs = _pairs(data, None)
+        pairs = count_pairs(data, data.transitions(*Part, by_person=True))
         cut = table.assign(transitions=whole(pairs.robust[pairs.origin != pairs.destination]))
         return cut[cut["people"] >= WELL_OBSERVED].reset_index(drop=True)
 

@@ -7,10 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mobility_core.analysis.behind import (
-    check_fitted_on,
-    pooled,
-)
+from mobility_core.analysis.behind import check_fitted_on, pooled
 from mobility_core.analysis.deterrence import WELL_TRAVELLED, read_off
 from mobility_core.analysis.factors import latent
 from mobility_core.arrays import Floats, sum_by

@@ -60,9 +60,9 @@ def rule_of(table: pd.DataFrame) -> Rule:
 def shareable(table: pd.DataFrame, data: Dataset) -> pd.DataFrame:
     """An answer about `data`, as far as it may be shared.
 
-    Whatever rests on fewer than five people is left out, blank, or pooled in a last row. In each
-    figure, nobody counts for more trips than the third most frequent traveller. Raises `InputError`
-    for a table about single people, and for any that is not just as it was returned.
+    Whatever rests on fewer than five people is left out, blank, or pooled in a last row. A figure's
+    two heaviest travellers count as the third, or as typical ones. Raises `InputError` for a table
+    about single people, and for any that is not just as it was returned.
     """
     if isinstance(rule := rule_of(table), str):
         raise InputError(f"{rule} It cannot be made safe to share.")

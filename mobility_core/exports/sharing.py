@@ -4,7 +4,7 @@ from mobility_core.dataset.flows import FEW
 
 TABLE_RULE = (
     f"Figures that rest on {FEW} are left out. In the others, the two most frequent travellers "
-    "count as the third, so they can differ from a plain count."
+    "count as the third or as typical ones, so they can differ from a plain count."
 )
 
 

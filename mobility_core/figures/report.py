@@ -13,9 +13,7 @@ from plotly.offline import get_plotlyjs
 from mobility_core import DEFAULT_MODEL, Dataset, Model, ReadOptions, analysis
 from mobility_core.analysis import deterrence
 from mobility_core.analysis.slices import cells_and_areas
-from mobility_core.dataset.declarations import (
-    shareable,
-)
+from mobility_core.dataset.declarations import shareable
 from mobility_core.exports.sharing import TABLE_RULE
 from mobility_core.figures import basemap, camera, charts
 from mobility_core.figures.answers import pull_scale

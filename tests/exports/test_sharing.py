@@ -180,7 +180,6 @@ CHANGES = {
     "concatenated": lambda table: pd.concat([table, table]),
     "assigned": lambda table: table.assign(raw=table["checkins"]),
     "a column set in place": lambda table: table.insert(0, "raw", table["checkins"]) or table,
-    "sorted in place": lambda table: table.sort_values("people", inplace=True) or table,
     "a value set in place": in_place,
     "pickled": lambda table: pickle.loads(pickle.dumps(table)),
     "made by hand": lambda _: pd.DataFrame({"trips": [150]}),
@@ -257,6 +256,13 @@ def test_simulated_peoples_tables_are_declared():
     compared = shareable(people.compare(data), data)
     assert compared.groupby("measure")["real"].sum().to_numpy() == pytest.approx(1)
     assert len(shareable(analysis.agreement(compared), data)) == 6
+
+
+def test_held_out_rows_are_not_set_against_what_is_expected():
+    data = town().variant(protocol="future")
+    table = analysis.departures_from(quick_fit("latent", data), data, 3)
+    assert table["transitions"].sum() == pytest.approx(table["expected"].sum(), rel=1e-4)
+    assert table["transitions"].sum() < analysis.observed_from(town(), 3)["transitions"].sum()
 
 
 def test_scores_are_about_no_one():

@@ -7,10 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mobility_core.analysis.area_names import name_areas
-from mobility_core.analysis.behind import (
-    Behind,
-    cut_down,
-)
+from mobility_core.analysis.behind import Behind, cut_down
 from mobility_core.analysis.observed import moves_by_person
 from mobility_core.analysis.regionalisation import selection
 from mobility_core.analysis.regionalisation.borders import Gravity, border_costs, fit_gravity
@@ -104,7 +101,7 @@ class Regions:
     def table(self) -> pd.DataFrame:
         moves = self._moves
         start, end = self.of_cell[moves.origin], self.of_cell[moves.destination]
-        leaving = Behind(self.data, len(self), start, moves.person, moves.count)
+        leaving = Behind.of(self.data, len(self), start, moves)
         inside = np.bincount(start, moves.count * (start == end), len(self))
         columns = {
             "place": self.names,
