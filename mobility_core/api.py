@@ -17,7 +17,7 @@ from mobility_core.dataset import Dataset
 from mobility_core.dataset.flows import counted_flows, drawn_flows
 from mobility_core.errors import InputError
 from mobility_core.evaluation import summarise
-from mobility_core.exports.formats import FORECAST_WRITERS, files_of, format_for
+from mobility_core.exports.formats import Writer, files_of, forecast_files, format_for, most_listed
 from mobility_core.exports.geojson import to_geojson
 from mobility_core.exports.simulated import shareable_people, write_checkins
 from mobility_core.flows.flows import Flows
@@ -102,14 +102,25 @@ def export(
     if isinstance(source, Dataset):
         drawn = drawn_flows(source, _interval(source, after), everything, draws)
     progress(0, "Finding the flows")
-    flows, names = flows_of(source, after, everything), list[str]()
-    for name, write in files_of(flows, format, path, drawn):
-        progress((len(names) + 1) / (draws + 3), f"Writing {name}")
+    flows = flows_of(source, after, everything)
+    notes = [*flows.notes, *_write(files_of(flows, format, path, drawn), path, progress, draws + 2)]
+    if format in ("flows", "flowmap") and flows.trips.nnz > most_listed(flows):
+        notes.append("To keep the file small, its faintest flows are gathered on fewer pairs.")
+    return notes
+
+
+def _write(
+    files: Iterable[tuple[str, Writer]], path: Path, progress: Progress = silent, most: int = 2
+) -> list[str]:
+    """Returns a note on any that were written beside `path`."""
+    names: list[str] = []
+    for name, write in files:
+        progress((len(names) + 1) / (most + 1), f"Writing {name}")
         with atomic_write(path.with_name(name)) as partial, partial.open("wb") as file:
             write(file)
         names.append(name)
-    beside = ", ".join(names[1:] if len(names) < 5 else [*names[1:3], "…", names[-1]])
-    return [*flows.notes, f"Beside it: {beside}."] if beside else [*flows.notes]
+    beside = names[1:] if len(names) < 5 else [*names[1:3], "…", names[-1]]
+    return [f"Beside it: {', '.join(beside)}."] if beside else []
 
 
 def _interval(source: Dataset | Model, after: str | None) -> int | None:
@@ -151,10 +162,9 @@ def forecast(
 def export_forecast(forecast: Forecast, path: str | os.PathLike[str]) -> None:
     """Write a forecast's trips as a square .csv, or as .omx with today's beside them."""
     path = Path(path)
-    if not (write := FORECAST_WRITERS.get(path.suffix.lower())):
+    if path.suffix.lower() not in (".csv", ".omx"):
         raise InputError(f"Cannot write {path.name}. A matrix's name ends in .csv or .omx.")
-    with atomic_write(path) as partial, partial.open("wb") as file:
-        write(forecast.flows, file)
+    _write(forecast_files(forecast.flows, path), path)
 
 
 def export_regions(regions: Regions, path: str | os.PathLike[str]) -> None:

@@ -13,11 +13,13 @@ from mobility_core.figures import report
 from mobility_core.workspace import Fit
 
 st.title("Export", anchor=False)
-st.markdown(
-    "Take the results away. Figures that rest on fewer than 5 people are pooled or left out, "
-    "unless you switch on **Download everything** in the menu at the top right."
-)
 opened, file, everything = session.current_dataset(), session.current_file(), shares_everything()
+st.markdown(
+    "**Download everything** is on, so these files may single people out."
+    if everything
+    else "Figures that rest on fewer than 5 people are pooled or left out, unless you switch on "
+    "**Download everything** in the menu at the top right."
+)
 
 home = session.home()  # a download is made outside the visitor's session
 

@@ -131,7 +131,7 @@ class Destinations:
         shared = self.data.domain.cell_counts.staying(self.cell, self.interval)
         if seen and abs(shared - stayed / seen) > AGREED:
             panel.aside(
-                "Exports give {}, since they discount heavy travellers and pool thin counts.",
+                "The counted export gives {}, so as to single nobody out.",
                 percent(shared),
             )
 

@@ -1,6 +1,7 @@
 """Download buttons for flows, counted or modelled."""
 
 import io
+import re
 import zipfile
 from collections.abc import Iterable
 from functools import partial
@@ -31,9 +32,9 @@ def offer(
         release = release_of(source, interval, everything)
     too_big = len(release.cells) ** 2 * (1 + draws) > MOST_PAIRS
     for format in formats:
-        name = PurePath(f"{release.source.replace(' ', '-')}-{FORMATS[format].file_name}")
+        name = PurePath(re.sub("[, ]+", "-", f"{release.label} {FORMATS[format].file_name}"))
         zipped = draws > 0 and format != "omx"
-        file_name = f"{name}.zip" if zipped else name.name
+        file_name = f"{name.stem}-and-draws.zip" if zipped else name.name
         st.download_button(
             f"**{file_name}**: {FORMATS[format].summary}",
             partial(_content, source, release, format, name, draws, zipped),

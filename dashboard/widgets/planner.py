@@ -4,6 +4,7 @@ import io
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from mobility_core import InputError, Model, Scenario, analysis
 from mobility_core.analysis import Forecast
 from mobility_core.analysis.plans import Addition, Closure, NewZone
 from mobility_core.exports import to_csv
-from mobility_core.exports.formats import FORECAST_WRITERS
+from mobility_core.exports.formats import forecast_files
 from mobility_core.figures import Map, Scale
 from mobility_core.figures.answers import TOP
 from mobility_core.figures.colours import count
@@ -202,7 +203,8 @@ def _answer(opened: OpenedDataset, found: Forecast, today: Map) -> Map:
 
 def _downloads(found: Forecast) -> None:
     def matrix(ending: str) -> io.BytesIO:
-        FORECAST_WRITERS[ending](found.flows, file := io.BytesIO())
+        _, write = next(forecast_files(found.flows, PurePath(f"trips{ending}")))
+        write(file := io.BytesIO())
         return file
 
     files: dict[str, tuple[str, Callable[[], Any]]] = {

@@ -13,6 +13,7 @@ from mobility_core.dataset.views import Transitions
 from mobility_core.flows.pairs import Pairs
 from mobility_core.flows.protection import ProtectedCounts, hosts
 from mobility_core.flows.trimming import WELL_OBSERVED as WELL_OBSERVED
+from mobility_core.space.zones import Zones
 
 if TYPE_CHECKING:
     from mobility_core.dataset.dataset import Dataset
@@ -42,9 +43,12 @@ class CellCounts:
     def of(cls, data: "Dataset") -> Self:
         """Count the rows that are not held out."""
         cells, has_people, n = data.cells, data.checkins.has_people, len(data.cells)
-        # Where trips have no ids, naming a zone of the user's own list tells of nobody.
-        listed = data.has_listed_zones
-        host = np.arange(n) if listed and not has_people else hosts(cells, data.visitors)
+        # Where trips have no ids, to name one of the user's zones or stations tells of nobody.
+        is_public = isinstance(cells.tiling, Zones) and not has_people
+        host, listed = (
+            np.arange(n) if is_public else hosts(cells, data.visitors),
+            data.has_listed_zones,
+        )
         rows = data.transitions(Part.TRAIN, Part.VALIDATION, by_person=data.knows_people)
         departures, departing, arrivals, protected = [], [], [], []
         for own in [*(rows[rows.interval == each] for each in range(len(data.intervals))), rows]:

@@ -79,6 +79,16 @@ class Release:
         return np.arange(len(host)) if self.everything else np.unique(host)
 
     @property
+    def label(self) -> str:
+        """Such as "counted, 7 d later", or "affinity model, unprotected"."""
+        parts = [self.source]
+        if self.domain.horizon_s:
+            parts.append(f"{format_duration(self.domain.horizon_s)} later")
+        elif self.interval is not None:
+            parts.append(f"gap {self.domain.intervals.labels[self.interval]}")
+        return ", ".join([*parts, "unprotected"] if self.everything else parts)
+
+    @property
     def is_pooled(self) -> bool:
         """Whether no cell may be named, so that all trips are within one place, `other`."""
         cell_counts = self.domain.cell_counts
@@ -110,7 +120,7 @@ class Release:
         is_listed, tiling = self.domain.cell_counts.listed, cells.tiling
         zone_ids = tiling.zone_ids if is_listed and isinstance(tiling, Zones) else []
         return Flows(
-            cells, places, trips, people, self.source, self.notes, zone_ids, self.everything
+            cells, places, trips, people, self.label, self.notes, zone_ids, self.everything
         )
 
     def _places(self) -> pd.DataFrame:
@@ -121,7 +131,8 @@ class Release:
         if self.everything:
             return table.assign(people=people, smoothed=0.0)
         table.loc[self.counts.guest_share >= NOTABLE, "place"] += " and surroundings"
-        smoothed = self._rare / self.counts.departures.clip(1e-9) if self.smooths else 0.0
+        estimated = self._rare + self.counts.given_back if self.smooths else 0.0
+        smoothed = estimated / self.counts.departures.clip(1e-9)
         table = table.assign(people=people.mask(people < WELL_OBSERVED), smoothed=smoothed)
         return table.iloc[self.cells]
 
@@ -162,13 +173,17 @@ class Release:
         if self.smooths and (rare := self._rare.sum()):
             share = f"{rare / total:.0%}" if rare >= NOTABLE * total else f"Under {NOTABLE:.0%}"
             notes.append(
-                f"{share} of the trips are on pairs that {FEW} travelled. Only their totals and "
-                "mean length are kept, and they are spread over such pairs by distance."
+                f"{share} of the trips are on pairs that {FEW} travelled. Those are estimates: "
+                "the trips are spread over all such pairs by distance, and places with so few "
+                "share their totals."
             )
         if cell_counts.caveat:
             notes.append(cell_counts.caveat)
         elif cell_counts.has_people:
-            notes.append("The heaviest travellers of each pair and place count as typical ones.")
+            notes.append(
+                "The heaviest travellers of each pair and place are cut down, and what was cut is "
+                "shared among all pairs. So a figure can be above or below the raw count."
+            )
             if total < cell_counts.departures[:, column(self.interval)].sum() - 0.5:
                 notes.append(
                     "Somebody travelled far more than the others, and the total omits that."

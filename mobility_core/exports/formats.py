@@ -23,9 +23,9 @@ from mobility_core.flows.flows import Flows
 from mobility_core.flows.thinning import thinned
 from mobility_core.space.zones import Zones
 
-MOST_BYTES = 45e6  # of a list of pairs, which Excel and kepler.gl must open
-ROW_BYTES = 120  # in a row of such a list, besides ids and names
-FAINTEST_TRIPS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1)  # that it might list
+MOST_BYTES = 48e6  # of a list of pairs, which Excel and kepler.gl must open
+ROW_BYTES = 110  # in a row of such a list, besides ids and names
+FAINTEST_TRIPS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1)
 
 Writer = Callable[[IO[bytes]], None]
 
@@ -126,13 +126,6 @@ FORMATS = {
 }
 
 
-# Each takes the flows `before` and `after` a scenario.
-FORECAST_WRITERS: dict[str, Callable[[dict[str, Flows], IO[bytes]], None]] = {
-    ".csv": lambda flows, file: write_trips(flows["after"], file),
-    ".omx": lambda flows, file: write_omx(flows.items(), file),
-}
-
-
 def format_for(name: PurePath, format: str | None) -> str:
     """The format of a file with this `name`. By default, its ending decides."""
     endings = {each: PurePath(FORMATS[each].file_name).suffix for each in FORMATS}
@@ -158,6 +151,13 @@ def files_of(
         yield f"{name.stem}.draw-{n}{name.suffix}", partial(FORMATS[format].write, each)
 
 
+def forecast_files(flows: dict[str, Flows], name: PurePath) -> Iterator[tuple[str, Writer]]:
+    """Like `files_of`, for the flows `before` and `after`. A CSV file has only the second."""
+    if name.suffix.lower() == ".omx":
+        return iter([(name.name, partial(write_omx, flows.items()))])
+    return files_of(flows["after"], "trips", name)
+
+
 def write_csv(tables: Iterable[pa.Table], file: IO[bytes]) -> None:
     file.write(BYTE_ORDER_MARK)
     for index, table in enumerate(tables):
@@ -176,15 +176,21 @@ def _totals(flows: Flows) -> pd.DataFrame:
     return flows.places.assign(**totals, source=flows.source).round(dict.fromkeys(totals, 9))
 
 
-def _listed_pairs(flows: Flows) -> coo_array:
-    """All that have trips or, if they would fill too large a file, all but the negligible ones."""
+def most_listed(flows: Flows) -> float:
+    """How many of these flows' pairs a list has room for."""
     texts = sum(flows.places[each].str.encode("utf-8").str.len() for each in ("cell", "place"))
-    most = MOST_BYTES / (ROW_BYTES + 2 * np.mean(texts))
-    trips = flows.trips
-    for faintest in FAINTEST_TRIPS if trips.nnz > most else ():
-        if np.minimum(trips.data / faintest, 1).sum() + len(flows.places) < most or faintest == 1:
-            kept = trips * (trips >= faintest)
-            faint = trips - kept
-            trips = kept + balanced(thinned(faint, faintest), faint.sum(axis=1), faint.sum(axis=0))
-            break
+    return MOST_BYTES / (ROW_BYTES + len(flows.source) + 2 * np.mean(texts))
+
+
+def _listed_pairs(flows: Flows) -> coo_array:
+    """All that have trips or, if there is no room, all but the faintest of the estimated ones."""
+    trips, most = flows.trips, most_listed(flows)
+    if trips.nnz > most:
+        counted = trips * (flows.people > 0)
+        estimated, room = trips - counted, max(most - counted.nnz, most / 4) - len(flows.places)
+        fitting = (n for n in FAINTEST_TRIPS if np.minimum(estimated.data / n, 1).sum() < room)
+        faintest = next(fitting, FAINTEST_TRIPS[-1])
+        faint = estimated - estimated * (estimated >= faintest)
+        totals = faint.sum(axis=1), faint.sum(axis=0)
+        trips = trips - faint + balanced(thinned(faint, faintest), *totals)
     return (trips * (trips > 0)).tocoo()

@@ -24,7 +24,7 @@ def balancing_factors(
         reach = (a @ seed)[fixed]
         if np.abs(reach * b[fixed] - arrivals[fixed]).sum() <= tolerance * departures.sum():
             break
-        b[fixed] = _over(arrivals[fixed], reach).clip(max=1e100)
+        b[fixed] = _over(arrivals[fixed], reach).clip(1e-90 * (arrivals[fixed] > 0), 1e90)
     return _over(departures, seed @ b), b
 
 
@@ -61,6 +61,7 @@ def match_mean(
     measure: Floats,
     mean: float,
     guess: float,
+    tolerance: float = 1e-5,
 ) -> tuple[float, Floats]:
     """gamma and b, such that `measure` has that `mean` over the trips a_i b_j seed_ij cost^-gamma.
 
@@ -71,7 +72,7 @@ def match_mean(
     def excess(gamma: float) -> float:
         # Each round of balancing goes on from the last.
         law.data = seed.data * np.exp(-gamma * log_costs) * pull[seed.indices]
-        a, b = balancing_factors(law, departures, arrivals, 1e-5, 100)
+        a, b = balancing_factors(law, departures, arrivals, tolerance, 100)
         pull[:] = (pull * b / (pull * b).max(initial=1e-300)).clip(1e-30)
         law.data *= measure
         return float(a @ (law @ b)) / total - mean
@@ -80,7 +81,7 @@ def match_mean(
     now = excess(gamma)
     for _ in range(12):
         gamma, before = gamma + step, now
-        if abs(now := excess(gamma)) < 1e-5 or abs(now - before) < 1e-9:
+        if abs(now := excess(gamma)) < tolerance or abs(now - before) < 1e-9:
             break
         step = float(np.clip(now * step / (before - now), -0.5, 0.5))
     return gamma, pull

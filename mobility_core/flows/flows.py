@@ -27,7 +27,7 @@ class Flows:
             not one of the cells, such as a new zone, has a negative number.
         trips: (places, places), from row to column, with stays on the diagonal.
         people: Likewise, how many travelled each pair. It is 0 where that is withheld.
-        source: "counted", or what estimated the trips, as in "affinity model".
+        source: "counted", or what estimated the trips, as in "affinity model, 7 d later".
         notes: What the figures are, and what was done to protect people.
         zone_ids: Every id in the user's file of zones, visited or not, if there is such a file.
         everything: Whether they are unprotected, and so may single people out.

@@ -15,7 +15,7 @@ from scipy.sparse import csr_array, diags_array
 from scipy.spatial import KDTree
 
 from mobility_core.arrays import Bools, Floats, Ints, sum_by
-from mobility_core.flows.balancing import balanced, match_mean
+from mobility_core.flows.balancing import balanced, balancing_factors, match_mean
 from mobility_core.flows.flows import runs
 from mobility_core.flows.pairs import Pairs
 from mobility_core.flows.thinning import stacked
@@ -25,8 +25,9 @@ from mobility_core.space.cells import Cells
 SHORTEST_KM = 0.01  # two zones may share a centre
 USUAL_EXPONENT = 1.5  # of distance, in a gravity law
 LEEWAY = 0.01  # the share by which a well-observed total may be off, to hide its rare part
-OWN_STAYS = 0.5  # the weight of a place's own rare stays, against those usual for its size
-MOST_SMOOTHED = 4_000_000  # pairs
+OWN_STAYS = 0.75  # the weight of a place's own rare stays, against those usual for its size
+CAPPING_ROUNDS = 5  # in which pairs that get too many trips to be rare are made less attractive
+SMOOTHED_PAIRS, PAIRS_PER_TRIP = (1e6, 4e6), 20  # at most, from the least limit to the greatest
 
 
 def hosts(cells: Cells, visitors: Ints) -> Ints:
@@ -46,11 +47,13 @@ class ProtectedCounts:
     trips: Floats  # robust to any one person
     people: Floats
     raw_share: Floats  # of its origin's moves, as counted
-    rare_stays: Floats  # (cells,), as are the next three
+    rare_stays: Floats  # (cells,), as are the next four
     rare_departures: Floats  # of moves
     rare_arrivals: Floats
-    guest_share: Floats  # of a host's departures, from the cells that count as part of it
+    guest_share: Floats  # of a host's trips, from or to the cells that count as part of it
+    given_back: Floats  # departures on common pairs beyond their raw counts
     rare_km: float  # the mean length of the rare moves
+    most_rare: float  # trips that a rare pair is likely to have
 
     @classmethod
     def of(cls, pairs: Pairs, cells: Cells, host: Ints, regions: Ints, has_people: bool) -> Self:
@@ -58,7 +61,10 @@ class ProtectedCounts:
         origin, destination, trips, robust, people = pairs
         common, moved, n = people >= WELL_OBSERVED, origin != destination, len(cells)
         is_host, km = host == np.arange(n), cells.distance_km(origin, destination)
-        guests = sum_by(host[origin], robust * ~is_host[origin], n)
+        guests = [
+            sum_by(host[end], robust * ~is_host[end], n) / sum_by(host[end], robust, n).clip(1e-9)
+            for end in (origin, destination)
+        ]
         if has_people:  # otherwise, a common pair leaves just as it was counted
             merged = numbered(host[origin] * n + host[destination], moved.astype(int))
             joins = (sum_by(merged, common) > 0)[merged]
@@ -97,8 +103,10 @@ class ProtectedCounts:
             stays,
             departures - stays,
             arrivals - stays,
-            guests / sum_by(host[origin], robust, n).clip(1e-9),
+            np.maximum(*guests),
+            sum_by(origin, (robust - trips).clip(0) * common, n),
             km @ moves / max(moves.sum(), 1e-9),
+            (WELL_OBSERVED - 1) * max(moves.sum() / max(people @ (~common & moved), 1e-9), 1),
         )
 
     @cached_property
@@ -146,10 +154,19 @@ class ProtectedCounts:
                 is_open = is_rare & reachable(places[run], places) & (departures[run, None] > 0)
                 yield run, is_open * arrivals * km(every[run, None], every) ** -USUAL_EXPONENT
 
-        law = stacked(pulls(), MOST_SMOOTHED)
-        lengths = km(*law.tocoo().coords) / max(self.rare_km, SHORTEST_KM)
-        gamma, pull = match_mean(law, np.log(lengths), departures, arrivals, lengths, 1, 0)
-        law.data *= lengths**-gamma * pull[law.indices]
+        law = stacked(pulls(), int(np.clip(PAIRS_PER_TRIP * departures.sum(), *SMOOTHED_PAIRS)))
+        rows = law.tocoo().row
+        lengths = km(rows, law.indices) / max(self.rare_km, SHORTEST_KM)
+        for _ in range(CAPPING_ROUNDS):
+            gamma, pull = match_mean(
+                law, np.log(lengths), departures, arrivals, lengths, 1, 0, 1e-3
+            )
+            law.data *= lengths**-gamma * pull[law.indices]
+            a, b = balancing_factors(law, departures, arrivals, 1e-4, 50)
+            excess = a[rows] * law.data * b[law.indices] / self.most_rare
+            if excess.max(initial=0) < 1.2:
+                break
+            law.data /= excess.clip(1) ** 2  # twice over, since balancing gives about half back
         moves = balanced(law, departures, arrivals)
         stranded = np.where(moves.sum(axis=1) > 0, 0, departures)  # they have no rare pair to go on
         return csr_array(moves + diags_array(stranded))

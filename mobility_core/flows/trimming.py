@@ -56,7 +56,11 @@ def robust_trips(
         cut = trimmed(totals, first_of(own, place))
         kept *= (cut.clip(cut.mean()).clip(max=totals) / totals)[own]
 
-    owed = kept + (trips - kept) * _share_owed(trips, kept, renumber(person)[1])
+    owed, person = trips.copy(), renumber(person)[1]
+    typical = np.median(sum_by(person, trips))
+    for kind in (is_move, ~is_move):
+        cuts = (trips - kept)[kind]
+        owed[kind] -= cuts * _share_dropped(sum_by(person[kind], cuts), typical)[person[kind]]
     kinds = 2 * is_rare + is_move
     for kind in (kinds == each for each in np.unique(kinds)):
         kept[kind] = _restored(kept[kind], owed[kind], km[kind])
@@ -75,12 +79,7 @@ def _restored(kept: Floats, owed: Floats, km: Floats) -> Floats:
     return kept * owed.sum() / kept.sum()
 
 
-def _share_owed(trips: Floats, kept: Floats, person: Ints) -> Floats:
-    """How much of each person's cut is given back: all, up to twice the third largest cut.
-
-    A cut of no more than a typical person's trips is always given back.
-    """
-    cuts = sum_by(person, trips - kept)
+def _share_dropped(cuts: Floats, typical: float) -> Floats:
+    """Of each person's cut, what is over twice the third largest, unless the cut is `typical`."""
     most = 2 * np.sort(np.r_[0, 0, 0, cuts])[-3]
-    is_outlier = cuts > max(most, np.median(sum_by(person, trips)))
-    return np.divide(most, cuts, out=np.ones(len(cuts)), where=is_outlier)[person]
+    return 1 - np.divide(most, cuts, out=np.ones(len(cuts)), where=cuts > max(most, typical))

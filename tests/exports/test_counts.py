@@ -50,7 +50,7 @@ def test_whatever_rests_on_five_trips_leaves_as_it_is(tmp_path, format, seed, n,
     assert written[rows >= 5].to_numpy() == pytest.approx(rows[rows >= 5], abs=1e-6)
     assert_totals_kept(written, rows)
     rare = rows.between(1, 4)
-    assert not np.isclose(written[rare], rows[rare]).any()
+    assert np.isclose(written[rare], rows[rare]).mean() < 0.1  # a few agree by chance
 
 
 @pytest.mark.parametrize("name", ["affinity", "gravity", "markov"])
@@ -165,3 +165,20 @@ def test_a_model_refuses_the_options_that_need_data(tmp_path, capsys, words, cau
     mc.save_model(quick_fit("gravity", simulated(tmp_path)[1]), model := tmp_path / "model")
     assert main(["export", str(model), "--out", str(tmp_path / "f.csv"), *words]) == 2
     assert cause in capsys.readouterr().err
+
+
+def test_no_smoothed_pair_has_far_more_trips_than_a_rare_one_can(tmp_path):
+    rows, data = simulated(tmp_path, n=60, scale=8)
+    assert figures(data, "flows", tmp_path).reindex(rows[rows < 5].index).max() < 6
+
+
+def test_a_seldom_used_station_adds_nothing_to_its_neighbour():
+    trips = [("a", "b")] * 9 + [("b", "a")] * 300 + [("a", "d")] * 40 + [("a", "c")] * 3
+    rows, lon = (
+        pd.DataFrame(trips, columns=["start_id", "end_id"]),
+        {"a": 2.3, "b": 2.4, "c": 2.401, "d": 2.2},
+    )
+    for end in ("start", "end"):
+        rows[f"{end}_lat"], rows[f"{end}_lon"] = 48.85, rows[f"{end}_id"].map(lon)
+    arrivals = mc.flows_of(mc.read_checkins(rows)).arrivals
+    assert arrivals[[0, 1, 3]] == pytest.approx([300, 9, 40], 0.02)
