@@ -57,7 +57,7 @@ def robust_trips(
         kept *= (cut.clip(cut.mean()).clip(max=totals) / totals)[own]
 
     owed, person = trips.copy(), renumber(person)[1]
-    typical = np.median(sum_by(person, trips))
+    typical = float(np.median(sum_by(person, trips)))
     for kind in (is_move, ~is_move):
         cuts = (trips - kept)[kind]
         owed[kind] -= cuts * _share_dropped(sum_by(person[kind], cuts), typical)[person[kind]]
