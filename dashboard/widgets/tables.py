@@ -19,7 +19,6 @@ METRICS = {
     "mrr": "MRR",
     "error_km": "Error (km)",
 }
-ROW_NUMBERS = ["origin", "destination"]  # of cells, which mean nothing outside the program
 COLUMNS: dict[str, Any] = {
     "model": TextColumn("Model", pinned=True, width=160),
     "verdict": TextColumn("Against the best"),
@@ -56,7 +55,8 @@ def download(
 
     def csv() -> bytes:
         offered = table if everything else shareable(table, data)
-        return to_csv(offered.drop(columns=ROW_NUMBERS, errors="ignore"))
+        ends = offered.columns.intersection(["origin", "destination"])  # as numbers of cells
+        return to_csv(offered.assign(**{end: data.cells.ids[offered[end]] for end in ends}))
 
     st.download_button(
         label,

@@ -40,6 +40,8 @@ def _described(domain: Domain, shares: Floats, costs: pd.DataFrame) -> pd.DataFr
     by_interval = costs.groupby("interval")["support"].sum()
     weight = costs["implied"] * costs["interval"].map(by_interval / by_interval.sum())
     lengths = weight.groupby([costs["type"], costs["ring"]]).sum().unstack()
+    # Rings that hold no cell have no row, but the next one starts only where they end.
+    lengths = lengths.reindex(columns=range(lengths.columns.max() + 1), fill_value=0)
     edges_km = domain.rings.edges_km[lengths.columns]
     edges_km[0] = domain.rings.middles_km[1] / 2
     rows, unit = [], domain.unit

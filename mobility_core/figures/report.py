@@ -105,12 +105,23 @@ def _introduction(plan: Plan) -> Iterator[str]:
     if plan.simulated:
         yield _tag("strong", "This data is simulated. It describes no real people.")
     people = f" by {counts['users']:,} people" * checkins.has_people
-    dates = f", from {checkins.start:%d %B %Y} to {checkins.end:%d %B %Y}" if checkins.start else ""
+    dates = _dates(plan) if checkins.start else ""
     for total in plan.shown(analysis.travel_summary(plan.data))["transitions"]:
         places = f"{counts['cells']:,} places"
         yield _tag("p", f"{total:,} {words_for(plan.data).moves}{people} among {places}{dates}.")
     whole = "Nothing is left out, so some figures may single people out."
     yield _tag("p", whole if plan.everything else TABLE_RULE)
+
+
+def _dates(plan: Plan) -> str:
+    """The very first and last check-ins would each be one person's."""
+    nth = 1 if plan.everything or not plan.data.checkins.has_people else analysis.WELL_OBSERVED
+    [ends_s] = plan.data.query(
+        f"""SELECT min(first_s, {nth})[-1], max(last_s, {nth})[-1]
+            FROM (SELECT min(time_s), max(time_s) FROM visits GROUP BY person) t(first_s, last_s)"""
+    ).fetchall()
+    start, end = sorted(pd.to_datetime(list(ends_s), unit="s"))
+    return f", {'from' if nth == 1 else 'mostly from'} {start:%d %B %Y} to {end:%d %B %Y}"
 
 
 def _desirability(plan: Plan, model: Model) -> Iterator[str]:

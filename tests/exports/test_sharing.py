@@ -265,6 +265,22 @@ def test_held_out_rows_are_not_set_against_what_is_expected():
     assert table["transitions"].sum() < analysis.observed_from(town(), 3)["transitions"].sum()
 
 
+def test_the_report_has_no_date_or_length_of_one_commuter():
+    people = {f"p{n}": [(0, 0), (24, 12)] for n in range(5)}
+    data = mc.Dataset(checkins(**people, ann=[(24 * n, n % 2 * 12) for n in range(200)]), cell_km=1)
+    page = report.render(report.Plan(data, "", [], mc.ReadOptions()), quick_fit).decode()
+    assert "from 04 March 2024 to 05 March 2024" in page
+    assert 9 < float(re.search(r"moves about ([\d.]+) km", page)[1]) < 15
+
+
+def test_an_answer_is_protected_by_its_own_data_whatever_is_passed():
+    data = town("on a common pair")
+    later = data.variant(horizon="2h")
+    model = quick_fit("latent", later)
+    for table in (analysis.departures_from(model, later, 3), analysis.distance_cost(model, later)):
+        assert shareable(table, data).equals(shareable(table, later))
+
+
 def test_scores_are_about_no_one():
     scores = mc.compare(["popularity"], town())
     assert shareable(scores, town()).equals(scores)
