@@ -93,13 +93,11 @@ panel.aside(
     MEASURES[overlaps.idxmin()].partition(" (")[0].lower(),
     percent(overlaps.min()),
 )
-st.download_button(
+tables.button(
     "Download the simulated people",
     partial(csv_of, simulation),
     "simulated-people.csv",
-    "text/csv",
-    on_click="ignore",
-    icon=":material/download:",
+    type="secondary",
     width="stretch",
     disabled=is_early,
 )

@@ -1,11 +1,9 @@
 """A planner's scenarios: new jobs, homes, zones or costs, and who gains and loses by them."""
 
 import io
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import PurePath
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -207,17 +205,11 @@ def _downloads(found: Forecast) -> None:
         write(file := io.BytesIO())
         return file
 
-    files: dict[str, tuple[str, Callable[[], Any]]] = {
-        "Matrix (CSV)": ("forecast-trips.csv", partial(matrix, ".csv")),
-        "Matrix (OMX)": ("forecast-trips.omx", partial(matrix, ".omx")),
-        "Zones": ("zones.csv", partial(to_csv, found.zones)),
-        "Scenario": ("scenario.json", found.scenario.to_json),
-    }
     with st.container(horizontal=True):
-        for label, (name, content) in files.items():
-            st.download_button(
-                label, content, name, on_click="ignore", type="tertiary", icon=":material/download:"
-            )
+        tables.button("Matrix (CSV)", partial(matrix, ".csv"), "forecast-trips.csv")
+        tables.button("Matrix (OMX)", partial(matrix, ".omx"), "forecast-trips.omx")
+        tables.button("Zones", partial(to_csv, found.zones), "zones.csv")
+        tables.button("Scenario", found.scenario.to_json, "scenario.json")
 
 
 def _kept(model: Model, scenarios: list[Scenario]) -> None:

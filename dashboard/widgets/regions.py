@@ -72,15 +72,7 @@ def show(stage: DeltaGenerator, opened: OpenedDataset) -> None:
         help="Every page and export is then about these regions. The Data page can undo it.",
     ):
         _use_as_places(regions)
-    st.download_button(
-        "Download the regions",
-        lambda: to_geojson(regions),
-        "regions.geojson",
-        "application/geo+json",
-        on_click="ignore",
-        type="tertiary",
-        icon=":material/download:",
-    )
+    tables.button("Download the regions", lambda: to_geojson(regions), "regions.geojson")
     tables.download(table, "regions", opened.data)
     st.caption(
         f"Crossings are set against {opened.words.moves} between places that are as desirable and "

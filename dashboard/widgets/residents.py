@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from dashboard.state import session
 from dashboard.state.session import OpenedDataset
-from dashboard.widgets import controls, panel, ranges
+from dashboard.widgets import controls, panel, ranges, tables
 from dashboard.widgets.stage import show_maps, wait
 from mobility_core import analysis
 from mobility_core.analysis import Simulation
@@ -69,12 +69,6 @@ def show(
 
 
 def _offer(shares: pd.DataFrame, is_early: bool) -> None:
-    st.download_button(
-        f"**time-shares.csv**: every place's residents, with {DRAWS} draws",
-        partial(to_csv, shares),
-        "time-shares.csv",
-        "text/csv",
-        on_click="ignore",
-        icon=":material/download:",
-        disabled=is_early,
-    )
+    label = f"**time-shares.csv**: every place's residents, with {DRAWS} draws"
+    content = partial(to_csv, shares)
+    tables.button(label, content, "time-shares.csv", type="secondary", disabled=is_early)

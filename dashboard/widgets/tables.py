@@ -1,5 +1,7 @@
 """Tables on pages. `st.dataframe` shows text as it is, so places and ids are safe in it."""
 
+from collections.abc import Callable
+from mimetypes import guess_type
 from typing import Any
 
 import pandas as pd
@@ -58,18 +60,13 @@ def download(
         ends = offered.columns.intersection(["origin", "destination"])  # as numbers of cells
         return to_csv(offered.assign(**{end: data.cells.ids[offered[end]] for end in ends}))
 
-    st.download_button(
-        label,
-        csv,
-        f"{name}.csv",
-        "text/csv",
-        key=f"download-{name}",
-        help=note,
-        on_click="ignore",
-        type="tertiary",
-        icon=":material/download:",
-        disabled=is_refused,
-    )
+    button(label, csv, f"{name}.csv", key=f"download-{name}", help=note, disabled=is_refused)
+
+
+def button(label: str, content: Callable[[], Any], file_name: str, **settings: Any) -> None:
+    """A download that is made at the click, which does not run the page again."""
+    settings = {"on_click": "ignore", "type": "tertiary", "icon": ":material/download:"} | settings
+    st.download_button(label, content, file_name, guess_type(file_name)[0], **settings)
 
 
 def shares_everything() -> bool:
