@@ -116,10 +116,12 @@ def _tally(values: Floats, weights: Floats | None = None) -> Floats:
 def _distribution(tally: Floats) -> Distribution | None:
     if not tally.any():
         return None
-    median = np.quantile(VALUES, 0.5, weights=tally, method="inverted_cdf")
+    # Of an even number of values, it is the mean of the middle two.
+    middles = np.quantile(VALUES, [0.5 - 1e-12, 0.5 + 1e-12], weights=tally, method="inverted_cdf")
+    median = float(f"{middles.mean():.3g}")
     positive = (tally > 0) & (VALUES > 0)
     steps = np.floor(BINS_PER_DECADE * np.log10(VALUES[positive]))
     counts = pd.Series(tally[positive]).groupby(steps).sum()
     low, high = (10 ** ((counts.index + edge) / BINS_PER_DECADE) for edge in (0, 1))
     bins = pd.DataFrame({"low": low, "high": high, "count": counts.to_numpy()})
-    return Distribution(bins, float(tally[VALUES == 0].sum()), float(median))
+    return Distribution(bins, float(tally[VALUES == 0].sum()), median)

@@ -37,7 +37,7 @@ def run(arguments: argparse.Namespace) -> None:
         for name, entry in MODELS.items()
         if (reason := data.why_unavailable(entry.needs))
     }
-    if data.settings != Dataset(checkins).settings:
+    if checkins.zones or data.settings != Dataset(checkins).settings:
         summary |= {"cells": len(data.cells), "filtered": data.removed()}
     if arguments.out:
         checkins.save(arguments.out)

@@ -9,10 +9,10 @@ from tests.making import checkins
 def test_the_profile_of_two_people_is_as_worked_out():
     found = profile(checkins(a=[(0, 0), (2, 4), (5, 4), (35, 0)], b=[(0, 9)]))
     assert found.medians() == {
-        "checkins_per_person": 1,
+        "checkins_per_person": 2.5,
         "gap_hours": 3,
         "jump_km": 4,
-        "gyration_km": 0,
+        "gyration_km": 1,
     }
     [(low, high, people)] = found.gyration_km.bins.to_numpy()
     assert (low < 2 < high, people, found.jump_km.zeros) == (True, 1, 1)
