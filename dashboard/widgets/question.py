@@ -18,7 +18,7 @@ MOST_ABREAST = 3
 
 def ask(file: Upload, error: AmbiguousError) -> None:
     st.subheader("One question about this file", anchor=False)
-    st.text(error.question)
+    st.text(message_of(error))
     for index, answer in enumerate(error.answers):
         if index % MOST_ABREAST == 0:
             columns = st.columns(min(len(error.answers), MOST_ABREAST), border=True)
@@ -45,7 +45,7 @@ def _preview(file: Upload, options: ReadOptions) -> None:
         with session.progress_bar() as progress:
             checkins = file.read(options, progress)
     except AmbiguousError as error:
-        st.text(f"Another question follows: {error.question}")
+        st.text(f"Another question follows: {message_of(error)}")
     except InputError as error:
         st.text(message_of(error))
     else:

@@ -44,7 +44,7 @@ def test_whole_numbers_as_positions_are_asked_about(visit, tmp_path):
     grid = VISITS[["user", "time"]].assign(x=78 + VISITS.index % 2, y=21)
     grid.to_csv(tmp_path / "grid.csv", index=False)
     visit.upload(tmp_path / "grid.csv")
-    expect(visit.page.get_by_text("need not be degrees")).to_be_visible()
+    expect(visit.page.get_by_text("need not be degrees")).to_contain_text("with “Projection, if")
     answer(visit, 0)
 
 
