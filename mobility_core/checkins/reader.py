@@ -17,6 +17,7 @@ from mobility_core.checkins.pool import Pool
 from mobility_core.checkins.position import add_geometry_columns
 from mobility_core.checkins.sample import Table
 from mobility_core.checkins.sources import Preview, Source, load_tables
+from mobility_core.checkins.sources.matrix import check_labelled
 from mobility_core.checkins.table import CheckIns, Shape
 from mobility_core.checkins.writing import saved_copy, write_table
 from mobility_core.durations import HOUR
@@ -80,6 +81,8 @@ def _join(
         name, shapes = path.name, zones.read_shapes(path, options, ledger.notes)
     else:
         return None, None, options
+    if not (options.place or options.lat):
+        check_labelled(rows)
     if ledger.omx:
         name_zones(rows, *ledger.omx, shapes, options)
     places, options = join(rows, shapes, name, options)

@@ -128,6 +128,7 @@ def _from_omx(path: Path, cells: Cells, options: ReadOptions) -> tuple[Ints, Int
 
 
 def _from_table(table: Table, cells: Cells, name: str | None) -> tuple[Ints, Ints, Floats, str]:
+    matrix.check_labelled(table)
     if len(table.columns) < 3:
         raise InputError(
             f"{table.name} needs an origin, a destination and a cost, or to be square."

@@ -51,9 +51,7 @@ class Zones:
                     f"Not every zone has the property '{column}'. "
                     f"They all have: {', '.join(complete) or 'none'}."
                 )
-        unique = [name for name in complete if columns[name].is_unique]
-        likeliest = [*filter(ID_LIKE.search, unique), *filter(ZONE_LIKE.fullmatch, unique), *unique]
-        id_column = id_column or next(iter(likeliest), None)
+        id_column = id_column or _id_column(columns)
         row_numbers = pd.Series(range(1, len(frame) + 1), frame.index).astype("str")
         ids = columns[id_column] if id_column else row_numbers
 
@@ -136,6 +134,22 @@ class Zones:
     @cached_property
     def _shapes(self) -> Shapes:
         return shapely.from_wkb(self.wkb)
+
+
+def _id_column(columns: pd.DataFrame) -> str | None:
+    """One that tells all zones apart, best if it says so. A few blanks must not change which."""
+    blanks = columns.isna().sum()
+    filled = columns.columns[(blanks <= max(len(columns) / 10, 1)) & (blanks < len(columns))]
+    unique = [name for name in filled if columns[name].dropna().is_unique]
+    named = [*filter(ID_LIKE.search, unique), *filter(ZONE_LIKE.fullmatch, unique)]
+    if not named and blanks[unique].all():
+        return None
+    if blanks[best := (named or unique)[0]]:
+        raise InputError(
+            f"Zone number {columns[best].isna().argmax() + 1} in the file has no '{best}', which "
+            "seems to be the zones' id. Fill it in, or choose another column (--zone-id)."
+        )
+    return best
 
 
 def _name_column(columns: pd.DataFrame) -> str | None:

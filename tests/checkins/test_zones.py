@@ -237,3 +237,11 @@ def test_the_far_points_of_a_city_file_get_no_cells(cells):
     assert data.removed() == {"outside the bounds or the zones": 3}
     stretched = mc.Dataset(mc.read_checkins(rows, mc.ReadOptions(keep_far=True)), **cells)
     assert stretched.cells.lon.min() < -70
+
+
+@pytest.mark.parametrize("title", ["zone", "zone_id", "quartier"])
+def test_a_blank_id_does_not_make_another_column_the_id(title):
+    zones = CENTRES.assign(zone=["1", "2", None, "4"]).rename(columns={"zone": title})
+    with pytest.raises(mc.InputError, match=f"Zone number 3 in the file has no '{title}'"):
+        read_zones(zones)
+    assert read_zones(zones, zone_id="name").zone_ids == CENTRES["name"].tolist()

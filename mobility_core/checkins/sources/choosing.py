@@ -16,12 +16,13 @@ def chosen(tables: list[File], name: str) -> list[File]:
     return matches
 
 
-def ask_which(rivals: list[File], files: list[File]) -> None:
+def ask_which(rivals: list[File], files: list[File], may_add: bool = True) -> None:
     """Ask which of several sheets or matrices to read, together with the other files."""
     if len(rivals) > 1:
         others = [file.name for file in files if file not in rivals]
         ways = {f"'{f.name.removeprefix(rivals[0].book + '/')}'": [f.name] for f in rivals}
-        ways["all of them together"] = [file.name for file in rivals]
+        if may_add:
+            ways["all of them together"] = [file.name for file in rivals]
         raise AmbiguousError(
             f"{rivals[0].book} holds several tables. Which is to be read?",
             [Answer(label, {"table": " + ".join(each + others)}) for label, each in ways.items()],

@@ -7,13 +7,16 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from mobility_core.checkins import names
+from mobility_core.checkins import names, times
 from mobility_core.checkins.errors import AmbiguousError, Answer
 from mobility_core.checkins.ledger import Ledger
+from mobility_core.checkins.quantities import is_quantity
+from mobility_core.checkins.sample import Table
 from mobility_core.errors import InputError
 
 HEADER = ["origin", "destination", "count"]
 TITLE_ROWS = 30
+UNLABELLED = re.compile(r"column \d+|[XV]\d[\w.]*")  # no heading, or one that R made
 AXIS_WORD = re.compile(r"(orig|entry|entries|board|resid|home)|dest|exit|alight|place of work")
 
 
@@ -42,6 +45,20 @@ def find_axes(rows: list[list[str]]) -> Axes | None:
         if shared:
             return Axes(at, max(shared.values())[1])
     return None
+
+
+def check_labelled(table: Table) -> None:
+    """Refuse a square of numbers in which `find_axes` found no ids: small ones would pass for ids."""
+    inner = table.columns[1:]
+    is_square = len(inner) >= 3 and abs(table.n_rows - len(table.columns)) <= 1
+    if is_square and all(
+        UNLABELLED.fullmatch(c.name) and is_quantity(c) and times.count_unit(c) != "seconds"
+        for c in inner
+    ):
+        raise InputError(
+            f"{table.name} looks like a matrix, but lacks the zones' ids. Put the same ids along "
+            "the top and down the side. R turns the heading 1 into X1, unless check.names = FALSE."
+        )
 
 
 def load_matrix(
