@@ -8,6 +8,7 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection
 
+from mobility_core.checkins.options import ReadOptions
 from mobility_core.checkins.sample import MACROS
 from mobility_core.storage import Scratch, connect
 
@@ -39,10 +40,10 @@ class Dropped:
 
 
 class Ledger:
-    """The database of one read, its notes, and the rows that it dropped (the table `dropped`)."""
+    """One read's database, options and notes, and the rows that it dropped (the table `dropped`)."""
 
-    def __init__(self, db: DuckDBPyConnection, folder: Path) -> None:
-        self.db, self.folder = db, folder
+    def __init__(self, db: DuckDBPyConnection, folder: Path, options: ReadOptions) -> None:
+        self.db, self.folder, self.options = db, folder, options
         self.notes: list[str] = []
         self.offered: list[str] = []  # the tables in the source
         self.passed_over: list[str] = []  # files in the source that hold no table
@@ -92,12 +93,12 @@ class Ledger:
 
 
 @contextmanager
-def open_ledger() -> Iterator[Ledger]:
+def open_ledger(options: ReadOptions) -> Iterator[Ledger]:
     """A ledger with a database and a temporary folder of its own."""
     scratch = Scratch()
     with connect(scratch) as db:
         db.execute(MACROS)
-        yield Ledger(db, scratch.path)
+        yield Ledger(db, scratch.path, options)
 
 
 def some(items: list[str], most: int = 20) -> str:

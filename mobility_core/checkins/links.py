@@ -3,7 +3,7 @@
 from mobility_core.checkins.columns import Roles
 from mobility_core.checkins.errors import AmbiguousError, Answer
 from mobility_core.checkins.ledger import DUPLICATE, MALFORMED, NO_USER, Ledger
-from mobility_core.checkins.options import Legs, ReadOptions
+from mobility_core.checkins.options import Legs
 from mobility_core.checkins.stops import reduce_to_stops
 from mobility_core.checkins.table import Shape
 from mobility_core.durations import DAY, HOUR
@@ -18,8 +18,9 @@ LEGS: dict[Legs, tuple[str, str]] = {
 }
 
 
-def order_ties(ledger: Ledger, roles: Roles, tick_s: int, newest_first: bool | None) -> None:
+def order_ties(ledger: Ledger, roles: Roles, tick_s: int) -> None:
     """Define `turn(line)`, which orders the rows that share a rounded time."""
+    newest_first = ledger.options.newest_first
     if newest_first is None and tick_s > 1 and _descends_with_ties(ledger):
         # Sorting a log by descending date keeps each day in order, and reversing it does not.
         if tick_s >= HOUR:
@@ -60,9 +61,10 @@ def remember_events(ledger: Ledger) -> None:
     )
 
 
-def link(ledger: Ledger, roles: Roles, options: ReadOptions) -> Shape:
+def link(ledger: Ledger, roles: Roles) -> Shape:
     """Make `checkins` from `fixes`, reducing a trace to its pick-ups and drop-offs or its stops."""
-    _order(ledger, roles, options)
+    options = ledger.options
+    _order(ledger, roles)
     steps, brief, flips = ledger.one(f"""
         SELECT count(*) FILTER (gap_s > 0), count(*) FILTER (gap_s > 0 AND gap_s <= {DENSE_GAP_S}),
                {"avg((occupied != occupied0)::INT)" if roles.occupied else 0}
@@ -77,17 +79,17 @@ def link(ledger: Ledger, roles: Roles, options: ReadOptions) -> Shape:
         # Pick-ups and drop-offs alternate. In a trace the flag holds for many rows at a time.
         if flips < 0.5:
             _reduce_to_changes(ledger)
-            _order(ledger, roles, options)
+            _order(ledger, roles)
         else:
             _unlink_across_holes(ledger)
-        _keep_legs(ledger, options.legs)
+        _keep_legs(ledger)
     elif options.stops or (dense and options.stops is None):
         shape = "trace"
         if roles.accuracy:
             poor = f"greatest({options.stop_metres}, (SELECT 3 * median(abs(accuracy)) FROM fixes))"
             ledger.drop("fix too inaccurate to place a stop", f"accuracy > {poor}")
         reduce_to_stops(ledger, options.stop_metres, options.stop_minutes)
-        _order(ledger, roles, options)
+        _order(ledger, roles)
         ledger.notes.append(
             f"Read as a dense GPS trace, and reduced to stops: stays of {options.stop_minutes:g} "
             f"minutes or more within {options.stop_metres:g} m, and the ends of each recording."
@@ -105,12 +107,12 @@ def link(ledger: Ledger, roles: Roles, options: ReadOptions) -> Shape:
     return shape
 
 
-def _order(ledger: Ledger, roles: Roles, options: ReadOptions) -> None:
+def _order(ledger: Ledger, roles: Roles) -> None:
     taxi = "line, line0, occupied, occupied0," if roles.occupied else ""
     ledger.db.execute(f"""
         CREATE OR REPLACE TABLE checkins AS
         SELECT user, in_utc(time) AS time, lat, lon, utc_offset_min, category,
-               line0 IS NOT NULL AND NOT (impossible AND {options.clean}) AS linked,
+               line0 IS NOT NULL AND NOT (impossible AND {ledger.options.clean}) AS linked,
                {taxi} impossible, (hours * 3600)::FLOAT AS gap_s,
                too_fast_to_drive AND could_fly AND NOT impossible AS flight,
                {", ".join(roles.saved())}
@@ -157,8 +159,8 @@ def _unlink_across_holes(ledger: Ledger) -> None:
     """)
 
 
-def _keep_legs(ledger: Ledger, legs: Legs) -> None:
-    chosen, note = LEGS[legs]
+def _keep_legs(ledger: Ledger) -> None:
+    chosen, note = LEGS[ledger.options.legs]
     ledger.db.execute(f"UPDATE checkins SET linked = false WHERE ({chosen}) IS NOT TRUE")
     (count,) = ledger.one("SELECT count_if(linked) FROM checkins")
     ledger.notes.append(f"Rows are pick-ups and drop-offs. {note} as transitions: {count:,}.")

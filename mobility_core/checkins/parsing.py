@@ -3,7 +3,6 @@
 from mobility_core.checkins import names, times, timezones
 from mobility_core.checkins.columns import Roles
 from mobility_core.checkins.ledger import NO_USER, Ledger
-from mobility_core.checkins.options import ReadOptions
 from mobility_core.checkins.quantities import CLOCK, clock_seconds, quantity
 from mobility_core.checkins.sample import Table
 from mobility_core.checkins.schema import SCHEMA
@@ -26,10 +25,10 @@ QUANTITY_CHECKS = {
 }
 
 
-def parse(ledger: Ledger, roles: Roles, options: ReadOptions, rows: Table) -> None:
+def parse(ledger: Ledger, roles: Roles, rows: Table) -> None:
     """Make `fixes` from the rows, and keep in `unusable` what is known of the rows that failed."""
     in_utc = roles.time and names.says_utc(roles.time.name)
-    zone = timezones.check_zone(ledger, options.timezone or ("UTC" if in_utc else "local"))
+    zone = timezones.check_zone(ledger, ledger.options.timezone or ("UTC" if in_utc else "local"))
     ends = [_end(roles, rows, "", times.text_of(roles.date, roles.time))]
     if roles.end_lat:
         text = times.text_of(roles.end_date or roles.date, roles.end_time or roles.time)
@@ -37,7 +36,7 @@ def parse(ledger: Ledger, roles: Roles, options: ReadOptions, rows: Table) -> No
             text = roles.end_time.sql
         ends.append(_end(roles, rows, "end_", text))
     ledger.db.execute(f"CREATE VIEW ends AS {' UNION ALL BY NAME '.join(ends)}")
-    times.parse_times(ledger, roles.time, options)
+    times.parse_times(ledger, roles.time)
 
     # A stated offset of zero is how UTC is written, and says nothing of the local hour.
     ledger.db.execute(f"""

@@ -42,13 +42,12 @@ def read_checkins(
         ColumnError: The columns cannot be recognised, or the chosen ones do not fit.
         InputError: The source cannot be used for another reason.
     """
-    options = options or ReadOptions()
     given = [source] if isinstance(source, str | os.PathLike | pd.DataFrame) else source
     sources = [each if isinstance(each, pd.DataFrame) else _path(each) for each in given]
     if len(sources) == 1 and isinstance(sources[0], Path) and (saved := saved_copy(sources[0])):
         return saved
-    with open_ledger() as ledger:
-        tables = load_tables(ledger, sources, options, stage(progress, 0, 0.3), on_preview)
+    with open_ledger(options or ReadOptions()) as ledger:
+        tables = load_tables(ledger, sources, stage(progress, 0, 0.3), on_preview)
         if ledger.passed_over:
             ledger.notes.append(f"Files that were not read as tables: {some(ledger.passed_over)}.")
         for table in tables:
@@ -57,13 +56,13 @@ def read_checkins(
         on_preview(Preview(ledger.offered).with_rows(rows))
         rows_read = _count_rows(ledger, rows)
         progress(0.3, "Reading times and positions")
-        places, zones_file, options = _join(ledger, rows, listed, options)
+        places, zones_file, options = _join(ledger, rows, listed)
         pool = Pool(rows, options)
         roles = recognise(pool, ledger.notes)
-        parse(ledger, roles, options, rows)
+        parse(ledger, roles, rows)
         shape = _clean_and_link(ledger, roles, pool, progress)
         progress(0.9, "Saving")
-        return write_table(ledger, roles, options, rows_read, shape, places, zones_file)
+        return write_table(ledger, roles, rows_read, shape, places, zones_file)
 
 
 def _path(path: str | os.PathLike[str]) -> Path:
@@ -71,9 +70,10 @@ def _path(path: str | os.PathLike[str]) -> Path:
 
 
 def _join(
-    ledger: Ledger, rows: Table, listed: Table | None, options: ReadOptions
+    ledger: Ledger, rows: Table, listed: Table | None
 ) -> tuple[Zones | None, str | None, ReadOptions]:
     """The zones, their file's name if the rows' ids were found in it, and the options now."""
+    options = ledger.options
     if listed:
         name, shapes = listed.name, zones.shapes_of(listed, options.crs, ledger.notes)
     elif options.zones:
@@ -99,7 +99,7 @@ def _clean_and_link(ledger: Ledger, roles: Roles, pool: Pool, progress: Progress
     if roles.end_lat:
         trips.settle_ends(ledger, roles)
     tick_s = cleaning.define_steps(ledger, roles)
-    links.order_ties(ledger, roles, tick_s, options.newest_first)
+    links.order_ties(ledger, roles, tick_s)
     if options.clean and options.user is None:
         if roles.user and not roles.end_lat:
             ids.check_someone_moves(ledger, pool, roles.user)
@@ -112,7 +112,7 @@ def _clean_and_link(ledger: Ledger, roles: Roles, pool: Pool, progress: Progress
     if options.clean:  # First, as a time read on the clock of (0, 0) is wrong too.
         ledger.drop("position at (0, 0)", "lat = 0 AND lon = 0")
     if roles.end_lat:
-        trips.clean(ledger, roles, options, tick_s)
+        trips.clean(ledger, roles, tick_s)
     elif options.clean:
         cleaning.clean(ledger, roles, tick_s)
     if not ledger.has("FROM fixes"):
@@ -123,7 +123,7 @@ def _clean_and_link(ledger: Ledger, roles: Roles, pool: Pool, progress: Progress
         )
 
     progress(0.75, "Finding the transitions")
-    shape = trips.link(ledger, roles) if roles.end_lat else links.link(ledger, roles, options)
+    shape = trips.link(ledger, roles) if roles.end_lat else links.link(ledger, roles)
     ledger.db.execute("DROP TABLE fixes")  # or a large file's would be spilled to disk
     if roles.weight:
         (total,) = ledger.one("SELECT coalesce(sum(weight), 0) FROM checkins WHERE linked")

@@ -7,7 +7,6 @@ import numpy as np
 from mobility_core.checkins import names
 from mobility_core.checkins.errors import Answer, DateOrderError
 from mobility_core.checkins.ledger import Ledger
-from mobility_core.checkins.options import ReadOptions
 from mobility_core.checkins.sample import Column
 
 # These patterns are read both by Python and by DuckDB.
@@ -74,12 +73,12 @@ def text_of(date: Column | None, time: Column | None) -> str:
     return time.sql if time else "NULL"
 
 
-def parse_times(ledger: Ledger, time: Column | None, options: ReadOptions) -> None:
+def parse_times(ledger: Ledger, time: Column | None) -> None:
     """Define `timed`: the view `ends` with `clock`, and `stated_offset` in minutes or NULL."""
     if time is None:
         seconds, offset = "0", "0"
     elif (unit := count_unit(time)) is None:
-        _parse_text(ledger, time, options)
+        _parse_text(ledger, time)
         return
     elif unit == SPREADSHEET_DAYS:
         # Day 25,569 is 1 January 1970. A fraction of a day seldom lands exactly on its second.
@@ -96,7 +95,7 @@ def parse_times(ledger: Ledger, time: Column | None, options: ReadOptions) -> No
     """)
 
 
-def _parse_text(ledger: Ledger, time: Column, options: ReadOptions) -> None:
+def _parse_text(ledger: Ledger, time: Column) -> None:
     """Cut the clock out of each time, so that what is left is parsed once per distinct date.
 
     Only the commonest ISO forms go to DuckDB's cast, which would ignore a "PM" or an offset.
@@ -105,7 +104,7 @@ def _parse_text(ledger: Ledger, time: Column, options: ReadOptions) -> None:
     first = next(filter(re.compile(_ISO, re.ASCII).fullmatch, time.values), "")
     usual = f"time_text LIKE '{re.sub('[0-9]', '_', first[:19])}{first[19:]}'"
     is_spelled = f"if({usual}, false, NOT regexp_full_match(time_text, '{_ISO}'))"
-    plain_dates = ["%y %b %d", *_PLAIN_DATES] if options.year_first else _PLAIN_DATES
+    plain_dates = ["%y %b %d", *_PLAIN_DATES] if ledger.options.year_first else _PLAIN_DATES
     ledger.db.execute(rf"""
         CREATE TABLE spelled AS
         WITH texts AS (
@@ -154,7 +153,7 @@ def _parse_text(ledger: Ledger, time: Column, options: ReadOptions) -> None:
     offset = "if(suffix(time_text, 'Z') OR '+' IN time_text, 0, NULL)"
     source = "ends"
     if ledger.has("FROM spelled"):
-        date = f"coalesce(certain, {_date_order(ledger, options)})"
+        date = f"coalesce(certain, {_date_order(ledger)})"
         clock = f"if(spelled.line IS NULL, {clock}, {date} + time_of_day)"
         offset = f"if(spelled.line IS NULL, {offset}, stated_offset)"
         source += " LEFT JOIN (spelled JOIN dates USING (date_text)) USING (line, arrival)"
@@ -162,7 +161,7 @@ def _parse_text(ledger: Ledger, time: Column, options: ReadOptions) -> None:
     ledger.db.execute(f"CREATE VIEW timed AS SELECT {fields} FROM {source}")
 
 
-def _date_order(ledger: Ledger, options: ReadOptions) -> str:
+def _date_order(ledger: Ledger) -> str:
     """The one of `ORDERS` that the user chose, or the only one that fits the dates."""
     query = f"SELECT trim(date_text) AS text, {', '.join(ORDERS)} FROM dates ORDER BY text"
     dates = ledger.db.sql(query).df().set_index("text").dropna(how="all")
@@ -172,10 +171,10 @@ def _date_order(ledger: Ledger, options: ReadOptions) -> str:
     pair = dates[["day_first", "month_first"]].notna()
     proofs = pair[pair.sum(axis=1) == 1]
     orders = [order for order in pair if proofs[order].any() or proofs.empty]
-    if options.year_first:
+    if ledger.options.year_first:
         orders = ["year_first"]
-    elif options.day_first is not None:
-        chosen = "day_first" if options.day_first else "month_first"
+    elif ledger.options.day_first is not None:
+        chosen = "day_first" if ledger.options.day_first else "month_first"
         if chosen not in orders:
             fault = f"The date {proofs.index[0]} cannot be {ORDERS[chosen].label}."
             raise DateOrderError(fault, [ORDERS[order] for order in orders])

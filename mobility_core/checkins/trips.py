@@ -2,7 +2,6 @@
 
 from mobility_core.checkins.columns import Roles
 from mobility_core.checkins.ledger import DUPLICATE, Ledger
-from mobility_core.checkins.options import ReadOptions
 from mobility_core.checkins.table import Shape
 from mobility_core.durations import HOUR
 
@@ -25,10 +24,10 @@ def settle_ends(ledger: Ledger, roles: Roles) -> None:
         ledger.notes.append("The trips have no end time or duration, so there is one time bin.")
 
 
-def clean(ledger: Ledger, roles: Roles, options: ReadOptions, tick_s: int) -> None:
+def clean(ledger: Ledger, roles: Roles, tick_s: int) -> None:
     if timed := roles.end_time or roles.duration:
         ledger.drop("trip that ends before it starts", _steps_where("hours < 0"))
-    if not options.clean:
+    if not ledger.options.clean:
         return
     if roles.user and tick_s < HOUR:  # Otherwise, the same trip may well have been made twice.
         ledger.drop(

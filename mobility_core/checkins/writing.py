@@ -13,14 +13,8 @@ from mobility_core.checkins.cleaning import CITY_RADIUS_KM
 from mobility_core.checkins.columns import Roles
 from mobility_core.checkins.fingerprint import fingerprint
 from mobility_core.checkins.ledger import Ledger
-from mobility_core.checkins.options import ReadOptions
 from mobility_core.checkins.schema import COLUMNS
-from mobility_core.checkins.table import (
-    METADATA_KEY,
-    CheckIns,
-    Shape,
-    is_rewritten,
-)
+from mobility_core.checkins.table import METADATA_KEY, CheckIns, Shape, is_rewritten
 from mobility_core.errors import InputError
 from mobility_core.space.sphere import Bounds, distance_km
 from mobility_core.space.zones import Zones
@@ -63,13 +57,12 @@ def saved_copy(path: Path) -> CheckIns | None:
 def write_table(
     ledger: Ledger,
     roles: Roles,
-    options: ReadOptions,
     rows_read: int,
     shape: Shape,
     zones: Zones | None,
-    zones_file: str | None,
+    file: str | None,
 ) -> CheckIns:
-    """Store the table `checkins`, which is already in order."""
+    """Store the table `checkins`, which is already in order. Its rows name the zones of `file`."""
     columns, has_people = roles.names(), bool(roles.user or not roles.end_lat)
     n_points, n_users, n_places, *span_us = ledger.one(f"""
         SELECT count(*), count(DISTINCT {"user" if has_people else "NULL"}),
@@ -82,13 +75,13 @@ def write_table(
     points = ledger.db.table("checkins").select(*COLUMNS, *roles.saved())
     return CheckIns(
         path=Path(),
-        fingerprint=fingerprint(points, weighted, zones if zones_file else None),
+        fingerprint=fingerprint(points, weighted, zones if file else None),
         rows_read=rows_read,
         n_checkins=n_points // 2 if shape == "counts" else n_points,
         n_users=n_users,
         start=start if "time" in columns else None,
         end=end if "time" in columns else None,
-        bounds=_bounds(ledger, roles, options),
+        bounds=_bounds(ledger, roles),
         columns=columns,
         notes=list(dict.fromkeys(ledger.notes)),
         dropped=ledger.dropped,
@@ -97,11 +90,11 @@ def write_table(
         weighted=weighted,
         n_places=n_places,
         zones=zones,
-        zones_file=zones_file,
+        zones_file=file,
     ).written(ledger.db, points)
 
 
-def _bounds(ledger: Ledger, roles: Roles, options: ReadOptions) -> Bounds:
+def _bounds(ledger: Ledger, roles: Roles) -> Bounds:
     """Around all points, except a few far ones in a file that is otherwise about one city."""
     # The extremes of each square degree give the same box as all the points do.
     squares = ledger.db.sql(f"""
@@ -112,7 +105,8 @@ def _bounds(ledger: Ledger, roles: Roles, options: ReadOptions) -> Bounds:
     km = distance_km(squares.south, squares.west, squares.south[0], squares.west[0])
     share = (squares[km > CITY_RADIUS_KM].sum() / squares.sum())[["n", "weight"]].max()
     few = np.clip(5 / squares.n.sum(), 0.05, 0.1)
-    if options.clean and not options.keep_far and share <= few and (far := km > FAR_KM).any():
+    may_trim = ledger.options.clean and not ledger.options.keep_far
+    if may_trim and share <= few and (far := km > FAR_KM).any():
         ledger.notes.append(
             f"Points far from the city, kept but left out of its bounds: {squares.n[far].sum():,}."
         )

@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mobility_core.checkins.ledger import LINES_PER_FILE, MALFORMED, Ledger
 from mobility_core.checkins.names import count_roles
-from mobility_core.checkins.options import ReadOptions
 from mobility_core.checkins.sources import limits, matrix
 from mobility_core.checkins.sources.text import BLOCK, copy_as_utf8
 from mobility_core.errors import InputError
@@ -53,12 +52,12 @@ class Layout(NamedTuple):
     quotes: list[str]  # the marks to try in turn, where "" is none
 
 
-def load_delimited(ledger: Ledger, file: "File", index: int, options: ReadOptions) -> list[str]:
+def load_delimited(ledger: Ledger, file: "File", index: int) -> list[str]:
     """Define `part`, and record the lines that have too few or too many fields."""
     # The copy also has a name that DuckDB cannot mistake for a glob.
     path, name = ledger.folder / "source.txt", file.name
     path.unlink(missing_ok=True)
-    encoding = copy_as_utf8(file.path, name, path, options.encoding)
+    encoding = copy_as_utf8(file.path, name, path, ledger.options.encoding)
     if encoding != "utf_8":
         ledger.notes.append(f"The text was decoded as {encoding}.")
     lines = _head(path)
@@ -68,7 +67,7 @@ def load_delimited(ledger: Ledger, file: "File", index: int, options: ReadOption
     ledger.separators[name] = "" if file.book else separator
     if axes := matrix.find_axes(_split(lines, separator)):
         with path.open(encoding="utf-8") as text:
-            return matrix.load_matrix(ledger, name, _rows(text, separator), axes, options.origins)
+            return matrix.load_matrix(ledger, name, _rows(text, separator), axes)
     layout = _find_layout(lines, separator, name, ledger.notes)
     limits.check_count(name, "columns", len(layout.header), limits.MOST_COLUMNS)
 

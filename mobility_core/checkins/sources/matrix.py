@@ -61,15 +61,13 @@ def check_labelled(table: Table) -> None:
         )
 
 
-def load_matrix(
-    ledger: Ledger, name: str, rows: Iterable[list[str]], axes: Axes, origins: str | None
-) -> list[str]:
+def load_matrix(ledger: Ledger, name: str, rows: Iterable[list[str]], axes: Axes) -> list[str]:
     """Define `part` from all the rows of a table."""
     rows = iter(rows)
     *titles, labels = islice(rows, axes.top + 1)
     labels = _aligned(labels, first := next(rows))
     corner = labels[axes.side]
-    if not origins and _leads_with_destinations(corner, titles):
+    if not ledger.options.origins and _leads_with_destinations(corner, titles):
         raise AmbiguousError(
             f"The headings of {name} suggest that its rows are destinations. Where do trips start?",
             [Answer(f"in the {axis}", {"origins": axis}) for axis in ("columns", "rows")],
@@ -85,23 +83,24 @@ def load_matrix(
                 cells = row[: len(labels)]
                 yield pa.table([[side] * len(cells), labels[: len(cells)], cells], HEADER)
 
-    return load_pairs(ledger, pa.concat_tables(batches()), origins)
+    return load_pairs(ledger, pa.concat_tables(batches()))
 
 
-def unfolded(ledger: Ledger, name: str, header: list[str], origins: str | None) -> list[str]:
+def unfolded(ledger: Ledger, name: str, header: list[str]) -> list[str]:
     """If `part` is a matrix, replace it with a row per pair."""
     header = ["" if title.startswith("__index_level_") else title for title in header]
     rows = ledger.db.sql("SELECT coalesce(COLUMNS(* EXCLUDE line), '') FROM part")
     if not (axes := find_axes([header, *map(list, rows.limit(200).fetchall())])):
         return header
     cells = [list(header), *map(list, rows.fetchall())]
-    return load_matrix(ledger, name, cells, axes, origins)
+    return load_matrix(ledger, name, cells, axes)
 
 
-def load_pairs(ledger: Ledger, cells: pa.Table, origins: str | None) -> list[str]:
+def load_pairs(ledger: Ledger, cells: pa.Table) -> list[str]:
     """Define `part` from each cell's row, column and value. No trips make no row."""
+    origins = ledger.options.origins or "rows"
     start, end = ("#2", "#1") if origins == "columns" else ("#1", "#2")
-    ledger.notes.append(f"A matrix was read, with its origins in the {origins or 'rows'}.")
+    ledger.notes.append(f"A matrix was read, with its origins in the {origins}.")
     ledger.db.register("cells", cells)
     ledger.db.execute(f"""
         CREATE OR REPLACE TABLE records AS SELECT row_number() OVER () AS line, *

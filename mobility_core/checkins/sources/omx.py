@@ -33,7 +33,7 @@ def matrix_names(path: Path) -> list[str]:
     return [name for name in found if not (name.startswith("draw_") and "trips" in found)]
 
 
-def load_omx(ledger: Ledger, path: Path, name: str, origins: str | None) -> list[str]:
+def load_omx(ledger: Ledger, path: Path, name: str) -> list[str]:
     """Zones are numbered from 1 in the order of the file, until the reader knows their ids."""
     if ledger.omx and ledger.omx[0] != path:
         raise InputError("Only one OMX file can be read at a time. Choose one (--table).")
@@ -41,7 +41,7 @@ def load_omx(ledger: Ledger, path: Path, name: str, origins: str | None) -> list
     ledger.omx = path, values.shape
     rows, columns = np.nonzero(np.isfinite(values) & (values != 0))
     cells = pa.table([rows + 1, columns + 1, values[rows, columns].astype(float)], HEADER)
-    return load_pairs(ledger, cells, origins)
+    return load_pairs(ledger, cells)
 
 
 def read_matrix(path: Path, name: str) -> Floats:

@@ -50,12 +50,12 @@ class Preview:
 def load_tables(
     ledger: Ledger,
     sources: Sequence[Path | pd.DataFrame],
-    options: ReadOptions,
     progress: Progress = silent,
     on_preview: Callable[[Preview], object] = lambda _: None,
 ) -> list[Table]:
     """A table for each set of columns among the sources: the rows, and perhaps their zones."""
     progress(0, "Unpacking")
+    options = ledger.options
     paths = [each for each in sources if isinstance(each, Path)]
     frames = [each for each in sources if isinstance(each, pd.DataFrame)]
     try:
@@ -71,7 +71,7 @@ def load_tables(
                 may_add=not ledger.of_costs,
             )
         ledger.files = [file.name for file in files] + [FRAME_NAME] * len(frames)
-        tables = _load_all(ledger, [*files, *frames], options, progress)
+        tables = _load_all(ledger, [*files, *frames], progress)
     except OSError as error:
         raise InputError(
             f"Cannot open {error.filename or 'the data'}: {error.strerror or error}. "
@@ -85,10 +85,10 @@ def load_tables(
 @contextmanager
 def open_table(source: OneSource, options: ReadOptions, of_costs: bool = False) -> Iterator[Table]:
     """The one table of a source, as text: zones, costs or predictions."""
-    with open_ledger() as ledger:
+    with open_ledger(options) as ledger:
         ledger.of_costs = of_costs
         sources = [source if isinstance(source, pd.DataFrame) else Path(source)]
-        table, *others = load_tables(ledger, sources, options)
+        table, *others = load_tables(ledger, sources)
         if others:
             raise other_columns(table, others[0])
         if ledger.omx:
@@ -104,16 +104,14 @@ def open_table(source: OneSource, options: ReadOptions, of_costs: bool = False) 
         yield table
 
 
-def _load_all(
-    ledger: Ledger, parts: list[File | pd.DataFrame], options: ReadOptions, progress: Progress
-) -> list[Table]:
+def _load_all(ledger: Ledger, parts: list[File | pd.DataFrame], progress: Progress) -> list[Table]:
     if len(parts) == 1:
-        return [Table(ledger.db, "part", ledger.files[0], _load(ledger, parts[0], 0, options))]
+        return [Table(ledger.db, "part", ledger.files[0], _load(ledger, parts[0], 0))]
     unions: list[_Union] = []
     for index, part in enumerate(parts):
         progress(index / len(parts), f"Loading file {index + 1:,} of {len(parts):,}")
         try:
-            header = _load(ledger, part, index, options)
+            header = _load(ledger, part, index)
         except NoTableError:
             if not unions and part is parts[-1]:
                 raise
@@ -129,7 +127,7 @@ def _load_all(
     files = [part for part in parts if isinstance(part, File)]
     for union, table in zip(unions, tables, strict=True):
         # Sheets without times are more often days or modes than parts of one table.
-        if not options.table and not any(map(times.holds_times, table.columns)):
+        if not ledger.options.table and not any(map(times.holds_times, table.columns)):
             ask_which([f for f in files if f.book and f.name in union.files.values()], files)
     return tables
 
@@ -142,22 +140,22 @@ def other_columns(first: Table, second: Table) -> InputError:
     )
 
 
-def _load(ledger: Ledger, file: File | pd.DataFrame, index: int, options: ReadOptions) -> list[str]:
+def _load(ledger: Ledger, file: File | pd.DataFrame, index: int) -> list[str]:
     if isinstance(file, pd.DataFrame):
-        return matrix.unfolded(ledger, FRAME_NAME, load_frame(ledger, file), options.origins)
+        return matrix.unfolded(ledger, FRAME_NAME, load_frame(ledger, file))
     opening = file.opening()
     try:
         if file.matrix:
-            header = omx.load_omx(ledger, file.path, file.matrix, options.origins)
-        elif file.is_gis() and (shapes := read_features(file.path, options)) is not None:
+            header = omx.load_omx(ledger, file.path, file.matrix)
+        elif file.is_gis() and (shapes := read_features(file.path, ledger.options)) is not None:
             header = load_frame(ledger, shapes)
         elif opening.startswith(parquet.MAGIC):
             header = parquet.load_parquet(ledger, file.path)
-            header = matrix.unfolded(ledger, file.name, header, options.origins)
+            header = matrix.unfolded(ledger, file.name, header)
         elif gpx.ROOT.match(opening):
             header = load_frame(ledger, gpx.read_gpx(file.path, file.name, ledger.notes))
         else:
-            header = load_delimited(ledger, file, index, options)
+            header = load_delimited(ledger, file, index)
     except (duckdb.Error, csv.Error) as error:
         raise InputError(
             f"{file.name} cannot be split into rows and columns; it may be cut short. Save it "
