@@ -4,7 +4,7 @@ from mobility_core.checkins.errors import AmbiguousError, Answer, ColumnError, D
 from mobility_core.checkins.ledger import Dropped
 from mobility_core.checkins.options import ReadOptions
 from mobility_core.checkins.reader import read_checkins
-from mobility_core.checkins.sources import Preview
+from mobility_core.checkins.sources.union import Preview
 from mobility_core.checkins.table import CheckIns
 from mobility_core.checkins.zones import read_zones
 

@@ -16,8 +16,8 @@ from mobility_core.checkins.parsing import parse
 from mobility_core.checkins.pool import Pool
 from mobility_core.checkins.position import add_geometry_columns
 from mobility_core.checkins.sample import Table
-from mobility_core.checkins.sources import Preview, Source, load_tables
 from mobility_core.checkins.sources.matrix import check_labelled
+from mobility_core.checkins.sources.union import Preview, Source, load_tables
 from mobility_core.checkins.table import CheckIns, Shape
 from mobility_core.checkins.writing import saved_copy, write_table
 from mobility_core.durations import HOUR

@@ -11,8 +11,8 @@ from mobility_core.checkins.options import ReadOptions
 from mobility_core.checkins.pool import Pool
 from mobility_core.checkins.quantities import is_quantity, quantity
 from mobility_core.checkins.sample import MISSING_NUMBER, Column, Table
-from mobility_core.checkins.sources import open_table, other_columns
 from mobility_core.checkins.sources.gis import read_features
+from mobility_core.checkins.sources.union import open_table, other_columns
 from mobility_core.errors import InputError
 from mobility_core.space.zone_files import ZoneSource, in_degrees
 from mobility_core.space.zones import ID_LIKE, Zones

@@ -13,7 +13,8 @@ from mobility_core.checkins.ledger import LINES_PER_FILE
 from mobility_core.checkins.lookups import axis_ids
 from mobility_core.checkins.quantities import CLOCK, clock_seconds, is_quantity, quantity
 from mobility_core.checkins.sample import MISSING_NUMBER, Column, Table
-from mobility_core.checkins.sources import matrix, omx, open_table
+from mobility_core.checkins.sources import matrix, omx
+from mobility_core.checkins.sources.union import open_table
 from mobility_core.dataset.views import Transitions
 from mobility_core.errors import InputError
 from mobility_core.overwriting import protect

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from mobility_core.arrays import Floats
 from mobility_core.checkins import ReadOptions
 from mobility_core.checkins.quantities import quantity
-from mobility_core.checkins.sources import open_table
+from mobility_core.checkins.sources.union import open_table
 from mobility_core.dataset import Dataset, Part, Queries
 from mobility_core.errors import InputError
 from mobility_core.models.base import Model, Scorer

@@ -11,16 +11,14 @@ from collections.abc import Iterable, Iterator
 from io import StringIO
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from mobility_core.checkins.ledger import LINES_PER_FILE, MALFORMED, Ledger
 from mobility_core.checkins.names import count_roles
 from mobility_core.checkins.sources import limits, matrix
+from mobility_core.checkins.sources.files import File
 from mobility_core.checkins.sources.text import BLOCK, copy_as_utf8
 from mobility_core.errors import InputError
-
-if TYPE_CHECKING:
-    from mobility_core.checkins.sources.unpacking import File
 
 SEPARATORS = ",;\t| "
 HEAD_LINES = 200
@@ -52,7 +50,7 @@ class Layout(NamedTuple):
     quotes: list[str]  # the marks to try in turn, where "" is none
 
 
-def load_delimited(ledger: Ledger, file: "File", index: int) -> list[str]:
+def load_delimited(ledger: Ledger, file: File, index: int) -> list[str]:
     """Define `part`, and record the lines that have too few or too many fields."""
     # The copy also has a name that DuckDB cannot mistake for a glob.
     path, name = ledger.folder / "source.txt", file.name

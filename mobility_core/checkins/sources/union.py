@@ -19,11 +19,11 @@ from mobility_core.checkins.ledger import LINES_PER_FILE, Ledger, open_ledger, s
 from mobility_core.checkins.options import ReadOptions
 from mobility_core.checkins.sample import Table, column_names
 from mobility_core.checkins.sources import gpx, limits, matrix, omx, parquet
-from mobility_core.checkins.sources.choosing import ask_which, chosen
 from mobility_core.checkins.sources.delimited import NoTableError, load_delimited
+from mobility_core.checkins.sources.files import File, ask_which, chosen
 from mobility_core.checkins.sources.frame import load_frame
 from mobility_core.checkins.sources.gis import read_features
-from mobility_core.checkins.sources.unpacking import File, find_tables
+from mobility_core.checkins.sources.unpacking import find_tables
 from mobility_core.errors import InputError
 from mobility_core.progress import Progress, silent
 

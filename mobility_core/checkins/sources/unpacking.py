@@ -8,13 +8,13 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path, PurePath
 from tempfile import mkdtemp
 from typing import IO, Any
 
 from mobility_core.checkins.ledger import Ledger
 from mobility_core.checkins.sources import limits, omx, workbook
+from mobility_core.checkins.sources.files import File
 from mobility_core.checkins.sources.text import BLOCK
 from mobility_core.errors import InputError
 from mobility_core.overwriting import protect
@@ -32,32 +32,8 @@ DATA_FILE = re.compile(
     r"omx|gpx|plt|geojson|gpkg|shp)",
     re.I,
 )
-GIS = re.compile(rb"PK\x03\x04|\0\0\x27\x0a|SQLite format 3|.{,3}\s*{.*\"Feature", re.DOTALL)
 HIDDEN = re.compile(r"[._~].*")
 NOTES = re.compile(r"(?!.*\.csv).*read_?me.*|licen[cs]e(\.\w+)?", re.I)
-
-
-@dataclass(frozen=True)
-class File:
-    """`name` is for people. It never becomes part of a path."""
-
-    name: str
-    path: Path
-    book: str = ""  # the name of the workbook or OMX file that it is part of
-    matrix: str = ""  # its name in an OMX file
-
-    def opening(self) -> bytes:
-        """The first bytes, which tell a format more reliably than a name does."""
-        with self.path.open("rb") as file:
-            return file.read(2048)
-
-    def is_gis(self) -> bool:
-        """Whether `read_geometries` is needed. GeoParquet in degrees is read as any Parquet is."""
-        if not (opening := self.opening()).startswith(b"PAR1"):
-            return bool(GIS.match(opening))
-        with self.path.open("rb") as file:
-            file.seek(max(self.path.stat().st_size - BLOCK, 0))
-            return bool(re.search(rb'ProjectedCRS|"encoding": ?"(multi)?(point|poly)', file.read()))
 
 
 def find_tables(paths: Sequence[Path], ledger: Ledger) -> list[File]:

@@ -1,9 +1,38 @@
-"""Which of a source's files, sheets or matrices to read."""
+"""The files, sheets and matrices of a source, and which of them to read."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
 
 from mobility_core.checkins.errors import AmbiguousError, Answer
 from mobility_core.checkins.ledger import some
-from mobility_core.checkins.sources.unpacking import File
+from mobility_core.checkins.sources.text import BLOCK
 from mobility_core.errors import InputError
+
+GIS = re.compile(rb"PK\x03\x04|\0\0\x27\x0a|SQLite format 3|.{,3}\s*{.*\"Feature", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class File:
+    """`name` is for people. It never becomes part of a path."""
+
+    name: str
+    path: Path
+    book: str = ""  # the name of the workbook or OMX file that it is part of
+    matrix: str = ""  # its name in an OMX file
+
+    def opening(self) -> bytes:
+        """The first bytes, which tell a format more reliably than a name does."""
+        with self.path.open("rb") as file:
+            return file.read(2048)
+
+    def is_gis(self) -> bool:
+        """Whether `read_geometries` is needed. GeoParquet in degrees is read as any Parquet is."""
+        if not (opening := self.opening()).startswith(b"PAR1"):
+            return bool(GIS.match(opening))
+        with self.path.open("rb") as file:
+            file.seek(max(self.path.stat().st_size - BLOCK, 0))
+            return bool(re.search(rb'ProjectedCRS|"encoding": ?"(multi)?(point|poly)', file.read()))
 
 
 def chosen(tables: list[File], name: str) -> list[File]:
