@@ -64,7 +64,7 @@ def count_or_weight(
 def _may_be_count(column: Column, tabulated: bool) -> bool:
     """In a table of pairs, anything but an id may be. Rows of single trips have measures too."""
     name = column.name
-    if names.is_key(name) or (names.is_row_number(name) and not column.repeats):
+    if names.is_key(name) or column.is_index:
         return False
     return tabulated or names.is_load(name) or not (names.is_place(name) or names.is_measure(name))
 

@@ -221,7 +221,7 @@ def _in_order(rows: Table, columns: list[Column], options: ReadOptions) -> list[
     columns = [c for c in columns if c in ids or all(c.cells != other.cells for other in ids)]
     if len(columns) == 1:
         return columns
-    starts = [c for c in columns if names.is_trip_start(c.name) or names.is_home(c.name)]
+    starts = [c for c in columns if names.is_origin(c.name)]
     ends = [c for c in columns if names.is_trip_end(c.name) or c.name == options.end_place]
     starts = starts or [c for c in columns if c not in ends]
     ends = ends or [c for c in columns if c not in starts]

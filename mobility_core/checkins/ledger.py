@@ -40,7 +40,7 @@ class Dropped:
 
 
 class Ledger:
-    """One read's database, options and notes, and the rows that it dropped (the table `dropped`)."""
+    """A read's database, options and notes, and the rows that it dropped (the table `dropped`)."""
 
     def __init__(self, db: DuckDBPyConnection, folder: Path, options: ReadOptions) -> None:
         self.db, self.folder, self.options = db, folder, options

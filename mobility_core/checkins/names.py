@@ -65,7 +65,7 @@ def _word(words: str) -> Callable[[str], bool]:
 is_trip_start = _word(_START)
 is_trip_end = _whole(f"(?!(.*_)?({_START})(_|$))(.*_)?({_END}|2)(_.*)?")
 is_dilution = _whole(DILUTION)
-is_home = _word("home|residence")
+is_origin = _word(f"{_START}|home|residence")
 is_hour = _whole("hour|hour_of_day|hr|hora|periodo")
 is_household = _whole(
     "(household|house|hh|hhld|samp|haushalt|hogar|menage|domicilio)_?(id|n|no|nr|num|number)?|h_?id"

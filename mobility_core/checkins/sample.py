@@ -11,7 +11,7 @@ from duckdb import DuckDBPyConnection
 
 from mobility_core.arrays import Floats
 from mobility_core.checkins.errors import AmbiguousColumnError, Answer, ColumnError
-from mobility_core.checkins.names import PATH_COLUMNS
+from mobility_core.checkins.names import PATH_COLUMNS, is_row_number
 
 SAMPLE_ROWS = 500
 MISSING = ("\\N", "NULL", "N/A", "#N/A", "NaN", "<NA>")
@@ -64,6 +64,11 @@ class Column:
     @property
     def repeats(self) -> bool:
         return len(set(self.values)) < len(self.values)
+
+    @property
+    def is_index(self) -> bool:
+        """Whether it numbers the rows, as pandas and R do when they save a table."""
+        return is_row_number(self.name) and not self.repeats
 
     def respell(self, sql: str) -> None:
         """Put other values under this name."""

@@ -24,6 +24,7 @@ from mobility_core.space.costs import CostRings
 # The fields of `ReadOptions` that apply to costs, and the settings of a data set that give them.
 SETTINGS = {"count": "cost"} | {n: f"cost_{n}" for n in ("table", "decimal", "origins", "lookup")}
 NO_PATH_CODES = (999, 9_999, 32_767, 65_535, 99_999, 999_999, 9_999_999, 99_999_999)
+ORIGIN, UNSTATED, DESTINATION = -1, 0, 1
 WORKPLACE = {"j", "w", "work", "workplace"}  # words that make a column the destination
 NEIGHBOURING = 2  # times the way to the nearest zone
 
@@ -141,7 +142,7 @@ def _from_table(table: Table, cells: Cells, name: str | None) -> tuple[Ints, Int
         origin, destination = _ends(table, cells)
         others = [c for c in table.columns if c not in (origin, destination)]
         numbers = [c for c in others if is_quantity(c) or c.looks_like(CLOCK) or c.name == name]
-        numbers = [c for c in numbers if not _is_index(c)] or others
+        numbers = [c for c in numbers if not c.is_index] or others
         cost = table.find(_chosen([column.name for column in numbers], name, table.name))
         unit = cost.name
     if cost.looks_like(CLOCK):
@@ -190,31 +191,23 @@ def _ends(table: Table, cells: Cells) -> tuple[Column, Column]:
 
     def merit(column: Column) -> tuple[bool, bool, float]:
         share = np.mean(look_up(cells.ids.to_series(), column.cells or [""]) >= 0)
-        is_place = _is_origin(column) or _is_destination(column) or names.is_place(column.name)
-        return bool(is_place and share), not _is_index(column), round(float(share), 1)
+        is_place = _end_of(column) != UNSTATED or names.is_place(column.name)
+        return bool(is_place and share), not column.is_index, round(float(share), 1)
 
     first, *others = sorted(table.columns, key=merit, reverse=True)
     # A second column about the same end, such as its district, is not the other end.
-    same_end = _is_destination if _is_destination(first) else _is_origin
-    second = next((c for c in others if not same_end(c)), others[0])
-    pair = [column for column in table.columns if column in (first, second)]
-    origin, destination = sorted(pair, key=lambda c: (_is_destination(c), not _is_origin(c)))
+    second = next((c for c in others if _end_of(c) != (_end_of(first) or ORIGIN)), others[0])
+    origin, destination = sorted((c for c in table.columns if c in (first, second)), key=_end_of)
     return origin, destination
 
 
-def _is_origin(column: Column) -> bool:
-    return names.is_trip_start(column.name) or names.is_home(column.name)
-
-
-def _is_destination(column: Column) -> bool:
+def _end_of(column: Column) -> int:
+    """`ORIGIN` or `DESTINATION`, if its name says which."""
+    if names.is_origin(column.name):
+        return ORIGIN
     words = set(names.plain(column.name).split("_"))
-    is_end = names.is_trip_end(column.name) or bool(words & WORKPLACE)
-    return column.named and is_end and not _is_origin(column)
-
-
-def _is_index(column: Column) -> bool:
-    """Whether it numbers the rows, as pandas and R do when they save a table."""
-    return names.is_row_number(column.name) and not column.repeats
+    is_end = names.is_trip_end(column.name) or words & WORKPLACE
+    return DESTINATION if column.named and is_end else UNSTATED
 
 
 def _cells_of(ids: pd.Series, cells: Cells) -> Ints:

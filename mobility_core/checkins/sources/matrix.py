@@ -48,7 +48,7 @@ def find_axes(rows: list[list[str]]) -> Axes | None:
 
 
 def check_labelled(table: Table) -> None:
-    """Refuse a square of numbers in which `find_axes` found no ids: small ones would pass for ids."""
+    """Refuse a square of numbers that has no ids, as its small numbers would pass for them."""
     inner = table.columns[1:]
     is_square = len(inner) >= 3 and abs(table.n_rows - len(table.columns)) <= 1
     if is_square and all(
