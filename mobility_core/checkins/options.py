@@ -5,10 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
-from mobility_core.checkins.schema import ROLES, ColumnChoices
+from mobility_core.checkins.schema import ColumnChoices
 from mobility_core.errors import InputError
-
-__all__ = ["ROLES", "Legs", "ReadOptions", "as_flags"]
 
 Legs = Literal["passenger", "empty", "both"]
 
@@ -17,7 +15,7 @@ Legs = Literal["passenger", "empty", "both"]
 class ReadOptions(ColumnChoices):
     """How to read a file. None leaves a choice to recognition.
 
-    Each of `ROLES` takes a column's name; without a header, "column 1", "column 2" and so on.
+    Each role takes a column's name; without a header, "column 1", "column 2" and so on.
     "a + b" is the two columns together. An empty name says that there is no such column.
 
     Attributes:

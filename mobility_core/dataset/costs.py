@@ -14,6 +14,7 @@ from mobility_core.checkins.lookups import axis_ids
 from mobility_core.checkins.quantities import CLOCK, clock_seconds, is_quantity, quantity
 from mobility_core.checkins.sample import MISSING_NUMBER, Column, Table
 from mobility_core.checkins.sources import matrix, omx
+from mobility_core.checkins.sources.files import File
 from mobility_core.checkins.sources.union import open_table
 from mobility_core.dataset.views import Transitions
 from mobility_core.errors import InputError
@@ -46,7 +47,7 @@ def read_costs(path: Path, cells: Cells, settings: dict[str, Any]) -> tuple[Floa
     given: dict[str, Any] = {option: settings.get(setting) for option, setting in SETTINGS.items()}
     options = ReadOptions(encoding=settings.get("encoding"), **given)
     try:
-        if omx.is_omx(path):
+        if path.is_file() and File(path.name, path).opening().startswith(omx.MAGIC):
             origins, destinations, values, unit = _from_omx(path, cells, options)
         else:
             with open_table(path, options, of_costs=True) as table:

@@ -6,11 +6,11 @@ the header. Knowing that a check-in has a time and two coordinates makes both ea
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from io import StringIO
 from itertools import islice
 from pathlib import Path
+from statistics import mode
 from typing import NamedTuple
 
 from mobility_core.checkins.ledger import LINES_PER_FILE, MALFORMED, Ledger
@@ -187,11 +187,11 @@ def _find_layout(lines: list[str], separator: str, name: str, notes: list[str]) 
     # Tab-separated files seldom quote anything, so their texts may hold any quotation marks.
     quotes = ['"', ""] if separator == "\t" and '"' not in lines[start] else ['"']
     if header_at is None:
-        return Layout(separator, [""] * _usual_width([rows[i] for i in data]), start, quotes)
+        return Layout(separator, [""] * mode(len(rows[i]) for i in data), start, quotes)
     header = rows[start]
     body = [rows[i] for i in data if i > start]
     # Rows may end in a spare separator. Values beyond the header mean that fields have shifted.
-    width = _usual_width([header, *(row for row in body if not any(row[len(header) :]))])
+    width = mode(len(row) for row in [header, *body] if not any(row[len(header) :]))
     return Layout(separator, (header + [""] * width)[:width], start + 1, quotes)
 
 
@@ -240,7 +240,3 @@ def _find_header(rows: Rows, first_data: int) -> int | None:
         if words >= max(fewest, len(rows[first_data]) - 1) and not _values(rows[above[-1]]):
             return above[-1]
     return None
-
-
-def _usual_width(rows: Rows) -> int:
-    return Counter(map(len, rows)).most_common(1)[0][0]

@@ -1,7 +1,7 @@
 """Open Matrix files: HDF5 with matrices in /data, and lists of zones' ids in /lookup."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +16,6 @@ from mobility_core.checkins.sources.text import STRAY
 from mobility_core.errors import InputError
 
 MAGIC = b"\x89HDF"
-
-
-def is_omx(path: Path) -> bool:
-    with suppress(OSError), path.open("rb") as file:  # The next reader says what is wrong.
-        return file.read(4) == MAGIC
-    return False
 
 
 def matrix_names(path: Path) -> list[str]:

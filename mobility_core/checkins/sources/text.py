@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from charset_normalizer import CharsetMatch, from_bytes
+from charset_normalizer import from_bytes
 
 from mobility_core.checkins.sources.limits import FORMATS
 from mobility_core.errors import InputError
@@ -77,14 +77,10 @@ def _guess_encoding(source: Path, name: str) -> str:
     if 2 * sum(valid) > len(valid):  # UTF-8 is no accident, however odd its names and emoji look.
         return "utf_8"
     matches = from_bytes(sample, cp_isolation=ENCODINGS, threshold=math.inf)
-    match = min(matches, key=_unlikeliness, default=None)
-    if match is None:
+    if not matches:
         raise InputError(f"{name} is not a text file. {FORMATS}")
-    return min(match.could_be_from_charset, key=ENCODINGS.index)
-
-
-def _unlikeliness(match: CharsetMatch) -> tuple[float, int]:
-    return match.chaos, min(map(ENCODINGS.index, match.could_be_from_charset))
+    chaos = {page: match.chaos for match in matches for page in match.could_be_from_charset}
+    return min(chaos, key=lambda page: (chaos[page], ENCODINGS.index(page)))
 
 
 def _telling_lines(path: Path) -> bytes:
