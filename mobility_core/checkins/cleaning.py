@@ -1,7 +1,7 @@
 """Remove rows that are readable but cannot be true. docs/input.md explains the thresholds."""
 
-from mobility_core.checkins.columns import Roles
 from mobility_core.checkins.ledger import DUPLICATE, LINES_PER_FILE, Ledger
+from mobility_core.checkins.pool import Roles
 from mobility_core.durations import DAY, HOUR, MINUTE
 from mobility_core.errors import InputError
 from mobility_core.space.sphere import EARTH_RADIUS_KM, KM_PER_DEGREE

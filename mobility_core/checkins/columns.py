@@ -1,36 +1,21 @@
 """Which column is which, from names and values. What stays ambiguous is asked."""
 
 import re
-from types import SimpleNamespace
 
 import numpy as np
 
 from mobility_core.checkins import counts, ids, names, times
 from mobility_core.checkins.ledger import some
-from mobility_core.checkins.pool import Pool, either
+from mobility_core.checkins.pool import Pool, Roles, either
 from mobility_core.checkins.position import find_position
 from mobility_core.checkins.quantities import CLOCK, is_quantity
 from mobility_core.checkins.sample import Column
-from mobility_core.checkins.schema import ROLES, SCHEMA
+from mobility_core.checkins.schema import ROLES
 from mobility_core.checkins.timezones import minutes_per_unit
 
 HOUR = r"[01]?\d|2[0-3]"
 FLAG = "[01]([.,]0+)?|true|false|yes|no"
 METRES_PER_HDOP = 5  # a rule of thumb for the error of a phone's or a logger's range to a satellite
-
-
-class Roles(SimpleNamespace):
-    """The `Column` of each of `ROLES`, or None.
-
-    `date` is set when `time` holds only the time of day, and `end_lat` when rows are trips.
-    """
-
-    def names(self) -> dict[str, str]:
-        return {role: column.name for role in ROLES if (column := getattr(self, role))}
-
-    def saved(self) -> list[str]:
-        """The optional columns of the saved table that these roles fill."""
-        return [name for role in self.names() if (name := SCHEMA[role]["saved_as"])]
 
 
 def recognise(pool: Pool, notes: list[str]) -> Roles:
@@ -70,7 +55,7 @@ def recognise(pool: Pool, notes: list[str]) -> Roles:
         notes.append("There is no header, so the columns were recognised from their values.")
         _extras_from_values(pool, roles, offsets, flags)
     if ends is None and not roles.user:
-        roles.user = ids.unnamed_user(pool, vars(roles), notes)
+        roles.user = ids.unnamed_user(pool, roles, notes)
     return roles
 
 
@@ -136,7 +121,7 @@ def _trip(pool: Pool, ends: Pool, roles: Roles, notes: list[str]) -> None:
         )
 
     timed = [column for column in (roles.date, roles.time, roles.end_time) if column]
-    tabulated = counts.is_tabulated([roles.lat, roles.lon], [roles.end_lat, roles.end_lon], timed)
+    tabulated = counts.is_tabulated(roles, timed)
     tallies = list(map(pool.take, counts.tallies(pool, timed, tabulated)))
     roles.user = ids.named_user(pool, notes) or (roles.time and ids.first_column_user(pool))
     start = ids.find_place(pool, roles.lat, roles.lon)

@@ -3,7 +3,7 @@
 import re
 
 from mobility_core.checkins import names
-from mobility_core.checkins.pool import Pool, either
+from mobility_core.checkins.pool import Pool, Roles, either
 from mobility_core.checkins.quantities import is_quantity
 from mobility_core.checkins.sample import Column
 
@@ -11,8 +11,9 @@ GROUPED = r"\d{1,3}([.,]\d{3})*"  # 1,200 may be whole
 MINUTES = re.compile(r":(?!00)\d\d")
 
 
-def is_tabulated(start: list[Column], end: list[Column], times: list[Column]) -> bool:
+def is_tabulated(roles: Roles, times: list[Column]) -> bool:
     """Whether places recur but no pair of them does, in one period, as in a table of counts."""
+    start, end = [roles.lat, roles.lon], [roles.end_lat, roles.end_lon]
     pairs = list(zip(*(column.cells for column in [*start, *end, *times]), strict=True))
     is_distinct = len(set(pairs)) == len(pairs) and not any(map(_has_minutes, times))
     places = min(len(set(zip(*(c.cells for c in side), strict=True))) for side in (start, end))

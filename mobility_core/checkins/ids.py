@@ -1,14 +1,13 @@
 """Which columns hold the ids of people and of places."""
 
 import re
-from collections.abc import Mapping
 
 import pandas as pd
 
 from mobility_core.checkins import names, times
 from mobility_core.checkins.errors import Answer
 from mobility_core.checkins.ledger import Ledger
-from mobility_core.checkins.pool import MOST_ANSWERS, Pool, either
+from mobility_core.checkins.pool import MOST_ANSWERS, Pool, Roles, either
 from mobility_core.checkins.sample import Column
 
 PLACE_DEGREES = 0.003  # How far the rows of one station or venue may scatter.
@@ -55,7 +54,7 @@ def first_column_user(pool: Pool) -> Column | None:
     return pool.take_first("user", [first] if is_plausible and not pool.has_header else [])
 
 
-def unnamed_user(pool: Pool, roles: Mapping[str, Column], notes: list[str]) -> Column | None:
+def unnamed_user(pool: Pool, roles: Roles, notes: list[str]) -> Column | None:
     """With no column named as the user: ask about any that could be it, or take the folders."""
     first = pool.table.columns[0]
     paths = [c for c in pool.free if c.name in names.PATH_COLUMNS]
@@ -78,15 +77,15 @@ def unnamed_user(pool: Pool, roles: Mapping[str, Column], notes: list[str]) -> C
     return None
 
 
-def _is_like_user(column: Column, roles: Mapping[str, Column]) -> bool:
+def _is_like_user(column: Column, roles: Roles) -> bool:
     """Whether values are many codes, or alternate in time as people's would.
 
     People's are codes, or each keep to an area or to a block of the file. Nothing in the values
     tells people's names from other words, so there only a heading such as `mode` rules them out.
     """
-    day = roles["date"] or roles["time"]
-    rows = pd.DataFrame({"id": column.cells, "day": day.cells, "time": roles["time"].cells})
-    rows = rows.assign(north=roles["lat"].numbers, east=roles["lon"].numbers)
+    day = roles.date or roles.time
+    rows = pd.DataFrame({"id": column.cells, "day": day.cells, "time": roles.time.cells})
+    rows = rows.assign(north=roles.lat.numbers, east=roles.lon.numbers)
     timed = rows.sort_values(["day", "time"])
     turns, blocks = ((each.id != each.id.shift())[1:].mean() for each in (timed, rows))
     own, anyones = (

@@ -1,9 +1,9 @@
 """Put the fixes in order, and decide which pairs of neighbours are transitions."""
 
-from mobility_core.checkins.columns import Roles
 from mobility_core.checkins.errors import AmbiguousError, Answer
 from mobility_core.checkins.ledger import DUPLICATE, MALFORMED, NO_USER, Ledger
 from mobility_core.checkins.options import Legs
+from mobility_core.checkins.pool import Roles
 from mobility_core.checkins.stops import reduce_to_stops
 from mobility_core.checkins.table import Shape
 from mobility_core.durations import DAY, HOUR

@@ -1,8 +1,8 @@
 """Text to typed values. Rows that lack a user, a time or a position go to the ledger."""
 
 from mobility_core.checkins import names, times, timezones
-from mobility_core.checkins.columns import Roles
 from mobility_core.checkins.ledger import NO_USER, Ledger
+from mobility_core.checkins.pool import Roles
 from mobility_core.checkins.quantities import CLOCK, clock_seconds, quantity
 from mobility_core.checkins.sample import Table
 from mobility_core.checkins.schema import SCHEMA

@@ -1,15 +1,30 @@
-"""The columns of a file that have no role yet, from which each role takes its own."""
+"""The roles of a file's columns, and the pool of those with none yet, from which each is taken."""
 
 from copy import copy
+from types import SimpleNamespace
 from typing import NoReturn
 
 from mobility_core.checkins import names
 from mobility_core.checkins.errors import Answer
 from mobility_core.checkins.options import ReadOptions
 from mobility_core.checkins.sample import Column, Table
-from mobility_core.checkins.schema import ROLES
+from mobility_core.checkins.schema import ROLES, SCHEMA
 
 MOST_ANSWERS = 8
+
+
+class Roles(SimpleNamespace):
+    """The `Column` of each of `ROLES`, or None.
+
+    `date` is set when `time` holds only the time of day, and `end_lat` when rows are trips.
+    """
+
+    def names(self) -> dict[str, str]:
+        return {role: column.name for role in ROLES if (column := getattr(self, role))}
+
+    def saved(self) -> list[str]:
+        """The optional columns of the saved table that these roles fill."""
+        return [name for role in self.names() if (name := SCHEMA[role]["saved_as"])]
 
 
 class Pool:
@@ -52,7 +67,8 @@ class Pool:
         option = self.prefix + role
         what = "user" if role == "user" else ROLES[option].lower()
         answers = [Answer(f"'{c.name}'", {option: c.name}) for c in among[:MOST_ANSWERS]]
-        answers += [Answer(none, {option: ""})] * bool(none)
+        if none:
+            answers.append(Answer(none, {option: ""}))
         self.table.ask(question or f"The {what} could be in {either(among)}.", answers)
 
     def is_settled(self, role: str) -> bool:

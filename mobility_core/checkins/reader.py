@@ -7,13 +7,13 @@ from pathlib import Path
 import pandas as pd
 
 from mobility_core.checkins import cleaning, ids, links, trips, zones
-from mobility_core.checkins.columns import Roles, recognise
+from mobility_core.checkins.columns import recognise
 from mobility_core.checkins.joining import join
 from mobility_core.checkins.ledger import Ledger, open_ledger, some
 from mobility_core.checkins.lookups import name_zones
 from mobility_core.checkins.options import ReadOptions
 from mobility_core.checkins.parsing import parse
-from mobility_core.checkins.pool import Pool
+from mobility_core.checkins.pool import Pool, Roles
 from mobility_core.checkins.position import add_geometry_columns
 from mobility_core.checkins.sample import Table
 from mobility_core.checkins.sources.matrix import check_labelled

@@ -1,7 +1,7 @@
 """Tables with a row per trip, or per pair of places. Each row is two fixes of one `line`."""
 
-from mobility_core.checkins.columns import Roles
 from mobility_core.checkins.ledger import DUPLICATE, Ledger
+from mobility_core.checkins.pool import Roles
 from mobility_core.checkins.table import Shape
 from mobility_core.durations import HOUR
 

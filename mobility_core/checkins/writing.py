@@ -10,9 +10,9 @@ import pyarrow.parquet as pq
 
 from mobility_core import checksums
 from mobility_core.checkins.cleaning import CITY_RADIUS_KM
-from mobility_core.checkins.columns import Roles
 from mobility_core.checkins.fingerprint import fingerprint
 from mobility_core.checkins.ledger import Ledger
+from mobility_core.checkins.pool import Roles
 from mobility_core.checkins.schema import COLUMNS
 from mobility_core.checkins.table import METADATA_KEY, CheckIns, Shape, is_rewritten
 from mobility_core.errors import InputError
