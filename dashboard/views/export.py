@@ -75,7 +75,7 @@ with right:
     shown_on_the_left = job.key in {each.key for each in jobs}
     if shown_on_the_left and not job.fit.is_done:
         st.stop()
-    [model] = fitting.fitted(data, name, final=True)
+    model = fitting.final(data, name) or st.stop()
     downloads.offer(model, interval, FORMATS)
     refusal = sharing.model_refusal(everything)
     st.download_button(

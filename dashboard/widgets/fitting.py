@@ -40,11 +40,6 @@ def final(data: Dataset, name: str, **settings: int) -> Model | None:
         return load(job) if ready(job := job_for(name, data, **settings)) else None
 
 
-def fitted(data: Dataset, name: str, final: bool) -> list[Model]:
-    """Until the model is done, the page ends here."""
-    return [load(job) if ready(job := job_for(name, data)) else st.stop()]
-
-
 def prefetch(opened: OpenedDataset) -> None:
     """Start on what the other pages will want, at a low priority."""
     if session.is_private() and os.getenv(PREFETCH_VARIABLE) != "0":

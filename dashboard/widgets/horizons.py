@@ -56,7 +56,7 @@ def chosen(opened: OpenedDataset, when: str) -> tuple[Dataset, int | None]:
 
 def show_matrix(opened: OpenedDataset, data: Dataset, name: str, horizon: str) -> None:
     st.subheader(f"The matrix for {HORIZONS[horizon]}", anchor=False)
-    [model] = fitting.fitted(data, name, final=True)
+    model = fitting.final(data, name) or st.stop()
     downloads.offer(model, None, ["matrix", "flows", "places"])
     st.caption(
         "Fitted on pairs of one person's positions this far apart, give or take a quarter. Shorter "

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import log_softmax
 
-from mobility_core.analysis.behind import LEAST_KEPT
+from mobility_core.analysis.behind import LEAST_KEPT, check_fitted_on
 from mobility_core.analysis.factors import desirability
 from mobility_core.analysis.observed import observed_from, observed_to
 from mobility_core.analysis.prediction import (
@@ -76,12 +76,13 @@ def explain(
 
     def shared(data: Dataset) -> pd.DataFrame:
         # The last factor takes up the regulars, and any difference from the protected flows.
+        check_fitted_on(model.domain, data)
         whole = explain(model, query, cell, data, moving).set_index("term")
         logs = whole["log_factor"].drop("regulars", errors="ignore")
-        chances = shareable(where_next(model, query), data)[
-            "if_moving" if moving else "probability"
-        ]
-        logs.iloc[-1] += np.log(chances[cell]) - logs.sum()
+        chances = shareable(where_next(model, query), data)
+        logs.iloc[-1] += (
+            np.log(chances["if_moving" if moving else "probability"][cell]) - logs.sum()
+        )
         return _product(logs)
 
     # The last factor cannot make up for a fit that rests on the heaviest travellers.

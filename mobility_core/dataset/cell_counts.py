@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from mobility_core.arrays import Floats, Ints, sum_by
 from mobility_core.dataset.protocols import Part
@@ -72,11 +71,6 @@ class CellCounts:
         if self.visitors[cell] < WELL_OBSERVED or not counts.departures[cell]:
             return np.nan
         return counts.stays[cell] / counts.departures[cell]
-
-    def common_pairs(self, interval: int | None) -> csr_array:
-        """(cells, cells): true where enough people went from one to the other."""
-        counts = self.protected[column(interval)]
-        return counts.table(np.ones(len(counts.origin), bool))
 
 
 def count_pairs(

@@ -10,13 +10,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
 import mobility_core as mc
 from mobility_core.cli import main
 from mobility_core.workspace import Fit, Job, Upload, queues, stored_items
-from tests.odd import ODD_FILES
 from tests.workspace.waiting import finish, wait_for
 
 SUBMIT_AND_DIE = """
@@ -131,11 +131,16 @@ def test_models_fitted_from_python_can_be_listed_and_deleted(home, town, capsys)
 
 
 def test_edited_trips_are_refused_as_their_links_are_lost(tmp_path):
-    (tmp_path / "counts.csv").write_text(ODD_FILES["counts"])
-    saved = mc.read_checkins(tmp_path / "counts.csv")
-    pq.write_table(pq.read_table(saved.path).slice(1), tmp_path / "edited.parquet")
+    rows = pd.DataFrame(
+        {"start_lat": 38.7, "start_lon": [-9.1, -9.2], "end_lat": 38.8, "end_lon": -9}
+    )
+    pq.write_table(pq.read_table(mc.read_checkins(rows).path).slice(1), tmp_path / "edited.parquet")
     with pytest.raises(mc.InputError, match="changed after it was saved"):
         mc.read_checkins(tmp_path / "edited.parquet")
+
+    counts = mc.read_checkins(rows.assign(trips=[30, 12]))  # a row per pair has no links to lose
+    pq.write_table(pq.read_table(counts.path).slice(1), tmp_path / "counts.parquet")
+    assert mc.read_checkins(tmp_path / "counts.parquet").total == 12
 
 
 def test_models_stay_until_the_last_copy_of_their_rows_is_deleted(home, town_file):
