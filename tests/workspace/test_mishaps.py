@@ -134,7 +134,8 @@ def test_edited_trips_are_refused_as_their_links_are_lost(tmp_path):
     rows = pd.DataFrame(
         {"start_lat": 38.7, "start_lon": [-9.1, -9.2], "end_lat": 38.8, "end_lon": -9}
     )
-    pq.write_table(pq.read_table(mc.read_checkins(rows).path).slice(1), tmp_path / "edited.parquet")
+    trips = mc.read_checkins(rows)
+    pq.write_table(pq.read_table(trips.path).slice(1), tmp_path / "edited.parquet")
     with pytest.raises(mc.InputError, match="changed after it was saved"):
         mc.read_checkins(tmp_path / "edited.parquet")
 
