@@ -24,8 +24,8 @@ from mobility_core.analysis.simulation import Simulation, simulate
 from mobility_core.analysis.slices import changed_areas, contrast, travel_summary
 from mobility_core.analysis.types import memberships, traveller_types
 from mobility_core.analysis.uncertainty import LEVEL, RESAMPLES, consensus, margins
-from mobility_core.dataset.cell_counts import WELL_OBSERVED
 from mobility_core.dataset.measures import agreement
+from mobility_core.flows.trimming import WELL_OBSERVED
 
 __all__ = [
     "LEVEL",

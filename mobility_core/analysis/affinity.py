@@ -19,9 +19,9 @@ from mobility_core.analysis.regionalisation.regions import Regions
 from mobility_core.analysis.tie_tests import figures, shared_figures, tested
 from mobility_core.arrays import Floats
 from mobility_core.dataset import Dataset
-from mobility_core.dataset.cell_counts import WELL_OBSERVED
 from mobility_core.dataset.declarations import declare, derived
 from mobility_core.errors import InputError
+from mobility_core.flows.trimming import WELL_OBSERVED
 from mobility_core.memo import memoized
 from mobility_core.models import Model
 

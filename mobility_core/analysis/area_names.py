@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from mobility_core.arrays import Bools, Floats, Ints
-from mobility_core.dataset.cell_counts import WELL_OBSERVED
+from mobility_core.flows.trimming import WELL_OBSERVED
 from mobility_core.memo import memoized
 from mobility_core.space.cells import Cells
 from mobility_core.space.grids import OUTSIDE

@@ -22,7 +22,7 @@ from mobility_core.analysis.areas import (
 )
 from mobility_core.analysis.discoveries import discoveries
 from mobility_core.arrays import Bools, Floats, Ints
-from mobility_core.dataset.cell_counts import WELL_OBSERVED
+from mobility_core.flows.trimming import WELL_OBSERVED
 from mobility_core.space.cells import Cells
 
 # Half of it is the false discovery rate among cells, and half the chance of any false area.

@@ -11,7 +11,7 @@ from mobility_core.dataset.protocols import Part
 from mobility_core.dataset.views import Transitions
 from mobility_core.flows.pairs import Pairs
 from mobility_core.flows.protection import ProtectedCounts, hosts
-from mobility_core.flows.trimming import WELL_OBSERVED as WELL_OBSERVED
+from mobility_core.flows.trimming import WELL_OBSERVED
 from mobility_core.space.zones import Zones
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from mobility_core.checkins import CheckIns
-from mobility_core.dataset.cell_counts import WELL_OBSERVED
+from mobility_core.flows.trimming import WELL_OBSERVED
 from mobility_core.space.cells import Cells
 from mobility_core.space.grids import OUTSIDE
 from mobility_core.space.localities import (

@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 
 from mobility_core.arrays import Floats, Ints, Texts
 from mobility_core.dataset import sizing, tables
-from mobility_core.dataset.cell_counts import VISITOR, WELL_OBSERVED, CellCounts
+from mobility_core.dataset.cell_counts import VISITOR, CellCounts
 from mobility_core.dataset.centres import centred_on_people
 from mobility_core.dataset.costs import cost_rings
 from mobility_core.dataset.domain import Domain
@@ -21,6 +21,7 @@ from mobility_core.dataset.protocols import PROTOCOLS, Part
 from mobility_core.dataset.settings import DatasetSettings
 from mobility_core.dataset.views import Sequences, Transitions
 from mobility_core.errors import InputError
+from mobility_core.flows.trimming import WELL_OBSERVED
 from mobility_core.space.cells import Cells
 from mobility_core.space.rings import Rings
 from mobility_core.space.zones import Zones

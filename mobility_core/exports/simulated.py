@@ -12,11 +12,11 @@ from mobility_core import analysis
 from mobility_core.analysis import Simulation
 from mobility_core.arrays import Bools
 from mobility_core.dataset import Domain, Sequences
-from mobility_core.dataset.cell_counts import WELL_OBSERVED
 from mobility_core.dataset.flows import FEW
 from mobility_core.errors import InputError
 from mobility_core.exports.formats import write_csv
 from mobility_core.exports.spreadsheets import as_text
+from mobility_core.flows.trimming import WELL_OBSERVED
 from mobility_core.models import Model
 from mobility_core.progress import Progress
 from mobility_core.space.sphere import chord_to_km

@@ -6,7 +6,7 @@ from typing import Any
 
 from mobility_core import Dataset, ReadOptions
 from mobility_core.checkins.options import as_flags
-from mobility_core.dataset.cell_counts import WELL_OBSERVED
+from mobility_core.flows.trimming import WELL_OBSERVED
 
 
 def flags_for(options: ReadOptions, data: Dataset, everything: bool = False) -> list[str]:

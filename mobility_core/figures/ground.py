@@ -16,9 +16,9 @@ from PIL import Image
 from mobility_core.arrays import Shapes
 from mobility_core.checkins import CheckIns
 from mobility_core.dataset import Dataset
-from mobility_core.dataset.cell_counts import WELL_OBSERVED
 from mobility_core.figures import land
 from mobility_core.figures.camera import Camera, latitude, mercator
+from mobility_core.flows.trimming import WELL_OBSERVED
 from mobility_core.memo import memoized
 from mobility_core.space.cells import Cells
 from mobility_core.space.sphere import KM_PER_DEGREE, Bounds

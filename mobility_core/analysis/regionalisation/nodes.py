@@ -12,8 +12,8 @@ from scipy.spatial import KDTree
 from mobility_core.analysis.areas import adjacency
 from mobility_core.arrays import Floats, Ints, Shapes
 from mobility_core.dataset import Domain, Transitions
-from mobility_core.dataset.cell_counts import WELL_OBSERVED
 from mobility_core.errors import InputError
+from mobility_core.flows.trimming import WELL_OBSERVED
 from mobility_core.space.grids import OUTSIDE
 from mobility_core.space.sphere import KM_PER_DEGREE, Bounds
 from mobility_core.space.zones import Zones

@@ -16,9 +16,9 @@ from mobility_core.analysis.regionalisation.partition import Contacts, partition
 from mobility_core.analysis.uncertainty import LEVEL, RESAMPLES, quantile_range
 from mobility_core.arrays import Ints
 from mobility_core.dataset import Dataset, Transitions
-from mobility_core.dataset.cell_counts import WELL_OBSERVED
 from mobility_core.dataset.declarations import declare
 from mobility_core.errors import InputError
+from mobility_core.flows.trimming import WELL_OBSERVED
 from mobility_core.memo import memoized
 from mobility_core.progress import Progress, silent, stage
 

@@ -7,8 +7,8 @@ from scipy.special import stdtrit
 
 from mobility_core.arrays import Floats, Ints
 from mobility_core.dataset.attributes import positive
-from mobility_core.dataset.cell_counts import WELL_OBSERVED
 from mobility_core.flows.balancing import calibrate
+from mobility_core.flows.trimming import WELL_OBSERVED
 from mobility_core.models.counts.spatial import Gravity
 
 DOUBLING = "twice as much"

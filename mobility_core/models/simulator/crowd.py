@@ -9,8 +9,8 @@ from scipy.special import softmax
 
 from mobility_core.arrays import Floats, Ints
 from mobility_core.dataset import Domain, Sequences
-from mobility_core.dataset.cell_counts import WELL_OBSERVED
 from mobility_core.durations import DAY
+from mobility_core.flows.trimming import WELL_OBSERVED
 
 N_PARTS = 6  # of the day
 QUIET = N_PARTS  # the row of `appeal` that favours busy places less, at any time
