@@ -1,6 +1,7 @@
 """Which zone each row and each column of an OMX matrix stands for."""
 
 import re
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,10 @@ from mobility_core.checkins.sources.omx import read_lookups
 from mobility_core.errors import InputError
 
 # How a lookup's attribute `dim`, or else its name, ties it to the rows or to the columns.
-AXES = r"0|(rows?|orig(in)?s?|from)(_.*)?", r"1|(col(umn)?s?|dest(ination)?s?|to)(_.*)?"
+AXES = {
+    names.ORIGIN: r"0|(.*_)?(rows?|origins)(_.*)?",
+    names.DESTINATION: r"1|(.*_)?(col(umn)?s?|destinations)(_.*)?",
+}
 
 
 def name_zones(
@@ -35,18 +39,21 @@ def axis_ids(
 ) -> list[list[str]]:
     """The ids of the rows and of the columns. `zones` has the columns that could hold them.
 
-    `chosen` is the name of a lookup, or "a + b" where each axis has its own.
+    `chosen` is the name of a lookup, or "a + b" for that of the rows and that of the columns.
     """
     lookups, wanted = read_lookups(path), chosen.split(" + ") if chosen else []
     listed = some(list(lookups)) or "none"
     if unknown := set(wanted) - set(lookups):
         raise InputError(f"The OMX file has no lookup '{unknown.pop()}'. It has: {listed}.")
     axes = []
-    for size, other_axis in zip(shape, reversed(AXES), strict=True):
+    tied = {name: _axis_of(dim or name) for name, (_, dim) in lookups.items()}
+    for size, axis, named in zip(shape, AXES, [wanted[:1], wanted[-1:]], strict=True):
         # A lookup with many repeats groups the zones, as into districts.
         usable = {n: ids for n, (ids, _) in lookups.items() if len(ids) == size < 2 * len(set(ids))}
-        own = [n for n in usable if not re.fullmatch(other_axis, lookups[n][1] or names.plain(n))]
-        own = [name for name in own if name in wanted] or own or list(usable)
+        own = [name for name in usable if tied[name] in (axis, names.UNSTATED)]
+        own = (
+            [n for n in own if n in named] or [n for n in own if n in wanted] or own or list(usable)
+        )
         if own:
             axes.append(_matching({name: usable[name] for name in own}, zones, wanted))
         else:
@@ -60,6 +67,11 @@ def axis_ids(
     return axes
 
 
+def _axis_of(label: str) -> int:
+    found = (axis for axis, words in AXES.items() if re.fullmatch(words, names.plain(label)))
+    return next(found, names.end_of(label))
+
+
 def _matching(lookups: dict[str, list[str]], zones: pd.DataFrame, wanted: list[str]) -> list[str]:
     """The lookup that finds the most zones. Of equals, a name may tell ids from row numbers."""
     found = {name: _rows_of(ids, zones) for name, ids in lookups.items()}
@@ -69,9 +81,15 @@ def _matching(lookups: dict[str, list[str]], zones: pd.DataFrame, wanted: list[s
     if best == ["zone", "zone_id"]:  # Our own exports number the zones whose ids are text.
         best = ["zone_id"]
     if any((found[name] != found[best[0]]).any() for name in best):
+        ways = {f"'{name}'": [*wanted, name] for name in best}
+        if not wanted:
+            ways |= {
+                f"'{a}' for rows and '{b}' for columns": [a, b]
+                for a, b in permutations(best[:3], 2)
+            }
         raise AmbiguousError(
             "Several lookups of the OMX file match the zones. Which holds their ids?",
-            [Answer(f"'{name}'", {"lookup": " + ".join([*wanted, name])}) for name in best],
+            [Answer(label, {"lookup": " + ".join(each)}) for label, each in ways.items()],
         )
     name = max(best, key=lambda name: lookups[name][0].isdecimal())  # ids rather than names
     if len(repeated := (ids := pd.Index(lookups[name]))[ids.duplicated()]):

@@ -19,6 +19,10 @@ _START = (
     "start|started|from|o|pu|ori|orig|origin|origen|source|pick_?up|departure|depart|dep|entry|board|"
     "boarding|checkout|retiro|salida|src|von|origine"
 )
+# Words that name an end only in a table that is known to pair zones.
+_PRODUCES = "home|residence|residencia|domicile|wohnort|quelle|productions?|i"
+_ATTRACTS = "work|workplace|travail|trabajo|lavoro|arbeitsort|senke|attractions?|near|j|w"
+ORIGIN, UNSTATED, DESTINATION = -1, 0, 1
 _LOAD = "kg|lbs?|tons?|tonnes|amount|cargo|load"
 _JOINED = re.compile(rf"(?<![^_])({_START}|{_END})(?=lat|lon|lng|time|date|location|zone|station)")
 _TIME_UNITS = {"s|secs?|seconds": 1, "mins?|minutes": 60, "h|hrs?|hours": 3600}
@@ -88,6 +92,15 @@ is_row_number = _whole(
 )
 may_be_weight = _word(r"weight|wgt|wght|wt\w*|gew|gewicht|poids|pond\w*|peso|fe|fex\w*|expf\w*")
 says_utc = _whole(".*(utc|gmt).*")
+
+
+def end_of(name: str) -> int:
+    """The end that a heading in a matrix or a table of costs names first, as `From \\ To` does."""
+    for word in plain(name).split("_"):
+        for end, words in ((ORIGIN, f"{_START}|{_PRODUCES}"), (DESTINATION, f"{_END}|{_ATTRACTS}")):
+            if re.fullmatch(f"({words})(f?id|taz|zone|code)?", word):
+                return end
+    return UNSTATED
 
 
 def is_place(name: str) -> bool:

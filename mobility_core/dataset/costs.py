@@ -11,6 +11,7 @@ from mobility_core.checkins import AmbiguousError, Answer, ReadOptions, names
 from mobility_core.checkins.joining import look_up
 from mobility_core.checkins.ledger import LINES_PER_FILE
 from mobility_core.checkins.lookups import axis_ids
+from mobility_core.checkins.names import ORIGIN, UNSTATED
 from mobility_core.checkins.quantities import CLOCK, clock_seconds, is_quantity, quantity
 from mobility_core.checkins.sample import MISSING_NUMBER, Column, Table
 from mobility_core.checkins.sources import matrix, omx
@@ -25,8 +26,6 @@ from mobility_core.space.costs import CostRings
 # The fields of `ReadOptions` that apply to costs, and the settings of a data set that give them.
 SETTINGS = {"count": "cost"} | {n: f"cost_{n}" for n in ("table", "decimal", "origins", "lookup")}
 NO_PATH_CODES = (999, 9_999, 32_767, 65_535, 99_999, 999_999, 9_999_999, 99_999_999)
-ORIGIN, UNSTATED, DESTINATION = -1, 0, 1
-WORKPLACE = {"j", "w", "work", "workplace"}  # words that make a column the destination
 NEIGHBOURING = 2  # times the way to the nearest zone
 
 
@@ -51,7 +50,7 @@ def read_costs(path: Path, cells: Cells, settings: dict[str, Any]) -> tuple[Floa
             origins, destinations, values, unit = _from_omx(path, cells, options)
         else:
             with open_table(path, options, of_costs=True) as table:
-                origins, destinations, values, unit = _from_table(table, cells, options.count)
+                origins, destinations, values, unit = _from_table(table, cells, options)
     except AmbiguousError as error:
         answers = [
             Answer(label, {SETTINGS[option]: value for option, value in chosen.items()})
@@ -130,7 +129,8 @@ def _from_omx(path: Path, cells: Cells, options: ReadOptions) -> tuple[Ints, Int
     return rows[:, None], columns, values, name
 
 
-def _from_table(table: Table, cells: Cells, name: str | None) -> tuple[Ints, Ints, Floats, str]:
+def _from_table(table: Table, cells: Cells, options: ReadOptions) -> tuple[Ints, Ints, Floats, str]:
+    name = options.count
     matrix.check_labelled(table)
     if len(table.columns) < 3:
         raise InputError(
@@ -158,7 +158,21 @@ def _from_table(table: Table, cells: Cells, name: str | None) -> tuple[Ints, Int
     if np.isnan(values[known]).any():
         _check_blanks(cost, rows[known & np.isnan(values)])
     known &= ~np.isnan(values)
-    return origins[known], destinations[known], values[known], unit
+    origins, destinations, values = origins[known], destinations[known], values[known]
+    if not _is_direction_plain(origin, destination):
+        square = np.zeros((len(cells),) * 2)
+        square[origins, destinations] = values
+        if options.origins == "columns":
+            origins, destinations = destinations, origins
+        elif not options.origins and _is_asymmetric(square):
+            raise AmbiguousError(
+                f"The costs in {table.name} differ by direction. Which way do its rows run?",
+                [
+                    Answer(f"from '{origin.name}' to '{destination.name}'", {"origins": "rows"}),
+                    Answer(f"from '{destination.name}' to '{origin.name}'", {"origins": "columns"}),
+                ],
+            )
+    return origins, destinations, values, unit
 
 
 def _check_ids(
@@ -203,12 +217,20 @@ def _ends(table: Table, cells: Cells) -> tuple[Column, Column]:
 
 
 def _end_of(column: Column) -> int:
-    """`ORIGIN` or `DESTINATION`, if its name says which."""
-    if names.is_origin(column.name):
-        return ORIGIN
-    words = set(names.plain(column.name).split("_"))
-    is_end = names.is_trip_end(column.name) or words & WORKPLACE
-    return DESTINATION if column.named and is_end else UNSTATED
+    """A word for the origin counts wherever it stands, as in `stop_from`."""
+    return ORIGIN if names.is_origin(column.name) else names.end_of(column.name)
+
+
+def _is_direction_plain(first: Column, second: Column) -> bool:
+    """Whether names tell the ends apart, or only count them, as `zone_a` and `zone_b` do."""
+    one, other = first.name.lower(), second.name.lower()
+    is_counted = other.startswith(one) or (one[:-1] == other[:-1] and one < other)
+    return is_counted or _end_of(first) != _end_of(second)
+
+
+def _is_asymmetric(costs: Floats) -> bool:
+    """Whether some pair has a cost each way, and they differ."""
+    return bool(((costs > costs.T) & (costs.T > 0)).any())
 
 
 def _cells_of(ids: pd.Series, cells: Cells) -> Ints:

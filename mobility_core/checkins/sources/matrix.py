@@ -113,9 +113,8 @@ def load_pairs(ledger: Ledger, cells: pa.Table) -> list[str]:
 
 def _leads_with_destinations(corner: str, titles: list[list[str]]) -> bool:
     """A heading such as "From \\ To" names the rows first. The corner counts before a title."""
-    for word in names.plain(corner).split("_"):
-        if names.is_trip_start(word) or (word.isalpha() and names.is_trip_end(word)):
-            return names.is_trip_end(word)
+    if (end := names.end_of(corner)) != names.UNSTATED:
+        return end == names.DESTINATION
     found = AXIS_WORD.search(" ".join(chain([corner], *reversed(titles))).lower())
     return bool(found and not found[1])
 
