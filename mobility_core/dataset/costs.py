@@ -1,5 +1,7 @@
 """A file of costs, such as minutes, to a cost for each pair of a data set's zones."""
 
+import re
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,7 @@ from mobility_core.checkins.sources import matrix, omx
 from mobility_core.checkins.sources.files import File
 from mobility_core.checkins.sources.union import open_table
 from mobility_core.dataset.views import Transitions
+from mobility_core.durations import DAY, HOUR, MINUTE
 from mobility_core.errors import InputError
 from mobility_core.overwriting import protect
 from mobility_core.space.cells import Cells
@@ -58,7 +61,7 @@ def read_costs(path: Path, cells: Cells, settings: dict[str, Any]) -> tuple[Floa
         ]
         raise AmbiguousError(error.question, answers) from None
 
-    values = values.astype(np.float32)
+    values = values.clip(-1e30, 1e30).astype(np.float32)  # Some codes exceed single precision.
     costs = np.full((len(cells) + 1,) * 2, np.nan, np.float32)  # the last is for other zones
     costs[origins, destinations] = values
     is_listed = (origins >= 0) & (destinations >= 0) & ~np.isnan(values)
@@ -84,6 +87,8 @@ def _completed(stated: Floats, travelled: Bools, cells: Cells, name: str) -> Flo
     np.fill_diagonal(costs, np.nan)
     if (costs < 0).any():
         raise InputError(f"{name} has a negative cost, {np.nanmin(costs):g}.")
+    if _is_asymmetric(costs):
+        _check_ways_back(costs, travelled, cells, name)
     is_zero = (costs == 0) | (costs.T == 0)
     costs = np.where(costs > 0, costs, costs.T)
     origins, destinations = np.nonzero(is_zero & ~(costs > 0))
@@ -101,6 +106,23 @@ def _completed(stated: Floats, travelled: Bools, cells: Cells, name: str) -> Flo
             f"were counted, such as {first} to {second}. Give each of them a cost above 0."
         )
     return costs
+
+
+def _check_ways_back(costs: Floats, travelled: Bools, cells: Cells, name: str) -> None:
+    """Where costs differ by direction, the way back is only a guess, and none for a whole zone."""
+    is_absent = np.isnan(costs)
+    is_guessed = is_absent & travelled & (costs.T > 0)
+    for axis, way in ((1, "from"), (0, "to")):
+        if len(lacking := cells.ids[is_absent.all(axis) & is_guessed.any(axis)]):
+            raise InputError(
+                f"{name} has no costs {way} the zone {lacking[0]}, where trips were counted. Its "
+                "other costs differ by direction, so the way back cannot stand in. Add them."
+            )
+    if count := is_guessed.sum():
+        text = (
+            f"Pairs with trips that {name} lacks, which take the cost of the way back: {count:,}."
+        )
+        warnings.warn(text, stacklevel=2)
 
 
 def _means_no_path(costs: Floats) -> Bools:
@@ -147,7 +169,7 @@ def _from_table(table: Table, cells: Cells, options: ReadOptions) -> tuple[Ints,
         cost = table.find(_chosen([column.name for column in numbers], name, table.name))
         unit = cost.name
     if cost.looks_like(CLOCK):
-        value, unit = f"{clock_seconds(cost)} / 60", "minutes"
+        value, unit = _clock_minutes(cost, unit), "minutes"
     else:
         value = quantity(cost)
     rows = table.fetch(origin=origin.sql, destination=destination.sql, cost=value)
@@ -159,6 +181,8 @@ def _from_table(table: Table, cells: Cells, options: ReadOptions) -> tuple[Ints,
         _check_blanks(cost, rows[known & np.isnan(values)])
     known &= ~np.isnan(values)
     origins, destinations, values = origins[known], destinations[known], values[known]
+    if _are_days(values):
+        values, unit = values * DAY / MINUTE, "minutes"
     if not _is_direction_plain(origin, destination):
         square = np.zeros((len(cells),) * 2)
         square[origins, destinations] = values
@@ -173,6 +197,27 @@ def _from_table(table: Table, cells: Cells, options: ReadOptions) -> tuple[Ints,
                 ],
             )
     return origins, destinations, values, unit
+
+
+def _clock_minutes(cost: Column, unit: str) -> str:
+    """SQL for a column of clocks, where 27:06 has hours unless the `unit` says mm:ss."""
+    minutes = f"{clock_seconds(cost)} / 60"
+    if re.search(r"(?<![a-z:])(m+|mins?):s", unit, re.IGNORECASE):
+        return f"{minutes} / if({cost.sql} LIKE '%:%:%', 1, 60)"
+    if cost.looks_like(r"(0?[5-9]|[1-9]\d+):\d\d") and not re.search(r"(?i)h:m", unit):
+        raise InputError(
+            f"Costs such as {max(cost.values)} in {cost.table.name} could be hours or minutes. "
+            "Put hh:mm or mm:ss in their name, or write them like 0:27:06."
+        )
+    return minutes
+
+
+def _are_days(values: Floats) -> bool:
+    """Spreadsheets keep a duration in days: such numbers come to whole seconds in no other unit."""
+    if not 0 < values.max(initial=0) < 2:
+        return False
+    as_days, as_hours = (np.allclose(s, s.round(), 0, 1e-4) for s in (values * DAY, values * HOUR))
+    return as_days and not as_hours
 
 
 def _check_ids(

@@ -13,6 +13,7 @@ from urllib.parse import unquote
 
 import duckdb
 import pandas as pd
+import pyarrow as pa
 
 from mobility_core.checkins import names, times
 from mobility_core.checkins.ledger import LINES_PER_FILE, Ledger, open_ledger, some
@@ -156,7 +157,7 @@ def _load(ledger: Ledger, file: File | pd.DataFrame, index: int) -> list[str]:
             header = load_frame(ledger, gpx.read_gpx(file.path, file.name, ledger.notes))
         else:
             header = load_delimited(ledger, file, index)
-    except (duckdb.Error, csv.Error) as error:
+    except (duckdb.Error, csv.Error, pa.ArrowException) as error:
         raise InputError(
             f"{file.name} cannot be split into rows and columns; it may be cut short. Save it "
             f"again as CSV or Parquet. ({str(error).splitlines()[0]})"
