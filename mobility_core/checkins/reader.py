@@ -59,6 +59,8 @@ def read_checkins(
         places, zones_file, options = _join(ledger, rows, listed)
         pool = Pool(rows, options)
         roles = recognise(pool, ledger.notes)
+        if roles.count:
+            trips.find_totals(ledger, rows)
         parse(ledger, roles, rows)
         shape = _clean_and_link(ledger, roles, pool, progress)
         progress(0.9, "Saving")

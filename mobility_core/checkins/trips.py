@@ -1,9 +1,39 @@
 """Tables with a row per trip, or per pair of places. Each row is two fixes of one `line`."""
 
+import re
+
 from mobility_core.checkins.ledger import DUPLICATE, Ledger
 from mobility_core.checkins.pool import Roles
+from mobility_core.checkins.sample import Table
 from mobility_core.checkins.table import Shape
 from mobility_core.durations import HOUR
+
+TOTAL = r"(?i)(all|both|(grand )?totale?|totaal|(ins)?gesamt|ensemble|tous|todos)([ _:].*)?"
+
+
+def find_totals(ledger: Ledger, rows: Table) -> None:
+    """Note the rows in which a column says "All modes" or such, before the text is gone."""
+    ledger.db.execute("CREATE TABLE totals (line BIGINT, field INTEGER)")
+    for field, column in enumerate(rows.columns):
+        is_own = column.sql == f"c{field}"  # and not drawn from the zones
+        if is_own and any(re.fullmatch(TOTAL, value) for value in set(column.values)):
+            ledger.db.execute(f"""
+                INSERT INTO totals SELECT line, {field} FROM {rows.sql}
+                WHERE regexp_full_match(trim({column.sql}), '{TOTAL}')
+            """)
+
+
+def _drop_parts(ledger: Ledger) -> None:
+    """A pair's total counts, and its parts do not, provided that the totals do cover the parts."""
+    for (field,) in ledger.db.execute("SELECT DISTINCT field FROM totals ORDER BY 1").fetchall():
+        parts = f"""line IN (
+            SELECT line FROM (
+                SELECT *, line IN (SELECT line FROM totals WHERE field = {field}) AS is_total
+                FROM steps('fixes') WHERE arrival
+                QUALIFY bool_or(is_total) OVER (PARTITION BY time0, lat0, lon0, lat, lon)
+            ) QUALIFY NOT is_total AND sum(if(is_total, weight, -0.9 * weight)) OVER () >= 0
+        )"""
+        ledger.drop("part of a total that another row gives", parts)
 
 
 def settle_ends(ledger: Ledger, roles: Roles) -> None:
@@ -29,6 +59,8 @@ def clean(ledger: Ledger, roles: Roles, tick_s: int) -> None:
         ledger.drop("trip that ends before it starts", _steps_where("hours < 0"))
     if not ledger.options.clean:
         return
+    if roles.count and not roles.user:
+        _drop_parts(ledger)
     if roles.user and tick_s < HOUR:  # Otherwise, the same trip may well have been made twice.
         ledger.drop(
             DUPLICATE,
