@@ -13,7 +13,7 @@ from mobility_core.checkins.sample import Column, Table
 from mobility_core.checkins.timezones import share_on_land
 from mobility_core.space.zone_files import to_degrees
 
-DEGREES = r"[-+−]?(1[0-8]\d|\d?\d)[.,]\d+"
+DEGREES = r"[-+−]?(1[0-8]\d|0?\d?\d)[.,]\d+"
 PRECISE = DEGREES + r"\d\d"  # Fares and speeds have decimals too.
 POINT = r"(SRID=\d+;)?POINT ?Z? ?\(.*"
 PATH = r"LINESTRING ?\(.*|\[ ?\[-?\d.*"

@@ -53,13 +53,13 @@ class ColumnChoices:
     lat: str | None = _role(
         "Latitude",
         "lat|latitude|latitud|latitudine|breite|breitengrad|纬度|緯度",
-        "(.+_)?(lat|latitude)(_.+)?",
+        "(.+_)?(lat|latitude|intptlat)(_.+)?",
         r"(.+_)?y(_\d|_coord)?|(.+_)?northing",
     )
     lon: str | None = _role(
         "Longitude",
         "lon|lng|long|longitude|longitud|longitudine|länge|längengrad|经度|経度",
-        "(.+_)?(lon|lng|long|longitude)(_.+)?",
+        "(.+_)?(lon|lng|long|longitude|intptlong?)(_.+)?",
         r"(.+_)?x(_\d|_coord)?|(.+_)?easting",
     )
     end_time: str | None = _role("End time")

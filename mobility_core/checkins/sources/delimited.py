@@ -190,6 +190,9 @@ def _find_layout(lines: list[str], separator: str, name: str, notes: list[str]) 
         return Layout(separator, [""] * mode(len(rows[i]) for i in data), start, quotes)
     header = rows[start]
     body = [rows[i] for i in data if i > start]
+    is_short = all(len(row) == len(header) + 1 and row[-1] for row in body)
+    if body and is_short and re.match(r'"\d+"', lines[start + 1]):
+        header = ["", *header]  # R numbers the rows, in quotes, and gives that column no heading.
     # Rows may end in a spare separator. Values beyond the header mean that fields have shifted.
     width = mode(len(row) for row in [header, *body] if not any(row[len(header) :]))
     return Layout(separator, (header + [""] * width)[:width], start + 1, quotes)

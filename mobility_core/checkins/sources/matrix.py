@@ -40,7 +40,9 @@ def find_axes(rows: list[list[str]]) -> Axes | None:
             others = set(labels[:side] + labels[side + 1 :]) - {""}
             is_unique = len(set(ids)) >= 0.9 * len(ids) and not set(labels[side:][:1]) & set(ids)
             least = max(0.75 * min(len(ids), len(others) - 1), 2 if at == top else 4)
-            if is_unique and len(others & set(ids)) >= least:
+            # A long table whose corner is a number has a saved index, and no header.
+            is_long = "".join(labels[side:][:1]).isdecimal() and len(ids) > 2 * len(others)
+            if is_unique and not is_long and len(others & set(ids)) >= least:
                 shared[side] = len(others & set(ids)), side
         if shared:
             return Axes(at, max(shared.values())[1])
