@@ -46,7 +46,7 @@ def axis_ids(
     if unknown := set(wanted) - set(lookups):
         raise InputError(f"The OMX file has no lookup '{unknown.pop()}'. It has: {listed}.")
     axes = []
-    tied = {name: _axis_of(dim or name) for name, (_, dim) in lookups.items()}
+    tied = _tied_axes({name: dim or name for name, (_, dim) in lookups.items()})
     for size, axis, named in zip(shape, AXES, [wanted[:1], wanted[-1:]], strict=True):
         # A lookup with many repeats groups the zones, as into districts.
         usable = {n: ids for n, (ids, _) in lookups.items() if len(ids) == size < 2 * len(set(ids))}
@@ -67,9 +67,13 @@ def axis_ids(
     return axes
 
 
-def _axis_of(label: str) -> int:
-    found = (axis for axis, words in AXES.items() if re.fullmatch(words, names.plain(label)))
-    return next(found, names.end_of(label))
+def _tied_axes(labels: dict[str, str]) -> dict[str, int]:
+    """Names such as `zone_o` and `zone_d` count only as a pair: `stop_id` is of both axes."""
+    ends = {name: names.end_of(label) for name, label in labels.items()}
+    tied = ends if set(AXES) <= set(ends.values()) else dict.fromkeys(labels, names.UNSTATED)
+    for axis, words in AXES.items():
+        tied |= {n: axis for n, label in labels.items() if re.fullmatch(words, names.plain(label))}
+    return tied
 
 
 def _matching(lookups: dict[str, list[str]], zones: pd.DataFrame, wanted: list[str]) -> list[str]:
