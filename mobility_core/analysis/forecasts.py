@@ -20,7 +20,7 @@ from mobility_core.dataset.declarations import about_no_one, declare, derived
 from mobility_core.errors import InputError
 from mobility_core.flows.balancing import balancing_factors, calibrate
 from mobility_core.flows.flows import Flows
-from mobility_core.flows.protection import SHORTEST_KM
+from mobility_core.flows.smoothing import SHORTEST_KM
 from mobility_core.space.costs import CostRings
 from mobility_core.space.sphere import distance_km
 

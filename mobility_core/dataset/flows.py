@@ -18,6 +18,7 @@ from mobility_core.durations import format_duration
 from mobility_core.flows.flows import COUNTED, Flows
 from mobility_core.flows.pairs import Pairs
 from mobility_core.flows.protection import ProtectedCounts
+from mobility_core.flows.smoothing import smoothed_moves, within_leeway
 from mobility_core.flows.trimming import WELL_OBSERVED
 from mobility_core.space.zones import Zones
 
@@ -98,15 +99,17 @@ class Release:
         return csr_array(table)[self.cells][:, self.cells]
 
     def smoothed_moves(self, counts: ProtectedCounts) -> csr_array:
-        return counts.smoothed_moves(self.domain.cells, self.cells, self.domain.reachable)
+        return smoothed_moves(counts, self.domain.cells, self.cells, self.domain.reachable)
 
     def whole(self, pairs: Pairs) -> Flows:
         ends, shape = (pairs.origin, pairs.destination), (len(self.cells),) * 2
         return self.flows(*(csr_array((each, ends), shape) for each in (pairs.trips, pairs.people)))
 
     def protected(self, counts: ProtectedCounts) -> Flows:
-        kept = self.among_places(counts.table(counts.trips) + diags_array(counts.rare_stays))
-        return self.flows(kept + self.smoothed_moves(counts))
+        rare = self.smoothed_moves(counts) + diags_array(counts.rare_stays[self.cells])
+        if not self.domain.cell_counts.has_people:
+            rare = within_leeway(rare, counts, self.cells)
+        return self.flows(self.among_places(counts.table(counts.trips)) + rare)
 
     def flows(self, trips: csr_array, people: csr_array | None = None) -> Flows:
         """From a table of the listed cells. By default, only common pairs give their `people`."""

@@ -53,6 +53,6 @@ class Pairs(NamedTuple):
 
 def _redrawn(people: Floats | Bools, random: np.random.Generator | None) -> Floats:
     """How many are drawn from each group of `people`, as a multiple of those in it."""
-    if random is None:
+    if random is None or not len(people):
         return np.ones(len(people))
     return random.multinomial(people.sum(), people / people.sum()) / np.maximum(people, 1)

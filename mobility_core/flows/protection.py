@@ -1,33 +1,25 @@
 """What may be known of counted trips: common pairs, and the totals of all the others.
 
 A pair of cells is common if enough people travelled it, and rare otherwise. The trips on rare pairs
-are kept only as totals, and `smoothed_moves` spreads those over the rare pairs again.
+are kept only as totals, which `smoothing` spreads over the rare pairs again.
 """
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
 from mobility_core.arrays import Bools, Floats, Ints, sum_by
-from mobility_core.flows.balancing import balanced, balancing_factors, match_mean
-from mobility_core.flows.flows import runs
 from mobility_core.flows.pairs import Pairs
-from mobility_core.flows.thinning import stacked
 from mobility_core.flows.trimming import WELL_OBSERVED, numbered
 from mobility_core.space.cells import Cells
 
-SHORTEST_KM = 0.01  # two zones may share a centre
-USUAL_EXPONENT = 1.5  # of distance, in a gravity law
-LEEWAY = 0.01  # the share by which a well-observed total may be off, to hide its rare part
+LEEWAY = 0.009  # the share by which a well-observed total may be off, to hide its rare part
 OWN_STAYS = 0.75  # the weight of a place's own rare stays, against those usual for its size
-CAPPING_ROUNDS = 5  # in which pairs that get too many trips to be rare are made less attractive
-SMOOTHED_PAIRS, PAIRS_PER_TRIP = (1e6, 4e6), 20  # at most, from the least limit to the greatest
 
 
 def hosts(cells: Cells, visitors: Ints) -> Ints:
@@ -53,7 +45,7 @@ class ProtectedCounts:
     guest_share: Floats  # of a host's trips, from or to the cells that count as part of it
     given_back: Floats  # departures on common pairs beyond their raw counts
     rare_km: float  # the mean length of the rare moves
-    most_rare: float  # trips that a rare pair is likely to have
+    most_rare: float  # the most trips that a rare pair is likely to have
 
     @classmethod
     def of(cls, pairs: Pairs, cells: Cells, host: Ints, regions: Ints, has_people: bool) -> Self:
@@ -65,7 +57,8 @@ class ProtectedCounts:
             sum_by(host[end], robust * ~is_host[end], n) / sum_by(host[end], robust, n).clip(1e-9)
             for end in (origin, destination)
         ]
-        if has_people:  # otherwise, a common pair leaves just as it was counted
+        # A thin cell's trips join its host's common pairs. Without ids, those leave as counted.
+        if has_people:
             merged = numbered(host[origin] * n + host[destination], moved.astype(int))
             joins = (sum_by(merged, common) > 0)[merged]
             robust = np.where(joins, sum_by(merged, robust)[merged] * common, robust)
@@ -136,40 +129,6 @@ class ProtectedCounts:
         slack = np.abs(self.raw_share - counted)
         steady = counted.clip(chances - slack, chances + slack)
         return np.where(self.origin == self.destination, 0, steady * moves)
-
-    def smoothed_moves(
-        self, cells: Cells, places: Ints, reachable: Callable[[Ints, Ints], Bools]
-    ) -> csr_array:
-        """(places, places): the rare moves, by a gravity law with their totals and mean length."""
-        departures, arrivals = self.rare_departures[places], self.rare_arrivals[places]
-        common = self.table(np.ones(len(self.origin)))[places][:, places]
-
-        def km(origins: Ints, destinations: Ints) -> Floats:
-            return cells.distance_km(places[origins], places[destinations]).clip(SHORTEST_KM)
-
-        def pulls() -> Iterator[tuple[slice, Floats]]:
-            for run in runs(len(places)):
-                every = np.arange(len(places))
-                is_rare = (common[run].toarray() == 0) & (every[run, None] != every)
-                is_open = is_rare & reachable(places[run], places) & (departures[run, None] > 0)
-                yield run, is_open * arrivals * km(every[run, None], every) ** -USUAL_EXPONENT
-
-        law = stacked(pulls(), int(np.clip(PAIRS_PER_TRIP * departures.sum(), *SMOOTHED_PAIRS)))
-        rows = law.tocoo().row
-        lengths = km(rows, law.indices) / max(self.rare_km, SHORTEST_KM)
-        for _ in range(CAPPING_ROUNDS):
-            gamma, pull = match_mean(
-                law, np.log(lengths), departures, arrivals, lengths, 1, 0, 1e-3
-            )
-            law.data *= lengths**-gamma * pull[law.indices]
-            a, b = balancing_factors(law, departures, arrivals, 1e-4, 50)
-            excess = a[rows] * law.data * b[law.indices] / self.most_rare
-            if excess.max(initial=0) < 1.2:
-                break
-            law.data /= excess.clip(1) ** 2  # twice over, since balancing gives about half back
-        moves = balanced(law, departures, arrivals)
-        stranded = np.where(moves.sum(axis=1) > 0, 0, departures)  # they have no rare pair to go on
-        return csr_array(moves + diags_array(stranded))
 
     def _common_total(self, end: Ints) -> Floats:
         return sum_by(end, self.trips, len(self.rare_stays))

@@ -37,7 +37,7 @@ def assert_totals_kept(written, rows):
     for end in ENDS:
         counted = rows.groupby(end).sum().loc[lambda total: total >= 5]
         assert written.groupby(end).sum()[counted.index].to_numpy() == pytest.approx(counted, 0.02)
-    assert written.sum() == pytest.approx(rows.sum())
+    assert written.sum() == pytest.approx(rows.sum(), 1e-3)
 
 
 @pytest.mark.parametrize("format", ["flows", "matrix", "trips", "omx", "flowmap"])
@@ -182,3 +182,12 @@ def test_a_seldom_used_station_adds_nothing_to_its_neighbour():
         rows[f"{end}_lat"], rows[f"{end}_lon"] = 48.85, rows[f"{end}_id"].map(lon)
     arrivals = mc.flows_of(mc.read_checkins(rows)).arrivals
     assert arrivals[[0, 1, 3]] == pytest.approx([300, 9, 40], 0.02)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_totals_hold_in_small_tables_with_few_rare_pairs(tmp_path, seed):
+    rows, data = simulated(tmp_path, seed, n=3 + seed % 6, scale=30)
+    flows = mc.flows_of(data)
+    for end, totals in zip(ENDS, (flows.departures, flows.arrivals), strict=True):
+        counted = rows.groupby(end).sum()[flows.places["cell"]].to_numpy()
+        assert totals[counted >= 5] == pytest.approx(counted[counted >= 5], 0.02)

@@ -1,0 +1,73 @@
+"""Spreading the trips on rare pairs by a gravity law, given only their totals."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array
+
+from mobility_core.arrays import Bools, Floats, Ints
+from mobility_core.flows.balancing import balanced, balancing_factors, match_mean
+from mobility_core.flows.flows import runs
+from mobility_core.flows.protection import LEEWAY, ProtectedCounts
+from mobility_core.flows.thinning import stacked
+from mobility_core.flows.trimming import WELL_OBSERVED
+from mobility_core.space.cells import Cells
+
+SHORTEST_KM = 0.01  # two zones may share a centre
+USUAL_EXPONENT = 1.5  # of distance, in a gravity law
+CAPPING_ROUNDS = 5  # in which pairs that get too many trips to be rare are made less attractive
+# The trips are spread over at most so many pairs each, or else over a number in this range.
+PAIRS_PER_TRIP, PAIRS_RANGE = 20, (1_000_000, 4_000_000)
+
+
+def smoothed_moves(
+    counts: ProtectedCounts, cells: Cells, places: Ints, reachable: Callable[[Ints, Ints], Bools]
+) -> csr_array:
+    """(places, places): the rare moves, with their departures, arrivals and mean length."""
+    departures, arrivals = counts.rare_departures[places], counts.rare_arrivals[places]
+    every = np.arange(len(places))
+    common = counts.table(np.ones(len(counts.origin)))[places][:, places]
+
+    def km(origins: Ints, destinations: Ints) -> Floats:
+        return cells.distance_km(places[origins], places[destinations]).clip(SHORTEST_KM)
+
+    def pulls() -> Iterator[tuple[slice, Floats]]:
+        for run in runs(len(places)):
+            is_rare = (common[run].toarray() == 0) & (every[run, None] != every)
+            is_open = is_rare & reachable(places[run], places) & (departures[run, None] > 0)
+            yield run, is_open * arrivals * km(every[run, None], every) ** -USUAL_EXPONENT
+
+    law = stacked(pulls(), int(np.clip(PAIRS_PER_TRIP * departures.sum(), *PAIRS_RANGE)))
+    rows = law.tocoo().row
+    lengths = km(rows, law.indices) / max(counts.rare_km, SHORTEST_KM)  # so their mean is to be 1
+    for _ in range(CAPPING_ROUNDS):
+        gamma, pull = match_mean(law, np.log(lengths), departures, arrivals, lengths, 1, 0, 1e-3)
+        law.data *= lengths**-gamma * pull[law.indices]
+        a, b = balancing_factors(law, departures, arrivals, 1e-4, 50)
+        excess = a[rows] * law.data * b[law.indices] / counts.most_rare
+        if excess.max(initial=0) < 1.2:
+            break
+        law.data /= excess.clip(1) ** 2  # twice over, since balancing gives about half back
+    moves = balanced(law, departures, arrivals)
+    stranded = np.where(moves.sum(axis=1) > 0, 0, departures)  # they have no rare pair to go on
+    return csr_array(moves + diags_array(stranded))
+
+
+def within_leeway(rare: csr_array, counts: ProtectedCounts, places: Ints) -> csr_array:
+    """The `rare` stays and moves, scaled until each place's totals are within their leeway.
+
+    Where few pairs are rare, no table may have the pooled totals exactly. Balancing then leaves all
+    the error in the arrivals, and a small place can have too much of it.
+    """
+    ends = [(counts.rare_arrivals, counts.arrivals), (counts.rare_departures, counts.departures)]
+    for _ in range(200):
+        before = rare
+        for axis, (moves, total) in enumerate(ends):
+            aim, now = (moves + counts.rare_stays)[places], rare.sum(axis=axis).clip(1e-100)
+            leeway = np.where(total < WELL_OBSERVED, WELL_OBSERVED, LEEWAY * total)[places]
+            rare = csr_array(
+                rare * np.expand_dims(now.clip(aim - leeway, aim + leeway) / now, axis)
+            )
+        if abs(rare - before).sum() < 1e-3:
+            break
+    return rare
