@@ -31,7 +31,9 @@ def adjacency(vectors: Floats) -> csr_array:
     xy += np.random.default_rng(0).normal(0, 1e-6, xy.shape)
     corners = 10 * np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]])
     starts, second = Delaunay(np.r_[xy, corners]).vertex_neighbor_vertices
-    first = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+    # Older SciPy finds spanning trees only with 32-bit indices.
+    first = np.repeat(np.arange(len(starts) - 1, dtype=np.int32), np.diff(starts))
+    second = second.astype(np.int32)
     first, second = (each[np.maximum(first, second) < len(xy)] for each in (first, second))
     length = np.linalg.norm(vectors[first] - vectors[second], axis=1) + 1e-12
     third = KDTree(vectors).query((vectors[first] + vectors[second]) / 2, [3])[0][:, 0]
