@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 
 import mobility_core as mc
@@ -27,7 +28,7 @@ def test_a_table_has_the_same_points_and_its_model_the_same_scores(name, read):
     then, table = THEN[name], read(STORED / f"{name}.parquet")
     assert (table.shape, table.fingerprint) == (then["shape"], then["fingerprint"])
     assert table.n_checkins == len(table.to_frame())
-    stored, points = pd.read_parquet(STORED / f"{name}.parquet"), next(table.batches())
+    stored, points = pq.read_table(STORED / f"{name}.parquet").to_pandas(), next(table.batches())
     columns = [each for each in stored if each != "user" or table.has_people]
     pd.testing.assert_frame_equal(points.to_pandas()[columns], stored[columns], check_dtype=False)
 
@@ -44,7 +45,7 @@ def test_a_table_has_the_same_points_and_its_model_the_same_scores(name, read):
 def test_saved_again_a_table_is_as_if_read_from_its_source(name, tmp_path):
     mc.read_checkins(STORED / f"{name}.parquet").save(tmp_path / "again.parquet")
     fresh = from_source(STORED / f"{name}.csv").to_frame()
-    pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "again.parquet"), fresh)
+    pd.testing.assert_frame_equal(pq.read_table(tmp_path / "again.parquet").to_pandas(), fresh)
     pd.testing.assert_frame_equal(mc.CheckIns.load(STORED / f"{name}.parquet").to_frame(), fresh)
 
 
