@@ -99,7 +99,7 @@ def export(
             "A model holds no people to draw again. For draws, export the data itself."
         )
     drawn: Iterable[Flows] = ()
-    if isinstance(source, Dataset):
+    if draws and isinstance(source, Dataset):
         drawn = drawn_flows(source, _interval(source, after), everything, draws)
     progress(0, "Finding the flows")
     flows = flows_of(source, after, everything)

@@ -21,3 +21,8 @@ def renumber(numbers: Ints) -> tuple[Ints, Ints]:
 def sum_by(group: Ints, values: ArrayLike, n_groups: int = 0) -> Floats:
     """The sum of `values` in each group. Unlike `np.bincount`'s, it is of floats even if empty."""
     return np.bincount(group, np.asarray(values, float), n_groups).astype(float)
+
+
+def whole(trips: ArrayLike) -> Ints:
+    """Rounded up, so that a fraction of a trip still shows as one."""
+    return np.ceil(np.round(np.asarray(trips), 6)).astype(int)

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
-from mobility_core.arrays import Floats, Ints, sum_by
+from mobility_core.arrays import Floats, Ints, sum_by, whole
 from mobility_core.dataset import Dataset, Domain, Transitions
 from mobility_core.dataset.flows import FEW, other_id
 from mobility_core.errors import InputError
@@ -73,7 +73,7 @@ class Behind:
     def kept(self) -> Floats:
         """The share of each row's trips that is left by `cut_down`."""
         count = cut_down(self.data, self.row, self.person, self.count)
-        left = np.bincount(self.row, count, self.n_rows)
+        left = sum_by(self.row, count, self.n_rows)
         return np.divide(left, self.trips, out=np.ones(self.n_rows), where=self.trips > 0)
 
 
@@ -93,11 +93,6 @@ def check_fitted_on(domain: Domain, data: Dataset) -> None:
     domain.check_places(data.cells)
     if not domain.learned_like(data.domain):
         raise InputError("Only the data that the model was fitted on can say who is behind this.")
-
-
-def whole(trips: ArrayLike) -> Ints:
-    """Rounded up, so that a fraction of a trip still shows as one."""
-    return np.ceil(np.round(np.asarray(trips), 6)).astype(int)
 
 
 def blanked(table: pd.DataFrame, columns: Sequence[str], rows: ArrayLike) -> pd.DataFrame:

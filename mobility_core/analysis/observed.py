@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from mobility_core.analysis.behind import Behind, blanked, pooled, whole
+from mobility_core.analysis.behind import Behind, blanked, pooled
 from mobility_core.analysis.prediction import if_moving
+from mobility_core.arrays import whole
 from mobility_core.dataset import Dataset, Part, Transitions
-from mobility_core.dataset.cell_counts import VISITOR, count_pairs
+from mobility_core.dataset.cell_counts import VISITOR, count_pairs, learned_rows
 from mobility_core.dataset.declarations import declare, derived
 from mobility_core.flows.trimming import WELL_OBSERVED
 
@@ -57,8 +58,7 @@ def _observed(data: Dataset, cell: int, way: str, interval: int | None) -> pd.Da
         return counts.assign(observed=if_moving(trips, cell))
 
     def shared(_: Dataset) -> pd.DataFrame:
-        rows = data.transitions(Part.TRAIN, Part.VALIDATION, by_person=True)
-        pairs = count_pairs(data, rows if interval is None else rows[rows.interval == interval])
+        pairs = count_pairs(data, learned_rows(data, interval))
         this, other = (pairs.origin, pairs.destination)[:: 1 if way == "from" else -1]
         cut = table(np.bincount(other, pairs.robust * (this == cell), len(data.cells)))
         return blanked(cut, [*cut], moves.people < WELL_OBSERVED)[data.visitors >= WELL_OBSERVED]

@@ -5,8 +5,9 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from mobility_core.analysis.area_names import name_areas
-from mobility_core.analysis.behind import blanked, cut_down, whole
+from mobility_core.analysis.behind import blanked, cut_down
 from mobility_core.analysis.changes import by_area, find_changes
+from mobility_core.arrays import whole
 from mobility_core.dataset import Dataset
 from mobility_core.dataset.declarations import declare, derived
 from mobility_core.flows.trimming import WELL_OBSERVED

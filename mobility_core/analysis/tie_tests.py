@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import betainc, betaincc, gammaincinv, kl_div
 
-from mobility_core.analysis.behind import LEAST_KEPT, Behind, blanked, whole
+from mobility_core.analysis.behind import LEAST_KEPT, Behind, blanked
 from mobility_core.analysis.uncertainty import LEVEL
-from mobility_core.arrays import Floats
+from mobility_core.arrays import Floats, whole
 from mobility_core.flows.trimming import WELL_OBSERVED
 
 MISFIT = 0.08  # the relative error of what is expected: distance alone varies within a ring

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from mobility_core.arrays import Floats, Ints, sum_by
+from mobility_core.arrays import Floats, Ints, sum_by, whole
 from mobility_core.dataset.protocols import Part
 from mobility_core.dataset.views import Transitions
 from mobility_core.flows.pairs import Pairs
@@ -44,26 +44,28 @@ class CellCounts:
         cells, has_people, n = data.cells, data.checkins.has_people, len(data.cells)
         # Where trips have no ids, to name one of the user's zones or stations tells of nobody.
         is_public = isinstance(cells.tiling, Zones) and not has_people
-        host, listed = (
-            np.arange(n) if is_public else hosts(cells, data.visitors),
-            data.has_listed_zones,
-        )
-        rows = data.transitions(Part.TRAIN, Part.VALIDATION, by_person=data.knows_people)
-        departures, departing, arrivals, protected = [], [], [], []
-        for own in [*(rows[rows.interval == each] for each in range(len(data.intervals))), rows]:
+        host = np.arange(n) if is_public else hosts(cells, data.visitors)
+        rows, regions = learned_rows(data), cells.regions(data.within)
+
+        def count(own: Transitions) -> tuple[Floats, Ints, Floats, ProtectedCounts]:
             pairs = count_pairs(data, own)
-            departures.append(sum_by(pairs.origin, pairs.trips, n))
-            arrivals.append(sum_by(pairs.destination, pairs.trips, n))
+            departures = sum_by(pairs.origin, pairs.trips, n)
             if data.knows_people:
                 leaving = np.unique(own.person.astype(np.int64) * n + own.origin) % n
-                departing.append(np.bincount(leaving, minlength=n))
+                departing: Ints = np.bincount(leaving, minlength=n)
             else:
-                departing.append(np.ceil(departures[-1].round(6)).astype(int))
-            protected.append(
-                ProtectedCounts.of(pairs, cells, host, cells.regions(data.within), has_people)
-            )
-        by_interval = np.transpose(departures), np.transpose(departing), np.transpose(arrivals)
-        return cls(data.visitors, *by_interval, host, has_people, listed, protected)
+                departing = whole(departures)
+            protected = ProtectedCounts.of(pairs, cells, host, regions, has_people)
+            return departures, departing, sum_by(pairs.destination, pairs.trips, n), protected
+
+        overall, intervals = count(rows), range(len(data.intervals))
+        counted = [overall]
+        if len(intervals) > 1:
+            counted = [count(rows[rows.interval == each]) for each in intervals]
+        *totals, protected = zip(*counted, overall, strict=True)
+        departures, departing, arrivals = map(np.transpose, totals)
+        by_cell = data.visitors, departures, departing, arrivals, host
+        return cls(*by_cell, has_people, data.has_listed_zones, protected)
 
     def staying(self, cell: int, interval: int | None) -> float:
         """The counted chance of staying, as it may be shared. NaN if the cell has none to share."""
@@ -71,6 +73,12 @@ class CellCounts:
         if self.visitors[cell] < WELL_OBSERVED or not counts.departures[cell]:
             return np.nan
         return counts.stays[cell] / counts.departures[cell]
+
+
+def learned_rows(data: "Dataset", interval: int | None = None) -> Transitions:
+    """Each person's transitions that are not held out, of one `interval` or of any."""
+    rows = data.transitions(Part.TRAIN, Part.VALIDATION, by_person=True)
+    return rows if interval is None else rows[rows.interval == interval]
 
 
 def count_pairs(

@@ -9,11 +9,9 @@ import pandas as pd
 from scipy.sparse import csr_array, diags_array
 
 from mobility_core.arrays import Floats, Ints
-from mobility_core.dataset.cell_counts import column, count_pairs
+from mobility_core.dataset.cell_counts import column, count_pairs, learned_rows
 from mobility_core.dataset.dataset import Dataset
 from mobility_core.dataset.domain import Domain
-from mobility_core.dataset.protocols import Part
-from mobility_core.dataset.views import Transitions
 from mobility_core.durations import format_duration
 from mobility_core.flows.flows import COUNTED, Flows
 from mobility_core.flows.pairs import Pairs
@@ -35,7 +33,7 @@ def counted_flows(data: Dataset, interval: int | None = None, everything: bool =
     """The trips as counted, for one `interval` between check-ins or for any."""
     release = Release(data.domain, interval, everything, COUNTED)
     if everything:
-        return release.whole(count_pairs(data, _rows(data, interval)))
+        return release.whole(count_pairs(data, learned_rows(data, interval)))
     return release.protected(release.counts)
 
 
@@ -43,20 +41,18 @@ def drawn_flows(
     data: Dataset, interval: int | None, everything: bool, draws: int
 ) -> Iterator[Flows]:
     """`counted_flows` for so many resamples of the people, or of the trips if they have no ids."""
+    if not draws:
+        return
     domain, random = data.domain, np.random.default_rng(data.seed)
     release, host = Release(domain, interval, everything, RESAMPLED), domain.cell_counts.host
+    rows = learned_rows(data, interval)
     for _ in range(draws):
-        pairs = count_pairs(data, _rows(data, interval), random)
+        pairs = count_pairs(data, rows, random)
         if everything:
             yield release.whole(pairs)
         else:
             about = domain.cells, host, domain.regions, domain.cell_counts.has_people
             yield release.protected(ProtectedCounts.of(pairs, *about))
-
-
-def _rows(data: Dataset, interval: int | None) -> Transitions:
-    rows = data.transitions(Part.TRAIN, Part.VALIDATION, by_person=data.knows_people)
-    return rows if interval is None else rows[rows.interval == interval]
 
 
 @dataclass(frozen=True)

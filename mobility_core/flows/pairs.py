@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from mobility_core.arrays import Bools, Floats, Ints, sum_by
+from mobility_core.arrays import Bools, Floats, Ints, sum_by, whole
 from mobility_core.flows.trimming import first_of, numbered, robust_trips
 from mobility_core.space.cells import Cells
 
@@ -36,7 +36,8 @@ class Pairs(NamedTuple):
         pair = numbered(origin, destination)
         ends = first_of(pair, origin), first_of(pair, destination)
         if person is None:
-            people = np.ceil((trips := sum_by(pair, trips)).round(6))
+            trips = sum_by(pair, trips)
+            people = whole(trips).astype(float)
             trips *= _redrawn(people, random)
             return cls(*ends, trips, trips, people)
 
