@@ -1,4 +1,4 @@
-"""The current data set with another protocol, slice or horizon."""
+"""The current data set with another protocol, split, slice or horizon."""
 
 import streamlit as st
 
@@ -9,15 +9,21 @@ from mobility_core.memo import memoized
 
 
 def variant(
-    opened: OpenedDataset, protocol: str = "all", slice: str = "", horizon: str | None = None
+    opened: OpenedDataset,
+    protocol: str = "all",
+    slice: str = "",
+    horizon: str | None = None,
+    split: str | None = None,
 ) -> Dataset:
     """Raises InputError if that leaves nothing to learn from, or to test on."""
     with st.spinner("Preparing the data…", show_time=True):
-        return memoized(_prepared, opened, protocol, slice, horizon)
+        return memoized(_prepared, opened, protocol, slice, horizon, split)
 
 
-def _prepared(opened: OpenedDataset, protocol: str, slice: str, horizon: str | None) -> Dataset:
-    data = opened.data.variant(protocol=protocol, slice=slice, horizon=horizon)
+def _prepared(
+    opened: OpenedDataset, protocol: str, slice: str, horizon: str | None, split: str | None
+) -> Dataset:
+    data = opened.data.variant(protocol=protocol, slice=slice, horizon=horizon, split=split)
     data.domain  # noqa: B018 - raises if there is nothing to learn from
     if protocol != "all":
         held_out_queries(data)

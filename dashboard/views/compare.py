@@ -43,7 +43,11 @@ with controls.row():
     name_b = controls.model(opened, "Model B", "model_b", list(MODELS), usual_b)
 with settings:
     # Counts have no times or people, so their zones or regions are held out.
-    protocol = "future" if counted else controls.select("Hold out", "holdout", HOLDOUTS)
+    holdouts = {"future": "Some of the zones"} if counted else HOLDOUTS
+    if column := opened.data.checkins.columns.get("split"):
+        holdouts = {"marked": "The rows that the file marks"} | holdouts
+    marking = "To use a split of your own, choose its column under Read it differently, on Data."
+    holdout = controls.select("Hold out", "holdout", holdouts, help=marking)
     starts = {"place": "A place"} | (
         {} if not opened.data.has("sequences") else {"person": "A person"}
     )
@@ -51,7 +55,10 @@ with settings:
     timed = MODELS[name_a].uses_elapsed or MODELS[name_b].uses_elapsed
     interval = controls.interval(opened, disabled=not timed or start == "person")
 view = controls.switch("Show", "compare", VIEWS, "scores" if counted else None)
-data = datasets.variant(opened, protocol=protocol)
+if holdout == "marked":
+    data = datasets.variant(opened, protocol="future", split=column)
+else:
+    data = datasets.variant(opened, protocol=holdout)
 if view == "scores":
     (show_flow_scores if counted else show_leaderboard)(stage, data, always=[name_a, name_b])
     st.stop()

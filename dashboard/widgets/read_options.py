@@ -67,7 +67,7 @@ def _columns(file: Upload, checkins: CheckIns | None) -> dict[str, Any]:
     options, preview = file.options, file.preview
     taken = checkins.columns if checkins else {}
     choices: dict[str, Any] = {"table": None}
-    roles = [role for role in ROLES if role != "split"]  # the pages choose what to hold out
+    roles = list(ROLES)
     for start in range(0, len(roles), ABREAST):
         for role, slot in zip(roles[start:], st.columns(ABREAST), strict=False):
             current = taken.get(role, getattr(options, role))

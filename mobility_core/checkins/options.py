@@ -21,7 +21,7 @@ class ReadOptions(ColumnChoices):
     Attributes:
         count: The number of trips in a row, each of which may be another person's.
         weight: A survey's expansion factor. The row is still one person's, whatever it weighs.
-        split: Marks held-out rows with 1, true or test. It is ignored if there is no such column.
+        split: Marks rows as train, val or test (or 1). It is ignored if there is no such column.
         table: The one sheet, or file in an archive or folder, to read. By default all are.
         day_first: Whether 03/04/2012 is in April (True) or in March (False).
         year_first: Whether 12/04/03 is in 2012.

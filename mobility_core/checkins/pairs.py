@@ -16,6 +16,7 @@ COLUMNS = {
     "category": ("category", "category"),
     "weight": ("trips", "trips"),
     "held_out": ("held_out", "held_out"),
+    "validation": ("validation", "validation"),
 }
 # The columns that all points have, but pairs only if the source fills this role.
 ROLES = {"user": "user", "time": "time", "utc_offset_min": "time", "category": "category"}

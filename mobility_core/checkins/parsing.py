@@ -5,7 +5,7 @@ from mobility_core.checkins.ledger import NO_USER, Ledger
 from mobility_core.checkins.pool import Roles
 from mobility_core.checkins.quantities import CLOCK, clock_seconds, quantity
 from mobility_core.checkins.sample import Table
-from mobility_core.checkins.schema import SCHEMA
+from mobility_core.checkins.schema import SCHEMA, TEST_MARKS, VALIDATION_MARKS
 
 SOLE_TRAVELLER = "traveller"
 UNLISTED = "place that the zones do not list"
@@ -81,8 +81,9 @@ def _end(roles: Roles, rows: Table, prefix: str, time_text: str) -> str:
             typed = column.label if kind == "label" else f"{kind}({column.sql})"
             fields[SCHEMA[role]["saved_as"] or role] = typed
     if roles.split:
-        mark = roles.split.sql
-        fields["held_out"] = f"(flag({mark}) OR trim({mark}) ILIKE 'test') IS TRUE"
+        mark = f"lower(trim({roles.split.sql}))"
+        fields["held_out"] = f"(flag({mark}) OR {mark} IN {TEST_MARKS}) IS TRUE"
+        fields["validation"] = f"({mark} IN {VALIDATION_MARKS}) IS TRUE"
     if roles.utc_offset:
         scale = timezones.minutes_per_unit(roles.utc_offset, roles.lon)
         fields["column_offset"] = f"number({roles.utc_offset.sql}) * {scale}"

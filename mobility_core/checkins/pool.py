@@ -24,7 +24,8 @@ class Roles(SimpleNamespace):
 
     def saved(self) -> list[str]:
         """The optional columns of the saved table that these roles fill."""
-        return [name for role in self.names() if (name := SCHEMA[role]["saved_as"])]
+        saved = [name for role in self.names() if (name := SCHEMA[role]["saved_as"])]
+        return [*saved, "validation"] if self.split else saved
 
 
 class Pool:

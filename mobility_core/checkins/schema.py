@@ -122,7 +122,7 @@ class ColumnChoices:
         DILUTION,
         type="number",
     )
-    split: str | None = _role("Held out", type="flag", saved_as="held_out")
+    split: str | None = _role("Split, such as train or test", type="flag", saved_as="held_out")
 
 
 SCHEMA = {each.name: each.metadata for each in fields(ColumnChoices)}
@@ -131,3 +131,8 @@ ROLES: dict[str, str] = {role: facts["label"] for role, facts in SCHEMA.items()}
 # The saved table always has the first of these, and each of the others if a role fills it.
 COLUMNS = ["user", "time", "lat", "lon", "utc_offset_min", "category", "linked"]
 OPTIONAL_COLUMNS = list(dict.fromkeys(f["saved_as"] for f in SCHEMA.values() if f["saved_as"]))
+OPTIONAL_COLUMNS += ["validation"]  # only if the column of the split marks such rows
+
+# What the column of a split may say, in any case. Whatever else it says means training.
+TEST_MARKS = ("1", "1.0", "true", "test", "testing")
+VALIDATION_MARKS = ("val", "valid", "validation", "dev")

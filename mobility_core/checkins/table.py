@@ -42,8 +42,8 @@ class CheckIns:
     `to_frame` and the file at `path` have the columns `user`, `time` (UTC), `lat`, `lon`,
     `utc_offset_min`, `category` and `linked`, which is true where a row and the one before it form
     a transition. A trip is two rows. A survey's rows also have a `weight`, and where the source has
-    them there are `place` (its own id), `place_name` and `held_out`. Without people, each trip has
-    a `user` of its own and `n_users` is 0; without times, `start` and `end` are None.
+    them there are `place` (its own id), `place_name`, `held_out` and `validation`. Without people,
+    each trip has a `user` of its own and `n_users` is 0; without times, `start` and `end` are None.
 
     A table of counts has a row per pair instead: `origin_lat`, `origin_lon`, `destination_lat`,
     `destination_lon` and `trips`. Only where the source has them are there the ids `origin` and
@@ -150,6 +150,12 @@ class CheckIns:
     def has_weights(self) -> bool:
         """Whether the `points` have a `weight`: a count of trips, or a survey's weight."""
         return self.is_counts or self.weighted
+
+    @cached_property
+    def marks_validation(self) -> bool:
+        """Whether the column of the split names validation rows, besides those for testing."""
+        with self.path.open("rb") as file:
+            return "validation" in pq.read_schema(file).names
 
     @property
     def n_points(self) -> int:

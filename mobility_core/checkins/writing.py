@@ -73,6 +73,8 @@ def write_table(
     start, end = (datetime.fromtimestamp(0, UTC) + timedelta(microseconds=us) for us in span_us)
     weighted = "weight" in columns
     points = ledger.db.table("checkins").select(*COLUMNS, *roles.saved())
+    if roles.split and not ledger.has("FROM checkins WHERE validation"):
+        points = points.select("* EXCLUDE validation")
     return CheckIns(
         path=Path(),
         fingerprint=fingerprint(points, weighted, zones if file else None),

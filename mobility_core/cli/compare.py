@@ -57,8 +57,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--split",
         metavar="X",
-        help="hold out the rows from this date on, or where this column of the rows or of the "
-        "zones is 1, true or test",
+        help="hold out the rows from this date on; or a column of the rows or of the zones that "
+        "says train, val or test (or 1, or true)",
     )
     parser.add_argument(
         "--balanced", action="store_true", help="scale counts to each zone's arrivals as well"

@@ -27,7 +27,6 @@ from mobility_core.space.rings import Rings
 from mobility_core.space.zones import Zones
 from mobility_core.storage import Scratch, connect
 
-LEARNED = (Part.TRAIN, Part.VALIDATION)
 MOST_PLACES = 50_000  # of a file's own, which cannot be made larger as cells can
 VALIDATION_SHARE = 0.2  # of the trips in a table of counts, where no zone is held out
 LONGEST_NAME = 100
@@ -53,7 +52,8 @@ class Dataset(DatasetSettings):
     `time_bins` is the number of intervals into which the gaps between check-ins are sorted.
     `protocol` says what is held out: "all" (nothing), "future", "people", "mssrm-paper", "venues".
     `split` replaces what the `protocol` holds out: the rows from a date on, or those for which
-    a column of the rows or of the zones is 1, true or "test".
+    a column of the rows or of the zones is 1, true or "test". If the column also says "val" or
+    "validation", those rows choose the models' settings, and no model learns from them.
     With `within`, a column of the zones, trips end in the region where they start, and others are
     left out. `costs` is a file of a cost for each pair of zones, which replaces distance; `cost`
     names its column or matrix. `cost_table`, `cost_decimal`, `cost_origins` and `cost_lookup` say
@@ -154,10 +154,10 @@ class Dataset(DatasetSettings):
 
     @cached_property
     def visitors(self) -> Ints:
-        """The people who were in each cell, in the rows that are not held out."""
+        """The people who were in each cell, in the rows that models learn from."""
         visited = self.query(
             f"SELECT cell, {self.people_sql(VISITOR)} AS people FROM visits "
-            f"WHERE part < {Part.TEST} GROUP BY cell"
+            f"WHERE part <= {max(self.holdout.learned)} GROUP BY cell"
         ).df()
         return np.bincount(visited["cell"], visited["people"], len(self.cells)).astype(int)
 
@@ -199,13 +199,13 @@ class Dataset(DatasetSettings):
         `by_person` keeps each person's counts apart, if the data `knows_people`.
         `one_in=10` counts only every tenth person.
         """
-        learned = LEARNED if self.holdout.learns_validation else [Part.TRAIN]
-        asked = set(parts or learned).intersection(LEARNED)
+        parts = parts or self.holdout.learned
+        asked = set(parts) - {Part.TEST}
         if self.checkins.is_counts and self.sampling_unit == "trips" and len(asked) == 1:
             random = np.random.default_rng(self.seed)
             return self.transitions().split(VALIDATION_SHARE, random)[asked.pop()]
         person = "person" if by_person and self.knows_people else "0"
-        rows = f"linked AND collective_part IN {[int(part) for part in parts or learned]}"
+        rows = f"linked AND collective_part IN {[int(part) for part in parts]}"
         if one_in > 1:
             rows += f""" AND person IN (
                 SELECT person FROM visits WHERE {rows} GROUP BY person
@@ -236,13 +236,13 @@ class Dataset(DatasetSettings):
     @cached_property
     def category_shares(self) -> csr_array:
         """(cells, categories): each cell's visitors by the kind of place, from learned rows."""
-        learned = Part.TEST if self.holdout.learns_validation else Part.VALIDATION
+        learned = max(self.holdout.learned)
         cell, category, share = map(
             np.asarray,
             self.query(
                 f"""SELECT cell, category, count(DISTINCT person)
                        / sum(count(DISTINCT person)) OVER (PARTITION BY cell)
-                FROM visits WHERE part < {learned} AND category >= 0 GROUP BY cell, category"""
+                FROM visits WHERE part <= {learned} AND category >= 0 GROUP BY cell, category"""
             )
             .fetchnumpy()
             .values(),

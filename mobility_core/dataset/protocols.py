@@ -31,7 +31,12 @@ class Protocol:
     cleaned: bool = True  # whether files are read with duplicates and impossible jumps removed
     grid: tuple[int, int] | None = None  # unless cells are chosen otherwise
     by_place: bool = False  # whether the cells are the file's own places
-    learns_validation: bool = True  # whether a model may count those rows too, once it is tuned
+    learns_validation: bool = True  # whether a model may learn from those rows, once it is tuned
+
+    @property
+    def learned(self) -> tuple[Part, ...]:
+        """The parts that a model's counts and weights may come from."""
+        return (Part.TRAIN, Part.VALIDATION) if self.learns_validation else (Part.TRAIN,)
 
     def at_random(self, units: str) -> "Protocol":
         """With no histories to cut, whole people, origins or trips are held out."""

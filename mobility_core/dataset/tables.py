@@ -109,7 +109,7 @@ def _locate(
     database.execute(
         """CREATE TABLE located (row BIGINT, person INTEGER, key BIGINT, time_s DOUBLE,
                                  utc_offset_min SMALLINT, linked BOOLEAN, weight DOUBLE,
-                                 category INTEGER, held_out BOOLEAN)"""
+                                 category INTEGER, held_out BOOLEAN, validation BOOLEAN)"""
     )
     kinds = checkins.points(database).select("category AS name").filter("name IS NOT NULL")
     kinds.distinct().order("name").create("categories")
@@ -118,6 +118,7 @@ def _locate(
     extra = {
         "weight": checkins.has_weights,
         "held_out": "split" in checkins.columns,
+        "validation": checkins.marks_validation,
         "place": by_id,
     }
     columns += [name for name in extra if extra[name]]
@@ -138,7 +139,8 @@ def _locate(
             f"""INSERT INTO located
                 SELECT row, person, key, epoch_us(time) / 1e6, utc_offset_min,
                        linked AND key_before != {OUTSIDE}, {"weight" if extra["weight"] else 1},
-                       category, {"held_out" if extra["held_out"] else "false"}
+                       category, {"held_out" if extra["held_out"] else "false"},
+                       {"validation" if extra["validation"] else "false"}
                 FROM batch WHERE key != {OUTSIDE}"""
         )
     database.unregister("batch")

@@ -1,6 +1,6 @@
 """From the engine's options back to the words of a command."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ def flags_for(options: ReadOptions, data: Dataset, everything: bool = False) -> 
 
     Unless `everything` is asked for, names of places with too few visitors to show are left out.
     """
-    flags = []
+    flags, options = [], replace(options, split=None)  # only the data set's split has an effect
     for name, value in (
         _changed(asdict(options), asdict(ReadOptions()))
         | _changed(data.settings | {"names": {}}, Dataset(data.checkins).settings)

@@ -48,7 +48,7 @@ _law = partial(_counts, all_pairs=True)
 _histogram = partial(Entry, family="counts", all_pairs=True, memorises=True)
 _latent = partial(Entry, family="latent", all_pairs=True, version=3)
 _typed = partial(_latent, needs="sequences")
-_network = partial(_personal, family="network", version=2)
+_network = partial(_personal, family="network", version=3)
 _fusion = partial(
     _personal,
     family="fusion",

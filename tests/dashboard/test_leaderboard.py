@@ -1,7 +1,10 @@
 """Models, Scores."""
 
+import numpy as np
+import pandas as pd
+
 from mobility_core.workspace import Job, Status
-from tests.dashboard.driving import findings, new_tab, upload
+from tests.dashboard.driving import findings, labelled, new_tab, upload
 
 
 def scores(app, town_file):
@@ -27,3 +30,15 @@ def test_a_and_b_can_be_scored_alone(app, town_file):
     assert set(tab.dataframe[-1].value["model"]) == {"gravity", "markov", "stay"}
     tab.multiselect(key="scored").set_value([]).run()
     assert set(tab.dataframe[-1].value["model"]) == {"gravity", "markov"}
+
+
+def test_a_column_of_the_file_can_say_what_is_held_out(app, town_file):
+    rows = pd.read_csv(town_file)
+    rows["part"] = np.repeat(["train", "val", "test"], [30, 7, 3])[rows.groupby("user").cumcount()]
+    upload(app, rows.to_csv(index=False).encode())
+    column = labelled(app.selectbox, "Split, such as train or test")
+    column.set_value(column.options.index("part"))
+    labelled(app.button, "Read again").click().run()
+    app.switch_page("views/compare.py").run().segmented_control(key="compare").set_value("scores")
+    [caption] = [each.value for each in app.run().caption if "held out" in each.value]
+    assert "validation only choose settings. That leaves 90 " in caption

@@ -10,7 +10,7 @@ import pytest
 import mobility_core as mc
 from mobility_core.cli import main
 from mobility_core.dataset import Part
-from tests.making import lisbon_zones
+from tests.making import START, lisbon_zones, quick_fit
 
 OWN = """
 from dataclasses import dataclass
@@ -171,3 +171,40 @@ def test_a_column_of_the_rows_holds_out_those_that_it_marks(town_file, tmp_path,
     rows.assign(fold=np.where(tested, "test", "train")).to_csv(tmp_path / "t.csv", index=False)
     found = compare(tmp_path / "t.csv", capsys, "--models", "markov", "--split", "fold", "--json")
     assert json.loads(found)["data"]["test_targets"] == tested.sum()
+
+
+def three_parts(marks):
+    """Training rows go round places 0, 1 and 2. The others go round 0, 3 and 2."""
+    rows = [
+        (user, START + pd.Timedelta(hours=n), 0.5, 10 + place / 50, marks[max(n // 30 - 1, 0)])
+        for user in "abcdef"
+        for n, place in enumerate([0, 1, 2] * 20 + [0, 3, 2] * 20)
+    ]
+    table = pd.DataFrame(rows, columns=["user", "time", "lat", "lon", "part"])
+    return mc.Dataset(mc.read_checkins(table, mc.ReadOptions(split="part")), 1, split="part")
+
+
+@pytest.mark.parametrize("marks", [("train", "val", "test"), ("Train", " Validation", "TEST")])
+def test_a_column_names_all_three_parts(marks):
+    data = three_parts(marks)
+    assert data.parts.tolist() == ([0] * 60 + [1] * 30 + [2] * 30) * 6
+    assert data.transitions().count.sum() == 59 * 6
+
+
+@pytest.mark.parametrize("name", ["popularity", "markov", "markov-paper", "affinity", "mssrm"])
+def test_no_model_learns_a_move_that_only_validation_rows_make(name):
+    data = three_parts(["train", "val", "test"])
+    chances = np.exp(quick_fit(name, data).log_probabilities(mc.Queries.after(data.sequences, 57)))
+    assert chances[0, 3] <= chances[0].min() * 1.5 + 1e-3
+
+
+def test_a_column_of_the_zones_names_all_three_parts(town, tmp_path):
+    path = lisbon_zones(tmp_path / "zones.json")
+    zones = json.loads(path.read_text())
+    for n, zone in enumerate(zones["features"]):
+        zone["properties"]["fold"] = ["train", "val", "test"][n % 3]
+    path.write_text(json.dumps(zones))
+    data = replace(town, cell_km=None, zones=path, split="fold")
+    fold = data.cells.attributes["fold"]
+    assert set(fold[data.transitions(Part.VALIDATION).origin]) == {"val"}
+    assert set(fold[data.transitions().origin]) == {"train"}

@@ -57,12 +57,14 @@ class NetworkModel(Schedule, Model):
             self._pretrain(network, data, stage(progress, 0, 0.03))
             person = self._person(data.sequences)
             trainer = Trainer(network, self._schedule(), data.sequences, person, data.seed)
-            trainer.run(train, validation, stage(progress, 0.03, 1))
+            # Once the validation rows have served their purpose, they are people's latest news.
+            latest = validation if data.holdout.learns_validation else validation[:0]
+            trainer.run(train, validation, latest, stage(progress, 0.03, 1))
         return trainer
 
     def _regulars(self, data: Dataset) -> Texts:
         """The people who get weights of their own, sorted."""
-        learned = data.sequences.person[data.targets(Part.TRAIN, Part.VALIDATION)]
+        learned = data.sequences.person[data.targets(*data.holdout.learned)]
         people, n_targets = np.unique(learned, return_counts=True)
         most = MOST_PERSONAL_WEIGHTS // len(self.domain.cells)
         return np.sort(data.users[people[np.argsort(-n_targets, kind="stable")[:most]]])

@@ -85,8 +85,8 @@ class Trainer:
             Adam(personal, schedule.personal_learning_rate),
         ]
 
-    def run(self, train: Ints, validation: Ints, progress: Progress) -> None:
-        """Both arguments are rows of the sequences that are to be predicted."""
+    def run(self, train: Ints, validation: Ints, latest: Ints, progress: Progress) -> None:
+        """Each is rows of the sequences to predict. The `latest` get one slow pass at the end."""
         # A small file gets small batches, or an epoch would be too few steps to learn from.
         self.batch_size = min(self.schedule.batch_size, max(len(train) // 30, 32))
         epoch_steps = len(self._epoch(train)[1])
@@ -119,10 +119,9 @@ class Trainer:
 
         self.network.load_state_dict(best)
         self.epoch_seconds = seconds / steps * epoch_steps
-        # The validation rows have served their purpose, and are each person's latest news.
-        if len(validation):
-            last = min(len(self._epoch(validation)[1]), budget // 10 + 1)
-            for step, (batch, target) in enumerate(islice(self._endless(validation), last)):
+        if len(latest):
+            last = min(len(self._epoch(latest)[1]), budget // 10 + 1)
+            for step, (batch, target) in enumerate(islice(self._endless(latest), last)):
                 progress(0.95 + 0.05 * step / last, "Learning from the validation rows")
                 self._step(batch, target)
 
