@@ -20,6 +20,7 @@ from mobility_core.evaluation import summarise
 from mobility_core.exports.formats import Writer, files_of, forecast_files, format_for, most_listed
 from mobility_core.exports.geojson import to_geojson
 from mobility_core.exports.simulated import shareable_people, write_checkins
+from mobility_core.exports.time_shares import TIME_SHARES, export_time_shares
 from mobility_core.flows.flows import Flows
 from mobility_core.models import Model, entry_of
 from mobility_core.models.flows import model_flows
@@ -88,9 +89,12 @@ def export(
     """Write `flows_of` a model or of data, and return notes on what the figures are.
 
     `format` is one of `exports.FORMATS`. By default, the ending decides. For data, `draws` adds so
-    many more matrices from resampled people: inside an .omx file, or else beside `path`.
+    many more matrices from resampled people: inside an .omx file, or else beside `path`. The
+    format "time-shares" is the table of `analysis.time_shares`, with its draws as columns.
     """
     path, source = Path(path), Dataset(model) if isinstance(model, CheckIns) else model
+    if format == TIME_SHARES:
+        return export_time_shares(source, path, after, everything, draws)
     format = format_for(path, format)
     if not 0 <= draws <= MOST_DRAWS:
         raise InputError(f"Ask for 0 to {MOST_DRAWS:,} draws.")

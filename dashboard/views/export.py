@@ -6,11 +6,27 @@ import streamlit as st
 
 from dashboard.state import session
 from dashboard.widgets import controls, downloads, fitting, horizons, slice_picker
-from dashboard.widgets.tables import shares_everything
-from mobility_core import DEFAULT_MODEL, MODELS
+from dashboard.widgets.errors import message_of
+from dashboard.widgets.tables import button, shares_everything
+from mobility_core import DEFAULT_MODEL, MODELS, Dataset, InputError
 from mobility_core.exports import FORMATS, sharing
+from mobility_core.exports.time_shares import SUMMARY, counted_shares
 from mobility_core.figures import report
+from mobility_core.memo import memoized
 from mobility_core.workspace import Fit
+
+
+def offer_time_shares(data: Dataset) -> None:
+    draws = st.number_input("Draws", 0, 100, 20, help="Each is from a resample of the people.")
+    try:
+        content, notes = memoized(counted_shares, data, shares_everything(), draws)
+    except InputError as error:
+        st.info(message_of(error))
+        return
+    label = f"**counted-time-shares.csv**: {SUMMARY}"
+    button(label, lambda: content, "counted-time-shares.csv", type="secondary")
+    st.caption(controls.plain(" ".join(notes)))
+
 
 st.title("Export", anchor=False)
 opened, file, everything = session.current_dataset(), session.current_file(), shares_everything()
@@ -61,7 +77,13 @@ with right:
     st.subheader("Flows", anchor=False)
     sources = {"counted": "As counted", "model": "A model's estimate"}
     usual = "counted" if opened.words.move == "trip" else "model"
-    if controls.switch("Flows", "flows", sources, usual) == "counted":
+    if opened.data.has("sequences"):
+        sources["shares"] = "Residents' time"
+    source = controls.switch("Flows", "flows", sources, usual)
+    if source == "shares":
+        offer_time_shares(opened.data)
+        st.stop()
+    if source == "counted":
         when = controls.select("When", "interval", horizons.times(opened, with_gaps=True))
         meaning = "Each is from a resample of the people, and together they show the uncertainty."
         draws = st.number_input("Extra matrices", 0, 100, help=meaning)

@@ -1,56 +1,105 @@
 """Where each place's residents spend their time, which is what epidemic models take."""
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
 from mobility_core.analysis.simulation import Simulation
 from mobility_core.analysis.uncertainty import LEVEL
-from mobility_core.arrays import Floats
+from mobility_core.arrays import Bools, Floats, Ints, sum_by
+from mobility_core.dataset import Dataset
 from mobility_core.dataset.declarations import declare
-from mobility_core.durations import DAY, HOUR
-from mobility_core.errors import InputError
-from mobility_core.flows.trimming import WELL_OBSERVED
+from mobility_core.dataset.flows import other_id
+from mobility_core.dataset.homes import homes_of, time_by_place
+from mobility_core.durations import DAY
+from mobility_core.errors import InputError, check_whole_number
+from mobility_core.flows.trimming import WELL_OBSERVED, numbered, trimmed
+from mobility_core.space.cells import Cells
 
-NIGHT_S = 5 * HOUR  # from midnight
 FEWEST_RESIDENTS = 20  # with fewer, a home's shares are noise
 RANGE_DRAWS, MOST_DRAWS = 100, 1000
+OTHER = -1  # the destination of the time that is pooled
 
 
-def time_shares(simulation: Simulation, draws: int = 0, seed: int = 0) -> pd.DataFrame:
+def time_shares(
+    source: Dataset | Simulation, draws: int = 0, seed: int = 0, moved_to: Ints | None = None
+) -> pd.DataFrame:
     """The `share` of their time that the residents of each `home` spend at each `destination`.
 
-    A person stays where they checked in until they next do, and lives where they spend most of
-    their nights. A home's shares add up to 1, and pairs with no time have no row. `residents` is
-    the number of simulated people behind them.
+    The people are the real ones of a data set, or simulated ones. A person stays where they
+    checked in until they next do. A real one lives where they spend most nights of their whole
+    history, and needs two check-ins. Each of the `residents` counts equally, or by their weight in
+    a survey. A home's shares add up to 1, and pairs with no time have no row.
 
-    Each of the columns `draw_1` and so on is another such matrix. Draws vary as much as the shares
-    would between samples of as many people as the real file has. `low` and `high` are their 90%
-    range, which is blank under 20 residents. Neither allows for the model being wrong.
+    Each of the columns `draw_1` and so on is the same table for a resample of the people, of the
+    real file's size. `low` and `high` are their 90% range, which is blank under 20 residents.
+
+    `moved_to` gives another cell for each check-in, as after a closure. Homes stay where they were.
     """
     check_draws(draws)
-    time, cells = _time_by_person(simulation), simulation.domain.cells.to_frame()
-    person, share = time["person"].to_numpy(), time["share"].to_numpy()
-    pairs, pair = np.unique(time["home"] * len(cells) + time["cell"], return_inverse=True)
-    home, destination = np.divmod(pairs, len(cells))
+    if isinstance(source, Dataset):
+        check_histories(source)
+        people, cells, period_s, stands_for = source.sequences, source.cells, float(DAY), 1.0
+        homes, n_checkins = homes_of(people), np.bincount(people.person)
+        weights = sum_by(people.person, source.weights) / n_checkins.clip(1) * (n_checkins > 1)
+        protect = _protected
+    else:
+        people, cells, period_s = source.people, source.domain.cells, source.days * DAY
+        homes, weights = homes_of(people), np.ones(len(people.users))
+        stands_for = min(source.n_real / len(people.users), 1)
+        protect = partial(_named, is_named=source.domain.cell_counts.visitors >= WELL_OBSERVED)
+    if moved_to is not None:
+        people = replace(people, cell=moved_to)
+    time = time_by_place(people, period_s)
+    time = time.assign(home=homes[time["person"]], weight=weights[time["person"]])
+    time = time[time["weight"] > 0]
+    tabulate = partial(_table, cells=cells, stands_for=stands_for, draws=draws, seed=seed)
+    return declare(tabulate(time), lambda _: tabulate(protect(time)))
+
+
+def check_draws(draws: int) -> None:
+    check_whole_number("The number of draws", draws, 0, MOST_DRAWS)
+
+
+def check_histories(data: Dataset) -> None:
+    if reason := data.why_unavailable("sequences"):
+        raise InputError(f"Time shares cannot be counted. {reason}")
+    if data.slice or data.horizon:
+        raise InputError("Time shares are of whole histories, with no slice or horizon.")
+    if not (data.sequences.position > 0).any():
+        raise InputError("Time shares need some person with two check-ins or more.")
+
+
+def _table(
+    time: pd.DataFrame, cells: Cells, stands_for: float, draws: int, seed: int
+) -> pd.DataFrame:
+    """From rows of `time_by_place`, with each person's `home` and `weight`."""
+    pairs, pair = np.unique(time[["home", "cell"]].to_numpy(int), axis=0, return_inverse=True)
+    (home, destination), person = pairs.T, time["person"].to_numpy()
+    spent = (time["share"] * time["weight"]).to_numpy()
 
     def shares(weights: Floats) -> Floats:
-        total = np.bincount(pair, weights[person] * share)
-        return total / np.bincount(home, total)[home]
+        total = sum_by(pair, weights[person] * spent)
+        return total / sum_by(home, total)[home]
 
-    # The Bayesian bootstrap, in which a simulated person stands for a part of a real one.
-    n_people, random = len(simulation.people.users), np.random.default_rng(seed)
-    stands_for = min(simulation.n_real / n_people, 1)
+    # The Bayesian bootstrap, in which a simulated person `stands_for` a part of a real one.
+    n_people, random = person.max(initial=0) + 1, np.random.default_rng(seed)
     drawn = np.empty((max(draws, RANGE_DRAWS), len(pairs)), np.float32)
     for each in drawn:
         each[:] = shares(random.gamma(stands_for, size=n_people) + 1e-300)
     low, high = np.quantile(drawn[:RANGE_DRAWS], [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=0)
     residents = np.bincount(time.drop_duplicates("person")["home"])[home]
     low, high = np.where(residents < FEWEST_RESIDENTS, np.nan, [low, high])
-    ends = {"home": cells.iloc[home], "destination": cells.iloc[destination]}
-    table = pd.DataFrame(
+    ids = np.append(cells.ids, other_id(cells.ids))
+    names = np.append(cells.to_frame()["place"], "Other places")
+    return pd.DataFrame(
         {
-            **{end: places["cell"].array for end, places in ends.items()},
-            **{f"{end}_name": places["place"].array for end, places in ends.items()},
+            "home": ids[home],
+            "destination": ids[destination],
+            "home_name": names[home],
+            "destination_name": names[destination],
             "residents": residents,
             "share": shares(np.ones(n_people)),
             "low": low,
@@ -58,32 +107,27 @@ def time_shares(simulation: Simulation, draws: int = 0, seed: int = 0) -> pd.Dat
             **{f"draw_{n + 1}": drawn[n] for n in range(draws)},
         }
     )
-    is_named = simulation.domain.cell_counts.visitors >= WELL_OBSERVED
-    return declare(table, lambda _: table[is_named[home] & is_named[destination]])
 
 
-def check_draws(draws: int) -> None:
-    if not 0 <= draws <= MOST_DRAWS:
-        raise InputError(f"Ask for 0 to {MOST_DRAWS:,} draws, not {draws}.")
+def _protected(time: pd.DataFrame) -> pd.DataFrame:
+    """Without homes of few residents. Time that could single someone out is moved to `OTHER`.
+
+    That is all the time at a place to which few of a home's residents go, and what the two who
+    spend longest at any other place away from home spend above the third.
+    """
+    time = time[time.groupby("home")["person"].transform("nunique") >= WELL_OBSERVED]
+    home, cell, share = (time[name].to_numpy() for name in ("home", "cell", "share"))
+    pair = numbered(home, cell)
+    kept = np.where(home == cell, share, trimmed(share, pair))
+    kept[np.bincount(pair)[pair] < WELL_OBSERVED] = 0
+    once = time.drop_duplicates("person").set_index("person")
+    weights = pd.Series(trimmed(once["weight"].to_numpy(), once["home"].to_numpy()), once.index)
+    time = time.assign(weight=time["person"].map(weights))
+    time = pd.concat([time.assign(share=kept), time.assign(share=share - kept, cell=OTHER)])
+    return time[time["share"] > 0]
 
 
-def _time_by_person(simulation: Simulation) -> pd.DataFrame:
-    """A row per `person` and `cell`: its `share` of their time, and their `home`."""
-    people = simulation.people
-    until_s = np.roll(people.time_s, -1)
-    until_s[people.latest] = simulation.start_s + simulation.days * DAY
-    stay_s = np.maximum(until_s - people.time_s, 1e-3)  # times may be as coarse as dates
-    night_s = _nights_until(people.local_s + stay_s) - _nights_until(people.local_s)
-    rows = {"person": people.person, "cell": people.cell, "stay_s": stay_s, "night_s": night_s}
-    time = (
-        pd.DataFrame(rows).astype({"cell": int}).groupby(["person", "cell"], as_index=False).sum()
-    )
-    by_person = time.sort_values(["night_s", "stay_s"]).groupby("person")
-    return time.assign(
-        share=time["stay_s"] / by_person["stay_s"].transform("sum"),
-        home=by_person["cell"].transform("last"),
-    )
-
-
-def _nights_until(local_s: Floats) -> Floats:
-    return local_s // DAY * NIGHT_S + np.minimum(local_s % DAY, NIGHT_S)
+def _named(time: pd.DataFrame, is_named: Bools) -> pd.DataFrame:
+    """Simulated people give away only the places that few real ones visited."""
+    time = time[is_named[time["home"]]]
+    return time.assign(cell=time["cell"].where(is_named[time["cell"]], OTHER))

@@ -1,4 +1,4 @@
-"""Write the counted flows of a file, or those of a fitted model, for other tools."""
+"""Write a file's counted flows or time shares, or a fitted model's flows, for other tools."""
 
 import argparse
 from dataclasses import fields
@@ -9,6 +9,7 @@ from mobility_core.cli.flow_options import add_flow_options
 from mobility_core.cli.options import add_cell_options, add_read_options, checkins_of, dataset_of
 from mobility_core.cli.output import add_json_option, add_sharing_option, print_json, progress_bar
 from mobility_core.exports import FORMATS
+from mobility_core.exports.time_shares import SUMMARY, TIME_SHARES
 from mobility_core.models.files import is_model_file
 
 
@@ -18,9 +19,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--after", metavar="2h", help="the time between check-ins (default: any)")
     parser.add_argument(
         "--format",
-        choices=FORMATS,
+        choices=[*FORMATS, TIME_SHARES],
         help="; ".join(f"{name}: {each.summary}" for name, each in FORMATS.items())
-        + " (default: by the ending of FILE)",
+        + f"; {TIME_SHARES}: {SUMMARY} (default: by the ending of FILE)",
     )
     parser.add_argument(
         "--draws", type=int, default=0, metavar="N", help="also write N from resampled people"

@@ -7,6 +7,7 @@ from mobility_core.workspace import Upload, default_home
 from sample_data import COMMUTE_ZONES, COMMUTES
 from tests.dashboard.driving import html_of, labelled, new_tab, upload
 from tests.exports.test_protection import town
+from tests.making import checkins, hourly
 
 
 def offered(app):
@@ -44,3 +45,14 @@ def test_where_one_person_made_most_stays_the_page_gives_the_exported_chance(app
     model, export = html_of(app, "aside")[:2]
     assert model.count(f">{chance:.0%}<") == export.count(f">{chance:.0%}<") == 1
     assert chance < mc.flows_of(data, everything=True).staying[cell] - 0.2
+
+
+def test_time_shares_are_offered_only_where_five_people_share_a_home(app):
+    crowd = {f"p{n}": hourly(0, 30, 0) for n in range(5)}
+    for people, is_offered in ((crowd, True), ({"a": hourly(0, 30, 0)}, False)):
+        rows = checkins(**people).to_frame()[["user", "time", "lat", "lon"]]
+        upload(app, rows.to_csv(index=False).encode())
+        app.switch_page("views/export.py").run()
+        labelled(app.segmented_control, "Flows").set_value("shares").run()
+        assert ("counted-time-shares.csv" in offered(app)) == is_offered
+    assert "larger cells" in app.info[-1].value
