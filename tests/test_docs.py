@@ -42,7 +42,7 @@ def clone(tmp_path, monkeypatch):
 @pytest.fixture
 def small_clone(clone, town_file):
     """With a smaller city, for the examples that train a network."""
-    shutil.copy(town_file, clone / "sample_data/simulated_city.csv.gz")
+    pd.read_csv(town_file).to_csv(clone / "sample_data/simulated_city.csv.gz", index=False)
     return clone
 
 
