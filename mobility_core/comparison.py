@@ -13,7 +13,6 @@ from mobility_core.dataset.declarations import about_no_one
 from mobility_core.errors import InputError, check_whole_number
 from mobility_core.evaluation import evaluate, flow_scores, held_out_flows, summarise
 from mobility_core.evaluation.leaks import fit_without_leaks
-from mobility_core.evaluation.metrics import mean_scores
 from mobility_core.evaluation.predictions import Predictions
 from mobility_core.models import Model
 from mobility_core.progress import Progress, silent, stage
@@ -69,7 +68,7 @@ class Comparison:
                 report = stage(progress, len(scores) / n_runs, (len(scores) + 1) / n_runs)
                 model, rows = _score(each, seeded, known, _titled(report, name))
                 results[name].append(rows.assign(seed=seed))
-                scores[name, seed] = summarise(model, rows) | _first_visits(rows)
+                scores[name, seed] = summarise(model, rows)
                 if counted and not isinstance(model, Predictions):  # which answers only for rows
                     scores[name, seed] |= flow_scores(held_out_flows(model, seeded, balanced))
         by_seed = pd.DataFrame.from_dict(scores, orient="index").rename_axis(["model", "seed"])
@@ -108,11 +107,6 @@ def _score(
             raise InputError(f"{_name(contender)} must be a subclass of mobility_core.Model.")
         model = fit_without_leaks(unfitted, data, stage(progress, 0, 0.8))
     return model, evaluate(model, data, stage(progress, 0.8, 1), elapsed_known=known)
-
-
-def _first_visits(rows: pd.DataFrame) -> dict[str, float]:
-    new = rows[rows["kind"] == "new place"]
-    return {"first_visit_recall@10": mean_scores(new)["recall@10"]}
 
 
 def _titled(progress: Progress, name: str) -> Progress:

@@ -25,6 +25,7 @@ class Choices:
 
     # Live
     venues: bool = False  # whether to predict the file's own places, whatever the other pages use
+    new_places: bool = False  # whether to rank only those that the person has not been to
     when: str = ""  # the time of the next check-in, as it was typed
     history: str = ""
     person: str = ""

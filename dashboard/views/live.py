@@ -93,6 +93,9 @@ with following:
         day = histories.choose_day(data)
         untimed, route = day.query, day.cells[: day.step + 2][-TRAIL - 2 :]
 history, here = untimed.sequences, int(untimed.sources[0])
+only_new = controls.toggle(
+    "Only new places", "new_places", "Rank the places that this person has not been to."
+)
 answer = st.container()
 found = {each: fitting.early(data, each) for each in dict.fromkeys([name, rival])}
 models = {each: model for each, model in found.items() if model}
@@ -117,16 +120,22 @@ if day and cells.has_areas:  # the camera holds still while the day is played
     seen = [*visited, *day.expected(model)] if model else visited
     drawn = replace(drawn, bounds=camera.around(cells, seen, always=visited))
 if model:
-    table = analysis.where_next(model, query)
-    best = table.nlargest(top, "probability")
-    likely = analysis.likely_cells(model, query, level).tolist() if level else []
-    drawn = replace(drawn, values=table["probability"], ranked=best.index.tolist(), outlined=likely)
+    unvisited = analysis.new_places(model, query)
+    only_new = only_new and unvisited["probability"].sum() > 0
+    answer_to = analysis.new_places if only_new else analysis.where_next
+    table, column = answer_to(model, query), "if_new" if only_new else "probability"
+    chances = table[column]
+    best = chances.nlargest(top)
+    title = "Chance of being next, if the place is new" if only_new else "Chance of being next"
+    shown, scale = chances, replace(drawn.scale, title=f"{title}, by {name}")
     if not cells.has_areas:
-        shown = table["probability"].nlargest(CANDIDATES)
+        shown = chances.nlargest(CANDIDATES)
         shown = shown[shown > shown.max() / 1000]
-        title = f"Chance of being next, for the first {len(shown)} by {name}"
+        title = f"{title}, for the first {len(shown)} by {name}"
         scale = Scale(title, shown.min() / 3, shown.max(), percent)  # the palest would not show
-        drawn = replace(drawn, values=shown.reindex(table.index), scale=scale)
+    likely = analysis.likely_cells(model, query, level).tolist() if level and not only_new else []
+    values = shown.reindex(range(len(cells)))
+    drawn = replace(drawn, values=values, scale=scale, ranked=best.index.tolist(), outlined=likely)
 if drawn.marked != truth:
     note = "Blue: here, and the place that you asked about."
 elif day:
@@ -152,29 +161,32 @@ def expected(cell: int) -> str:
 
 
 with answer:
-    first, chance = best.index[0], percent(best["probability"].iloc[0])
-    sentence = f"At {{}}, {name} expects {{}} {then} ({chance})."
+    first, if_new = best.index[0], "if the place is new to them, " if only_new else ""
+    sentence = f"At {{}}, {if_new}{name} expects {{}} {then} ({percent(best[first])})."
     panel.finding(sentence, described(here), expected(first))
-    figures = {"Chance": best["probability"].map(percent)}
+    panel.aside(
+        "The chance that they go somewhere new to them is {}.",
+        percent(unvisited["probability"].sum()),
+    )
+    figures = {"If new" if only_new else "Chance": best.map(percent)}
     if is_timed:
-        anytime = analysis.where_next(model, untimed)["probability"]
+        anytime = answer_to(model, untimed)[column]
         panel.aside(
             f"Not told when, it expects {{}} ({percent(anytime.max())}).",
             expected(anytime.idxmax()),
         )
         figures["Any time"] = anytime[best.index].map(percent)
     if day:
-        true_chance = table["probability"][day.truth]
-        rank = f"{(table['probability'] >= true_chance).sum():,} of {len(cells):,}"
-        panel.aside(
-            f"{format_duration(day.gap_s)} later they really went to {{}}, which it ranked {{}}, "
-            "at {}.",
-            described(day.truth),
-            rank,
-            percent(true_chance),
-        )
-    away = [kilometres(km) if km else "here" for km in best["distance_km"]]
-    panel.places(opened, drawn, figures | {"Away": away}, best["probability"])
+        went = f"{format_duration(day.gap_s)} later they really went to {{}}"
+        if day.truth in chances.index:
+            rank = f"{(chances >= chances[day.truth]).sum():,} of {len(chances):,}"
+            went += ", a first visit" if day.truth in unvisited.index else ""
+            sentence = f"{went}, which it ranked {{}}, at {{}}."
+            panel.aside(sentence, described(day.truth), rank, percent(chances[day.truth]))
+        else:
+            panel.aside(f"{went}, where they had been before.", described(day.truth))
+    away = [kilometres(km) if km else "here" for km in table["distance_km"][best.index]]
+    panel.places(opened, drawn, figures | {"Away": away}, best)
     if day:
         show_score(day, models, top, is_timed)
 tables.download(table, f"prediction-{name}", data)

@@ -33,6 +33,13 @@ COLUMNS: dict[str, Any] = {
     "mean_length": NumberColumn("Mean length", format="%.2f"),
     "observed_mean_length": NumberColumn("Observed", format="%.2f"),
     "calibration_error": NumberColumn("Calibration error", format="%.3f"),
+    "new_place_recall@10": NumberColumn(
+        "Recall@10 among new places",
+        format="%.3f",
+        help="For first visits, ranked among the places that the person had not been to",
+    ),
+    "first_visit_recall@10": NumberColumn("Recall@10 of first visits", format="%.3f"),
+    "new_place_calibration_error": NumberColumn("Calibration error of new", format="%.3f"),
     "parameters": NumberColumn("Parameters", format="compact"),
     "fit_seconds": NumberColumn("Fit (s)", format="%.1f"),
 }

@@ -15,7 +15,13 @@ from mobility_core.analysis.observed import (
     typical_intervals,
 )
 from mobility_core.analysis.plans import Scenario
-from mobility_core.analysis.prediction import if_moving, likely_cells, predict, where_next
+from mobility_core.analysis.prediction import (
+    if_moving,
+    likely_cells,
+    new_places,
+    predict,
+    where_next,
+)
 from mobility_core.analysis.regionalisation.regions import Regions, regions
 from mobility_core.analysis.residents import time_shares
 from mobility_core.analysis.scenarios import what_if
@@ -56,6 +62,7 @@ __all__ = [
     "likely_cells",
     "margins",
     "memberships",
+    "new_places",
     "observed_from",
     "observed_moves",
     "observed_to",

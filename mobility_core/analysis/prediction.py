@@ -77,6 +77,18 @@ def with_chances(cells: Cells, source: int, probability: Floats) -> pd.DataFrame
     )
 
 
+def new_places(model: Model, query: Queries) -> pd.DataFrame:
+    """The rows of `where_next` for the cells that the person has not been to, likeliest first.
+
+    Their `probability` adds up to the chance that the next place is new. `if_new` is the
+    probability given that it is.
+    """
+    _, visited = query.sequences.visited(query.rows)
+    table = where_next(model, query).drop(index=visited, columns="if_moving")
+    table["if_new"] = table["probability"] / (table["probability"].sum() or 1)
+    return declare(table.sort_values("probability", ascending=False, kind="stable"), PERSONAL)
+
+
 def likely_cells(model: Model, query: Queries, level: float = 0.8) -> Ints:
     """The numbers of the fewest cells whose chances add up to about `level`, for one query."""
     return np.flatnonzero(likely_sets(model.log_probabilities(query), level)[0])

@@ -24,7 +24,7 @@ from mobility_core.cli.options import (
 from mobility_core.cli.output import add_json_option, note, print_json, progress_bar
 from mobility_core.comparison import Comparison, Contender
 from mobility_core.dataset import PROTOCOLS
-from mobility_core.evaluation import breakdown, leaderboard
+from mobility_core.evaluation import among_new_places, breakdown, leaderboard
 from mobility_core.evaluation.predictions import rows_table
 from mobility_core.evaluation.ranking import Results
 from mobility_core.exports import score_tables
@@ -185,6 +185,11 @@ def _in_full(table: pd.DataFrame, results: Results) -> dict[str, Any]:
         board = leaderboard(results, average).set_index("metric").replace(np.nan, None)
         for name, rows in board.groupby("model"):
             models[name][average.replace("-", "_")] = rows.drop(columns="model").to_dict("index")
+    if "new_place_recall@10" in table.dropna(axis=1):
+        new = {name: among_new_places(rows) for name, rows in results.items()}
+        board = leaderboard(new).query("metric not in ['nll', 'error_km']")
+        for name, rows in board.set_index("metric").replace(np.nan, None).groupby("model"):
+            models[name]["among_new_places"] = rows.drop(columns="model").to_dict("index")
     for by in next(iter(results.values())).columns.intersection(["kind", "history"]):
         for name, rows in breakdown(results, by).set_index("group").groupby("model"):
             models[name][f"by_{by}"] = rows.drop(columns="model").to_dict("index")

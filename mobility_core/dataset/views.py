@@ -127,6 +127,29 @@ class Sequences:
         """`time_s` as timestamps in UTC."""
         return pd.to_datetime(np.rint(self.time_s * 1e6), unit="us", utc=True)
 
+    @cached_property
+    def is_first_visit(self) -> Bools:
+        """Whether each row is its person's first in that cell."""
+        visit = self.person.astype(np.int64) * (self.cell.max() + 1) + self.cell
+        return ~pd.Index(visit).duplicated()
+
+    @cached_property
+    def _first_visits(self) -> Ints:
+        return np.flatnonzero(self.is_first_visit)
+
+    def n_visited(self, rows: Ints) -> Ints:
+        """How many cells the person has been to, up to and including each of `rows`."""
+        start = np.searchsorted(self._first_visits, self.first[rows])
+        return np.searchsorted(self._first_visits, rows, "right") - start
+
+    def visited(self, rows: Ints) -> tuple[Ints, Ints]:
+        """Those cells, as pairs of a position in `rows` and a cell."""
+        sizes = self.n_visited(rows)
+        position = np.repeat(np.arange(len(rows)), sizes)
+        nth = np.arange(len(position)) - (np.cumsum(sizes) - sizes)[position]
+        start = np.searchsorted(self._first_visits, self.first[rows])
+        return position, self.cell[self._first_visits[start[position] + nth]]
+
     def people_among(self, users: Texts) -> Ints:
         """Each row's person as a position in the sorted `users`, or -1 if not among them."""
         position = np.searchsorted(users, self.users)

@@ -92,21 +92,28 @@ def reliability(results: pd.DataFrame) -> pd.DataFrame:
     A row per tenth of probability, with the mean `confidence` (the probability given to the first
     choice), the `accuracy` (how often it was right) and the number of `targets`.
     """
-    confidence = results["confidence"]
-    tenth = np.minimum(confidence * CONFIDENCE_BINS // 1, CONFIDENCE_BINS - 1)
-    values = results[["confidence"]].assign(accuracy=target_scores(results)["recall@1"])
+    return calibration(results, results["confidence"], target_scores(results)["recall@1"])
+
+
+def calibration(results: pd.DataFrame, chance: pd.Series, happened: pd.Series) -> pd.DataFrame:
+    """The table of `reliability`, for any event with a stated `chance` at each target."""
+    tenth = np.minimum(chance * CONFIDENCE_BINS // 1, CONFIDENCE_BINS - 1)
+    values = pd.DataFrame({"confidence": chance, "accuracy": happened})
     return group_means(values, trips_of(results), tenth.rename(None))
+
+
+def calibration_error(bins: pd.DataFrame) -> float:
+    """The expected calibration error, of a table from `calibration`."""
+    return float(np.average((bins["confidence"] - bins["accuracy"]).abs(), weights=bins["targets"]))
 
 
 def overall_scores(results: pd.DataFrame) -> dict[str, float]:
     """The metrics that belong to the whole set of targets, and so have no per-person form."""
-    bins = reliability(results)
-    gap = (bins["confidence"] - bins["accuracy"]).abs()
     observed = trips_of(results)
     matched = observed * results["flow_overlap"]
     # The model sends as many trips as were observed. The rest go where none are left to match.
     modelled = np.r_[matched, observed.sum() - matched.sum()]
     return {
         "cpc": common_part(np.r_[observed, 0], modelled),
-        "calibration_error": float(np.average(gap, weights=bins["targets"])),
+        "calibration_error": calibration_error(reliability(results)),
     }

@@ -7,12 +7,13 @@ from scipy.sparse import csr_array
 from mobility_core.arrays import Ints, renumber
 from mobility_core.dataset import Dataset, Part, Queries, Sequences
 from mobility_core.errors import InputError
+from mobility_core.evaluation.first_visits import NEW_PLACE, first_visit_scores, new_place_outcomes
 from mobility_core.evaluation.metrics import mean_scores, outcomes, overall_scores, trips_of
 from mobility_core.models import Model
 from mobility_core.models.registry import registered
 from mobility_core.progress import Progress, silent
 
-KINDS = ("stay", "return", "new place")
+KINDS = ("stay", "return", NEW_PLACE)
 
 
 def held_out_queries(
@@ -55,10 +56,13 @@ def evaluate(
     ahead, tied       the cells ranked above it, and level with it (itself included)
     confidence        the probability of the model's first choice
     error_km          from that first choice to the target
+    chance_of_new     the probability of all the cells that the person had not been to
+    visited_ahead, visited_tied   those of `ahead` and `tied` that the person had been to
+    row               the target's row in `data.sequences`, and in `predictions.rows_table`
 
     For counts, a target is a pair: its `origin`, its destination `cell` and its `trips`, which
-    weigh it in every score. Its `kind` is a stay or a move, and it has no `history`. It has a
-    `region` if those are held out, and a `user` only if the file gives one.
+    weigh it in every score. Its `kind` is a stay or a move, and it has no `history` or new
+    places. It has a `region` if those are held out, and a `user` only if the file gives one.
 
     `evaluation.summarise` and `evaluation.leaderboard` turn the table into metrics.
 
@@ -83,6 +87,8 @@ def evaluate(
         asked = by_question[ends[run.start] : ends[run.stop]]
         row = question[asked] - run.start
         blocks.append(outcomes(log_probabilities, row, truth[asked], data.cells))
+        if not data.checkins.is_counts:
+            blocks[-1] |= new_place_outcomes(log_probabilities, row, data.sequences, rows[asked])
         seen = numbered[questions.sources[run]].tocoo()
         chances = np.exp(log_probabilities[seen.row, seen.col], dtype=float)
         np.add.at(modelled, seen.data - 1, chances * np.bincount(row, trips[asked])[seen.row])
@@ -92,12 +98,15 @@ def evaluate(
         rank=scored["ahead"] + (scored["tied"] + 1) / 2,
         flow_overlap=np.minimum(modelled / np.bincount(pair, trips), 1)[pair],
         **scored,
+        row=rows,
     )
 
 
 def summarise(model: Model, results: pd.DataFrame) -> dict[str, float]:
     """Each metric by name, pooled over `evaluate`'s table, and the model's size and fit time."""
     summary = mean_scores(results).to_dict() | overall_scores(results)
+    if "chance_of_new" in results:
+        summary |= first_visit_scores(results)
     summary |= {"parameters": model.n_parameters, "fit_seconds": model.fit_seconds_}
     if hasattr(model, "epoch_seconds_"):
         summary["epoch_seconds"] = model.epoch_seconds_
@@ -150,6 +159,5 @@ def _distinct(model: Model, queries: Queries) -> tuple[Queries, Ints]:
 
 
 def _kinds(sequences: Sequences, rows: Ints) -> Ints:
-    visit = sequences.person.astype(np.int64) * (sequences.cell.max() + 1) + sequences.cell
-    is_new = np.isin(rows, np.unique(visit, return_index=True)[1])
-    return np.select([sequences.cell[rows] == sequences.cell[rows - 1], is_new], [0, 2], 1)
+    stays = sequences.cell[rows] == sequences.cell[rows - 1]
+    return np.select([stays, sequences.is_first_visit[rows]], [0, 2], 1)

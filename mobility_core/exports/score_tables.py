@@ -14,7 +14,7 @@ HEADINGS = {
     "recall@10": "Recall@10",
     "ndcg@10": "NDCG@10",
     "mrr": "MRR",
-    "first_visit_recall@10": "Recall@10, first visits",
+    "new_place_recall@10": "Recall@10 among new places",
 }
 FLOW_HEADINGS = {
     "nll": "NLL",
@@ -30,7 +30,8 @@ _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "±"
 
 def headings(scores: pd.DataFrame) -> dict[str, str]:
     """The scores worth showing, with their titles: a planner's, where there are such."""
-    return FLOW_HEADINGS if "cpc_without_stays" in scores else HEADINGS
+    titles = FLOW_HEADINGS if "cpc_without_stays" in scores else HEADINGS
+    return {score: title for score, title in titles.items() if score in scores}
 
 
 def markdown(scores: pd.DataFrame, caption: str, command: str) -> str:

@@ -1,5 +1,7 @@
 """The Live page."""
 
+from html import escape
+
 import numpy as np
 import pytest
 
@@ -115,3 +117,15 @@ def test_a_time_that_cannot_be_read_is_said_so_and_left_out(live):
     tab = live(when="whenever")
     assert any("is not a time" in each.value for each in tab.caption)
     assert findings(tab) == findings(live(when=""))
+
+
+def test_new_places_get_their_own_chance_and_ranking(live, maps):
+    tab = live(**{"live-a": "personal-mix", "step": "2"})
+    every = maps[-1].numbers
+    tab.toggle(key="new_places").set_value(True).run()
+    is_new = ~np.isnan(maps[-1].numbers)
+    assert not is_new[maps[-1].source]
+    assert f"new to them is <strong>{escape(percent(every[is_new].sum()))}<" in asides(tab)
+    assert maps[-1].numbers[is_new] == pytest.approx(every[is_new] / every[is_new].sum())
+    assert is_new[maps[-1].ranked].all()
+    assert listed(tab)[1][1] == percent(np.nanmax(maps[-1].numbers))
