@@ -23,6 +23,7 @@ MEANINGS = {
     "affinity": "the model's estimate of their tie, smoothed over many pairs",
     "habits": "this person's own past visits",
     "context": "what they just did",
+    "exploration": "how much it appeals as somewhere new",
     "kind of place": "its category, at this hour and after the last one",
     "similar people": "visits by people who share their places",
 }

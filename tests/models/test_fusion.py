@@ -11,7 +11,7 @@ from mobility_core.analysis.sets import likely_sets
 from mobility_core.errors import InputError
 from mobility_core.evaluation import evaluate, held_out_queries
 from mobility_core.models.fusion.candidates import Candidates
-from mobility_core.models.fusion.crowd import Crowd
+from mobility_core.models.fusion.crowd import USAGE, Crowd
 from mobility_core.models.fusion.fusion import Fusion
 from mobility_core.models.fusion.history import History, Window
 from mobility_core.models.fusion.nearness import Nearness
@@ -33,16 +33,17 @@ def test_the_terms_add_up_to_the_log_probabilities(model, town):
     terms = model.terms(queries)
     assert list(terms) == [
         *("distance", "desirability", "affinity", "kind of place", "similar people"),
-        *("habits", "context"),
+        *("habits", "context", "exploration"),
     ]
     assert_allclose(sum(terms.values()), model.log_probabilities(queries), atol=1e-5)
     assert_allclose(terms["desirability"].mean(axis=1), 0, atol=1e-5)
 
 
-def test_context_speaks_only_of_cells_in_the_history(model, town):
+def test_context_speaks_of_cells_in_the_history_and_exploration_of_the_others(model, town):
     history = Sequences.of_one([3, 5, 3, 8], town.domain.end_s + 3600 * np.arange(4))
-    [context] = model.terms(Queries.after(history, 2))["context"]
-    assert_array_equal(np.flatnonzero(context), [3, 5])
+    terms = model.terms(Queries.after(history, 2))
+    assert_array_equal(np.flatnonzero(terms["context"]), [3, 5])
+    assert_array_equal(np.flatnonzero(terms["exploration"] == 0), [3, 5])
 
 
 def test_it_beats_the_models_that_ignore_the_person(model, town):
@@ -71,13 +72,15 @@ def test_a_saved_model_holds_no_ids(model, town):
 
 def test_the_crowd_leaves_out_whoever_asks():
     data = mc.Dataset(checkins(a=hourly(0, 1, 0, 1), b=hourly(0, 2)), cell_km=1)
-    crowd = Crowd.count(data.sequences, Nearness(data.cells).neighbours)
-    maps = crowd.maps(
-        np.array(["a", "b", "new"]), np.zeros(3, int), np.zeros(3), Candidates.every(3, 3)
-    )
+    returns = np.array([0, 0, 1, 1, 0, 0], bool)
+    crowd = Crowd.count(data.sequences, Nearness(data.cells).neighbours, returns)
+    users, due_s = np.array(["a", "b", "new"]), np.full(3, data.sequences.local_s[3])
+    maps = crowd.maps(users, np.zeros(3, int), np.zeros(3), due_s, Candidates.every(3, 3))
     visitors, onward = np.expm1(maps[:, 0]) / 2, np.expm1(maps[:, 2]) / 2
     assert_allclose(visitors, [[1, 0, 1], [1, 1, 0], [2, 1, 1]], atol=1e-6)
     assert_allclose(onward, np.log1p([[0, 0, 1], [0, 2, 0], [0, 2, 1]]), atol=1e-6)
+    for there_when_due_or_returning in np.expm1(maps[:, USAGE]).swapaxes(0, 1) / 2:
+        assert_allclose(there_when_due_or_returning, np.log1p([[0, 0, 0], *2 * [[1, 1, 0]]]), 1e-6)
 
 
 def test_a_window_holds_the_persons_latest_check_ins_only():
@@ -169,6 +172,42 @@ def test_similar_people_point_to_a_place_never_visited():
     terms = Fusion(max_steps=0).fit(data).terms(Queries.after(history, 2))
     assert "kind of place" not in terms
     assert terms["similar people"][0, 3:10].min() > terms["similar people"][0, 10:].max()
+
+
+@pytest.fixture(scope="module")
+def with_a_new_venue():
+    """A model of ten venues, the same with an eleventh in their midst, and their new numbers."""
+    visits = np.random.default_rng(0).choice([0, 1, 2, 3, 4, 6, 7, 8, 9, 10], (30, 12))
+    before, after = (
+        at_venues(each, lambda venue: ("gym", "cafe")[venue % 2]) for each in (visits, [range(11)])
+    )
+    model, position = Fusion(max_steps=0).fit(before), after.cells.ids.get_indexer(before.cells.ids)
+    return model, model.with_places(after.domain, position), position
+
+
+def test_a_venue_that_is_new_since_the_fit_is_predicted_once_it_is_a_habit(
+    with_a_new_venue, tmp_path
+):
+    _, extended, _ = with_a_new_venue
+    hours = 24 * np.arange(21)[:, None] + [8, 18]
+    query = Queries.after(Sequences.of_one([0, 5] * 21, 3600 * hours.ravel()), 40)
+    assert np.exp(extended.log_probabilities(query)[0, 5]) > 0.7
+    mc.save_model(extended, tmp_path / "model.npz")
+    loaded = mc.load_model(tmp_path / "model.npz")
+    assert_array_equal(loaded.log_probabilities(query), extended.log_probabilities(query))
+
+
+def test_the_crowd_is_unchanged_by_a_new_venue(with_a_new_venue):
+    model, extended, position = with_a_new_venue
+    cells, times_s = np.array([1, 8, 6]), model.domain.end_s + 3600 * np.arange(3)
+    before, after = (
+        each._reader(Sequences.of_one(numbers, times_s, "p3")).ask(np.array([2]), np.ones(1))
+        for each, numbers in ((model, cells), (extended, position[cells]))
+    )
+    for name in ("crowd", "peers"):
+        assert_allclose(getattr(after, name)[..., position], getattr(before, name), atol=1e-6)
+        assert not getattr(after, name)[..., 5].any()
+    assert_array_equal(after.held[:, position], before.held)
 
 
 def test_a_history_names_its_categories_in_any_order_or_not_at_all(model, town):

@@ -23,22 +23,24 @@ class Candidates:
         return cls(cell, cell, np.zeros(cell.shape, np.float32))
 
     @classmethod
-    def sample(cls, appeal: Floats, needed: tuple[Ints, Ints], random: np.random.Generator) -> Self:
-        """The `needed` (query, cell) pairs, and others in proportion to `appeal` (queries, cells).
+    def sample(
+        cls, proposal: Floats, needed: tuple[Ints, Ints], random: np.random.Generator
+    ) -> Self:
+        """The `needed` (query, cell) pairs, and others as often as `proposal` (queries, cells).
 
         This is priority sampling: a weighted sum over the sample estimates the sum over all cells
         without bias, so a step of training costs little more for many cells than for few.
         """
-        n_queries, n_cells = appeal.shape
+        n_queries, n_cells = proposal.shape
         size = N_SAMPLED + np.bincount(needed[0]).max()
         if n_cells < 2 * size:
             return cls.every(n_queries, n_cells)
-        turn = (1 - random.random(n_cells, np.float32)) / appeal
-        turn[needed] = 0
-        first = np.argpartition(turn, size, axis=1)[:, : size + 1]
+        priority = (1 - random.random(n_cells, np.float32)) / proposal
+        priority[needed] = 0
+        first = np.argpartition(priority, size, axis=1)[:, : size + 1]
         query, cell = np.arange(n_queries)[:, None], first[:, :-1].copy()
-        chance = np.minimum(appeal[query, cell] * turn[query, first[:, -1:]], 1)
-        column = np.full(appeal.shape, size, np.int32)
+        chance = np.minimum(proposal[query, cell] * priority[query, first[:, -1:]], 1)
+        column = np.full(proposal.shape, size, np.int32)
         column[query, cell] = np.arange(size)
         chance[needed[0], column[needed]] = 1
         return cls(cell, column, -np.log(chance))

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from mobility_core.arrays import Floats, Ints, Texts
+from mobility_core.arrays import Bools, Floats, Ints, Texts
 from mobility_core.dataset import Sequences
 from mobility_core.models.fusion.candidates import Candidates
 from mobility_core.models.fusion.crowd import Crowd
@@ -16,7 +16,6 @@ from mobility_core.models.fusion.crowd import Crowd
 UNKNOWN = 0  # a named category is 1 + its position in `names`
 MOST_CATEGORIES = 500  # rarer ones are unknown
 MOST_PER_CELL = 4
-N_CATEGORY_MAPS = 4  # those of the crowd's maps that need no neighbours
 
 
 class Categories:
@@ -28,8 +27,8 @@ class Categories:
         self._crowd = Crowd(len(self), **counts)
 
     @classmethod
-    def count(cls, sequences: Sequences, shares: csr_array) -> Self:
-        """`shares` is (cells, the categories of `sequences`)."""
+    def count(cls, sequences: Sequences, shares: csr_array, returns: Bools) -> Self:
+        """`shares` is (cells, the categories of `sequences`). `returns` is as in `Crowd.count`."""
         total = shares.sum(axis=0)
         kept = np.sort(np.argsort(-total, kind="stable")[:MOST_CATEGORIES])
         kept = kept[total[kept] > 0]
@@ -44,10 +43,16 @@ class Categories:
         share[cell[main], rank[main]] = entries.data[order[main]]
 
         visits = replace(sequences, cell=_of_rows(sequences, names, held))
-        crowd = Crowd.count(
-            visits if len(names) else visits[:0], np.empty((len(names) + 1, 0), int)
-        )
+        rows = slice(None if len(names) else 0)
+        crowd = Crowd.count(visits[rows], np.empty((len(names) + 1, 0), int), returns[rows])
         return cls(names, held, share, **crowd.arrays)
+
+    def renumbered(self, position: Ints, n_cells: int) -> Self:
+        """As `Crowd.renumbered`. The category of the other cells is unknown."""
+        held = np.full((n_cells, self.held.shape[1]), UNKNOWN)
+        share = np.zeros(held.shape, np.float32)
+        held[position], share[position] = self.held, self.share
+        return type(self)(self.names, held, share, **self._crowd.arrays)
 
     def __len__(self) -> int:
         return len(self.names) + 1
@@ -56,10 +61,10 @@ class Categories:
         """The category of each row: its own, or else its cell's main one."""
         return _of_rows(sequences, self.names, self.held)
 
-    def maps(self, users: Texts, category: Ints, local_s: Floats) -> Floats:
+    def maps(self, users: Texts, category: Ints, now_s: Floats, due_s: Floats) -> Floats:
         """The crowd's log counts, after a check-in of a category: (queries, maps, categories)."""
         every = Candidates.every(len(users), len(self))
-        return self._crowd.maps(users, category, local_s, every)[:, :N_CATEGORY_MAPS]
+        return self._crowd.maps(users, category, now_s, due_s, every)
 
 
 def _of_rows(sequences: Sequences, names: Texts, held: Ints) -> Ints:

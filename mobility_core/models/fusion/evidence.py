@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
 
@@ -31,7 +32,7 @@ class Evidence(NamedTuple):
     category_crowd: Tensor  # (queries, maps, categories)
     ring: Tensor  # (queries, candidates)
     crowd: Tensor  # (queries, maps, candidates)
-    peers: Tensor  # (queries, tastes, candidates)
+    peers: Tensor  # (queries, profiles, candidates)
     held: Tensor  # categories, (queries, candidates, a few)
     held_share: Tensor  # (queries, candidates, a few)
     log_weight: Tensor  # (queries, candidates)
@@ -64,12 +65,13 @@ class Surroundings:
         held_out = Part.TEST if data.holdout.learns_validation else Part.VALIDATION
         cells, sequences = data.cells, data.sequences[data.parts < held_out]
         nearness = Nearness(cells)
+        returns = pd.Index(sequences.person * np.int64(len(cells)) + sequences.cell).duplicated()
         return cls(
             Rings(cells, RING_EDGES * cells.size_km),
             nearness,
-            Crowd.count(sequences, nearness.neighbours),
+            Crowd.count(sequences, nearness.neighbours, returns),
             Peers.count(sequences, len(cells)),
-            Categories.count(sequences, data.category_shares),
+            Categories.count(sequences, data.category_shares, returns),
         )
 
 
@@ -93,9 +95,9 @@ class Reader:
         query, truth = np.arange(len(targets)), self.sequences.cell[targets]
         needed = np.r_[window.place_query, query], np.r_[window.place_cell, truth]
         by_ring = 0.7 ** np.arange(len(self.history.rings), dtype=np.float32).clip(6, 18)
-        appeal = by_ring.take(window.rings_around)
-        appeal *= self.surroundings.crowd.popularity
-        candidates = Candidates.sample(appeal, needed, random)
+        proposal = by_ring.take(window.rings_around)
+        proposal *= self.surroundings.crowd.popularity
+        candidates = Candidates.sample(proposal, needed, random)
         return self._gather(window, candidates), torch.tensor(
             candidates.column[query, truth]
         ).long()
@@ -103,15 +105,16 @@ class Reader:
     def _gather(self, window: Window, candidates: Candidates) -> Evidence:
         known, history, rows = self.surroundings, self.history, window.rows
         users = self.sequences.users[self.sequences.person[rows]]
-        local_s, categories = self.sequences.local_s[rows], known.categories
+        now_s, categories = self.sequences.local_s[rows], known.categories
+        due_s = now_s + window.wait_s
         arrays = {
             "present": window.present(),
             "day": window.day(),
             "source_column": candidates.column[np.arange(len(rows)), window.source].astype(int),
             "last_categories": np.c_[history.category[rows], history.origin_category[rows]],
-            "category_crowd": categories.maps(users, history.category[rows], local_s),
+            "category_crowd": categories.maps(users, history.category[rows], now_s, due_s),
             "ring": candidates.pick(window.rings_around).astype(int),
-            "crowd": known.crowd.maps(users, window.source, local_s, candidates),
+            "crowd": known.crowd.maps(users, window.source, now_s, due_s, candidates),
             "peers": known.peers.maps(users, window, candidates),
             "held": categories.held.take(candidates.cell, axis=0),
             "held_share": categories.share.take(candidates.cell, axis=0),

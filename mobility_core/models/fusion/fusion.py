@@ -1,17 +1,17 @@
 """How the fusion network meets the model interface."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from mobility_core.arrays import Floats
-from mobility_core.dataset import Dataset, Part, Queries, Sequences
+from mobility_core.arrays import Floats, Ints
+from mobility_core.dataset import Dataset, Domain, Part, Queries, Sequences
 from mobility_core.errors import InputError
 from mobility_core.models.base import Model, Scorer
 from mobility_core.models.fusion.categories import Categories
@@ -51,6 +51,21 @@ class Fusion(Model):
         averages zero over the cells. "kind of place" is there only if the file had categories.
         """
         return self._terms(queries)(slice(None))
+
+    def with_places(self, domain: Domain, position: Ints) -> Self:
+        """This fitted model over the cells of `domain`, in which its own are at `position`.
+
+        No weight belongs to a cell, so the others are simply cells that the crowd never visited.
+        """
+        known, n_cells = self._surroundings, len(domain.cells)
+        model = replace(self)
+        vars(model).update(self.learned())
+        model.domain = domain
+        model.counts_ = known.crowd.renumbered(position, n_cells).arrays
+        model.peers_ = known.peers.renumbered(position, n_cells).arrays
+        model.categories_ = known.categories.renumbered(position, n_cells).arrays
+        model.ring_edges_km_, model.temperature_ = self.ring_edges_km_, self.temperature_
+        return model
 
     @property
     def n_parameters(self) -> int:
@@ -151,7 +166,8 @@ class Fusion(Model):
 
     @cached_property
     def categories_(self) -> dict[str, NDArray[Any]]:
-        return Categories.count(_nobody(), csr_array((len(self.domain.cells), 0))).arrays
+        shares = csr_array((len(self.domain.cells), 0))
+        return Categories.count(_nobody(), shares, np.empty(0, bool)).arrays
 
 
 def _nobody() -> Sequences:

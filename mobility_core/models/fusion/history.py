@@ -134,6 +134,7 @@ class Window:
             history.category[rows] > 0,
             *(3 * np.bincount(self.query, sign * each) for sign in signs for each in faded),
             np.log1p(history.earlier_moves[rows]),
+            (history.sequences.local_s[rows] - DAY_STARTS_S) % DAY + self.wait_s > DAY,
         )
 
     def memories(self) -> Floats:
@@ -148,6 +149,7 @@ class Window:
         # Without a known wait, an hour stands in for it.
         wait_s = np.where(self.known, self.wait_s, HOUR)[self.place_query]
         away = log_time(self.age_s[self.latest] + wait_s)[self.place]
+        wait, (since, until) = spread(log_time(self.wait_s)), self._time_from(trail[0] == here)
         return _columns(
             # When
             np.log1p(back, dtype=np.float32) / 2,
@@ -160,7 +162,7 @@ class Window:
             history.sequences.linked[past],
             gap,
             known,
-            known * np.abs(gap - spread(log_time(self.wait_s))),
+            known * np.abs(gap - wait),
             absence,
             np.abs(absence - away),
             np.log(self.visits, dtype=np.float32)[self.place] / 2,
@@ -171,11 +173,17 @@ class Window:
             trail[0] == trail[1],
             (back > 0) & (np.roll(trail[0], 1) == here),  # the same move, the other way
             self.rings_around[self.query, history.origin[past]] / np.float32(8),
-            *self._time_from(trail[0] == here),
-            *self._in_the_round(trail[1] == here),
+            since,
+            until,
+            *self._same_day_features(trail[1] == here),
+            # How it fits the wait
+            known * wait,
+            known * np.abs(since - wait),
+            known * np.log(1.0001 - np.cos(arriving[0])) / 3,
+            away,
         )
 
-    def _in_the_round(self, left_here: Bools) -> list[ArrayLike]:
+    def _same_day_features(self, left_here: Bools) -> list[ArrayLike]:
         """More of `memories`: how each one's day, and the kind of place left, compare with now."""
         history, past, rows, spread = self.history, self.past, self.rows, self._each_memory
         index, stop = np.arange(len(past)), history.stop[past]

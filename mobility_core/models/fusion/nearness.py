@@ -61,9 +61,9 @@ class Nearness:
         self._narrow = (20 * (ranks > 1) / (1 + steps**2)).astype(np.float32)
 
         # Evenly spaced in the tree's order, so that districts are small where cells are many.
-        seats = cells.vectors[tree.indices[:: len(cells) // MOST_DISTRICTS + 1]]
-        self._district = KDTree(seats).query(cells.vectors)[1]
-        steps = sphere.chord_to_km(cdist(seats, seats)) / cells.size_km
+        centres = cells.vectors[tree.indices[:: len(cells) // MOST_DISTRICTS + 1]]
+        self._district = KDTree(centres).query(cells.vectors)[1]
+        steps = sphere.chord_to_km(cdist(centres, centres)) / cells.size_km
         wide = np.array([10 / (4 + steps**2), 3 / (16 + steps**2) ** 0.75])
         self._wide = wide.astype(np.float32)
 

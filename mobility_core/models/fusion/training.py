@@ -28,9 +28,10 @@ MOST_EPOCHS = 4
 CHECK_EVERY = 250  # steps, where an epoch is longer than that
 PATIENCE = 3  # checks
 VALIDATION_TARGETS = (512, 2048)  # for the shortest fits, and at most
-KNOWN_SHARE = 0.3  # of targets shown with their elapsed time, so that one model serves both cases
+KNOWN_SHARE = 0.4  # of targets shown with their elapsed time, so that one model serves both cases
 LEAST_CHANCE = 0.2  # of a target to be in an epoch
-# The other terms must also predict without context, which could otherwise take over their work.
+# The other terms must also predict without context and exploration, which could otherwise take
+# over their work.
 WITHOUT_CONTEXT = 0.1
 
 Example = tuple[Evidence, Tensor]  # with the column of each cell that came next
@@ -46,7 +47,7 @@ def examples(
             yield reader.example(rows, elapsed_s, random)
 
 
-def descend(
+def optimise(
     network: Network, batches: Iterable[Example], n_steps: int, learning_rate: float
 ) -> Iterator[Network]:
     """AdamW at a falling rate. After each step, yields the running average of the weights."""
@@ -60,7 +61,8 @@ def descend(
     means, latest = list(average.parameters()), list(network.parameters())
     for step, (seen, truth) in enumerate(islice(batches, n_steps), 1):
         terms = network(seen)
-        context, rest = terms.pop("context"), total(terms) + seen.log_weight
+        context = terms.pop("context") + terms.pop("exploration")
+        rest = total(terms) + seen.log_weight
         loss = cross_entropy(rest + context, truth) + WITHOUT_CONTEXT * cross_entropy(rest, truth)
         loss.backward()
         torch.nn.utils.clip_grad_norm_(latest, 1.0)
@@ -93,8 +95,8 @@ def fine_tune(
     validate = _validator(reader, watched, random)
     best, temperature, lowest, stale = network, 1.0, np.inf, 0
 
-    batches = examples(reader, train, random, _likeness(reader, train, validation))
-    averages = descend(network, batches, n_steps, LEARNING_RATE)
+    batches = examples(reader, train, random, _sampling_chances(reader, train, validation))
+    averages = optimise(network, batches, n_steps, LEARNING_RATE)
     for step, average in enumerate(averages, 1):
         progress(step / n_steps, "Learning how habits and context weigh")
         if not len(watched):
@@ -109,7 +111,7 @@ def fine_tune(
     return best, temperature
 
 
-def _likeness(reader: Reader, train: Ints, validation: Ints) -> Floats:
+def _sampling_chances(reader: Reader, train: Ints, validation: Ints) -> Floats:
     """Chances under which training targets have about as much history as validation targets.
 
     Where the future is held out, what is asked of the model comes later than most of what it sees.
