@@ -4,7 +4,6 @@ python -m tools.pretrain_fusion
 """
 
 from collections.abc import Callable
-from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,18 +12,17 @@ import torch
 from numpy.random import Generator
 
 import mobility_core as mc
-from mobility_core.dataset import Part
 from mobility_core.models.fusion.categories import MOST_CATEGORIES
 from mobility_core.models.fusion.evidence import RING_EDGES, Reader, Surroundings
 from mobility_core.models.fusion.fusion import Fusion
 from mobility_core.models.fusion.network import N_TRAITS, Network
-from mobility_core.models.fusion.training import STARTING_WEIGHTS, descend, examples
-from tools.simulation.people import checking_in, tracked
-from tools.simulation.region import Region
+from mobility_core.models.fusion.training import STARTING_WEIGHTS, examples, optimise
+from tools.simulation.records import checking_in, tracked
+from tools.simulation.region import Region, shares
 from tools.simulation.vehicles import for_hire
 
-N_STEPS = 1500
-LEARNING_RATE = 0.01
+N_STEPS = 16_000
+LEARNING_RATE = 0.005
 
 
 class World(NamedTuple):
@@ -35,31 +33,34 @@ class World(NamedTuple):
     views: list[dict[str, Any]]  # settings of the data sets that are made of it
 
 
+VENUES = {"protocol": "venues"}
 BUSY_DAYS = {"protocol": "mssrm-paper"}  # which keeps only runs of check-ins, hours apart at most
 WORLDS = [
-    World(checking_in, 70_000, 9000, 1, [{"cell_km": 0.4, **BUSY_DAYS}, {"protocol": "venues"}]),
-    World(checking_in, 50_000, 8000, 2, [{"cell_km": 0.6, **BUSY_DAYS}, {"cell_km": 1}]),
-    World(checking_in, 50_000, 6000, 1, [{"cell_km": 0.25}, {"protocol": "venues"}]),
-    World(checking_in, 40_000, 7000, 1, [{"cell_km": 0.5, **BUSY_DAYS}, {"cell_km": 0.5}]),
-    World(checking_in, 30_000, 5000, 3, [{"by_place": True}, {"cell_km": 2}]),
-    World(checking_in, 30_000, 4000, 1, [{"cell_km": 1, **BUSY_DAYS}, {"protocol": "venues"}]),
-    World(checking_in, 30_000, 6000, 25, [{"cell_km": 1}, {"cell_km": 200}]),
-    World(checking_in, 20_000, 5000, 40, [{"cell_km": 25}]),
-    World(checking_in, 8_000, 2500, 1, [{"cell_km": 0.5}]),
-    World(checking_in, 4_000, 1000, 2, [{"cell_km": 1}]),
-    World(tracked, 15_000, 3000, 2, [{"cell_km": 0.7}]),
-    World(for_hire, 30_000, 2000, 1, [{"cell_km": 0.6}]),
-    World(for_hire, 15_000, 500, 1, [{"by_place": True}]),
+    World(checking_in, 150_000, 24_000, 1, [{"cell_km": 0.45, **BUSY_DAYS}, VENUES]),
+    World(checking_in, 120_000, 20_000, 1, [{"cell_km": 1}, VENUES]),
+    World(checking_in, 100_000, 18_000, 1, [{"cell_km": 0.3}, VENUES]),
+    World(checking_in, 100_000, 14_000, 2, [{"cell_km": 0.6, **BUSY_DAYS}, VENUES]),
+    World(checking_in, 80_000, 16_000, 1, [{"cell_km": 0.5}, VENUES]),
+    World(checking_in, 80_000, 10_000, 1, [{"cell_km": 0.4, **BUSY_DAYS}, VENUES]),
+    World(checking_in, 60_000, 12_000, 1, [{"cell_km": 1, **BUSY_DAYS}, VENUES]),
+    World(checking_in, 40_000, 6000, 3, [{"by_place": True}, {"cell_km": 2}]),
+    World(checking_in, 40_000, 6000, 25, [{"cell_km": 1}, {"cell_km": 200}]),
+    World(checking_in, 25_000, 5000, 40, [{"cell_km": 25}]),
+    World(checking_in, 10_000, 2500, 1, [{"cell_km": 0.5}, {"by_place": True}]),
+    World(checking_in, 5_000, 1000, 2, [{"cell_km": 1}]),
+    World(tracked, 30_000, 3000, 2, [{"cell_km": 0.7}]),
+    World(for_hire, 50_000, 2000, 1, [{"cell_km": 0.6}]),
+    World(for_hire, 25_000, 500, 1, [{"by_place": True}]),
 ]
 
 
 def simulate(random: Generator) -> list[mc.Dataset]:
-    """The views of every world. One in three has no categories."""
+    """The views of every world. One in five has no categories."""
     datasets: list[mc.Dataset] = []
     for world in WORLDS:
         rows = world.travellers(Region(random, world.n_venues, world.n_towns), random, world.n_rows)
         for view in world.views:
-            shown = rows if len(datasets) % 3 else rows.drop(columns="category")
+            shown = rows.drop(columns="category") if len(datasets) % 5 == 4 else rows
             datasets.append(
                 mc.Dataset(mc.read_checkins(shown, mc.ReadOptions(clean=False)), **view)
             )
@@ -67,18 +68,17 @@ def simulate(random: Generator) -> list[mc.Dataset]:
 
 
 def pretrain(datasets: list[mc.Dataset], random: Generator) -> Network:
-    """One network for all the data sets, which take turns to give a batch."""
+    """One network for all the data sets. Larger ones give more of the batches."""
     readers = [Reader(Surroundings.count(d), d.sequences, Fusion.window) for d in datasets]
-    streams = [
-        examples(reader, data.targets(*Part), random)
-        for reader, data in zip(readers, datasets, strict=True)
-    ]
+    targets = [np.flatnonzero(data.sequences.linked) for data in datasets]
+    streams = [examples(*each, random) for each in zip(readers, targets, strict=True)]
+    turns = random.choice(len(streams), N_STEPS, p=shares(np.array([*map(len, targets)]) ** 0.7))
     torch.manual_seed(0)
     network = Network(next(streams[1])[0], len(RING_EDGES))
     # No category is known by name, so the traits stay zero.
     network.traits.table = torch.nn.Parameter(torch.zeros(MOST_CATEGORIES + 1, N_TRAITS))
     network.traits.requires_grad_(False)
-    *_, average = descend(network, map(next, cycle(streams)), N_STEPS, LEARNING_RATE)
+    *_, average = optimise(network, (next(streams[n]) for n in turns), N_STEPS, LEARNING_RATE)
     return average
 
 

@@ -1,10 +1,9 @@
-"""Simulated people, who keep routines, wander, change their ways and report only some stops."""
+"""Simulated people, who keep routines, wander and change their ways."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from numpy.random import Generator
 
 from mobility_core.arrays import Floats
@@ -21,12 +20,13 @@ from tools.simulation.region import (
 
 Stop = tuple[float, int]  # the hour and the venue
 WORKDAYS, EVERY_DAY = np.arange(7) < 5, np.ones(7, bool)
+PEAK_HEIGHT = np.i0(15 / SPREAD_H**2)  # which normalises each purpose's curve over the day
 
 
 @dataclass
 class Habit:
     purpose: int
-    hour: float
+    hours: Floats  # when it starts, on each day of the week
     days: Floats  # its chance on each day of the week
     loyalty: float  # the chance of going to the usual venue
     venue: int
@@ -34,57 +34,66 @@ class Habit:
 
 
 class Person:
+    """Somebody's whole life, of which a `Reporter` or a phone records a part."""
+
     def __init__(self, region: Region, random: Generator, curiosity: float) -> None:
         self.region, self.random = region, random
-        by_category = random.lognormal(0, 0.9, region.n_categories)[region.category]
+        by_category = random.lognormal(0, 1, region.n_categories)[region.category]
         self.liking = region.liking[random.integers(N_TASTES)] * by_category
         self.interests = random.lognormal(0, 0.7, len(Purpose))
         self.curiosity = curiosity * random.lognormal(0, 0.7)
-        self.reach_km, self.falloff = random.lognormal(-1, 0.7), random.uniform(1.6, 2.6)
-        self.late_h, self.punctuality_h = random.normal(0, 1.3), random.lognormal(-0.6, 0.7)
-        self.outings, self.restlessness = random.lognormal(-0.4, 0.7), random.lognormal(-4.6, 0.9)
-        self.memory_h = 24 * random.lognormal(2, 1)
+        self.reach_km, self.falloff = random.lognormal(-1.1, 0.7), random.uniform(1.7, 2.7)
+        self.late_h, self.punctuality_h = random.normal(0, 1.3), random.lognormal(-1, 1)
+        self.outings, self.restlessness = random.lognormal(-0.1, 0.7), random.lognormal(-4.3, 0.9)
+        self.memory_h, self.speed_kmh = 24 * random.lognormal(2.3, 1), random.uniform(15, 45)
         self.visits, self.last_h = np.zeros((2, len(region.at)))
         self.home = self.bed = int(random.choice(region.serving[Purpose.HOME]))
-        self.work = self._find(Purpose.WORK, self.home, reach_km=region.radius_km)
+        self.work = self.find(Purpose.WORK, self.home, reach_km=region.radius_km / 2)
         self.habits = self._habits()
-
-        self.reports = random.beta(1.1, 0.9, len(Purpose))
-        self.reports[: Purpose.COFFEE] *= random.random(3) < [0.55, 0.75, 0.55]
-        # Some check in to a string of nearby venues at once, much the same each time.
-        self.stringing = random.beta(2, 2) if random.random() < 0.15 else 0.02
-        self.strings: dict[int, list[int]] = {}
 
     def _habits(self) -> list[Habit]:
         random, home, work = self.random, self.home, self.work
-        habits = [
-            Habit(Purpose.HOME, random.normal(7, 1), EVERY_DAY * random.beta(1, 3), 1, home, [])
-        ]
-        days, way = WORKDAYS if random.random() < 0.75 else random.random(7) < 0.7, []
-        start_h = random.normal(9, 0.8) if random.random() < 0.8 else random.uniform(5, 17)
-        if random.random() < 0.8:
-            ends = [home, work, work if random.random() < 0.5 else home][: random.integers(4)]
-            way = [self._find(Purpose.TRANSIT, end, 0.3) for end in ends]
-            way += [self._find(Purpose.COFFEE, work, 0.2)] * (random.random() < 0.4)
-            lunch = self._find(Purpose.MEAL, work, 0.2)
+        days = WORKDAYS if random.random() < 0.7 else random.random(7) < 0.7
+        usual_h = random.normal(8.3, 0.9) if random.random() < 0.8 else random.uniform(5, 20)
+        start_h = usual_h + random.normal(0, random.choice([0, 0, 0.3, 2]), 7)
+        waking_h = np.where(days, start_h - random.uniform(0.2, 1.5), 10)
+        habits = [Habit(Purpose.HOME, waking_h, EVERY_DAY * random.beta(1, 3), 1, home, [])]
+        way: list[int] = []
+        if random.random() < 0.85:
+            way = self._way(home, work)
+            coffee = self.find(Purpose.COFFEE, random.choice([home, work]), 0.15)
+            there = [*way, coffee] if random.random() < 0.4 else way
+            lunch = self.find(Purpose.MEAL, work, 0.2)
             habits += [
-                Habit(Purpose.WORK, start_h, 0.92 * days + 0.03, 0.95, work, way),
-                Habit(Purpose.MEAL, start_h + 4, days * random.random(), 0.15, lunch, []),
-                Habit(Purpose.WORK, start_h + 5, days * random.beta(0.5, 3), 1, work, []),
+                Habit(Purpose.WORK, start_h, 0.92 * days + 0.03, 0.97, work, there),
+                Habit(Purpose.MEAL, start_h + 4.5, days * random.random(), 0.15, lunch, []),
+                Habit(Purpose.WORK, start_h + 5.5, days * random.beta(0.4, 4), 1, work, []),
             ]
-            way = way[: len(ends)][::-1]
-        habits.append(
-            Habit(Purpose.HOME, start_h + random.uniform(9, 13), EVERY_DAY, 0.95, home, way)
-        )
-        for purpose in random.integers(Purpose.HOTEL, size=random.poisson(3)):
-            hour = random.normal(PEAK_H[purpose], SPREAD_H[purpose])
-            chances = random.beta(2, 2) * (random.random(7) < random.choice([0.2, 0.5, 1]))
-            venue = self._find(purpose, home if random.random() < 0.6 else work)
-            via = [self._find(random.integers(2, 8), venue, 0.3)] * (random.random() < 0.25)
-            habits.append(Habit(purpose, hour, chances, random.beta(4, 1.2), venue, via))
+        back = way[::-1] if random.random() < 0.7 else self._way(work, home)
+        habits.append(Habit(Purpose.HOME, start_h + random.uniform(8, 12), days, 0.97, home, back))
+        habits.append(Habit(Purpose.HOME, random.normal(21, 1.5, 7), 0.7 * ~days, 1, home, []))
+        for purpose in random.integers(Purpose.HOTEL, size=random.poisson(3.5)):
+            venue = self.find(purpose, home if random.random() < 0.6 else work)
+            habits.append(self._pastime(venue))
         return habits
 
-    def _find(self, purpose: int, near: int, reach_km: float | None = None) -> int:
+    def _pastime(self, venue: int) -> Habit:
+        random, purpose = self.random, self.region.purpose[venue]
+        hours = random.normal(self.region.peak_h[venue], SPREAD_H[purpose] / 2) * EVERY_DAY
+        hours[5:] += random.normal(0, 2)
+        days = random.beta(2, 2) * (random.random(7) < random.choice([0.2, 0.5, 1]))
+        via = [self.find(random.integers(2, 8), venue, 0.3) for _ in range(random.poisson(0.3))]
+        return Habit(purpose, hours, days, random.beta(5, 1), venue, via)
+
+    def _way(self, start: int, end: int) -> list[int]:
+        """The stations, bridges and so on between two venues, in order."""
+        at, stations = self.region.at, self.region.serving[Purpose.TRANSIT]
+        shares = np.sort(self.random.beta(0.4, 0.4, self.random.geometric(0.35) - 1))
+        points = at[start] + shares * (at[end] - at[start])
+        appeal = self.region.fame[stations] / (0.2 + abs(at[stations] - points[:, None])) ** 3
+        return list(dict.fromkeys(int(stations[draw(self.random, each)]) for each in appeal))
+
+    def find(self, purpose: int, near: int, reach_km: float | None = None) -> int:
         """Any venue of the purpose, by its appeal and its distance."""
         venues = self.region.serving[purpose]
         cost = self._cost(venues, near, reach_km or self.reach_km)
@@ -96,29 +105,29 @@ class Person:
         venues = region.serving[purpose]
         known = venues[self.visits[venues] > 0]
         age_h = (hour - self.last_h[known]).clip(0)
-        familiar = self.visits[known] * (0.25 + np.exp(-age_h / self.memory_h)) * (age_h > 3)
-        familiar *= self._cost(known, here, 4 * self.reach_km)
-        timely = np.exp(1.5 * np.cos((hour - region.peak_h[known]) * np.pi / 12))
+        fondness = self.visits[known] - 1 + region.stickiness[known]
+        familiar = fondness * (0.25 + np.exp(-age_h / self.memory_h)) * (0.05 + (age_h > 12))
+        familiar *= self._cost(known, here, 6 * self.reach_km) * (age_h > 2)
         if random.random() > 1 / (1 + familiar.sum() ** 0.4 / (self.curiosity * NOVELTY[purpose])):
-            return int(known[draw(random, familiar * timely)])
-        near = here if random.random() < 0.75 or self.bed != self.home else self.home
-        cost = self._cost(venues, near, self.reach_km * random.choice([0.2, 1, 5]))
-        timely = np.exp(1.5 * np.cos((hour - region.peak_h[venues]) * np.pi / 12))
+            return int(known[draw(random, familiar * region.timely[int(hour) % 24, known])])
+        near = here
+        if self.bed == self.home and hour - self.last_h[here] > random.exponential(4):
+            near = random.choice([self.home, self.work, *known[-1:]])
+        cost = self._cost(venues, near, self.reach_km * random.choice([0.2, 1, 8]))
+        timely = region.timely[int(hour) % 24, venues]
         return int(venues[draw(random, self.liking[venues] * cost * timely)])
 
     def _cost(self, venues: Floats, origin: int, reach_km: float) -> Floats:
-        return (
-            1 + abs(self.region.at[venues] - self.region.at[origin]) / reach_km
-        ) ** -self.falloff
+        km = abs(self.region.at[venues] - self.region.at[origin])
+        return (1 + km / reach_km) ** -self.falloff
 
     def live(self, day: int) -> list[Stop]:
         """Every stop of one day, reported or not."""
         random, region = self.random, self.region
-        self._change()
         away = self.bed != self.home
-        late_h = 24 * day + self.late_h + random.normal(0, self.punctuality_h)
+        late_h = 24 * day + self.late_h + self._delay_h()
         plans: list[tuple[float, Habit | None]] = [
-            (each.hour + random.normal(0, self.punctuality_h), each)
+            (each.hours[day % 7] + self._delay_h() * (1 if each.venue == self.work else 2), each)
             for each in self.habits
             if not away and random.random() < each.days[day % 7]
         ]
@@ -130,91 +139,49 @@ class Person:
         here, hour = self.bed, -np.inf
         for planned_h, habit in sorted(plans, key=lambda plan: plan[0]):
             hour = max(hour, late_h + planned_h)
-            for here in self._keep(habit, here, hour) if habit else self._wander(here, hour):  # noqa: B020
-                if stops:
-                    hour += min(abs(region.at[here] - region.at[stops[-1][1]]) / 30, 3)
-                stops.append((hour, here))
+            route = self._keep(habit, here, hour) if habit else self._wander(here, hour)
+            for leg, venue in enumerate(route):
+                if leg:
+                    hour += min(abs(region.at[venue] - region.at[here]) / self.speed_kmh, 3)
+                stops.append((hour, here := venue))
                 self.visits[here] += 1
                 self.last_h[here] = hour
-                hour += (0.15 if habit else STAY_H[region.purpose[here]]) * random.lognormal(
-                    -0.3, 0.7
-                )
-        return stops + [(max(hour, late_h + 22), self.bed)] * away
+                on_the_way = habit and here in habit.via
+                stay_h = 0.07 if on_the_way else STAY_H[region.purpose[here]].clip(max=1.5)
+                hour += stay_h * random.lognormal(-0.3, 0.6)
+        if away:
+            stops.append((max(hour, late_h + 22), self.bed))
+        return stops
+
+    def _delay_h(self) -> float:
+        """Mostly slight, and now and then long."""
+        return float(np.clip(0.7 * self.punctuality_h * self.random.standard_t(2.5), -5, 5))
 
     def _keep(self, habit: Habit, here: int, hour: float) -> list[int]:
         if self.random.random() > habit.loyalty:
             return [self._choose(habit.purpose, here, hour)]
-        return [*(each for each in habit.via if self.random.random() < 0.8), habit.venue]
+        return [*(each for each in habit.via if self.random.random() < 0.9), habit.venue]
 
     def _wander(self, here: int, hour: float) -> Iterator[int]:
         timely = np.exp(np.cos((hour - self.late_h - PEAK_H) * np.pi / 12) * 15 / SPREAD_H**2)
-        timely /= np.i0(15 / SPREAD_H**2)
+        timely /= PEAK_HEIGHT
         for _ in range(self.random.geometric(0.55)):
             follows = self.region.follows[self.region.purpose[here]]
             here = self._choose(draw(self.random, follows * timely * self.interests), here, hour)
             yield here
 
-    def _change(self) -> None:
-        """Trips begin and end, habits move or fade, and now and then life starts anew."""
+    def change(self) -> None:
+        """A day passes. Trips begin and end, habits come and go, and rarely life starts anew."""
         random, away = self.random, self.bed != self.home
         if random.random() < (0.3 if away else self.restlessness):
-            self.bed = self.home if away else self._find(Purpose.HOTEL, self.home, 500)
+            self.bed = self.home if away else self.find(Purpose.HOTEL, self.home, 500)
         if random.random() < 8 * self.restlessness:
-            habit = self.habits[random.integers(len(self.habits))]
-            habit.days = (habit.days * random.lognormal(0, 0.7)).clip(max=1)
-            habit.hour += random.normal(0, 0.7)
-            if habit.purpose > Purpose.WORK:
-                habit.venue = self._find(habit.purpose, habit.venue)
-        if random.random() < self.restlessness / 4:
-            self.work = self._find(Purpose.WORK, self.home, self.region.radius_km)
+            index = random.integers(len(self.habits))
+            habit = self.habits[index]
+            habit.days = (habit.days * random.lognormal(0, 0.4)).clip(max=1)
+            habit.hours = habit.hours + random.normal(0, 0.4)
+            if habit.purpose > Purpose.WORK and random.random() < 0.5:
+                self.habits[index] = self._pastime(self.find(habit.purpose, habit.venue))
+        if random.random() < self.restlessness / 5:
+            self.work = self.find(Purpose.WORK, self.home, self.region.radius_km / 2)
             self.habits = self._habits()
-
-    def report(self, stops: list[Stop], keenness: float) -> Iterator[Stop]:
-        """The check-ins that some stops lead to. A new place is likelier to be told of."""
-        random = self.random
-        for hour, venue in stops:
-            chance = max(self.reports[self.region.purpose[venue]], 0.7 * (self.visits[venue] == 1))
-            if random.random() > chance * keenness:
-                continue
-            yield hour, venue
-            if random.random() < 0.02:
-                yield hour + random.lognormal(-1, 1.5), venue
-            if random.random() < self.stringing:
-                if venue not in self.strings:
-                    purposes = random.integers(Purpose.HOTEL, size=random.geometric(0.45))
-                    self.strings[venue] = [self._find(each, venue, 0.05) for each in purposes]
-                for other in self.strings[venue]:
-                    hour += random.lognormal(-4.3, 0.8)
-                    if random.random() < 0.8:
-                        yield hour, other
-
-
-def checking_in(region: Region, random: Generator, n_rows: int) -> pd.DataFrame:
-    """People who check in by choice, in spells of more and less keenness."""
-    n_days, curiosity = random.uniform(25, 130), random.uniform(0.4, 1.5)
-    usual = random.normal(0.3, 0.7)
-    rows: list[tuple[int, float, int]] = []
-    while len(rows) < n_rows:
-        person, number = Person(region, random, curiosity), len(rows)
-        keen, mood, first = random.normal(usual, 1.2), 0.0, random.integers(60)
-        for day in range(first, first + int(min(n_days * random.lognormal(-0.3, 0.8), 400)) + 1):
-            mood = 0.9 * mood + random.normal(0, 0.5)
-            keenness = 1 / (1 + np.exp(-keen - mood - random.normal(0, 1.3)))
-            if random.random() < 2 * keenness:  # days with no check-in need not be lived
-                stops = person.report(person.live(day), max(keenness, 0.5))
-                rows += [(number, *stop) for stop in stops]
-    return region.checkins(*map(np.array, zip(*rows, strict=True)))
-
-
-def tracked(region: Region, random: Generator, n_rows: int) -> pd.DataFrame:
-    """People whose phones say where they are from time to time, whether they moved or not."""
-    tables: list[pd.DataFrame] = []
-    while sum(map(len, tables)) < n_rows:
-        person, n_days = Person(region, random, 1), random.integers(3, 30)
-        stops = [stop for day in range(n_days) for stop in person.live(day)]
-        hours, venues = map(np.array, zip(*sorted([(0, person.home), *stops]), strict=True))
-        pings = random.lognormal(random.uniform(0, 1.3), random.uniform(0.1, 1.3), 300).cumsum()
-        pings = pings[pings < 24 * n_days]
-        at = venues[hours.searchsorted(pings) - 1]
-        tables.append(region.checkins(np.full(len(pings), len(tables)), pings, at))
-    return pd.concat(tables)

@@ -52,7 +52,7 @@ class Region:
     """Arrays are (venues,) unless they say otherwise."""
 
     def __init__(self, random: Generator, n_venues: int, n_towns: int) -> None:
-        self.radius_km = random.uniform(3, 14)
+        self.radius_km = random.uniform(3, 12)
         towns = scatter(random, 10 ** random.uniform(1.8, 3.1), n_towns) * (np.arange(n_towns) > 0)
         n_districts = random.integers(15, 60) + 3 * n_towns
         town = random.choice(n_towns, n_districts, p=shares(1 / np.arange(1, n_towns + 1) ** 1.3))
@@ -63,13 +63,19 @@ class Region:
 
         n_categories = random.integers(20, 150)
         purposes = np.r_[list(Purpose), random.choice(len(Purpose), n_categories, p=VENUES)]
-        common = random.lognormal(0, 1, len(purposes))
+        common = random.lognormal(0, 1.3, len(purposes))
         common *= (VENUES / np.bincount(purposes, common))[purposes]
         self.category = random.choice(len(purposes), n_venues, p=shares(common))
         self.category[: len(Purpose)] = list(Purpose)
         self.purpose, self.n_categories = purposes[self.category], len(purposes)
         self.serving = [np.flatnonzero(self.purpose == each) for each in Purpose]
         self.peak_h = (PEAK_H[purposes] + random.normal(0, 2, len(purposes)))[self.category]
+        self.peak_h += random.normal(0, 1, n_venues)
+        sharpness = random.uniform(0.5, 2.5, len(purposes))[self.category]
+        turn = (np.arange(24)[:, None] + 0.5 - self.peak_h) * np.pi / 12
+        self.timely = np.exp(sharpness * np.cos(turn)) / np.i0(sharpness)  # (hours, venues)
+        # How much a first visit counts towards a return, where each later one counts 1.
+        self.stickiness = random.lognormal(-0.7, 0.8, len(purposes))[self.category]
 
         spread_km = (random.uniform(0.3, 1) * (0.3 + 0.8 * out))[district]
         spread_km *= np.where(self.purpose == Purpose.HOME, 3, 1)
@@ -78,13 +84,14 @@ class Region:
         self.at = np.where(
             random.random(n_venues) < 0.3, self.at[mall] + scatter(random, 0.04, n_venues), self.at
         )
-        self.fame = random.lognormal(0, random.uniform(0.9, 1.5), n_venues)
+        self.fame = random.lognormal(0, random.uniform(1.2, 1.9), n_venues)
         self.fame[self.purpose == Purpose.HOME] = 1
+        self.fame[self.purpose == Purpose.WORK] **= 0.5
         # How each group likes each venue, (tastes, venues), and which purpose follows which.
         liking = random.normal(0, 0.7, (N_TASTES, n_districts))[:, district]
         self.liking = self.fame * random.lognormal(liking, random.uniform(0.4, 1.2))
         self.follows = UNPLANNED * random.lognormal(0, 0.7, (len(Purpose), len(Purpose)))
-        self.follows *= 1 + np.eye(len(Purpose))
+        self.follows *= 1 + 1.5 * np.eye(len(Purpose))
 
     def checkins(self, person: Ints, hours: Floats, venue: Ints) -> pd.DataFrame:
         """Visits as a table that `read_checkins` takes. Hours run from a Monday's midnight."""
