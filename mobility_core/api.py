@@ -24,6 +24,7 @@ from mobility_core.exports.time_shares import TIME_SHARES, export_time_shares
 from mobility_core.flows.flows import Flows
 from mobility_core.models import Model, entry_of
 from mobility_core.models.flows import model_flows
+from mobility_core.models.registry import unfitted
 from mobility_core.progress import Progress, silent, stage
 from mobility_core.storage import atomic_write
 from mobility_core.workspace import Fit
@@ -31,13 +32,18 @@ from mobility_core.workspace import Fit
 MOST_DRAWS = 1000
 
 
-def fit(name: str, data: Dataset, progress: Progress = silent, **settings: Any) -> Model:
+def fit(
+    name: str | Model | type[Model], data: Dataset, progress: Progress = silent, **settings: Any
+) -> Model:
     """Fit the model called `name`, one of `MODELS`, on `data`; or load that fit from the cache.
 
     `settings` are fields of the model's class, such as `n_types` or `max_steps`. `progress` is
-    called with the share that is done and a description of the work.
+    called with the share that is done and a description of the work. In place of a name, give
+    your own subclass of `Model`, or an instance to copy. Those fits are not cached.
     """
-    return Fit(name, data, settings).model(progress)
+    if isinstance(name, str):
+        return Fit(name, data, settings).model(progress)
+    return unfitted(name, data, **settings).fit(data, progress)
 
 
 def compare(

@@ -12,9 +12,11 @@ from mobility_core.dataset import Dataset
 from mobility_core.dataset.declarations import about_no_one
 from mobility_core.errors import InputError, check_whole_number
 from mobility_core.evaluation import evaluate, flow_scores, held_out_flows, summarise
+from mobility_core.evaluation.guesses import guesses
 from mobility_core.evaluation.leaks import fit_without_leaks
 from mobility_core.evaluation.predictions import Predictions
 from mobility_core.models import Model
+from mobility_core.models.registry import unfitted
 from mobility_core.progress import Progress, silent, stage
 from mobility_core.workspace import Fit
 
@@ -40,10 +42,12 @@ class Comparison:
         elapsed_known: bool | None = None,
         progress: Progress = silent,
         balanced: bool = False,
+        n_guesses: int = 0,
     ) -> Self:
         """The seeds count up from the data set's own. Built-in models come from the cache.
 
         Counts also get `flow_scores`: if `balanced`, of flows scaled to each zone's arrivals.
+        With `n_guesses`, the results also have the columns of `guesses`.
         """
         counted = data.checkins.is_counts
         if balanced and not counted:
@@ -67,6 +71,8 @@ class Comparison:
             for name, each in named.items():
                 report = stage(progress, len(scores) / n_runs, (len(scores) + 1) / n_runs)
                 model, rows = _score(each, seeded, known, _titled(report, name))
+                if n_guesses:
+                    rows = rows.join(guesses(model, seeded, known, n_guesses))
                 results[name].append(rows.assign(seed=seed))
                 scores[name, seed] = summarise(model, rows)
                 if counted and not isinstance(model, Predictions):  # which answers only for rows
@@ -102,10 +108,7 @@ def _score(
     if isinstance(contender, os.PathLike):
         model: Model = Predictions(Path(contender)).fit(data)
     else:
-        unfitted = contender() if isinstance(contender, type) else contender
-        if not isinstance(unfitted, Model):
-            raise InputError(f"{_name(contender)} must be a subclass of mobility_core.Model.")
-        model = fit_without_leaks(unfitted, data, stage(progress, 0, 0.8))
+        model = fit_without_leaks(unfitted(contender, data), data, stage(progress, 0, 0.8))
     return model, evaluate(model, data, stage(progress, 0.8, 1), elapsed_known=known)
 
 

@@ -27,7 +27,7 @@ def test_compare_agrees_with_its_own_predictions(run, town_file, tmp_path):
     out = tmp_path / "out.parquet"
     report = run("compare", town_file, "--models", "markov,latent", "--predictions", out)
     rows = pd.read_parquet(out)
-    assert list(rows) == ["model", "user", "time", "cell", "rank", "log_probability"]
+    assert list(rows)[:6] == ["model", "user", "time", "cell", "rank", "log_probability"]
     assert len(rows) == 2 * report["data"]["test_targets"] == 2 * 240
     for name, log_p in rows.groupby("model")["log_probability"].mean().items():
         assert report["models"][name]["nll"] == pytest.approx(-log_p)

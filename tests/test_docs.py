@@ -84,7 +84,10 @@ def test_the_epidemiologists_path_runs(small_clone):
 def test_the_researchers_path_runs(small_clone, capsys):
     run_examples("docs/evaluation.md")
     assert "Busiest" in capsys.readouterr().out
+    own = re.search(r"```python\n(.*?)```", text_of("docs/evaluation.md"), re.S)[1]
+    Path("mine.py").write_text(own, "utf-8")
     run_commands("docs/evaluation.md")
+    assert set(pd.read_csv("mine.csv")["source"]) == {"Busiest model"}
     assert "gravity" in Path("table.tex").read_text("utf-8")
 
 

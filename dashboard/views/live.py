@@ -187,7 +187,7 @@ with answer:
             panel.aside(f"{went}, where they had been before.", described(day.truth))
     away = [kilometres(km) if km else "here" for km in table["distance_km"][best.index]]
     panel.places(opened, drawn, figures | {"Away": away}, best)
-    if day:
+    if day and not only_new:  # the dots are for the ranking of all places
         show_score(day, models, top, is_timed)
 tables.download(table, f"prediction-{name}", data)
 if journey:

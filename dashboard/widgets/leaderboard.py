@@ -17,7 +17,7 @@ from mobility_core.api import scores
 from mobility_core.dataset.declarations import about_no_one
 from mobility_core.evaluation.ranking import WORSE
 from mobility_core.figures import score_charts
-from mobility_core.figures.words import words_for
+from mobility_core.figures.words import places_of, words_for
 from mobility_core.memo import memoized
 from mobility_core.workspace import Fit, Job
 
@@ -112,7 +112,7 @@ def _show(found: Scores, metric: str, average: str, data: Dataset) -> None:
     tables.download(about_no_one(table.join(limits, on="model")), "leaderboard", data)
     n_targets = memoized(Dataset.summary, data)["test_targets"]
     st.caption(
-        f"{data.holdout.summary} That leaves {n_targets:,} to predict. "
+        f"{data.holdout.summary} That leaves {n_targets:,} to predict, among {places_of(data)}. "
         "NLL is the surprise at the true place, in nats; it and the errors are better lower. "
         "Recall@K is how often that place is in the top K; NDCG and MRR also reward a higher rank. "
         "Bars are 95% intervals from resampling people, and verdicts compare models on the same "

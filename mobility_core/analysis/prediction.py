@@ -4,23 +4,22 @@ import warnings
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
+from mobility_core.analysis.histories import on_cells, read_history
 from mobility_core.analysis.sets import likely_sets
 from mobility_core.arrays import Floats, Ints
-from mobility_core.checkins import CheckIns
-from mobility_core.dataset import Dataset, Queries, Sequences
+from mobility_core.checkins import CheckIns, ReadOptions
+from mobility_core.checkins.sources.union import Source
+from mobility_core.dataset import Dataset, Queries
 from mobility_core.dataset.declarations import PERSONAL, declare
 from mobility_core.dataset.flows import FEW
-from mobility_core.dataset.own_places import locate_rows
 from mobility_core.dataset.views import STRANGER
 from mobility_core.errors import InputError
+from mobility_core.evaluation.guesses import likeliest
 from mobility_core.flows.trimming import WELL_OBSERVED
 from mobility_core.models import Model, entry_of
 from mobility_core.models.flows import model_flows, release_of
 from mobility_core.space.cells import Cells
-from mobility_core.space.grids import OUTSIDE
-from mobility_core.space.sphere import distance_km
 
 
 def where_next(model: Model, query: Queries) -> pd.DataFrame:
@@ -101,61 +100,44 @@ def if_moving(weights: Floats, source: int) -> Floats:
 
 
 def predict(
-    model: Model, history: CheckIns, top: int = 10, after: str | None = None
+    model: Model,
+    history: CheckIns | Source,
+    top: int = 10,
+    after: str | None = None,
+    only_new: bool = False,
+    options: ReadOptions | None = None,
 ) -> pd.DataFrame:
     """Each person's `top` likeliest next cells, after their last check-in in `history`.
 
+    `history` is a DataFrame, or anything else that `read_checkins` takes with these `options`, or
+    its result. In place of positions it may have the ids of the model's places. A venue that is
+    new since the fit becomes one more place for `fusion`. Any other check-in outside the model's
+    cells counts at the nearest one, with a warning.
+
     The columns are `user, rank, cell, lat, lon, place, probability`. `after` is the time until the
-    next check-in, such as "2h", if it is known. Check-ins outside the model's cells are moved to
-    the nearest one, with a warning.
+    next check-in, such as "2h", if it is known. With `only_new`, the cells are those that the
+    person has not been to. `chance_of_new` is then the probability of them all, and `if_new` is
+    each one's share of that.
     """
     if top < 1:
         raise InputError(f"Ask for at least one prediction, not {top}.")
-    elapsed_s = model.domain.elapsed_s(after)
-    if after is not None and not (entry := entry_of(model)).uses_elapsed:
+    elapsed_s, entry = model.domain.elapsed_s(after), entry_of(model)
+    if not isinstance(history, CheckIns):
+        history = read_history(model, history, options)
+        for each in history.dropped:
+            dropped = f"Dropped {each.rows:,} of {history.rows_read:,} rows: {each.reason}."
+            warnings.warn(dropped, stacklevel=2)
+    model, sequences = on_cells(model, history)
+    if after is not None and not entry.uses_elapsed:
         warnings.warn(f"{entry.name} does not use the time until the next check-in.", stacklevel=2)
-
-    cells = model.domain.cells
-    sequences = _on_cells(history, cells)
-    latest = sequences.latest
-    top = min(top, len(cells))
-    best, log_p = np.empty((len(latest), top), int), np.empty((len(latest), top))
-    for run, block in model.blocks(Queries.after(sequences, latest, elapsed_s)):
-        best[run] = np.argpartition(-block, top - 1, axis=1)[:, :top]
-        log_p[run] = np.take_along_axis(block, best[run], axis=1)
-    order = np.lexsort((best, -log_p))
-    table = cells.to_frame().iloc[np.take_along_axis(best, order, axis=1).ravel()]
-    table = table.assign(
-        user=np.repeat(sequences.users, top),
-        rank=np.tile(np.arange(top) + 1, len(latest)),
-        probability=np.exp(np.take_along_axis(log_p, order, axis=1)).ravel(),
-    ).reset_index(drop=True)
-    return declare(table[["user", "rank", "cell", "lat", "lon", "place", "probability"]], PERSONAL)
-
-
-def _on_cells(history: CheckIns, cells: Cells) -> Sequences:
-    rows = history.to_frame()
-    lat, lon = rows["lat"].to_numpy(), rows["lon"].to_numpy()
-    # Venues may share an address, so ids count where they are the model's own.
-    by_id = "place" in rows and rows["place"].isin(cells.ids).mean() > 0.5 and not cells.has_areas
-    cell = cells.with_keys(locate_rows(cells.tiling, pa.table(rows), by_id))
-    if (outside := cell == OUTSIDE).any():
-        cell[outside] = cells.snap(lat[outside], lon[outside])
-        moved_km = distance_km(lat, lon, cells.lat[cell], cells.lon[cell])[outside]
+    if sequences.position.any() and not entry.uses_history:
         warnings.warn(
-            f"{outside.sum():,} of {len(rows):,} check-ins lie outside the model's cells, and "
-            f"were moved to the nearest one, at most {moved_km.max():,.1f} km away.",
-            stacklevel=3,
+            f"{entry.name} ignores history, and predicts from each person's last place alone. "
+            f"For a model that uses it, fit {'cluster' if model.domain.horizon_s else 'fusion'}.",
+            stacklevel=2,
         )
-    person, users = pd.factorize(rows["user"])
-    category, categories = pd.factorize(rows["category"], sort=True)
-    return Sequences(
-        users=np.array(users, str),
-        person=person,
-        cell=cell,
-        time_s=rows["time"].dt.as_unit("us").astype("int64").to_numpy() / 1e6,
-        utc_offset_min=rows["utc_offset_min"].to_numpy(),
-        linked=rows["linked"].to_numpy(),
-        category=category if len(categories) else None,
-        categories=np.array(categories, str),
-    )
+
+    table = likeliest(model, Queries.after(sequences, sequences.latest, elapsed_s), top, only_new)
+    places = model.domain.cells.to_frame()[["cell", "lat", "lon", "place"]].iloc[table.pop("cell")]
+    people = pd.DataFrame({"user": sequences.users[table.pop("query")], "rank": table.pop("rank")})
+    return declare(pd.concat([people, places.reset_index(drop=True), table], axis=1), PERSONAL)

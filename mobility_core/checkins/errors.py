@@ -32,6 +32,14 @@ class ColumnError(InputError):
         super().__init__(f"{message} Columns found: {', '.join(found)}." if found else message)
 
 
+class NoPositionError(ColumnError):
+    """No columns hold coordinates, though one may name places that are listed elsewhere."""
+
+
+class UnmatchedIdsError(ColumnError):
+    """No column holds the ids of the zones that were given."""
+
+
 class AmbiguousColumnError(AmbiguousError, ColumnError):
     """Several columns could have one role."""
 

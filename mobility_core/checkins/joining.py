@@ -9,7 +9,7 @@ import shapely
 
 from mobility_core.arrays import Ints
 from mobility_core.checkins import names, position, times
-from mobility_core.checkins.errors import AmbiguousError, Answer
+from mobility_core.checkins.errors import AmbiguousError, Answer, UnmatchedIdsError
 from mobility_core.checkins.options import ReadOptions
 from mobility_core.checkins.pool import MOST_ANSWERS, either
 from mobility_core.checkins.sample import Column, Table
@@ -55,9 +55,10 @@ def join(
     if not matches:
         if own or sum(column.looks_like(position.PRECISE) for column in rows.columns) >= 2:
             return None, options
-        rows.refuse(
+        raise UnmatchedIdsError(
             f"{name} was taken as a zones file, but no column of the other table holds its ids. "
-            "Choose the column of places (--place), and the zones' own (--zone-id)."
+            "Choose the column of places (--place), and the zones' own (--zone-id).",
+            [column.name for column in rows.columns],
         )
     match = _best(matches, name)
     ends = _in_order(rows, match.columns, options)

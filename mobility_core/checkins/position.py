@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from mobility_core.checkins import names
-from mobility_core.checkins.errors import AmbiguousError, Answer
+from mobility_core.checkins.errors import AmbiguousError, Answer, NoPositionError
 from mobility_core.checkins.pool import Pool, either
 from mobility_core.checkins.sample import Column, Table
 from mobility_core.checkins.timezones import share_on_land
@@ -119,10 +119,11 @@ def _position_from_values(
     if len(found) > needed or any(c.named for c in found):
         found = pool.matching(PRECISE)
     if len(found) < needed:
-        pool.refuse(
+        raise NoPositionError(
             "No latitude and longitude were found. Choose their columns or, if the places are "
             "zone ids or addresses, add their coordinates in decimal degrees, or give a zones file "
-            "(areas, or id, lat, lon) together with this one."
+            "(areas, or id, lat, lon) together with this one.",
+            [column.name for column in pool.table.columns],
         )
     if len(found) > needed:
         pool.refuse(

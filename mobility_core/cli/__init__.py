@@ -27,7 +27,9 @@ from mobility_core.cli import (
     simulate,
     workspace,
 )
+from mobility_core.cli.options import run_code
 from mobility_core.cli.output import note
+from mobility_core.models.files import UndefinedClassError
 from mobility_core.overwriting import planned_outputs, protect
 from mobility_core.storage import DISK_ERRORS, disk_error_message
 
@@ -45,6 +47,7 @@ COMMANDS = (
     report,
     workspace,
 )
+OPEN_MODELS = (predict, export, scenario)
 # The options that name files to write. Every other path among a command's arguments is an input.
 OUTPUT_OPTIONS = {"out", "predictions", "rows", "save", "time_shares"}
 
@@ -79,7 +82,12 @@ def _run(arguments: argparse.Namespace) -> None:
     with planned_outputs(outputs):
         for path in inputs:
             protect(path)
-        arguments.run(arguments)
+        if code := vars(arguments).get("code"):
+            run_code(code)
+        try:
+            arguments.run(arguments)
+        except UndefinedClassError as error:
+            raise InputError(f"{error} Give its file, as in --code mine.py.") from error
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -94,4 +102,11 @@ def build_parser() -> argparse.ArgumentParser:
         own._negative_number_matcher = re.compile(r"-\.?\d")
         own.set_defaults(run=command.run)
         command.add_arguments(own)
+        if command in OPEN_MODELS:
+            own.add_argument(
+                "--code",
+                type=Path,
+                metavar="mine.py",
+                help="run this first, for your own model's class",
+            )
     return parser

@@ -1,7 +1,6 @@
 """Score models on held-out check-ins."""
 
 import argparse
-import runpy
 import shlex
 from importlib.metadata import version
 from pathlib import Path
@@ -19,6 +18,7 @@ from mobility_core.cli.options import (
     checkins_of,
     dataset_of,
     left_out,
+    model_named,
     read_options,
 )
 from mobility_core.cli.output import add_json_option, note, print_json, progress_bar
@@ -29,11 +29,12 @@ from mobility_core.evaluation.predictions import rows_table
 from mobility_core.evaluation.ranking import Results
 from mobility_core.exports import score_tables
 from mobility_core.figures.command_line import flags_for
-from mobility_core.models import lookup
+from mobility_core.figures.words import places_of
 from mobility_core.overwriting import protect
 from mobility_core.storage import atomic_write
 
 USUAL = "markov,gravity,regularized-histogram,latent,affinity"
+N_GUESSES = 10
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -70,7 +71,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--rows", type=Path, metavar="PARQUET", help="only save the rows, for your own program"
     )
-    parser.add_argument("--predictions", type=Path, metavar="PARQUET", help="save every outcome")
+    parser.add_argument(
+        "--predictions",
+        type=Path,
+        metavar="PARQUET",
+        help="save each target's outcome, and the guesses",
+    )
     add_json_option(parser)
     add_read_options(parser, several=True)
     add_cell_options(parser)
@@ -91,14 +97,23 @@ def run(arguments: argparse.Namespace) -> None:
         arguments.models = _usual(data)
         contenders = list(_listed(arguments.models))
     known = arguments.elapsed and arguments.elapsed == "known"
+    n_guesses = N_GUESSES if arguments.predictions else 0
     with progress_bar("Comparing") as progress:
         compared = Comparison.run(
-            contenders, data, arguments.seeds, known, progress, arguments.balanced
+            contenders, data, arguments.seeds, known, progress, arguments.balanced, n_guesses
         )
     if arguments.predictions:
         rows = pd.concat(compared.results, names=["model", None]).reset_index("model")
         columns = ["model", "user", "region", "origin", "time", "cell", "trips"]
-        columns += ["rank", "log_probability"]
+        columns += [
+            "rank",
+            "log_probability",
+            "row",
+            "kind",
+            "chance_of_new",
+            "guesses",
+            "probabilities",
+        ]
         if arguments.seeds > 1:
             columns.append("seed")
         _save(rows.filter(columns), arguments.predictions)
@@ -110,7 +125,11 @@ def run(arguments: argparse.Namespace) -> None:
         with atomic_write(path) as partial:
             partial.write_text(table, "utf-8")
     if arguments.json:
-        found = {"data": data.summary(), "models": _in_full(compared.table, compared.results)}
+        found = {
+            "data": data.summary(),
+            "places": places_of(data),
+            "models": _in_full(compared.table, compared.results),
+        }
         print_json(found | {"seeds": compared.seeds} | left_out(data.checkins, data))
     else:
         _print_table(compared)
@@ -132,17 +151,10 @@ def _listed(text: str) -> list[str]:
 
 
 def _contender(text: str) -> Contender:
-    file, _, name = text.rpartition(":")
-    if file.endswith(".py"):
-        protect(Path(file))
-        own = runpy.run_path(file, run_name=Path(file).stem).get(name)
-        if not isinstance(own, type):
-            raise mc.InputError(f"{file} defines no class called '{name}'.")
-        return own
     if text.lower().endswith((".csv", ".csv.gz", ".parquet")):
         protect(Path(text))
         return Path(text)
-    return lookup(text).name
+    return model_named(text)
 
 
 def _save(table: pd.DataFrame, path: Path) -> None:
@@ -154,18 +166,19 @@ def _caption(compared: Comparison) -> str:
     counts, seeds = compared.data.summary(), ", ".join(map(str, compared.seeds))
     seeded = f"Means over seeds {seeds}" if len(compared.seeds) > 1 else f"Seed {seeds}"
     ending = f"{seeded}. mobility-explorer {version('mobility-explorer')}."
+    places = places_of(compared.data)
     if compared.data.checkins.is_counts:
         both = ", and each destination's" if compared.balanced else ""
         return (
             f"{compared.data.holdout.summary} Each origin's total is known{both}. "
-            f"{counts['transitions']:,} trips between {counts['cells']:,} zones. Lengths are in "
+            f"{counts['transitions']:,} trips between {places}. Lengths are in "
             f"{compared.data.domain.unit}, and leave out stays. {ending}"
         )
     people = f" by {counts['users']:,} people" if counts["users"] else ""
     return (
         f"Protocol {compared.data.protocol}. {compared.data.holdout.summary} The elapsed time is "
         f"{'known' if compared.elapsed_known else 'unknown'}. {counts['checkins']:,} check-ins"
-        f"{people}; {counts['test_targets']:,} targets in {counts['cells']:,} cells. {ending}"
+        f"{people}; {counts['test_targets']:,} targets among {places}. {ending}"
     )
 
 

@@ -12,6 +12,7 @@ from mobility_core.cli.options import (
     checkins_of,
     dataset_of,
     left_out,
+    model_named,
 )
 from mobility_core.cli.output import (
     add_json_option,
@@ -20,7 +21,7 @@ from mobility_core.cli.output import (
     print_json,
     progress_bar,
 )
-from mobility_core.models import lookup
+from mobility_core.figures.words import places_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--model",
         default=DEFAULT_MODEL,
         metavar="NAME",
-        help=f"one of {', '.join(MODELS)} (default: %(default)s)",
+        help=f"one of {', '.join(MODELS)}; or your own, as mine.py:Class (default: %(default)s)",
     )
     parser.add_argument(
         "--out", required=True, type=Path, metavar="MODEL", help="the file to write"
@@ -41,20 +42,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    name = lookup(arguments.model).name
+    chosen = model_named(arguments.model)
+    name = chosen if isinstance(chosen, str) else chosen.__name__
     data = dataset_of(checkins_of(arguments), arguments)
     with progress_bar(name) as progress:
         settings = {} if arguments.types is None else {"n_types": arguments.types}
-        model = mc.fit(name, data, progress, **settings)
+        model = mc.fit(chosen, data, progress, **settings)
     mc.save_model(model, arguments.out)
     note(
         "The model file holds every visited place, however few its visitors, such as one person's "
         "home. Keep it as private as the data, and share what `mobility export` writes instead."
     )
     note_missing_ids(data.checkins)
-    n_cells = len(model.domain.cells)
     if arguments.json:
-        saved = {"model": name, "cells": n_cells, "out": str(arguments.out)}
+        saved = {"model": name, "cells": len(data.cells), "out": str(arguments.out)}
         print_json(saved | left_out(data.checkins, data))
         return
-    print(f"Saved {name}, fitted on {n_cells:,} cells, to {arguments.out}")
+    print(f"Saved {name}, fitted on {places_of(data)}, to {arguments.out}")

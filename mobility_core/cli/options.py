@@ -2,15 +2,20 @@
 
 import argparse
 import re
+import runpy
+from collections.abc import Callable
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-from mobility_core import CheckIns, Dataset, InputError, ReadOptions, read_checkins
+from mobility_core import CheckIns, Dataset, InputError, Model, ReadOptions, read_checkins
 from mobility_core.checkins.schema import ROLES
 from mobility_core.checkins.zones import WARNINGS
 from mobility_core.cli.output import note, progress_bar
 from mobility_core.dataset import PROTOCOLS
+from mobility_core.models import lookup
+from mobility_core.overwriting import protect
+from mobility_core.progress import Progress
 
 
 def add_read_options(parser: argparse.ArgumentParser, several: bool = False) -> None:
@@ -92,14 +97,33 @@ def read_options(arguments: argparse.Namespace) -> ReadOptions:
     return ReadOptions(**{f.name: given[f.name] for f in fields(ReadOptions) if f.name in given})
 
 
+def model_named(text: str) -> str | type[Model]:
+    """A built-in model's name, or the class that `mine.py:Class` names."""
+    file, _, name = text.rpartition(":")
+    if not file.endswith(".py"):
+        return lookup(text).name
+    if not isinstance(own := run_code(Path(file)).get(name), type):
+        raise InputError(f"{file} defines no class called '{name}'.")
+    return own
+
+
+def run_code(path: Path) -> dict[str, Any]:
+    """Run the user's file of Python, and return what it defines."""
+    protect(path)
+    return runpy.run_path(str(path), run_name=path.stem)
+
+
 def checkins_of(
-    arguments: argparse.Namespace, protocol: str = "all", quiet: bool = False
+    arguments: argparse.Namespace,
+    protocol: str = "all",
+    quiet: bool = False,
+    read: Callable[[list[Path], ReadOptions, Progress], CheckIns] = read_checkins,
 ) -> CheckIns:
     """The files, read as the options and the protocol ask. Says what was dropped, unless quiet."""
     options = read_options(arguments)
     options = replace(options, clean=options.clean and PROTOCOLS[protocol].cleaned)
     with progress_bar("Reading") as progress:
-        checkins = read_checkins(arguments.file, options, progress)
+        checkins = read(arguments.file, options, progress)
     for entry in () if quiet else checkins.dropped:
         note(
             f"Dropped {entry.rows:,} of {checkins.rows_read:,} rows: {entry.reason} "

@@ -1,7 +1,5 @@
 """Fitting a user's own model so that it cannot learn the answers, and testing whether it tries."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from mobility_core.arrays import Floats
@@ -16,14 +14,14 @@ SUSPECT_Z = 4.5  # an honest model is refused about three times in a million
 
 
 def fit_without_leaks(model: Model, data: Dataset, progress: Progress) -> Model:
-    """A copy of `model`, fitted on `data` with the held-out rows moved to random cells.
+    """`model`, fitted on `data` with the held-out rows moved to random cells.
 
     Raises:
         InputError: It predicts those random cells, so it learns from held-out rows; or its
             answer to a query depends on later rows.
     """
     decoy = _with_random_answers(data)
-    fitted, name = replace(model).fit(decoy, progress), type(model).__name__
+    fitted, name = model.fit(decoy, progress), type(model).__name__
     if _looks_ahead(fitted, held_out_queries(data)):
         raise InputError(
             f"{name} fails the leak test: its answer changes when the rows after a query are "

@@ -9,8 +9,7 @@ from mobility_core.dataset import Dataset, Part, Queries, Sequences
 from mobility_core.errors import InputError
 from mobility_core.evaluation.first_visits import NEW_PLACE, first_visit_scores, new_place_outcomes
 from mobility_core.evaluation.metrics import mean_scores, outcomes, overall_scores, trips_of
-from mobility_core.models import Model
-from mobility_core.models.registry import registered
+from mobility_core.models import Model, entry_of
 from mobility_core.progress import Progress, silent
 
 KINDS = ("stay", "return", NEW_PLACE)
@@ -79,7 +78,7 @@ def evaluate(
     numbered = csr_array((np.arange(len(pairs)) + 1, np.divmod(pairs, n_cells)), (n_cells, n_cells))
     modelled = np.zeros(len(pairs))
 
-    questions, question = _distinct(model, queries)
+    questions, question = distinct_queries(model, queries)
     by_question, blocks = np.argsort(question, kind="stable"), []
     ends = np.r_[0, np.cumsum(np.bincount(question))]
     for run, log_probabilities in model.blocks(questions):
@@ -144,9 +143,9 @@ def refuse_leaks(model: Model, data: Dataset, part: Part) -> None:
         )
 
 
-def _distinct(model: Model, queries: Queries) -> tuple[Queries, Ints]:
+def distinct_queries(model: Model, queries: Queries) -> tuple[Queries, Ints]:
     """The queries that the model can tell apart, and which of them each query is."""
-    if (entry := registered(model)) is None or entry.uses_history:
+    if entry_of(model).uses_history:
         return queries, np.arange(len(queries))
     intervals = model.domain.intervals
     interval = np.where(

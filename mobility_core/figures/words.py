@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 from mobility_core.dataset import Dataset
+from mobility_core.space.hexagons import Hexagons
+from mobility_core.space.zones import Zones
 
 
 class Words(NamedTuple):
@@ -27,6 +29,19 @@ TRIPS = Words("trip end", "trip", "the trips that leave", "Length of the trip")
 
 def words_for(data: Dataset) -> Words:
     return {"trips": TRIPS, "counts": TRIPS, "trace": STOPS}.get(data.checkins.shape, CHECKINS)
+
+
+def places_of(data: Dataset) -> str:
+    """What the cells are, such as "5,069 venues" or "310 squares about 500 m wide"."""
+    cells, tiling = data.cells, data.cells.tiling
+    if not isinstance(tiling, Zones):
+        shape = "hexagon" if isinstance(tiling, Hexagons) else "square"
+        return f"{counted(len(cells), shape)} about {kilometres(cells.size_km)} wide"
+    if cells.has_areas or data.checkins.is_counts:
+        return counted(len(cells), "zone")
+    return counted(
+        len(cells), "venue" if data.is_by_place and not data.checkins.is_trips else "point"
+    )
 
 
 def counted(number: float, noun: str) -> str:

@@ -19,6 +19,9 @@ BASE_SHARE = 0.5  # of the progress bar, for a simpler model that has to be fitt
 # Log-probabilities for a run of the queries that it was made for: (queries in the run, cells).
 Scorer = Callable[[slice], Floats]
 
+# The user's latest class of each name. A model's file only names one, so it cannot run code.
+OWN_CLASSES: dict[str, type["Model"]] = {}
+
 
 @dataclass(eq=False)
 class Model(ABC):
@@ -28,7 +31,18 @@ class Model(ABC):
     and `_scorer(queries)`, which returns a function from a slice of the queries to their
     log-probabilities, (queries, cells). What it learns goes in attributes that end in an
     underscore: numbers, arrays, or dicts of arrays. Those are what gets saved.
+
+    Your class may declare, as plain attributes, what it needs and offers:
+
+    needs               "transitions" (the default), "sequences" or "attributes", of the data set
+    uses_history        False if it reads only the current cell, which makes scoring quicker
+    uses_elapsed        False if it ignores the time until the next check-in
+    answers_for_places  False if it has nothing to say without a person, and so no flows to export
     """
+
+    def __init_subclass__(cls) -> None:
+        if not cls.__module__.startswith("mobility_core."):
+            OWN_CLASSES[cls.__name__] = cls
 
     def fit(self, data: Dataset, progress: Progress = silent, base: "Model | None" = None) -> Self:
         """Learn from every row that the protocol does not hold out for testing.

@@ -17,8 +17,8 @@ from mobility_core.dataset.intervals import Intervals
 from mobility_core.errors import InputError
 from mobility_core.flows.protection import ProtectedCounts
 from mobility_core.models import migrations
-from mobility_core.models.base import Model
-from mobility_core.models.registry import entry_of, lookup
+from mobility_core.models.base import OWN_CLASSES, Model
+from mobility_core.models.registry import entry_of, lookup, own_entry
 from mobility_core.overwriting import protect
 from mobility_core.space.cells import Cells
 from mobility_core.space.costs import CostRings
@@ -42,13 +42,70 @@ class DamagedModelError(InputError):
     """The file could be read, but holds no model."""
 
 
+class UndefinedClassError(InputError):
+    """The file is of a user's own model, whose class this process has not defined."""
+
+
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
-    """Write a fitted built-in model to `path`, as a NumPy archive with no pickle."""
+    """Write a fitted model to `path`, as a NumPy archive with no pickle.
+
+    Of your own model, the file has the settings, what it learned and the name of its class, but no
+    code. Raises InputError if that is not enough to give the same answers.
+    """
+    if entry_of(model).family == "own":
+        _check_saves_whole(model)
+    with atomic_write(Path(path), "model") as partial:
+        with partial.open("wb") as file:
+            np.savez(file, allow_pickle=False, **_arrays(model))
+        checksums.stamp_archive(partial)
+
+
+def _check_saves_whole(model: Model) -> None:
+    name = type(model).__name__
+    for label, learned in _learned(model).items():
+        if (
+            not isinstance(learned, np.ndarray | np.generic | int | float | str)
+            or np.asarray(learned).dtype.hasobject
+        ):
+            raise InputError(
+                f"{name} cannot be saved: `{label}` is not a number, a text, or a NumPy array of "
+                "those. Keep what it learns as such, or in a dict of them."
+            )
+    cells = np.arange(len(model.domain.cells))
+    queries = model.domain.ask(cells[:: len(cells) // 10 + 1])
+    answers = model.log_probabilities(queries)
+    advice = (
+        "Only its settings, as JSON, and the attributes that end in an underscore are saved, and a "
+        "dict's keys become text."
+    )
+    try:
+        arrays = _arrays(model)
+        loaded = _restore(json.loads(arrays["header"].item()), arrays).log_probabilities(queries)
+    except (AttributeError, LookupError, TypeError) as error:
+        raise InputError(f"{name} would not work once loaded ({error}). {advice}") from error
+    if not np.allclose(loaded, answers):
+        raise InputError(f"{name} would give other answers once loaded. {advice}")
+
+
+def _learned(model: Model) -> dict[str, Any]:
+    """By label in the archive. Each entry of a dict has its own."""
+    labelled: dict[str, Any] = {}
+    for name, learned in model.learned().items():
+        if isinstance(learned, dict):
+            labelled |= {f"{name}/{key}": array for key, array in learned.items()}
+        else:
+            labelled[name] = learned
+    return labelled
+
+
+def _arrays(model: Model) -> dict[str, Any]:
+    entry = entry_of(model)
     domain, cells, tiling = model.domain, model.domain.cells, model.domain.cells.tiling
     kind = next(name for name, each in TILINGS.items() if type(tiling) is each)
     header = {
         "format": FORMAT_VERSION,
-        "model": entry_of(model).name,
+        "model": entry.name,
+        "own": entry.family == "own",
         "settings": asdict(model),
         "tiling": kind,
         "tiling_settings": {
@@ -75,16 +132,8 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     }
     for interval, counts in enumerate(arrays.pop("counts.protected")):
         arrays |= _flattened(f"protected.{interval}", counts)
-    for name, learned in model.learned().items():
-        if isinstance(learned, dict):
-            arrays |= {f"{name}/{key}": array for key, array in learned.items()}
-        else:
-            arrays[name] = learned
-    present = {name: array for name, array in arrays.items() if array is not None}
-    with atomic_write(Path(path), "model") as partial:
-        with partial.open("wb") as file:
-            np.savez(file, allow_pickle=False, **present)
-        checksums.stamp_archive(partial)
+    arrays |= _learned(model)
+    return {name: np.asarray(array) for name, array in arrays.items() if array is not None}
 
 
 def is_model_file(path: Path) -> bool:
@@ -98,6 +147,7 @@ def is_model_file(path: Path) -> bool:
 def load_model(path: str | os.PathLike[str]) -> Model:
     """Read a model that `save_model` or `mobility fit` wrote. It answers without its data.
 
+    For a model of your own, define or import its class first.
     Raises InputError if the file is missing, damaged, or from a newer release.
     """
     try:
@@ -121,7 +171,14 @@ def load_model(path: str | os.PathLike[str]) -> Model:
 
 
 def _restore(header: dict[str, Any], arrays: dict[str, Any]) -> Model:
-    model = lookup(header["model"]).create(**header["settings"])
+    name = header["model"]
+    if header.get("own") and name not in OWN_CLASSES:
+        raise UndefinedClassError(
+            f"This model's class, {name}, is not built in, and a model's file holds no code. "
+            "Define or import the class first."
+        )
+    entry = own_entry(OWN_CLASSES[name]) if header.get("own") else lookup(name)
+    model = entry.create(**header["settings"])
     tiling = TILINGS[header["tiling"]](**header["tiling_settings"])
     cells = Cells(
         tiling,

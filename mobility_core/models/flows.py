@@ -15,7 +15,7 @@ from mobility_core.flows.flows import Flows
 from mobility_core.flows.thinning import stacked
 from mobility_core.models.base import Model
 from mobility_core.models.latent.latent import Latent
-from mobility_core.models.registry import entry_of, registered
+from mobility_core.models.registry import entry_of
 
 NOBODY = 1e-9  # departures from a place that nobody left, so that its row still has chances
 MOST_PAIRS = 25_000_000
@@ -50,8 +50,7 @@ def release_of(model: Model, interval: int | None, everything: bool) -> Release:
 
 def smooths(model: Model) -> bool:
     """Whether its own stays and rare pairs could tell of a person, so that counts replace them."""
-    entry = registered(model)
-    return model.domain.cell_counts.has_people or entry is None or entry.memorises
+    return model.domain.cell_counts.has_people or entry_of(model).memorises
 
 
 def chances(model: Model, cells: Ints, interval: int | None) -> csr_array:

@@ -1,14 +1,20 @@
-"""Every model, by name. A model's own module is imported only when it is created."""
+"""What each model needs and offers.
 
-from dataclasses import dataclass, fields
+A user's own class declares that itself. The built-in models are listed here instead, so that pages
+and commands can offer them without importing torch.
+"""
+
+from dataclasses import asdict, dataclass, fields
 from functools import partial
 from pkgutil import resolve_name
 from typing import Any, Literal
 
+from mobility_core.dataset import Dataset
+from mobility_core.dataset.sizing import MOST_CELLS
 from mobility_core.errors import InputError
 from mobility_core.models.base import Model
 
-Family = Literal["counts", "latent", "network", "fusion", "simulator"]
+Family = Literal["counts", "latent", "network", "fusion", "simulator", "own"]
 
 
 @dataclass(frozen=True)
@@ -16,24 +22,34 @@ class Entry:
     """What can be known of a model without importing it."""
 
     name: str
-    where: str  # module:class, within this package
+    where: str | type[Model]  # module:class within this package, or the user's own class
     summary: str
     family: Family
     needs: Literal["transitions", "sequences", "attributes"] = "transitions"
     uses_elapsed: bool = True  # the time until the next check-in
     uses_history: bool = False  # anything of the person but the current cell
-    memorises: bool = False  # whether its chances give away the raw counts of single pairs
+    answers_for_places: bool = True  # with no person in mind, so that it has flows to export
+    memorises: bool = False  # whether those would give away the raw counts of single pairs
     all_pairs: bool = False  # whether each step of its fit visits every pair of cells
     early: dict[str, float] | None = None  # settings that give a first answer in a few seconds
     version: int = 1  # raise it when a change alters what a fit gives, to retire cached fits
 
-    @property
-    def answers_for_places(self) -> bool:
-        """Whether it says something useful about a bare source cell, with no person in mind."""
-        return self.family == "latent" or not self.uses_history
+    def obstacle(self, data: Dataset) -> str | None:
+        """Why the model cannot be fitted on this data, or None if it can."""
+        reason = data.why_unavailable(self.needs)
+        if data.horizon and not self.answers_for_places:
+            reason = "It reads consecutive check-ins, so it cannot be fitted to a horizon."
+        if self.all_pairs and data.is_by_place and len(data.cells) > MOST_CELLS:
+            able = ", ".join(name for name, each in MODELS.items() if not each.all_pairs)
+            reason = (
+                f"It visits every pair of places, so it takes at most {MOST_CELLS:,}, and here are "
+                f"{len(data.cells):,}. These take more: {able}."
+            )
+        return reason and f"The model {self.name} is unavailable. {reason}"
 
     def create(self, **settings: Any) -> Model:
-        kind = resolve_name(f"{__package__}.{self.where}")
+        where = self.where
+        kind = resolve_name(f"{__package__}.{where}") if isinstance(where, str) else where
         known = [field.name for field in fields(kind)]
         if unknown := sorted(settings.keys() - known):
             raise InputError(
@@ -42,8 +58,16 @@ class Entry:
         return kind(**settings)
 
 
+# What a user's own class may declare. One that does not is taken to use all that it is given.
+_DECLARABLE: dict[str, Any] = {
+    "needs": "transitions",
+    "uses_elapsed": True,
+    "uses_history": True,
+    "answers_for_places": True,
+}
+
 _counts = partial(Entry, family="counts", uses_elapsed=False)
-_personal = partial(_counts, needs="sequences", uses_history=True)
+_personal = partial(_counts, needs="sequences", uses_history=True, answers_for_places=False)
 _law = partial(_counts, all_pairs=True)
 _histogram = partial(Entry, family="counts", all_pairs=True, memorises=True)
 _latent = partial(Entry, family="latent", all_pairs=True, version=3)
@@ -54,7 +78,6 @@ _fusion = partial(
     family="fusion",
     early={"max_steps": 0},
     uses_elapsed=True,
-    memorises=True,
     version=2,
 )
 
@@ -69,11 +92,7 @@ _ENTRIES = [
     _counts("markov", "counts.markov:Markov", "everyone's past moves", memorises=True),
     _personal("markov-paper", "counts.personal:PersonalMarkov", "the person's past moves"),
     _personal(
-        "personal-mix",
-        "counts.personal:PersonalMix",
-        "own and everyone's counts",
-        memorises=True,
-        version=2,
+        "personal-mix", "counts.personal:PersonalMix", "own and everyone's counts", version=2
     ),
     _law("levy", "counts.spatial:Levy", "distance alone"),
     _law("gravity", "counts.spatial:Gravity", "size and distance"),
@@ -115,18 +134,35 @@ MODELS = {entry.name: entry for entry in _ENTRIES}
 DEFAULT_MODEL = "affinity"  # of every page, command and function that answers for places
 
 
+def unfitted(model: Model | type[Model], data: Dataset, **settings: Any) -> Model:
+    """A new model of the user's class, or like their instance. It must suit the `data`."""
+    kind = model if isinstance(model, type) else type(model)
+    if not issubclass(kind, Model):
+        raise InputError(f"{kind.__name__} must be a subclass of mobility_core.Model.")
+    if obstacle := (entry := _entry_for(kind)).obstacle(data):
+        raise InputError(obstacle)
+    return entry.create(**(asdict(model) if isinstance(model, Model) else {}) | settings)
+
+
 def lookup(name: str) -> Entry:
     if name not in MODELS:
         raise InputError(f"No model is called '{name}'. Use one of: {', '.join(MODELS)}.")
     return MODELS[name]
 
 
-def registered(model: Model) -> Entry | None:
-    where = f"{type(model).__module__}:{type(model).__name__}".removeprefix(f"{__package__}.")
-    return next((entry for entry in MODELS.values() if entry.where == where), None)
-
-
 def entry_of(model: Model) -> Entry:
-    if (entry := registered(model)) is None:
-        raise InputError(f"{type(model).__name__} needs a line in the registry of models for that.")
-    return entry
+    """A built-in model's entry, or one from what the user's own class declares."""
+    return _entry_for(type(model))
+
+
+def _entry_for(kind: type[Model]) -> Entry:
+    where = f"{kind.__module__}:{kind.__name__}".removeprefix(f"{__package__}.")
+    return next((entry for entry in MODELS.values() if entry.where == where), None) or own_entry(
+        kind
+    )
+
+
+def own_entry(kind: type[Model]) -> Entry:
+    """Nothing says that it does not memorise, so its flows get the fullest protection."""
+    declared = {name: getattr(kind, name, default) for name, default in _DECLARABLE.items()}
+    return Entry(kind.__name__, kind, "your own model", "own", memorises=True, **declared)

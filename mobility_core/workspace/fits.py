@@ -13,19 +13,10 @@ import pyarrow.parquet as pq
 from mobility_core import checksums
 from mobility_core.checkins import CheckIns
 from mobility_core.dataset import Dataset
-from mobility_core.dataset.sizing import MOST_CELLS
 from mobility_core.errors import InputError
 from mobility_core.evaluation import evaluate, held_out_queries
 from mobility_core.fingerprints import digest
-from mobility_core.models import (
-    DEFAULT_MODEL,
-    MODELS,
-    Model,
-    entry_of,
-    load_model,
-    lookup,
-    save_model,
-)
+from mobility_core.models import DEFAULT_MODEL, Model, entry_of, load_model, lookup, save_model
 from mobility_core.models.base import BASE_SHARE
 from mobility_core.models.files import DamagedModelError
 from mobility_core.progress import Progress, silent, stage
@@ -33,7 +24,7 @@ from mobility_core.storage import atomic_write, delete_file, write_json
 from mobility_core.workspace.home import default_home, private_folder, private_lock
 
 FEW_CELLS = 5000  # on which the default model takes a few seconds, and is worth the wait
-SCORING_VERSION = 3  # raise it when `evaluate` changes, to retire cached results
+SCORING_VERSION = 4  # raise it when `evaluate` changes, to retire cached results
 WITHOUT_BASE = ("network", "fusion", "simulator")  # asking them would import torch, for a key
 
 
@@ -89,17 +80,7 @@ class Fit:
     @property
     def obstacle(self) -> str | None:
         """Why the model cannot be fitted on this data, or None if it can."""
-        entry = lookup(self.name)
-        reason = self.data.why_unavailable(entry.needs)
-        if self.data.horizon and not entry.answers_for_places:
-            reason = "It reads consecutive check-ins, so it cannot be fitted to a horizon."
-        if entry.all_pairs and self.data.is_by_place and len(self.data.cells) > MOST_CELLS:
-            able = ", ".join(name for name, each in MODELS.items() if not each.all_pairs)
-            reason = (
-                f"It visits every pair of places, so it takes at most {MOST_CELLS:,}, and here are "
-                f"{len(self.data.cells):,}. These take more: {able}."
-            )
-        return reason and f"The model {self.name} is unavailable. {reason}"
+        return lookup(self.name).obstacle(self.data)
 
     def load(self) -> Model | None:
         """The model, if it has been fitted. A damaged or foreign file in its place is removed."""

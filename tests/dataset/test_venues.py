@@ -6,7 +6,7 @@ import pytest
 
 import mobility_core as mc
 from mobility_core.dataset import Part, sizing
-from mobility_core.workspace import fits
+from mobility_core.models import registry
 from tests.making import START, quick_fit
 
 
@@ -70,7 +70,7 @@ def test_checkins_keep_their_grid_unless_asked(random_rows, world):
 
 def test_a_model_that_cannot_scale_refuses_at_once_and_says_which_can(random_rows, monkeypatch):
     monkeypatch.setattr(sizing, "MOST_CELLS", 10)
-    monkeypatch.setattr(fits, "MOST_CELLS", 10)
+    monkeypatch.setattr(registry, "MOST_CELLS", 10)
     data = mc.Dataset(visits(random_rows), by_place=True)
     with pytest.raises(mc.InputError, match=r"at most 10.*personal-mix.*fusion"):
         mc.fit("affinity", data)

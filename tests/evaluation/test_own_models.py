@@ -1,6 +1,7 @@
 """A researcher's own model, split and seeds."""
 
 import json
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 import mobility_core as mc
 from mobility_core.cli import main
 from mobility_core.dataset import Part
+from mobility_core.models.base import OWN_CLASSES
 from tests.making import START, lisbon_zones, quick_fit
 
 OWN = """
@@ -208,3 +210,113 @@ def test_a_column_of_the_zones_names_all_three_parts(town, tmp_path):
     fold = data.cells.attributes["fold"]
     assert set(fold[data.transitions(Part.VALIDATION).origin]) == {"val"}
     assert set(fold[data.transitions().origin]) == {"train"}
+
+
+@dataclass(eq=False)
+class Smoothed(mc.Model):
+    smoothing: float = 1.0
+
+    def _fit(self, data, progress):
+        moves, n = data.transitions(), len(data.cells)
+        counts = np.full((n, n), self.smoothing)
+        np.add.at(counts, (moves.origin, moves.destination), moves.count)
+        self.keep(np.log(counts / counts.sum(axis=1, keepdims=True)))
+
+    def keep(self, table):
+        self.tables_ = {"log": table}
+
+    def _scorer(self, queries):
+        return lambda run: self.tables_["log"][queries.sources[run]]
+
+
+def test_an_own_model_is_fitted_saved_and_exported(town, tmp_path):
+    model = mc.fit(Smoothed(smoothing=0.1), town)
+    mc.save_model(model, tmp_path / "own.npz")
+    loaded = mc.load_model(tmp_path / "own.npz")
+    assert (type(loaded), loaded.smoothing) == (Smoothed, 0.1)
+    assert mc.evaluate(loaded, town).equals(mc.evaluate(model, town))
+    assert mc.predict(loaded, town.checkins).equals(mc.predict(model, town.checkins))
+
+    mc.export(loaded, tmp_path / "all.csv", format="matrix", everything=True)
+    matrix = pd.read_csv(tmp_path / "all.csv", index_col="origin").to_numpy()
+    left = np.unique(town.transitions().origin)
+    assert matrix[left] == pytest.approx(np.exp(model.tables_["log"])[left], abs=1e-4)
+    assert len(mc.flows_of(loaded).places) == len(mc.flows_of(town).places) < len(town.cells)
+
+
+class KeepsAFrame(Smoothed):
+    def keep(self, table):
+        self.tables_ = {"log": pd.DataFrame(table)}
+
+
+class ForgetsTheUnderscore(Smoothed):
+    def keep(self, table):
+        self.tables_, self.table = {}, table
+
+    def _scorer(self, queries):
+        return lambda run: self.table[queries.sources[run]]
+
+
+class FallsBack(ForgetsTheUnderscore):
+    table = np.zeros((1000, 1))
+
+
+@pytest.mark.parametrize(
+    ("kind", "cause"),
+    [
+        (KeepsAFrame, "`tables_/log` is not a number"),
+        (ForgetsTheUnderscore, "would not work once loaded.*'table'"),
+        (FallsBack, "other answers"),
+    ],
+)
+def test_an_own_model_that_would_not_load_whole_is_not_saved(town, tmp_path, kind, cause):
+    with pytest.raises(mc.InputError, match=cause):
+        mc.save_model(mc.fit(kind, town), tmp_path / "own.npz")
+    assert not (tmp_path / "own.npz").exists()
+
+
+def test_what_a_class_declares_is_heeded(town):
+    class Personal(Smoothed):
+        answers_for_places = False
+
+    class OfZones(Smoothed):
+        needs = "attributes"
+
+    with pytest.raises(mc.InputError, match="Personal predicts from a person's history"):
+        mc.flows_of(mc.fit(Personal, town))
+    with pytest.raises(mc.InputError, match="OfZones is unavailable"):
+        mc.compare([OfZones], town)
+
+
+def test_a_saved_own_model_runs_no_code_but_that_which_is_given(town_file, tmp_path, capsys):
+    (code := tmp_path / "mine.py").write_text(OWN)
+    model, out = str(tmp_path / "own.npz"), str(tmp_path / "flows.csv")
+    assert main(["fit", str(town_file), "--model", f"{code}:Busiest", "--out", model]) == 0
+    del OWN_CLASSES["Busiest"]  # as in a new process
+    assert main(["export", model, "--out", out]) == 2
+    assert "--code mine.py" in capsys.readouterr().err
+    assert main(["export", model, "--out", out, "--code", str(code)]) == 0
+    assert set(pd.read_csv(out)["source"]) == {"Busiest model"}
+
+
+def test_predictions_have_the_rows_ids_and_the_guesses(town, town_file, tmp_path, capsys):
+    compare(town_file, capsys, "--rows", tmp_path / "rows.parquet")
+    out = tmp_path / "outcomes.parquet"
+    compare(town_file, capsys, "--models", "gravity,personal-mix", "--predictions", out)
+    outcomes, rows = pd.read_parquet(out), pd.read_parquet(tmp_path / "rows.parquet")
+    same = ["user", "time", "cell"]
+    assert rows.loc[outcomes["row"], same].reset_index(drop=True).equals(outcomes[same])
+    hits = outcomes[outcomes["rank"].isin(range(1, 6))]
+    assert hits["model"].nunique() == 2
+    for hit in hits.itertuples():
+        place = hit.guesses.tolist().index(hit.cell)
+        assert hit.probabilities[place] == pytest.approx(np.exp(hit.log_probability))
+
+
+@pytest.mark.parametrize(
+    ("cells", "said"),
+    [("--by-place", r"\d+ venues"), ("--cell-km=1", "squares about 1.km"), ("--h3=8", "hexagons")],
+)
+def test_the_caption_says_what_was_ranked(town_file, capsys, cells, said):
+    assert main(["compare", str(town_file), "--models", "markov", cells]) == 0
+    assert re.search(f"targets among .*{said}", capsys.readouterr().out)
