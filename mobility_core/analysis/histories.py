@@ -124,12 +124,14 @@ def _cells_by_id(domain: Domain, rows: pd.DataFrame, by_position: Ints) -> Ints 
 
     Venues may share an address, so where the places are points, only ids tell them apart.
     """
-    if "place" not in rows or domain.cells.has_areas:
+    if "place" not in rows:
         return None
     code, ids = pd.factorize(rows["place"])
     cell = np.r_[look_up(domain.cells.ids.to_series(), list(ids)), OUTSIDE][code]
     is_known = cell != OUTSIDE
     lie_there = 2 * (cell == by_position)[is_known].sum() > is_known.sum()
+    if domain.cells.has_areas:  # Any other id is that of a venue within some area.
+        return np.where(is_known, cell, by_position) if lie_there else None
     return cell if not domain.cell_counts.listed or is_known.mean() > 0.5 or lie_there else None
 
 

@@ -9,6 +9,7 @@ import pytest
 import mobility_core as mc
 from mobility_core import analysis
 from mobility_core.cli import main
+from tests.making import zones_file
 
 IDS = ["user", "time", "venue_id"]
 
@@ -129,3 +130,21 @@ def test_only_new_ranks_as_new_places_does(mix, venues):
     assert own["cell"].tolist() == new["cell"].tolist()
     assert own["if_new"].tolist() == pytest.approx(new["if_new"].tolist())
     assert own["chance_of_new"].to_numpy() == pytest.approx(new["probability"].sum())
+
+
+@pytest.mark.parametrize("column", ["venue_id", "place", "cell", "poi", "where"])
+@pytest.mark.parametrize("spelled", [int, float, "{:04}".format])
+def test_numbered_places_are_found_however_they_are_written(rows, column, spelled):
+    rows = rows.head(200).assign(venue_id=lambda rows: pd.factorize(rows["venue_id"])[0] + 1)
+    model = mc.fit("personal-mix", mc.Dataset(mc.read_checkins(rows), by_place=True))
+    history = rows[["user", "time"]].assign(**{column: rows["venue_id"].map(spelled)})
+    assert quietly(model, history).equals(mc.predict(model, rows))
+
+
+def test_a_zones_id_counts_where_its_centre_lies_in_another(tmp_path):
+    boxes = {"z1": (9, 1, 10, 2), "z2": (10, 1, 11, 2), "z3": (11, 1, 12, 2)}
+    zones = zones_file(tmp_path / "zones.json", **boxes, z4=(9.2, 1.2, 9.8, 1.8))
+    times = pd.date_range("2024-03-04", periods=22, freq="D")
+    rows = pd.DataFrame({"user": "a", "time": times, "zone": [1, 2, 3, 4] * 5 + [1, 2]})
+    model = mc.fit("personal-mix", mc.Dataset(mc.read_checkins(rows, mc.ReadOptions(zones=zones))))
+    assert [quietly(model, rows[:n], top=1)["cell"][0] for n in (20, 21)] == ["1", "2"]

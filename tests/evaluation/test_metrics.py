@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -69,5 +71,6 @@ def test_a_whole_evaluation_by_hand():
 def test_asking_each_question_once_changes_no_outcome(town, known, monkeypatch):
     model = mc.MODELS["regularized-histogram"].create().fit(town)
     shared = mc.evaluate(model, town, elapsed_known=known)
-    monkeypatch.setattr("mobility_core.evaluation.scoring.registered", lambda model: None)
+    name = "regularized-histogram"
+    monkeypatch.setitem(mc.MODELS, name, replace(mc.MODELS[name], uses_history=True))
     pd.testing.assert_frame_equal(mc.evaluate(model, town, elapsed_known=known), shared)
