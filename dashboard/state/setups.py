@@ -67,7 +67,9 @@ class Setups:
             without = with_zones_of(ReadOptions(), options)
             with suppress(InputError, *DISK_ERRORS):
                 self._file.read(without)
-                self._file.remember(without, cells)
+                # Reading takes a while, in which a later click may have chosen something else.
+                if (self._file.options, self._file.cells) == (options, cells):
+                    self._file.remember(without, cells)
 
     def _keep(self, trail: list[str]) -> None:
         self._trail = trail

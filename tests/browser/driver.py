@@ -105,7 +105,10 @@ class Visit:
         self.settle()
 
     def choose(self, label, option):
-        self.page.get_by_role("combobox", name=label).first.click()
+        box = self.page.get_by_role("combobox", name=label).first
+        box.scroll_into_view_if_needed()
+        self.page.wait_for_timeout(250)  # A list closes if the page scrolls once it is open.
+        box.click()
         self.page.get_by_role("option", name=option, exact=True).click()
         self.settle()
 
