@@ -145,28 +145,32 @@ def _interval(source: Dataset | Model, after: str | None) -> int | None:
 
 
 def baseline(
-    model: Model, totals: tuple[str, str] | None = None, everything: bool = False
+    model: CheckIns | Dataset | Model,
+    totals: tuple[str, str] | None = None,
+    everything: bool = False,
 ) -> Baseline:
-    """Today's trips by any model of places. Its `forecast` method tries a `Scenario` on them.
+    """Today's counted trips, from data or any model of it. Its `forecast` tries a `Scenario`.
 
     `totals` names two columns of the zones, such as ("workers", "jobs"), to balance the trips'
     origins and destinations to. `everything` is as in `export`.
     """
-    today = Baseline(model.domain, model_flows(model, None, everything))
+    today = Baseline.of(Dataset(model) if isinstance(model, CheckIns) else model, None, everything)
     return today.balanced(*totals) if totals else today
 
 
 def forecast(
-    model: Model,
+    model: CheckIns | Dataset | Model,
     scenario: Scenario,
     totals: tuple[str, str] | None = None,
     everything: bool = False,
 ) -> Forecast:
     """The trips before and after a scenario: see its `summary`, `zones` and `matrix`.
 
-    `totals` and `everything` are as in `baseline`, which saves time over several scenarios.
+    The other arguments are as in `baseline`, which saves time over several scenarios.
     """
-    return baseline(model, totals, everything).forecast(scenario)
+    today = baseline(model, totals, everything)
+    simulator = fit(SIMULATOR, today.data) if scenario.habits and today.data else None
+    return today.forecast(scenario, simulator)
 
 
 def export_forecast(forecast: Forecast, path: str | os.PathLike[str]) -> None:
@@ -174,7 +178,7 @@ def export_forecast(forecast: Forecast, path: str | os.PathLike[str]) -> None:
     path = Path(path)
     if path.suffix.lower() not in (".csv", ".omx"):
         raise InputError(f"Cannot write {path.name}. A matrix's name ends in .csv or .omx.")
-    _write(forecast_files(forecast.flows, path), path)
+    _write(forecast_files(forecast.before, forecast.after, path), path)
 
 
 def export_regions(regions: Regions, path: str | os.PathLike[str]) -> None:

@@ -73,5 +73,5 @@ def test_a_cells_number_is_never_taken_for_a_zones_id(number):
 
 
 def test_a_saved_scenario_may_give_an_id_as_a_number():
-    saved = {"format": 1, "name": "Scenario", "changes": [{"kind": "close", "zone": 3}]}
+    saved = {"format": 2, "name": "Scenario", "changes": [{"kind": "close", "zone": 3}]}
     assert mc.Scenario.from_json(json.dumps(saved)) == mc.Scenario().close("3")

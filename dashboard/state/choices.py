@@ -38,12 +38,9 @@ class Choices:
     likely: str = ""
 
     # What if
-    selected: tuple[str, ...] = ()
-    pull: str = ""
-    cost: str = ""
-    change: str = ""
-    follow: str = ""  # trips, or simulated people
-    kinds: tuple[str, ...] = ()  # the categories of place that close
+    scenario: str = ""  # the id of one in the workspace
+    kind: str = ""  # of the change that is being made
+    change: str = ""  # what the list ranks
 
     # Simulate
     people: str = ""
@@ -106,7 +103,7 @@ class Choices:
         """For these places. The same id may mean another place once the cells have changed."""
         if self.cells in ("", cells):
             return replace(self, cells=cells)
-        return replace(self, cells=cells, cell="", marked="", beside="", selected=(), journey=())
+        return replace(self, cells=cells, cell="", marked="", beside="", journey=())
 
 
 def _text(value: str | bool | tuple[str, ...]) -> str:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+import pandas as pd
 import streamlit as st
 
 from dashboard.state import session
@@ -14,6 +15,19 @@ from mobility_core.analysis.uncertainty import with_ranges
 from mobility_core.figures.answers import ranking_map
 from mobility_core.figures.colours import count, multiple, times
 from mobility_core.memo import memoized
+
+
+def show_effects(effects: pd.DataFrame) -> None:
+    sure = effects["verdict"] != "no detectable effect"
+    for row in effects[sure].itertuples():
+        factor, low, high = (f"{each - 1:+.0%}" for each in (row.factor, row.low, row.high))
+        panel.aside(f"{{}}, {{}}: {{}} pull ({low} to {high}).", row.attribute, row.step, factor)
+    if not sure.all():
+        panel.aside("No detectable effect: {}.", ", ".join(effects["attribute"][~sure]))
+    if effects.empty:
+        panel.aside("There are too few zones or attributes to tell.")
+    st.caption("With the other attributes and the location equal. These need not be causes.")
+
 
 stage = open_page(
     "Desirability",
@@ -64,6 +78,11 @@ for each, drawn in zip(shown, maps, strict=True):
     )
     panel.places(opened, drawn, columns, top[each], lambda id: Choices(cell=id), heading)
 tables.download(table, "desirability", opened.data)
+if opened.data.has("attributes"):
+    why = st.expander("What makes a zone desirable", key="effects", on_change="rerun")
+    with why:
+        if why.open and (explaining := fitting.final(opened.data, "attributes")):
+            show_effects(analysis.attribute_effects(explaining))
 st.caption(
     "The typical place is the median one. Nobody counts for more than a place's third most "
     "frequent visitor, so one person's home cannot top the list."

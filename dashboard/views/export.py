@@ -12,8 +12,10 @@ from mobility_core import DEFAULT_MODEL, MODELS, Dataset, InputError
 from mobility_core.exports import FORMATS, sharing
 from mobility_core.exports.time_shares import SUMMARY, counted_shares
 from mobility_core.figures import report
+from mobility_core.figures.words import counted
 from mobility_core.memo import memoized
 from mobility_core.workspace import Fit
+from mobility_core.workspace.scenarios import KeptScenarios, file_name
 
 
 def offer_time_shares(data: Dataset) -> None:
@@ -43,14 +45,20 @@ left, right = st.columns(2, gap="large")
 with left:
     st.subheader("A report", anchor=False)
     slices = slice_picker.compared(opened)
+    kept = KeptScenarios(file, opened.data.cells).all().values()
+    scenarios = [(file_name(each), each) for each in kept if each.changes]
+    contents = ["desirability", "the cost of distance", "affinities"]
+    if not opened.data.checkins.has_people:
+        contents.insert(0, "observed against modelled flows")
+    if opened.data.has("sequences"):
+        contents.append("traveller types")
+    if slices:
+        contents.append("the two slices chosen on Times")
+    if scenarios:
+        contents.append(f"{counted(len(scenarios), 'scenario')} from What if")
     st.markdown(
-        "One HTML file that opens with no network: desirability, the cost of distance, traveller "
-        "types, affinities, and the command that repeats the run. "
-        + (
-            "It compares the two slices chosen on Times."
-            if slices
-            else "To add two slices of time, choose them on Times."
-        )
+        f"One HTML file that opens with no network: {', '.join(contents)}, and the command that "
+        "repeats the run."
     )
     plan = report.Plan(
         opened.data,
@@ -60,6 +68,7 @@ with left:
         session.is_simulated(file),
         slices,
         everything,
+        scenarios,
     )
     jobs = [fitting.job_for(*each) for each in plan.fits]
     if fitting.all_ready(jobs):

@@ -56,10 +56,24 @@ def offer_to_drop(file: Upload) -> None:
 
 def _costs(path: Path, data: Dataset) -> dict[str, Any] | None:
     """The settings for a file of costs, or None while a question about it is unanswered."""
-    wanted: dict[str, Any] = {"costs": str(path)}
+    if not (found := answered(path, data)):
+        return None
+    wanted, unit = found
+    if unit == "cost":
+        key = f"unit-{data.fingerprint}-{path}"
+        typed = st.text_input("Its unit", data.cost, placeholder="minutes", key=key)
+        wanted["cost"] = wanted.get("cost") or typed or None
+    else:
+        st.text(f"The costs are “{unit}” in {path.name}.")
+    return wanted | {"costs": str(path)}
+
+
+def answered(path: Path, data: Dataset) -> tuple[dict[str, Any], str] | None:
+    """Ask what a file of costs leaves open. Then the answers, as settings, and the costs' name."""
+    wanted: dict[str, Any] = {}
     current = data.settings if str(path) == str(data.costs) else {}
     key = f"{data.fingerprint}-{path}"
-    while isinstance(found := _unit_or_question(key, wanted, data.cells), tuple):
+    while isinstance(found := _unit_or_question(key, path, wanted, data.cells), tuple):
         question, answers = found
         kept = [n for n, each in enumerate(answers.values()) if each.items() <= current.items()]
         st.text(question)
@@ -68,12 +82,7 @@ def _costs(path: Path, data: Dataset) -> dict[str, Any] | None:
         if label is None:
             return None
         wanted = wanted | answers[label]
-    if found == "cost":
-        unit = st.text_input("Its unit", data.cost, placeholder="minutes", key=f"unit-{key}")
-        wanted["cost"] = wanted.get("cost") or unit or None
-    else:
-        st.text(f"The costs are “{found}” in {path.name}.")
-    return wanted
+    return wanted, found
 
 
 def _within(opened: OpenedDataset, key: str) -> str | None:
@@ -99,10 +108,10 @@ def _keep(file: Upload, wanted: dict[str, Any]) -> None:
 
 @visitors.cached(max_entries=16, show_spinner="Reading the costs…")
 def _unit_or_question(
-    key: str, settings: dict[str, Any], _cells: Cells
+    key: str, path: Path, settings: dict[str, Any], _cells: Cells
 ) -> str | tuple[str, dict[str, dict[str, Any]]]:
     """`key` stands for the cells."""
     try:
-        return read_costs(Path(settings["costs"]), _cells, settings)[1]
+        return read_costs(path, _cells.ids, settings)[1]
     except AmbiguousError as error:
         return error.question, dict(error.answers)

@@ -1,11 +1,9 @@
 """Answers from fitted models, as DataFrames. Tables of cells are indexed by cell number."""
 
 from mobility_core.analysis.affinity import affinity_pairs, extremes, tie_guesses, ties
-from mobility_core.analysis.closures import what_if_people
 from mobility_core.analysis.effects import attribute_effects
 from mobility_core.analysis.explanation import Additive, arrivals_at, departures_from, explain
 from mobility_core.analysis.factors import affinities, desirability, distance_cost
-from mobility_core.analysis.forecasts import Baseline, Forecast, compare_forecasts
 from mobility_core.analysis.observed import (
     observed_from,
     observed_moves,
@@ -14,7 +12,6 @@ from mobility_core.analysis.observed import (
     top_flows,
     typical_intervals,
 )
-from mobility_core.analysis.plans import Scenario
 from mobility_core.analysis.prediction import (
     if_moving,
     likely_cells,
@@ -24,7 +21,11 @@ from mobility_core.analysis.prediction import (
 )
 from mobility_core.analysis.regionalisation.regions import Regions, regions
 from mobility_core.analysis.residents import time_shares
-from mobility_core.analysis.scenarios import what_if
+from mobility_core.analysis.scenarios.backtest import new_zone_scores
+from mobility_core.analysis.scenarios.baseline import Baseline
+from mobility_core.analysis.scenarios.forecast import Forecast, compare_forecasts
+from mobility_core.analysis.scenarios.scenario import Scenario
+from mobility_core.analysis.scenarios.what_if import what_if, what_if_people
 from mobility_core.analysis.search import find_cell
 from mobility_core.analysis.simulation import Simulation, simulate
 from mobility_core.analysis.slices import changed_areas, contrast, travel_summary
@@ -63,6 +64,7 @@ __all__ = [
     "margins",
     "memberships",
     "new_places",
+    "new_zone_scores",
     "observed_from",
     "observed_moves",
     "observed_to",

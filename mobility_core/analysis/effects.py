@@ -8,6 +8,9 @@ from mobility_core.errors import InputError
 from mobility_core.models import Model
 from mobility_core.models.attributes.attributes import Attributes
 
+# Columns that the Census and GIS programs add to every shape. They are held equal, but not listed.
+GEOMETRY = r"a(land|water)\d*|shape_*(area|len\w*)|perimeter"
+
 
 def attribute_effects(model: Model) -> pd.DataFrame:
     """A row per `attribute`: the `factor` on a zone's pull that goes with one `step` of it.
@@ -21,6 +24,7 @@ def attribute_effects(model: Model) -> pd.DataFrame:
         raise InputError("Only the model attributes says what makes a zone desirable.")
     columns = ["attribute", "step", "log_factor", "margin"]
     found = pd.DataFrame(getattr(model, "effects_", {}), columns=columns)
+    found = found[~found["attribute"].astype("str").str.fullmatch(GEOMETRY, case=False)]
     effect, margin = (found[name].to_numpy(float) for name in columns[2:])
     verdict = np.select(
         [effect > margin, effect < -margin], ["draws", "deters"], "no detectable effect"

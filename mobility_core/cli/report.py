@@ -17,6 +17,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--compare", nargs=2, default=(), metavar="SLICE", help="two slices, such as 6-10h 17-21h"
     )
+    parser.add_argument(
+        "--scenario",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="JSON",
+        help="from `mobility scenario --save`; may be repeated",
+    )
     add_sharing_option(parser)
     options.add_read_options(parser, several=True)
     options.add_cell_options(parser)
@@ -37,6 +45,7 @@ def run(arguments: argparse.Namespace) -> None:
         or names[0] in {path.name for path in APP_FOLDER.glob("sample_data/simulated_*")},
         sliced=[data.variant(slice=f"{data.slice} {text}".strip()) for text in arguments.compare],
         everything=arguments.everything,
+        scenarios=[(path.name, mc.Scenario.load(path)) for path in arguments.scenario],
     )
     for name, each in plan.fits:
         with progress_bar(name) as progress:

@@ -1,6 +1,7 @@
-"""Forecast the trips after new homes, jobs, zones or costs."""
+"""Forecast the trips after closures, or new homes, jobs, zones or costs."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,15 +9,24 @@ import pandas as pd
 
 import mobility_core as mc
 from mobility_core import Scenario, analysis
+from mobility_core.cli.flow_options import add_cost_options
 from mobility_core.cli.output import (
     add_json_option,
     add_sharing_option,
     note,
     print_json,
+    progress_bar,
 )
+from mobility_core.dataset.costs import SETTINGS
+from mobility_core.exports import to_csv
 from mobility_core.models import entry_of
+from mobility_core.storage import atomic_write
 
 SHOWN = 5  # of the zones that gain most, and of those that lose most
+HEADINGS = {
+    "effects": "What goes with a zone's pull, other things being equal",
+    "new_zones": "Each zone as if it were new, scored on the protected counts",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,11 +38,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("--add-homes", ("ZONE", "N"), "so many more trips start there"),
         ("--new-zone", ("NAME", "LAT", "LON", "HOMES", "JOBS"), "a zone that does not exist yet"),
         ("--scale-costs", ("A,B", "C,D", "FACTOR"), "between two areas: ids, or column=value"),
-        ("--close", ("ZONE",), "it draws and sends no trips"),
+        ("--close", ("ZONE",), "its visitors go elsewhere"),
+        ("--remove-homes", ("ZONE",), "it sends no trips"),
     ):
         group.add_argument(
             flag, nargs=len(values), metavar=values, action="append", default=[], help=meaning
         )
+    for flag, meaning in (
+        ("--from-neighbours", "of a new zone's trips, those that are taken from the zones near it"),
+        ("--stay-home", "of a closed zone's visitors, those who make no trip"),
+    ):
+        group.add_argument(flag, type=float, default=0, metavar="SHARE", help=meaning)
+    add_cost_options(group, "the future costs, laid out like today's")
+    parser.add_argument(
+        "--free-arrivals", action="store_true", help="for counts: let arrivals respond to costs"
+    )
+    parser.add_argument(
+        "--test-new-zones", action="store_true", help="forecast each zone as if it were new"
+    )
+    parser.add_argument(
+        "--time-shares", type=Path, metavar="CSV", help="from a simulator: write those afterwards"
+    )
     parser.add_argument(
         "--totals",
         nargs=2,
@@ -46,77 +72,98 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    typed, scenarios = _typed(arguments), [Scenario.load(path) for path in arguments.saved]
-    scenarios += [typed] * bool(typed.changes or not scenarios)
-    if len(scenarios) > 1 and arguments.out:
+    model = mc.load_model(arguments.model)
+    today = mc.baseline(model, arguments.totals, arguments.everything)
+    typed = replace(_typed(arguments), habits=today.simulator is not None)
+    scenarios = [Scenario.load(path) for path in arguments.saved]
+    if typed.changes or not scenarios:
+        scenarios.append(typed)
+    if arguments.free_arrivals:
+        scenarios = [replace(each, free_arrivals=True) for each in scenarios]
+    if len(scenarios) > 1 and (arguments.out or arguments.time_shares):
         raise mc.InputError("A matrix is of one scenario. Give only one with --out.")
     if arguments.save and not typed.changes:
         raise mc.InputError("There is nothing to save. Give a change, such as --add-jobs.")
-    model = mc.load_model(arguments.model)
-    today = mc.baseline(model, arguments.totals, arguments.everything)
     forecasts = [today.forecast(each) for each in scenarios]
+    changed, extras = [each for each in forecasts if each.scenario.changes], {}
+    if entry_of(model).name == "attributes" and (arguments.json or not changed):
+        extras["effects"] = analysis.attribute_effects(model)
+    if arguments.test_new_zones:
+        with progress_bar("Testing") as progress:
+            extras["new_zones"] = analysis.new_zone_scores(today, progress)
+    if arguments.time_shares:
+        shares = to_csv(forecasts[0].time_shares())
+        with atomic_write(arguments.time_shares) as partial:
+            partial.write_bytes(shares)
+        note("The time shares are those of simulated people.")
     if arguments.save:
-        typed.save(arguments.save)
+        scenarios[-1].save(arguments.save)
     if arguments.out:
         mc.export_forecast(forecasts[0], arguments.out)
-    effects = analysis.attribute_effects(model) if entry_of(model).name == "attributes" else None
 
+    notes = list(dict.fromkeys(text for each in forecasts for text in each.notes))
     if arguments.json:
-        found = [
-            {
-                "name": each.scenario.name,
-                "summary": _plain(each.summary).to_dict("index"),
-                "zones": _plain(each.zones).to_dict("records"),
-            }
-            for each in forecasts
-        ]
-        about = {} if effects is None else {"effects": _plain(effects).to_dict("records")}
-        print_json({"scenarios": found, "notes": today.flows.notes} | about)
+        tables = {name: _plain(table).to_dict("records") for name, table in extras.items()}
+        print_json({"scenarios": [_document(each) for each in forecasts], "notes": notes} | tables)
         return
-    for each in today.flows.notes:
-        note(each)
-    changed = [each for each in forecasts if each.scenario.changes]
-    table = analysis.compare_forecasts(changed) if changed else forecasts[0].summary[["before"]].T
-    print(
-        table.rename({"before": "Today"}).to_string(
-            float_format="{:,.3f}".format, formatters={"trips": "{:,.0f}".format}
-        )
-    )
+    for text in notes:
+        note(text)
+    table = analysis.compare_forecasts(changed or forecasts)[: len(changed) + 1]
+    print(table.to_string(float_format="{:,.3f}".format, formatters={"trips": "{:,.0f}".format}))
     for forecast in changed:
-        zones = forecast.zones[forecast.zones["change"].abs() >= 0.5]
-        ends = pd.concat(
-            [zones.query("change > 0").head(SHOWN), zones.query("change < 0").tail(SHOWN)]
-        )
-        shown = ends[["cell", "place", "before", "after", "change"]]
-        print(f"\n{forecast.scenario.name}: the arrivals that change most")
-        print(shown.to_string(index=False, float_format="{:,.0f}".format) if len(shown) else "None")
-    if effects is not None and len(effects) and not changed:
-        print("\nWhat goes with a zone's pull, other things being equal")
-        print(effects.to_string(index=False, float_format="{:.2f}".format))
+        _print_changes(forecast)
+    for name, table in extras.items():
+        print(f"\n{HEADINGS[name]}\n{table.to_string(index=False, float_format='{:.2f}'.format)}")
+    if arguments.test_new_zones:
+        means = extras["new_zones"][["cpc", "cpc_copying"]].mean()
+        print("The mean CPC is {:.3f}, against {:.3f} for copying the nearest.".format(*means))
     if arguments.out:
         print(f"\nWrote {arguments.out}")
 
 
+def _print_changes(forecast: analysis.Forecast) -> None:
+    print(f"\n{forecast.scenario.name}: at least {forecast.moved:,.0f} trips end somewhere else.")
+    if forecast.curves:
+        print(forecast.summary.to_string(float_format="{:,.3f}".format))
+    zones = forecast.supported[["cell", "place", "before", "after", "change"]]
+    gains, losses = zones.query("change >= 0.5")[:SHOWN], zones.query("change <= -0.5")[-SHOWN:]
+    if len(shown := pd.concat([gains, losses])):
+        print("The arrivals that change most")
+        print(shown.to_string(index=False, float_format="{:,.0f}".format))
+
+
 def _typed(arguments: argparse.Namespace) -> Scenario:
     scenario = Scenario(arguments.save.stem) if arguments.save else Scenario()
-    for name, *values in arguments.new_zone:
-        scenario = scenario.new_zone(name, *map(_number, values))
+    if arguments.stay_home and not arguments.close:
+        raise mc.InputError("--stay-home is for the visitors of a zone that --close names.")
+    if arguments.from_neighbours and not arguments.new_zone:
+        raise mc.InputError("--from-neighbours is for a zone that --new-zone adds.")
+    for name, lat, lon, homes, jobs in arguments.new_zone:
+        scenario = scenario.new_zone(name, lat, lon, homes, jobs, arguments.from_neighbours)
     for zone, n in arguments.add_jobs:
-        scenario = scenario.add(zone, jobs=_number(n))
+        scenario = scenario.add(zone, jobs=n)
     for zone, n in arguments.add_homes:
-        scenario = scenario.add(zone, homes=_number(n))
+        scenario = scenario.add(zone, homes=n)
+    if arguments.costs:
+        given = {name: vars(arguments)[name] for name in SETTINGS.values()}
+        scenario = scenario.with_costs(arguments.costs, **{k: v for k, v in given.items() if v})
     for first, second, factor in arguments.scale_costs:
-        scenario = scenario.scale_costs(first.split(","), second.split(","), _number(factor))
+        scenario = scenario.scale_costs(first.split(","), second.split(","), factor)
     for [zone] in arguments.close:
-        scenario = scenario.close(zone)
+        scenario = scenario.close(zone, arguments.stay_home)
+    for [zone] in arguments.remove_homes:
+        scenario = scenario.remove_homes(zone)
     return scenario
 
 
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        raise mc.InputError(f"'{text}' is not a number, such as 5000 or 0.7.") from None
+def _document(forecast: analysis.Forecast) -> dict[str, Any]:
+    return {
+        "name": forecast.scenario.name,
+        "summary": _plain(forecast.summary).to_dict("index"),
+        "moved": forecast.moved,
+        "curves": _plain(pd.DataFrame(forecast.curves)).to_dict("records"),
+        "zones": _plain(forecast.zones).to_dict("records"),
+    }
 
 
 def _plain(table: pd.DataFrame) -> Any:

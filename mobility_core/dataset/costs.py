@@ -34,14 +34,34 @@ NEIGHBOURING = 2  # times the way to the nearest zone
 
 def cost_rings(path: Path, cells: Cells, trips: Transitions, settings: dict[str, Any]) -> CostRings:
     """The costs of a file, which must give a path for each of the `trips`."""
-    stated, unit = read_costs(path, cells, settings)
+    stated, unit = read_costs(path, cells.ids, settings)
     travelled = np.zeros(stated.shape, bool)
     travelled[trips.origin, trips.destination] = True
     return CostRings.of(cells, _completed(stated, travelled, cells, path.name), unit)
 
 
-def read_costs(path: Path, cells: Cells, settings: dict[str, Any]) -> tuple[Floats, str]:
-    """(cells, cells) as the file has them, with NaN where it has none, and the costs' name.
+def future_costs(path: Path, zones: pd.Index, today: Floats, settings: dict[str, Any]) -> Floats:
+    """`today`'s costs, (zones, zones), with those that a file states in their place.
+
+    A pair that it leaves out follows the way back if the two cost the same today.
+    """
+    stated = read_costs(path, zones, settings)[0]
+    costs = np.where(_means_no_path(stated), np.inf, stated)
+    np.fill_diagonal(costs, 0)
+    if (costs < 0).any():
+        raise InputError(f"{path.name} has a negative cost, {np.nanmin(costs):g}.")
+    costs = np.where(~(costs > 0) & (today == today.T), costs.T, costs)
+    both = (costs > 0) & np.isfinite(costs) & np.isfinite(today)
+    if both.sum() > len(zones) and not 0.3 < (ratio := np.median(costs[both] / today[both])) < 3:
+        raise InputError(
+            f"The costs in {path.name} are typically {ratio:.3g} times today's. Give them in "
+            "today's unit."
+        )
+    return np.where(costs > 0, costs, today)
+
+
+def read_costs(path: Path, zones: pd.Index, settings: dict[str, Any]) -> tuple[Floats, str]:
+    """(zones, zones) as the file has them, with NaN where it has none, and the costs' name.
 
     Raises:
         AmbiguousError: Each of its answers has more `settings`, which are those of `Dataset`.
@@ -50,10 +70,10 @@ def read_costs(path: Path, cells: Cells, settings: dict[str, Any]) -> tuple[Floa
     options = ReadOptions(encoding=settings.get("encoding"), **given)
     try:
         if path.is_file() and File(path.name, path).opening().startswith(omx.MAGIC):
-            origins, destinations, values, unit = _from_omx(path, cells, options)
+            origins, destinations, values, unit = _from_omx(path, zones, options)
         else:
             with open_table(path, options, of_costs=True) as table:
-                origins, destinations, values, unit = _from_table(table, cells, options)
+                origins, destinations, values, unit = _from_table(table, zones, options)
     except AmbiguousError as error:
         answers = [
             Answer(label, {SETTINGS[option]: value for option, value in chosen.items()})
@@ -62,7 +82,7 @@ def read_costs(path: Path, cells: Cells, settings: dict[str, Any]) -> tuple[Floa
         raise AmbiguousError(error.question, answers) from None
 
     values = values.clip(-1e30, 1e30).astype(np.float32)  # Some codes exceed single precision.
-    costs = np.full((len(cells) + 1,) * 2, np.nan, np.float32)  # the last is for other zones
+    costs = np.full((len(zones) + 1,) * 2, np.nan, np.float32)  # the last is for other zones
     costs[origins, destinations] = values
     is_listed = (origins >= 0) & (destinations >= 0) & ~np.isnan(values)
     if (is_listed & (costs[origins, destinations] != values)).any():
@@ -72,7 +92,7 @@ def read_costs(path: Path, cells: Cells, settings: dict[str, Any]) -> tuple[Floa
             raise InputError(f"{path.name} has a negative cost, {np.nanmin(values):g}.")
         raise InputError(
             f"{path.name} has no cost for these zones. It must use their ids, such as "
-            f"{cells.ids[0]}; an OMX file needs a lookup of them."
+            f"{zones[0]}; an OMX file needs a lookup of them."
         )
     return costs[:-1, :-1], unit
 
@@ -140,18 +160,20 @@ def _means_no_path(costs: Floats) -> Bools:
     return no_path
 
 
-def _from_omx(path: Path, cells: Cells, options: ReadOptions) -> tuple[Ints, Ints, Floats, str]:
+def _from_omx(path: Path, zones: pd.Index, options: ReadOptions) -> tuple[Ints, Ints, Floats, str]:
     protect(path)
     name = _chosen(omx.matrix_names(path), options.count, path.name)
     values = omx.read_matrix(path, name)
-    ids = axis_ids(path, values.shape, cells.ids.to_frame(False, "id"), options.lookup)
-    rows, columns = (look_up(cells.ids.to_series(), each) for each in ids)
+    ids = axis_ids(path, values.shape, zones.to_frame(False, "id"), options.lookup)
+    rows, columns = (look_up(zones.to_series(), each) for each in ids)
     if options.origins == "columns":
         return columns, rows[:, None], values, name
     return rows[:, None], columns, values, name
 
 
-def _from_table(table: Table, cells: Cells, options: ReadOptions) -> tuple[Ints, Ints, Floats, str]:
+def _from_table(
+    table: Table, zones: pd.Index, options: ReadOptions
+) -> tuple[Ints, Ints, Floats, str]:
     name = options.count
     matrix.check_labelled(table)
     if len(table.columns) < 3:
@@ -162,7 +184,7 @@ def _from_table(table: Table, cells: Cells, options: ReadOptions) -> tuple[Ints,
         origin, destination, cost = table.columns
         unit = name or "cost"
     else:
-        origin, destination = _ends(table, cells)
+        origin, destination = _ends(table, zones)
         others = [c for c in table.columns if c not in (origin, destination)]
         numbers = [c for c in others if is_quantity(c) or c.looks_like(CLOCK) or c.name == name]
         numbers = [c for c in numbers if not c.is_index] or others
@@ -173,9 +195,9 @@ def _from_table(table: Table, cells: Cells, options: ReadOptions) -> tuple[Ints,
     else:
         value = quantity(cost)
     rows = table.fetch(origin=origin.sql, destination=destination.sql, cost=value)
-    origins, destinations = (_cells_of(rows[end], cells) for end in ("origin", "destination"))
-    _check_ids(table.name, cells, rows["origin"], origins, rows["destination"], destinations)
-    _check_ids(table.name, cells, rows["destination"], destinations, rows["origin"], origins)
+    origins, destinations = (_cells_of(rows[end], zones) for end in ("origin", "destination"))
+    _check_ids(table.name, zones, rows["origin"], origins, rows["destination"], destinations)
+    _check_ids(table.name, zones, rows["destination"], destinations, rows["origin"], origins)
     known, values = (origins >= 0) & (destinations >= 0), rows["cost"].to_numpy(float)
     if np.isnan(values[known]).any():
         _check_blanks(cost, rows[known & np.isnan(values)])
@@ -184,7 +206,7 @@ def _from_table(table: Table, cells: Cells, options: ReadOptions) -> tuple[Ints,
     if _are_days(values):
         values, unit = values * DAY / MINUTE, "minutes"
     if not _is_direction_plain(origin, destination):
-        square = np.zeros((len(cells),) * 2)
+        square = np.zeros((len(zones),) * 2)
         square[origins, destinations] = values
         if options.origins == "columns":
             origins, destinations = destinations, origins
@@ -221,7 +243,7 @@ def _are_days(values: Floats) -> bool:
 
 
 def _check_ids(
-    name: str, cells: Cells, ids: pd.Series, found: Ints, other_ids: pd.Series, other_found: Ints
+    name: str, zones: pd.Index, ids: pd.Series, found: Ints, other_ids: pd.Series, other_found: Ints
 ) -> None:
     """A zone that is misspelt at one end would take the costs of the way back."""
     strays = set(ids[found < 0].dropna().unique()) - set(other_ids.unique())
@@ -229,7 +251,7 @@ def _check_ids(
     if strays and len(lacking) and (found >= 0).any():
         raise InputError(
             f"{name} has the unknown {ids.name} '{min(strays)}', and lacks the {ids.name} "
-            f"{cells.ids[lacking[0]]}. Correct its ids."
+            f"{zones[lacking[0]]}. Correct its ids."
         )
 
 
@@ -246,11 +268,11 @@ def _check_blanks(cost: Column, unread: pd.DataFrame) -> None:
         )
 
 
-def _ends(table: Table, cells: Cells) -> tuple[Column, Column]:
+def _ends(table: Table, zones: pd.Index) -> tuple[Column, Column]:
     """The origin and the destination: by their names, else the first columns with zones' ids."""
 
     def merit(column: Column) -> tuple[bool, bool, float]:
-        share = np.mean(look_up(cells.ids.to_series(), column.cells or [""]) >= 0)
+        share = np.mean(look_up(zones.to_series(), column.cells or [""]) >= 0)
         is_place = _end_of(column) != UNSTATED or names.is_place(column.name)
         return bool(is_place and share), not column.is_index, round(float(share), 1)
 
@@ -278,9 +300,9 @@ def _is_asymmetric(costs: Floats) -> bool:
     return bool(((costs > costs.T) & (costs.T > 0)).any())
 
 
-def _cells_of(ids: pd.Series, cells: Cells) -> Ints:
+def _cells_of(ids: pd.Series, zones: pd.Index) -> Ints:
     codes, distinct = pd.factorize(ids.fillna(""))
-    return look_up(cells.ids.to_series(), distinct.str.strip().str.normalize("NFC").tolist())[codes]
+    return look_up(zones.to_series(), distinct.str.strip().str.normalize("NFC").tolist())[codes]
 
 
 def _chosen(offered: list[str], name: str | None, file: str) -> str:

@@ -31,9 +31,15 @@ NOTABLE = 0.01  # a share of the trips
 
 def counted_flows(data: Dataset, interval: int | None = None, everything: bool = False) -> Flows:
     """The trips as counted, for one `interval` between check-ins or for any."""
+    if not everything:
+        return protected_flows(data.domain, interval)
     release = Release(data.domain, interval, everything, COUNTED)
-    if everything:
-        return release.whole(count_pairs(data, learned_rows(data, interval)))
+    return release.whole(count_pairs(data, learned_rows(data, interval)))
+
+
+def protected_flows(domain: Domain, interval: int | None = None) -> Flows:
+    """The counted flows that may be shared, which a saved model holds too."""
+    release = Release(domain, interval, False, COUNTED)
     return release.protected(release.counts)
 
 

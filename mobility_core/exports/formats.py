@@ -151,11 +151,11 @@ def files_of(
         yield f"{name.stem}.draw-{n}{name.suffix}", partial(FORMATS[format].write, each)
 
 
-def forecast_files(flows: dict[str, Flows], name: PurePath) -> Iterator[tuple[str, Writer]]:
-    """Like `files_of`, for the flows `before` and `after`. A CSV file has only the second."""
+def forecast_files(before: Flows, after: Flows, name: PurePath) -> Iterator[tuple[str, Writer]]:
+    """Like `files_of`. An OMX file has both tables, and a CSV file only the second."""
     if name.suffix.lower() == ".omx":
-        return iter([(name.name, partial(write_omx, flows.items()))])
-    return files_of(flows["after"], "trips", name)
+        return iter([(name.name, partial(write_omx, [("before", before), ("after", after)]))])
+    return files_of(after, "trips", name)
 
 
 def write_csv(tables: Iterable[pa.Table], file: IO[bytes]) -> None:

@@ -1,5 +1,7 @@
 """Names on a map, each with the zoom from which it has room."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -67,6 +69,13 @@ def nearest_town(cells: Cells, cell: int) -> str:
     towns = memoized(_towns_around, cells)
     km = distance_km(cells.lat[cell], cells.lon[cell], towns["lat"], towns["lon"])
     return towns["name"].iloc[km.argmin()] if len(towns) else ""
+
+
+def recognisable(cells: Cells, cell: int) -> str:
+    """Its name or, if that is only a number, the number with the nearest town."""
+    name = memoized(Cells.to_frame, cells)["place"][cell]
+    town = nearest_town(cells, cell) if re.fullmatch(r"[\d. -]+", name) else ""
+    return f"{name} (near {town})" if town else name
 
 
 def _first_clear(table: pd.DataFrame, camera: Camera) -> Floats:

@@ -1,29 +1,27 @@
 """One HTML file with the main figures, which opens with no network. It needs no Streamlit."""
 
-import html
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
-from mobility_core import DEFAULT_MODEL, Dataset, Model, ReadOptions, analysis
+from mobility_core import DEFAULT_MODEL, Dataset, Model, ReadOptions, Scenario, analysis
 from mobility_core.analysis import deterrence
+from mobility_core.analysis.simulation import SIMULATOR
 from mobility_core.analysis.slices import cells_and_areas
 from mobility_core.dataset.declarations import shareable
 from mobility_core.exports.sharing import TABLE_RULE
-from mobility_core.figures import basemap, camera, charts
+from mobility_core.figures import basemap, camera, charts, planning_report
 from mobility_core.figures.answers import pull_scale
 from mobility_core.figures.colours import Scale, percent, times
 from mobility_core.figures.command_line import flags_for
 from mobility_core.figures.maps import Map
-from mobility_core.figures.svg_maps import svg
+from mobility_core.figures.markup import html_figure, html_map, html_table, pair, tag
 from mobility_core.figures.words import words_for
 
-MAP_PX = (480, 400)
 PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><title>Travel report</title>
 <meta http-equiv="Content-Security-Policy" content="default-src 'unsafe-inline' data: blob:">
@@ -49,6 +47,7 @@ class Plan:
     simulated: bool = False
     sliced: Sequence[Dataset] = ()  # none, or two slices of the data to compare
     everything: bool = False
+    scenarios: Sequence[tuple[str, Scenario]] = ()  # each with the name of its file
 
     @property
     def slices(self) -> list[str]:
@@ -56,7 +55,9 @@ class Plan:
 
     @property
     def fits(self) -> list[tuple[str, Dataset]]:
-        names = [DEFAULT_MODEL] + ["cluster"] * self.data.has("sequences")
+        names = [DEFAULT_MODEL, "cluster"] if self.data.has("sequences") else [DEFAULT_MODEL]
+        if any(scenario.habits for _, scenario in self.scenarios):
+            names.append(SIMULATOR)
         return [(name, self.data) for name in names]
 
     @property
@@ -70,6 +71,7 @@ class Plan:
         words += ["--out", "report.html"]
         if self.slices:
             words += ["--compare", *self.slices]
+        words += [f"--scenario={name}" for name, _ in self.scenarios]
         if self.everything:
             words.append("--everything")
         return shlex.join(words)
@@ -85,32 +87,36 @@ def render(plan: Plan, fit: Callable[[str, Dataset], Model]) -> bytes:
     """The report, as HTML. `fit` gives a fitted model, given its name and a data set."""
     models = {name: fit(name, data) for name, data in plan.fits}
     model = models[DEFAULT_MODEL]
-    sections = [*_introduction(plan), *_desirability(plan, model), *_distance(plan, model)]
+    sections = [*_introduction(plan)]
+    if plan.scenarios or not plan.data.checkins.has_people:
+        scenarios = [scenario for _, scenario in plan.scenarios]
+        sections += planning_report.sections(plan.data, models, scenarios, plan.everything)
+    sections += [*_desirability(plan, model), *_distance(plan, model)]
     if "cluster" in models:
         sections += _types(plan, models["cluster"])
     sections += _ties(plan, model)
     if plan.slices:
         sections += _slices(plan)
     sections += [
-        _tag("h2", "To repeat this run"),
-        _tag("pre", plan.command),
-        _tag("p", f"Maps: {basemap.CREDIT}."),
+        tag("h2", "To repeat this run"),
+        tag("pre", plan.command),
+        tag("p", f"Maps: {basemap.CREDIT}."),
     ]
     return PAGE.format(plotly=get_plotlyjs(), body="\n".join(sections)).encode()
 
 
 def _introduction(plan: Plan) -> Iterator[str]:
     counts, checkins = plan.data.summary(), plan.data.checkins
-    yield _tag("h1", f"Travel in {plan.title}")
+    yield tag("h1", f"Travel in {plan.title}")
     if plan.simulated:
-        yield _tag("strong", "This data is simulated. It describes no real people.")
+        yield tag("strong", "This data is simulated. It describes no real people.")
     people = f" by {counts['users']:,} people" * checkins.has_people
     dates = _dates(plan) if checkins.start else ""
     for total in plan.shown(analysis.travel_summary(plan.data))["transitions"]:
         places = f"{counts['cells']:,} places"
-        yield _tag("p", f"{total:,} {words_for(plan.data).moves}{people} among {places}{dates}.")
+        yield tag("p", f"{total:,} {words_for(plan.data).moves}{people} among {places}{dates}.")
     whole = "Nothing is left out, so some figures may single people out."
-    yield _tag("p", whole if plan.everything else TABLE_RULE)
+    yield tag("p", whole if plan.everything else TABLE_RULE)
 
 
 def _dates(plan: Plan) -> str:
@@ -128,11 +134,11 @@ def _desirability(plan: Plan, model: Model) -> Iterator[str]:
     table = plan.shown(analysis.desirability(model, plan.data))
     scale = pull_scale(table["desirability"])
     top = table.nlargest(10, "desirability")
-    yield _tag("h2", "Desirability")
-    yield _tag("p", "How strongly each place draws people, once distance is allowed for.")
-    yield _pair(
+    yield tag("h2", "Desirability")
+    yield tag("p", "How strongly each place draws people, once distance is allowed for.")
+    yield pair(
         _map(plan, table["desirability"], scale, top),
-        _table(
+        html_table(
             Place=_numbered(top), Desirability=top["desirability"].map(times), People=top["people"]
         ),
     )
@@ -141,44 +147,40 @@ def _desirability(plan: Plan, model: Model) -> Iterator[str]:
 def _distance(plan: Plan, model: Model) -> Iterator[str]:
     costs = plan.shown(analysis.distance_cost(model, plan.data))
     curves = charts.by_interval(costs, analysis.typical_intervals(plan.data))
-    yield _tag("h2", "The cost of distance")
+    yield tag("h2", "The cost of distance")
     gap = words_for(plan.data).gap.lower()
-    yield _tag("p", f"By the {gap}. On the right, dots are the observed lengths.")
+    yield tag("p", f"By the {gap}. On the right, dots are the observed lengths.")
     lengths = charts.length_curves(curves, True, unit := model.domain.unit)
-    yield _pair(_cost_figure(curves, costs, unit), _figure(lengths))
+    yield pair(_cost_figure(curves, costs, unit), html_figure(lengths))
 
 
 def _types(plan: Plan, model: Model) -> Iterator[str]:
     found = analysis.traveller_types(model, plan.data)
     types = plan.shown(found)
-    yield _tag("h2", "Traveller types")
+    yield tag("h2", "Traveller types")
     if len(found) == 1:
-        yield _tag("p", "One type: people here do not differ in how far they go, beyond chance.")
-    yield _table(Type=types["type"], Description=types["description"])
+        yield tag("p", "One type: people here do not differ in how far they go, beyond chance.")
+    yield html_table(Type=types["type"], Description=types["description"])
     if len(found) == 1:
         return
     [interval] = analysis.typical_intervals(plan.data, [0.5])
     costs = plan.shown(analysis.distance_cost(model, plan.data))
-    yield _tag(
-        "p", f"Their costs of distance (gap: {plan.data.domain.intervals.labels[interval]})."
-    )
+    yield tag("p", f"Their costs of distance (gap: {plan.data.domain.intervals.labels[interval]}).")
     curves = charts.by_type(costs[costs["interval"] == interval], types)
     yield _cost_figure(curves, costs, model.domain.unit)
 
 
 def _ties(plan: Plan, model: Model) -> Iterator[str]:
     pairs = plan.shown(analysis.affinity_pairs(model, plan.data))
-    yield _tag("h2", "The strongest and the weakest ties")
+    yield tag("h2", "The strongest and the weakest ties")
     if pairs.empty:
-        yield _tag("p", "No ties: distance and desirability explain all that this data can show.")
+        yield tag("p", "No ties: distance and desirability explain all that this data can show.")
         return
     moves = words_for(plan.data).moves
-    yield _tag(
-        "p", f"The {moves} seen, as a multiple of those that distance and desirability give."
-    )
-    yield _pair(
+    yield tag("p", f"The {moves} seen, as a multiple of those that distance and desirability give.")
+    yield pair(
         *(
-            _table(
+            html_table(
                 From=rows["origin_place"],
                 To=rows["destination_place"],
                 Affinity=_or_few(np.exp(rows["affinity"]), times),
@@ -194,8 +196,8 @@ def _slices(plan: Plan) -> Iterator[str]:
         [f"{side}: {text or 'all times'}" for side, text in zip("AB", plan.slices, strict=True)]
     )
     summary = plan.shown(analysis.travel_summary(*plan.sliced))
-    yield _tag("h2", " against ".join(labels))
-    yield _table(
+    yield tag("h2", " against ".join(labels))
+    yield html_table(
         Slice=labels[summary.index],
         Transitions=summary["transitions"].map("{:,}".format),
         Staying=summary["staying"].map(percent),
@@ -204,7 +206,7 @@ def _slices(plan: Plan) -> Iterator[str]:
     table, areas = cells_and_areas(plan.sliced[0], plan.sliced[1])
     share = f"share of {words_for(plan.data).visits}"
     if areas.empty:
-        yield _tag("p", f"No changes: no place's {share} differs by more than chance.")
+        yield tag("p", f"No changes: no place's {share} differs by more than chance.")
         return
     # A share is withheld where few people made it: such a place emptied, or was empty.
     shown = plan.shown(areas)
@@ -213,10 +215,12 @@ def _slices(plan: Plan) -> Iterator[str]:
     top = shown[:10]
     markers = table["members"].groupby(table["area"]).idxmax().reindex(top["place"])
     scale = Scale.around_one(f"The {share} in B, against that in A", ratios)
-    yield _tag("p", f"The places and areas whose {share} changed by more than chance.")
-    yield _pair(
+    yield tag("p", f"The places and areas whose {share} changed by more than chance.")
+    yield pair(
         _map(plan, ratios, scale, top.set_axis(markers)[: markers.notna().cummin().sum()]),
-        _table(Place=_numbered(top), A=_or_few(top["a"], percent), B=_or_few(top["b"], percent)),
+        html_table(
+            Place=_numbered(top), A=_or_few(top["a"], percent), B=_or_few(top["b"], percent)
+        ),
     )
 
 
@@ -227,37 +231,21 @@ def _or_few(values: pd.Series, spell: Callable[[float], str]) -> pd.Series:
 def _map(plan: Plan, values: pd.Series, scale: Scale, top: pd.DataFrame) -> str:
     """Of the cells in the index of `values`. No others are drawn or named."""
     if values.empty:
-        return _tag("p", "Too few people for a map.")
+        return tag("p", "Too few people for a map.")
     cells, ranked = plan.data.cells, top.index.astype(int).tolist()
     bounds = camera.around(cells, values.index, always=ranked[:1])
     values, names = values.reindex(range(len(cells))), top["place"].tolist()
     still = Map(cells, values, scale, ranked=ranked, rank_names=names, bounds=bounds)
-    return svg(still, MAP_PX, name_places=False) + scale.legend(dark=False)
+    return html_map(still)
 
 
 def _cost_figure(curves: charts.Curves, costs: pd.DataFrame, unit: str) -> str:
     if not deterrence.round_distances_km(costs):
-        return _tag("p", "Too few distances were travelled to show their cost.")
-    return _figure(charts.cost_curves(curves, deterrence.usual_distances_km(costs)[0], unit=unit))
+        return tag("p", "Too few distances were travelled to show their cost.")
+    return html_figure(
+        charts.cost_curves(curves, deterrence.usual_distances_km(costs)[0], unit=unit)
+    )
 
 
 def _numbered(top: pd.DataFrame) -> pd.Series:
     return pd.Series([f"{n}. {name}" for n, name in enumerate(top["place"], 1)], top.index, "str")
-
-
-def _tag(name: str, text: str) -> str:
-    return f"<{name}>{html.escape(text)}</{name}>"
-
-
-def _pair(*halves: str) -> str:
-    return '<div class="pair">' + "".join(f"<div>{half}</div>" for half in halves) + "</div>"
-
-
-def _table(**columns: pd.Series) -> str:
-    table = pd.DataFrame(columns).rename(columns=lambda name: name.replace("_", " "))
-    return table.to_html(index=False, border=0) if len(table) else _tag("p", "Too few people.")
-
-
-def _figure(figure: go.Figure) -> str:
-    figure.update_layout(template="plotly_white")
-    return figure.to_html(full_html=False, include_plotlyjs=False, config={"displaylogo": False})

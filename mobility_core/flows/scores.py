@@ -1,6 +1,7 @@
 """Scores as planners give them: how alike two tables of flows are."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from mobility_core.arrays import Floats, Ints
 from mobility_core.flows.flows import Flows
 
 N_LENGTHS = 20
+VOLUMES = (5, 10, 25, 50, 100, 250, 1000)
 
 
 def common_part(observed: Floats, modelled: Floats) -> float:
@@ -43,6 +45,26 @@ def flow_scores(pairs: pd.DataFrame) -> dict[str, float]:
         "mean_length": means["modelled"],
         "observed_mean_length": means["observed"],
     }
+
+
+def errors_by_volume(pairs: pd.DataFrame) -> pd.DataFrame:
+    """For each band of observed trips and for all: the `pairs`, their totals and their `rmse`.
+
+    That is the root mean square error as a share of the mean observed flow (%RMSE). Pairs with
+    fewer trips than the first band are left out.
+    """
+    pairs = pairs[pairs["observed"] >= VOLUMES[0]]
+    labels = [
+        *(f"{low:,} to under {high:,}" for low, high in pairwise(VOLUMES)),
+        f"{VOLUMES[-1]:,} or more",
+    ]
+    band = pd.cut(pairs["observed"], [*VOLUMES, np.inf], right=False, labels=labels)
+    terms = pairs[["observed", "modelled"]].assign(
+        pairs=1, squares=(pairs["modelled"] - pairs["observed"]) ** 2
+    )
+    sums = terms.groupby(band).sum().rename(index=str)
+    sums.loc["All"] = terms.sum()
+    return sums.assign(rmse=np.sqrt(sums.pop("squares") * sums["pairs"]) / sums["observed"])
 
 
 def trip_lengths(pairs: pd.DataFrame) -> pd.DataFrame:

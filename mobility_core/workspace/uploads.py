@@ -159,13 +159,13 @@ class Upload:
 
 
 def _stored(folder: Path, name: str, content: bytes) -> Path:
-    if not (path := folder / _safe_name(name)).exists():
+    if not (path := folder / safe_name(name)).exists():
         with atomic_write(path) as partial:
             partial.write_bytes(content)
     return path
 
 
-def _safe_name(name: str) -> str:
+def safe_name(name: str) -> str:
     """As much of a file's name as any disk will take, since messages quote it."""
     name = re.sub(r'[\\/:*?"<>|\0-\x1f]', "_", name)[-60:].strip(". ") or "upload"
     return re.sub(r"(?i)^(?=(con|prn|aux|nul|com\d|lpt\d) *(\.|$))", "_", name)  # Windows' devices

@@ -8,7 +8,6 @@ import pytest
 
 import mobility_core as mc
 from mobility_core import analysis
-from mobility_core.analysis.scenarios import baseline, scenario, stretched
 from mobility_core.exports import shareable
 from tests.making import checkins, hourly, quick_fit
 
@@ -121,22 +120,20 @@ def test_closing_a_cell_shares_its_trips_in_proportion(data):
     assert table["after"].to_numpy() == pytest.approx(by_hand, rel=1e-3)
 
 
-def test_twice_the_cost_is_the_cost_of_twice_the_distance():
-    km, moves = np.array([0, 1, 2, 4, 8, 16, 32]), np.array([900, 300, 200, 100, 50, 2, 0])
-    rho = np.array([[0, -1, -2, -4, -7, 5, 5.0]])  # the last two rest on nothing
-    assert stretched(rho, km, moves, 2)[0] == pytest.approx([0, -2, -4, -7, -10, 2, 2])
-    assert stretched(rho, km, moves, 0.5)[0] == pytest.approx([0, 0, -1, -2, -4, 8, 8])
+def test_a_doubled_pull_doubles_the_odds_from_each_origin(data):
+    plan = mc.Scenario().scale_pull(data.cells.ids[7], 2)
+    found = mc.forecast(data, plan, everything=True)
+    before, after = (each.trips.toarray() for each in (found.before, found.after))
+    doubled = before * np.where(np.arange(len(before)) == 7, 2, 1)
+    assert after * doubled.sum(axis=1)[:, None] == pytest.approx(
+        doubled * before.sum(axis=1)[:, None]
+    )
 
 
-def test_dearer_distance_makes_no_trip_cheaper():
-    km, rho = np.array([0, 1, 2, 4]), np.array([[0, -3, -5, -4.0]])
-    assert stretched(rho, km, np.full(4, 100), 2)[0] == pytest.approx([0, -5, -5, -4])
-
-
-def test_more_people_stay_as_distance_costs_more(model):
-    before = baseline(model)
-    stays = [scenario(model, before, {}, cost).by_ring[0] for cost in (0.5, 1, 1.1, 2)]
-    assert (np.diff(stays) > 0).all()
+def test_more_people_stay_as_distance_costs_more(data):
+    today = mc.baseline(data)
+    plans = (mc.Scenario().scale_costs([], [], factor) for factor in (0.5, 1, 1.1, 2))
+    assert (np.diff([today.forecast(each).after.trips.trace() for each in plans]) > 0).all()
 
 
 def test_closing_everything_is_refused(model, data):

@@ -45,19 +45,3 @@ def test_back_undoes_a_search_or_a_click_and_then_goes_to_the_page_before(visit)
     go(page.go_back, "Where next from Rome")
     go(page.go_back, "Where next from London")
     go(page.go_back, "Where next from Paris")
-
-
-def test_a_scenario_survives_a_reload(visit):
-    page = visit.page
-    visit.open("What if")
-    visit.type("Select a place", "Paris")
-    visit.type("Select a place", "London")
-    for slider in page.get_by_role("slider").all():
-        slider.press("ArrowRight")
-        visit.settle()
-    expect(visit.finding).to_contain_text("2 places ×0.1 and the cost of distance ×1.1")
-    expect(page).to_have_url(re.compile("pull=0.1&cost=1.1"))
-    figures = visit.finding.inner_text()
-
-    page.reload()
-    expect(visit.finding).to_have_text(figures)

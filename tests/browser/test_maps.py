@@ -35,9 +35,10 @@ def positions(visit):
 
 def test_a_click_selects_a_place_and_one_on_empty_ground_does_nothing(visit):
     visit.open("What if")
-    first, name = visit.badges()[0]["1"], visit.rows.first.locator(".name").inner_text()
-    click(visit, first["x"], first["y"])
-    expect(visit.map_title).to_contain_text(f"With {name.split()[0]}")
+    second, name = visit.badges()[0]["2"], visit.rows.nth(1).locator(".name").inner_text()
+    closing = visit.page.get_by_role("button", name=f"Close {name}")
+    click(visit, second["x"], second["y"])
+    expect(closing).to_be_visible()
 
     def open_sea():
         picture = np.asarray(visit.picture())
@@ -48,14 +49,14 @@ def test_a_click_selects_a_place_and_one_on_empty_ground_does_nothing(visit):
     wait_until(visit, lambda: len(open_sea()))
     box, (x, y) = visit.map.bounding_box(), open_sea()[0]
     click(visit, box["x"] + x, box["y"] + y)
-    expect(visit.page.get_by_role("button", name="Clear 1")).to_be_visible()
+    expect(closing).to_be_visible()
 
-    # Had that click been taken for one on the place, this one would select it again.
-    visit.page.get_by_role("button", name="Clear 1").click()
-    expect(visit.map_title).to_have_text("Arrivals today")
-    wait_until(visit, lambda: visit.badges()[0]["1"] == first)
-    click(visit, first["x"], first["y"])
-    expect(visit.map_title).to_contain_text(f"With {name.split()[0]}")
+    # Had that click been taken for one on the place, this one would not choose it again.
+    visit.rows.first.click()
+    expect(closing).to_have_count(0)
+    visit.settle()
+    click(visit, second["x"], second["y"])
+    expect(closing).to_be_visible()
 
 
 def test_paired_maps_move_together_and_a_click_changes_only_its_own(visit):

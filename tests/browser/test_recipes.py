@@ -11,15 +11,16 @@ CITY = "Daily life in Lisbon (simulated)"
 
 def close_an_area(visit, place, folder):
     visit.open("What if")
-    visit.type("Select a place", place)
-    expect(visit.page.get_by_text("trips end somewhere else")).to_be_visible()
-    table = pd.read_csv(visit.download("Download the table", folder))
-    assert (table["after"] == 0).sum() == 1
+    visit.choose("Scenario", "A new scenario")
+    visit.type("Find a place", place)
+    visit.page.get_by_role("button", name="Close").first.click()
+    expect(visit.finding).to_contain_text("trips end somewhere else")
+    visit.settle()
+    table = pd.read_csv(visit.download("Places", folder))
+    assert ((table["after"] == 0) & (table["before"] > 0)).sum() == 1
     assert table["change"].sum() == pytest.approx(0, abs=0.1)
-    gainers = table.query("cell != 'other'").nlargest(10, "change")
-    # The download cuts down regulars, which reorders places that gain about as much.
-    listed = visit.page.locator(".ranking").inner_text()
-    assert sum(name in listed for name in gainers["place"]) >= 5
+    gainers = table.nlargest(10, "change")
+    assert gainers["place"].iloc[0] in visit.rows.first.inner_text()
     return gainers
 
 

@@ -12,7 +12,6 @@ from tests.dashboard.driving import upload
 VIEWS = {
     "where_next": [{}, {"view": "arrivals"}, {"view": "observed"}],
     "live": [{}],
-    "what_if": [{"cost": "2"}],
     "desirability": [{}],
     "distance": [{}, {"by": "type", "types": "2"}],
     "affinity": [{}, {"ties": "regions", "regions": "2"}],
@@ -46,7 +45,7 @@ def test_every_table_on_a_page_is_declared_and_can_be_made(app, offered, town_fi
         assert not app.error
     assert UNDECLARED not in offered.values()
     made = {name for name, content in offered.items() if isinstance(content, bytes)}
-    expected = """predicted arrivals observed what-if desirability distance-cost type-curves
+    expected = """predicted arrivals observed desirability distance-cost type-curves
         traveller-types ties ties-of-one-place regions changes slices slice-summary comparison
         top-flows ledger"""
     assert made >= set(expected.split())

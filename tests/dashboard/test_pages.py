@@ -110,13 +110,6 @@ def test_why_there_multiplies_out_to_the_figure_in_the_list(app, town_file, when
     assert math.prod(factors) == pytest.approx(chance, rel=0.02)
 
 
-def test_a_search_selects_that_place_alone(app, town_file):
-    upload(app, town_file.read_bytes()).switch_page("views/what_if.py").run()
-    app.text_input(key="select").set_value("Lisbon").run()
-    assert len(app.session_state["choices"].selected) == 1
-    assert "closed" in findings(app)[0]
-
-
 @pytest.mark.parametrize(
     ("page", "address"),
     [
@@ -125,7 +118,6 @@ def test_a_search_selects_that_place_alone(app, town_file):
         ("slices", {"times": "both", "share": "from"}),
         ("compare", {"compare": "difference"}),
         ("live", {"history": "own", "likely": "80"}),
-        ("what_if", {"cost": "2", "change": "lose"}),
     ],
 )
 def test_each_other_view_states_a_finding(app, town_file, page, address):
@@ -162,9 +154,3 @@ def test_trips_are_never_called_check_ins(app):
             box.label for box in app.selectbox
         ]
         assert not re.search(r"check-in|\bcells?\b(?!=)", " ".join(shown), re.I), page
-
-
-def test_what_if_closes_a_kind_of_place_for_simulated_people(app, town_file):
-    upload(app, town_file.read_bytes())
-    app = new_tab(follow="people", kinds="Bar,Moon").switch_page("views/what_if.py").run()
-    assert findings(app)[0].startswith("With every Bar closed")

@@ -1,61 +1,60 @@
+"""The planner's report and map."""
+
+import re
+
+import numpy as np
 import pandas as pd
-from streamlit.testing.v1 import AppTest
+import pytest
 
 import mobility_core as mc
-from mobility_core.figures import Map, Scale
+from mobility_core.figures import Map, Scale, planning_report
 from mobility_core.figures.maps import Pin
 from sample_data import COMMUTES
-from tests.dashboard.driving import findings
+from tests.making import quick_fit
 
 
-def page(data):
-    from dashboard.state.session import OpenedDataset
-    from dashboard.widgets import planner
-    from dashboard.widgets.stage import open_page
-
-    planner.plan(open_page("What if", ""), OpenedDataset(data))
-
-
-def test_changes_are_tried_refused_undone_and_compared(zones, rows, tmp_path):
-    zones[["zone", "lat", "lon", "side"]].to_csv(tmp_path / "zones.csv", index=False)
-    data = mc.Dataset(mc.read_checkins(COMMUTES, mc.ReadOptions(zones=tmp_path / "zones.csv")))
-    mc.fit("gravity", data)
-    app, total = (
-        AppTest.from_function(page, args=[data], default_timeout=60).run(),
-        rows["commuters"].sum(),
+def test_the_reports_figures_are_those_of_a_plain_count(timed, rows, zones):
+    model, plan = quick_fit("affinity", timed), mc.Scenario("<Park>").add("Z050", homes=700)
+    page = "".join(planning_report.sections(timed, {"affinity": model}, [plan], False))
+    assert "Scenario: &lt;Park&gt;" in page
+    errors, by_side, *_, after = (
+        pd.DataFrame(
+            [re.findall("<t[hd]>(.*?)</t", row) for row in table.split("<tr")[1:]]
+        ).set_index(0)
+        for table in re.findall("<table.*?</table>", page, re.S)
     )
 
-    def press(label):
-        next(each for each in app.button if each.label.startswith(label)).click().run()
-        assert not app.exception
+    flows = mc.flows_of(model, everything=True)
+    ids = pd.Index(flows.places["cell"])
+    common = rows[rows["commuters"] >= 5]
+    modelled = flows.trips[
+        ids.get_indexer(common["origin"]), ids.get_indexer(common["destination"])
+    ]
+    rmse = np.sqrt(np.mean((modelled - common["commuters"]) ** 2)) / common["commuters"].mean()
+    expected = [
+        f"{len(common):,}",
+        f"{common['commuters'].sum():,}",
+        f"{modelled.sum():,.0f}",
+        f"{rmse:.0%}",
+    ]
+    assert errors.loc["All"].tolist() == expected
 
-    def choose(kind):
-        app.segmented_control[0].set_value(kind).run()
+    side = zones.set_index("zone")["side"]
+    sent = rows.groupby(rows["origin"].map(side))["commuters"].sum()
+    assert int(by_side[1]["west"].replace(",", "")) == pytest.approx(sent["west"], abs=1)
+    assert int(after[2][side["Z050"]].replace(",", "")) == pytest.approx(
+        sent[side["Z050"]] + 700, abs=1
+    )
 
-    assert findings(app) == [f"Today there are {total:,} trips."]
-    app.number_input[0].set_value(10_000_000)
-    press("Add to")
-    assert "cannot draw" in app.text[0].value
-    choose("Close")
-    press("Close")
-    press("Undo")
-    assert findings(app)[0].startswith("Today")
 
-    choose("New zone")
-    app.number_input[1].set_value(2000)
-    press("Add the zone")
-    press("Keep this one")
-    choose("Costs")
-    app.multiselect[0].set_value(["side=west"])
-    app.multiselect[1].set_value(["side=east"])
-    press("Change the costs")
-    table = pd.DataFrame(app.dataframe[0].value)
-    assert table["Trips"].to_dict() == {
-        "Today": total,
-        "Scenario 1": total + 2000,
-        "Scenario 2": total,
-    }
-    assert table["Mean km"]["Scenario 2"] > table["Mean km"]["Today"]
+def test_a_shapes_area_of_water_is_never_given_as_a_reason(zones, tmp_path):
+    zones.assign(AWATER=zones["jobs"] * 7 + zones.index).to_csv(
+        path := tmp_path / "z.csv", index=False
+    )
+    data = mc.Dataset(mc.read_checkins(COMMUTES, mc.ReadOptions(zones=path)))
+    listed = set(mc.analysis.attribute_effects(quick_fit("attributes", data))["attribute"])
+    assert "residents" in listed
+    assert "AWATER" not in listed
 
 
 def test_a_new_zone_is_named_and_in_view(commutes):

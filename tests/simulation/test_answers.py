@@ -55,6 +55,26 @@ def test_a_closed_bar_sends_its_people_to_their_other_haunt(simulator, commuters
     assert table["ratio"].idxmax() == place[CAFE]
 
 
+def test_those_who_stay_home_add_their_time_to_their_homes(simulator, commuters, place):
+    bar, usual = commuters.cells.ids[place[BAR]], analysis.time_shares(commuters)
+
+    def time_at(shares, where):
+        return (shares["share"] * shares["residents"])[shares["destination"] == where].sum()
+
+    today = mc.baseline(commuters)
+    going, staying = (today.forecast(mc.Scenario().close(bar, each), simulator) for each in (0, 1))
+    assert staying.after.trips.sum() == pytest.approx(staying.before.trips.sum())
+    assert staying.zones["change"][place[CAFE]] < 0.1 * going.zones["change"][place[CAFE]]
+    after = staying.time_shares()
+    assert time_at(after, bar) == 0 < time_at(usual, bar)
+    assert time_at(after, after["home"]) == pytest.approx(
+        time_at(usual, usual["home"]) + time_at(usual, bar)
+    )
+    assert time_at(going.time_shares(), commuters.cells.ids[place[CAFE]]) > time_at(
+        after, commuters.cells.ids[place[CAFE]]
+    )
+
+
 def test_closing_nothing_changes_nothing_and_closing_everything_is_refused(simulator, commuters):
     assert not analysis.what_if_people(simulator, commuters)["change"].any()
     with pytest.raises(mc.InputError, match="stay open"):
@@ -71,9 +91,7 @@ def test_a_category_closes_its_own_share_of_each_cell(town_file):
     assert (table["change"][share == 0] >= 0).all()
     assert (table["after"] >= table["before"] * (1 - share) - 1e-9).all()
     assert table["change"].abs().sum() > 10
-    people = (
-        rows["user"][rows["category"] == kind].groupby(cell[rows["category"] == kind]).nunique()
-    )
-    assert set(shareable(table, data).index) == {*people.index[people >= 5], -1}
+    people = rows["user"].groupby(cell).nunique()
+    assert set(shareable(table, data).index) == {*people.index[people >= 5]}
     with pytest.raises(mc.InputError, match=f"No category is called 'Moon'.*{kind}"):
         analysis.what_if_people(model, data, categories=["Moon"])

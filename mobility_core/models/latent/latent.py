@@ -11,7 +11,7 @@ from scipy.special import softmax
 from threadpoolctl import threadpool_limits
 
 from mobility_core.arrays import Floats, Ints, renumber
-from mobility_core.dataset import Dataset, Queries, Transitions
+from mobility_core.dataset import Dataset, Queries
 from mobility_core.errors import check_whole_number
 from mobility_core.models.base import Model, Scorer
 from mobility_core.models.latent.baseline import fit_baseline
@@ -20,7 +20,7 @@ from mobility_core.models.latent.fitting import fit_factors, fit_latent
 from mobility_core.models.latent.likelihood import Likelihood
 from mobility_core.models.latent.normaliser import Normaliser, Pull
 from mobility_core.models.latent.priors import Priors, stay_precisions
-from mobility_core.progress import Progress, silent, stage
+from mobility_core.progress import Progress, stage
 
 REFIT_STEPS = 12  # from the main fit; 50 from no affinities give ranges only a little wider
 COMMON_GAPS = 20  # transitions' worth of everyone's intervals that are added to a source's own
@@ -103,14 +103,6 @@ class Latent(Model):
             self._with(*({name: stack[n] for name, stack in each.items()} for each in stacks))
             for n in range(self.resamples)
         ]
-
-    def refitted(self, moves: Transitions) -> Self:
-        """The model for other counts of the same people's moves, by a fit that starts from this."""
-        likelihood, start = Likelihood(self.domain, moves), self._fitted
-        tally = likelihood.tally(self._typed(likelihood, start))
-        quick = likelihood.sampled(start, tally, np.random.default_rng(0))
-        fitted = fit_factors(start, quick, tally, self._priors(), 4 * REFIT_STEPS, silent)
-        return self._with(fitted.centred()._asdict())
 
     def _with(self, factors: dict[str, Floats], baseline: dict[str, Floats] | None = None) -> Self:
         other = replace(self)

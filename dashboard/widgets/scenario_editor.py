@@ -1,0 +1,181 @@
+"""Choosing a scenario and changing it. Every change is saved in the workspace at once."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from itertools import count
+from typing import Any
+
+import streamlit as st
+
+from dashboard.state import session
+from dashboard.state.session import OpenedDataset
+from dashboard.widgets import controls, cost_picker
+from dashboard.widgets.errors import explained, show_error
+from mobility_core import InputError, Scenario
+from mobility_core.figures.forecasts import described
+from mobility_core.workspace.scenarios import KeptScenarios
+
+NEW = "new"  # in place of an id
+
+
+class ScenarioEditor:
+    """`check` raises InputError for a scenario that cannot be forecast, which is then not kept."""
+
+    def __init__(self, opened: OpenedDataset, check: Callable[[Scenario], object]) -> None:
+        self._opened, self._check, self._file = opened, check, session.current_file()
+        self._kept = KeptScenarios(self._file, opened.data.cells)
+        self.saved = self._kept.all()
+        names = {id: each.name for id, each in self.saved.items()}
+        unused = next(f"Scenario {n}" for n in count(1) if f"Scenario {n}" not in names.values())
+        with controls.row():
+            options = names | {NEW: "A new scenario"}
+            id = controls.select("Scenario", "scenario", options, label_visibility="collapsed")
+            self.id, self.scenario = (id, self.saved[id]) if id != NEW else ("", Scenario(unused))
+            with controls.settings():
+                self._settings()
+
+    def offer_changes(self, cell: int) -> None:
+        """A form for one more change, at the chosen `cell`, and then the changes so far."""
+        forms = {"Add": self._add, "New zone": self._new_zone}
+        if self._opened.data.checkins.has_people:
+            forms = {"Close": self._close, "Pull": self._pull} | forms
+        forms |= {"Costs": self._costs, "Close": self._close}
+        kind = controls.switch("Change", "kind", list(forms))
+        if kind == "Costs":
+            self._cost_file()
+        with st.form(f"change-{kind}", border=False):
+            label, change = forms[kind](cell)
+            if st.form_submit_button(controls.plain(label), type="primary", width="stretch"):
+                self._try(change)
+        if changes := self.scenario.changes:
+            with controls.row():
+                lines = described(self.scenario, self._opened.data.cells, self._opened.name)
+                st.text("\n".join(lines), width="stretch")
+                undo = partial(self._keep, replace(self.scenario, changes=changes[:-1]))
+                st.button("Undo", on_click=undo, icon=":material/undo:", type="tertiary")
+
+    def _keep(self, scenario: Scenario, is_new: bool = False) -> None:
+        with explained():  # callbacks run before the page does
+            session.choose(scenario=self._kept.save(scenario, "" if is_new else self.id), marked="")
+
+    def _try(self, change: Callable[[], Scenario], is_new: bool = False) -> None:
+        try:
+            self._check(scenario := change())
+        except InputError as error:
+            show_error(error)
+            return
+        self._keep(scenario, is_new)
+        st.session_state["scenario-turn"] = self._turn + 1
+        st.rerun()
+
+    @property
+    def _turn(self) -> int:
+        """A new key empties a box for files once its file is used."""
+        return st.session_state.get("scenario-turn", 0)
+
+    def _settings(self) -> None:
+        def bound(field: str) -> dict[str, Any]:
+            key, shown = f"scenario-{field}-{self.id}", getattr(self.scenario, field)
+
+            def keep() -> None:
+                if (value := st.session_state[key]) != "":
+                    self._keep(replace(self.scenario, **{field: value}))
+
+            return {"value": shown, "key": key, "on_change": keep}
+
+        st.text_input("Name", **bound("name"))
+        data = self._opened.data
+        if not data.checkins.has_people:
+            meaning = "Otherwise costs change who goes where, but not a zone's arrivals or jobs."
+            st.toggle("Let arrivals respond to costs", help=meaning, **bound("free_arrivals"))
+        elif data.has("sequences"):
+            meaning = "The visitors of a closed place turn to other places of their own."
+            st.toggle("Follow people, with habits", help=meaning, **bound("habits"))
+        st.button(
+            "Delete this scenario", on_click=self._kept.delete, args=[self.id], disabled=not self.id
+        )
+        if sent := st.file_uploader("Open a saved scenario", "json", key=f"scenario-{self._turn}"):
+            self._try(partial(Scenario.from_json, sent.getvalue(), self._kept.costs_called), True)
+
+    def _add(self, cell: int) -> tuple[str, Callable[[], Scenario]]:
+        change = partial(self.scenario.add, self._opened.id_of(cell), *self._homes_and_jobs())
+        return f"Add to {self._opened.name(cell)}", change
+
+    def _new_zone(self, cell: int) -> tuple[str, Callable[[], Scenario]]:
+        amounts, cells = self._homes_and_jobs(), self._opened.data.cells
+        with controls.row():
+            name = st.text_input("Name of the zone", "Development")
+            meaning = "The share of its trips that are not new, but taken from the zones around it."
+            taken = st.number_input("% from neighbours", 0, 100, 0, 10, help=meaning) / 100
+        with controls.row():
+            lat = st.number_input("Latitude", value=cells.lat[cell], format="%.4f")
+            lon = st.number_input("Longitude", value=cells.lon[cell], format="%.4f")
+        return "Add the zone", partial(self.scenario.new_zone, name, lat, lon, *amounts, taken)
+
+    def _homes_and_jobs(self) -> tuple[int, int]:
+        usual = round(self._opened.cells["checkins"].sum() / 100, -2) or 10
+        with controls.row():
+            jobs = st.number_input("Jobs", value=int(usual), step=100, help="Each draws one trip.")
+            return st.number_input("Homes", value=0, step=100, help="Each sends one trip."), jobs
+
+    def _pull(self, cell: int) -> tuple[str, Callable[[], Scenario]]:
+        meaning = "At 2, the place is twice as likely a destination against any other."
+        factor = st.number_input("Multiply its pull by", 0.01, 100.0, 2.0, 0.25, help=meaning)
+        change = partial(self.scenario.scale_pull, self._opened.id_of(cell), factor)
+        return f"Change the pull of {self._opened.name(cell)}", change
+
+    def _close(self, cell: int) -> tuple[str, Callable[[], Scenario]]:
+        id, here = self._opened.id_of(cell), self._opened.name(cell)
+        with controls.row():
+            kinds = self._opened.data.categories.tolist()
+            kind = kinds and st.selectbox(
+                "What closes",
+                [None, *kinds],
+                format_func=lambda each: f"Every {each}" if each else here,
+            )
+            staying = st.number_input("% who stay home", 0, 100, 0, 10) / 100
+        if kind:
+            return "Close", partial(self.scenario.close_category, kind, staying)
+        meaning = "Otherwise its trips still start there, and only its visitors go elsewhere."
+        closed = (
+            self.scenario.remove_homes(id)
+            if st.checkbox("Remove its homes too", help=meaning)
+            else self.scenario
+        )
+        return "Close" if kinds else f"Close {here}", partial(closed.close, id, staying)
+
+    def _costs(self, cell: int) -> tuple[str, Callable[[], Scenario]]:
+        opened = self._opened
+        groups = [
+            f"{name}={value}"
+            for name, column in opened.data.cells.attributes.select_dtypes(exclude="number").items()
+            if 1 < column.nunique() <= len(column) / 3
+            for value in column.dropna().unique()
+        ]
+        names = dict(zip(groups, groups, strict=True))
+        names |= zip(opened.data.cells.ids, opened.cells["place"], strict=True)
+        first, second = (
+            st.multiselect(label, names, format_func=names.__getitem__, placeholder="Anywhere")
+            for label in ("Between", "And")
+        )
+        factor = st.number_input("Multiply the costs by", 0.05, 20.0, 0.7, 0.05)
+        return "Change the costs", partial(self.scenario.scale_costs, first, second, factor)
+
+    def _cost_file(self) -> None:
+        data = self._opened.data
+        if not data.costs:
+            if data.checkins.is_trips:
+                st.caption("To try a matrix of future costs, give today's under Costs, on Data.")
+            return
+        meaning = "Laid out like today's. Pairs that it leaves out keep their costs."
+        label, key = "A file of future costs", f"future-costs-{self._turn}"
+        if sent := st.file_uploader(label, key=key, help=meaning):
+            path = self._file.keep_beside(sent.name, sent.getvalue())
+            try:
+                answered = cost_picker.answered(path, data)
+            except InputError as error:
+                show_error(error)
+                return
+            if answered:
+                self._try(partial(self.scenario.with_costs, path, **answered[0]))

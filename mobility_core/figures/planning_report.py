@@ -1,0 +1,132 @@
+"""The sections of the report that a planner's client expects: the fit, and each scenario."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from mobility_core import DEFAULT_MODEL, Dataset, Flows, InputError, Model, Scenario
+from mobility_core.analysis import Baseline, Forecast
+from mobility_core.analysis.simulation import SIMULATOR
+from mobility_core.arrays import Ints, sum_by
+from mobility_core.dataset import Domain
+from mobility_core.dataset.flows import counted_flows
+from mobility_core.figures import camera, flow_charts, forecasts, labels
+from mobility_core.figures.markup import html_figure, html_map, html_table, pair, tag
+from mobility_core.flows.scores import errors_by_volume, flow_scores, side_by_side
+from mobility_core.flows.trimming import WELL_OBSERVED
+from mobility_core.models.flows import model_flows
+
+MOST_REGIONS = 12
+
+whole = "{:,.0f}".format
+
+
+def sections(
+    data: Dataset, models: Mapping[str, Model], scenarios: Sequence[Scenario], everything: bool
+) -> Iterator[str]:
+    try:
+        today = Baseline.of(data, None, everything)
+    except InputError:  # Too few places can be named.
+        return
+    if not data.checkins.has_people and today.flows.trips.sum() > today.flows.trips.trace():
+        yield from _fit(data, today, models[DEFAULT_MODEL])
+    for scenario in scenarios:
+        yield tag("h2", f"Scenario: {scenario.name}")
+        try:
+            found = today.forecast(scenario, models[SIMULATOR] if scenario.habits else None)
+        except InputError as error:
+            yield tag("p", f"It cannot be forecast. {error}")
+        else:
+            yield from _scenario(found)
+
+
+def _fit(data: Dataset, today: Baseline, model: Model) -> Iterator[str]:
+    """Scores are of the plain counts. Only the pairs that may be shared are shown one by one."""
+    domain, observed = today.domain, today.flows
+    counts, modelled = (
+        counted_flows(data, None, True),
+        model_flows(model, None, observed.everything),
+    )
+    pairs = side_by_side(counts, model_flows(model, None, True), domain.cost)
+    people = counts.people[pairs["origin"].to_numpy(), pairs["destination"].to_numpy()]
+    shown = pairs if observed.everything else pairs[people >= WELL_OBSERVED]
+    scores, errors = flow_scores(pairs), errors_by_volume(shown)
+    yield tag("h2", "Observed against modelled flows")
+    yield tag(
+        "p",
+        f"The {DEFAULT_MODEL} model, fitted on these trips, has {scores['cpc']:.0%} of them on the "
+        f"right pair (CPC). Its mean move is {scores['mean_length']:,.2f} {domain.unit}, against "
+        f"{scores['observed_mean_length']:,.2f} observed. {' '.join(observed.notes[1:])}",
+    )
+    lengths = side_by_side(observed, modelled, domain.cost)
+    yield pair(
+        html_figure(flow_charts.observed_against_modelled(shown)),
+        html_figure(flow_charts.length_distribution(lengths, domain.unit)),
+    )
+    columns = {
+        name.capitalize(): errors[name].map(whole) for name in ("pairs", "observed", "modelled")
+    }
+    columns["%RMSE"] = errors["rmse"].map("{:.0%}".format)
+    yield html_table(Trips_on_a_pair=errors.index.to_series(), **columns)
+    cells = observed.places.index.to_numpy()
+    yield from _by_region(domain, cells, {"observed": observed, "modelled": modelled})
+    yield tag("h3", "Deterrence curves")
+    yield tag(
+        "p",
+        f"Each is scored on held-out origins, with cost in {domain.unit}. Forecasts use the first.",
+    )
+    curves = pd.Series(today.curves)
+    yield html_table(Curve=curves.map(str), CPC=curves.map(lambda each: f"{each.cpc:.3f}"))
+
+
+def _scenario(found: Forecast) -> Iterator[str]:
+    cells, listed = found.before.cells, found.network.places.index
+    name = partial(labels.recognisable, cells)
+    changes = forecasts.described(found.scenario, cells, name)
+    yield "<ul>" + "".join(tag("li", each) for each in changes) + "</ul>"
+    yield tag("p", " ".join(text.format(*figures) for text, *figures in forecasts.findings(found)))
+    for view, label in forecasts.views(found).items():
+        drawn, top = forecasts.change_map(found, view)
+        if len(top):
+            bounds = camera.around(cells, listed[listed >= 0], always=drawn.ranked[:1])
+            names = pd.Series(
+                [f"{n}. {name(cell)}" for n, cell in enumerate(top.index, 1)], top.index
+            )
+            yield pair(
+                html_map(replace(drawn, rank_names=[*top["place"]], bounds=bounds)),
+                html_table(**{label: names}, Change=top["Change"], Today=top["Today"]),
+            )
+    both = {"before": found.before, "after": found.after}
+    yield from _by_region(found.network.domain, found.network.host, both)
+    yield tag("p", " ".join(found.notes))
+
+
+def _by_region(domain: Domain, cells: Ints, tables: Mapping[str, Flows]) -> Iterator[str]:
+    """`cells` has one for each of the flows' places."""
+    heading, regions = _regions(domain, cells)
+    code, columns = pd.factorize(regions)[0], dict[str, np.ndarray]()
+    for name, flows in tables.items():
+        pairs = flows.trips.tocoo()
+        within = sum_by(pairs.row, pairs.data * (code[pairs.row] == code[pairs.col]), len(cells))
+        totals = {"Departures": flows.departures, "Arrivals": flows.arrivals, "Within": within}
+        columns |= {f"{total}, {name}": values for total, values in totals.items()}
+    sums = pd.DataFrame(columns).groupby(regions).sum().iloc[:, [0, 3, 1, 4, 2, 5]]
+    sums = sums.sort_values(sums.columns[0], ascending=False)
+    rest = {f"{len(sums) - MOST_REGIONS} others": sums[MOST_REGIONS:].sum(), "All": sums.sum()}
+    listed = pd.DataFrame(rest).T if len(sums) > MOST_REGIONS else pd.DataFrame(rest).T[1:]
+    listed = pd.concat([sums[:MOST_REGIONS], listed]).map(whole)
+    yield tag("h3", f"Totals by {heading}")
+    yield html_table(Region=listed.index.to_series(), **dict(listed.items()))
+
+
+def _regions(domain: Domain, cells: Ints) -> tuple[str, np.ndarray]:
+    """A column of the zones that groups them, or else the nearest town."""
+    texts = domain.cells.attributes.select_dtypes(exclude="number")
+    grouping = [name for name, n in texts.nunique().items() if 1 < n <= len(texts) / 3]
+    if column := domain.within or next(iter(grouping), None):
+        values = domain.cells.attributes[column].astype("str").fillna("None").str.removesuffix(".0")
+        return column, values.to_numpy(str)[cells]
+    return "nearest town", np.array([labels.nearest_town(domain.cells, each) for each in cells])
