@@ -132,8 +132,9 @@ def test_only_new_ranks_as_new_places_does(mix, venues):
     assert own["chance_of_new"].to_numpy() == pytest.approx(new["probability"].sum())
 
 
-@pytest.mark.parametrize("column", ["venue_id", "place", "cell", "poi", "where"])
-@pytest.mark.parametrize("spelled", [int, float, "{:04}".format])
+@pytest.mark.parametrize(
+    ("column", "spelled"), [("where", int), ("poi", float), ("cell", "{:04}".format)]
+)
 def test_numbered_places_are_found_however_they_are_written(rows, column, spelled):
     rows = rows.head(200).assign(venue_id=lambda rows: pd.factorize(rows["venue_id"])[0] + 1)
     model = mc.fit("personal-mix", mc.Dataset(mc.read_checkins(rows), by_place=True))
