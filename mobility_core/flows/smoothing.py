@@ -17,7 +17,7 @@ SHORTEST_KM = 0.01  # two zones may share a centre
 USUAL_EXPONENT = 1.5  # of distance, in a gravity law
 CAPPING_ROUNDS = 5  # in which pairs that get too many trips to be rare are made less attractive
 # The trips are spread over at most so many pairs each, or else over a number in this range.
-PAIRS_PER_TRIP, PAIRS_RANGE = 20, (1_000_000, 4_000_000)
+PAIRS_PER_TRIP, PAIRS_RANGE = 20, (250_000, 4_000_000)
 
 
 def smoothed_moves(
