@@ -20,8 +20,8 @@ from mobility_core.space.cells import Cells
 from mobility_core.space.zones import Zones
 
 CAVEAT = (
-    "An earlier release saved this model, without the counts that bound each person's trips on "
-    "the other pairs. Fit it again for safer and closer flows."
+    "An earlier release saved this model without its counts, so they are estimated from the model. "
+    "Fit it again for safer and closer flows."
 )
 
 
@@ -35,7 +35,7 @@ def cell_counts_of_format_1(model: Model, cells: Cells, arrays: dict[str, Any]) 
     totals = visitors, departures, arrays["census_departing"], arrivals, hosts(cells, visitors)
     common, weight = arrays["census_common"], float(arrays.get("census_trip_weight", 1))
     protected = _Lazy(departures.shape[1], cache(partial(_estimated, model, common, weight)))
-    return CellCounts(*totals, has_people, listed, protected, CAVEAT if has_people else "")
+    return CellCounts(*totals, has_people, listed, protected, CAVEAT)
 
 
 def _estimated(model: Model, common: Ints, trip_weight: float, column: int) -> ProtectedCounts:
