@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import laplacian
 from scipy.spatial import KDTree
 
 from mobility_core.arrays import Floats
-from mobility_core.dataset import Dataset, Part
+from mobility_core.dataset import Dataset
 from mobility_core.models.latent.factors import Factors
 from mobility_core.models.latent.likelihood import Tally
 from mobility_core.space.cells import Cells
@@ -98,7 +98,7 @@ def stay_precisions(data: Dataset) -> Floats:
     repeats = data.query(
         f"""SELECT origin, sum(n * n) / sum(n) AS n
             FROM (SELECT origin, count(*) AS n FROM visits
-                  WHERE linked AND part < {Part.TEST} GROUP BY origin, person)
+                  WHERE linked AND part <= {max(data.holdout.learned)} GROUP BY origin, person)
             GROUP BY origin"""
     ).fetchnumpy()
     return 1 + HABIT * np.bincount(repeats["origin"], repeats["n"], len(data.cells))
