@@ -13,21 +13,25 @@ import pandas as pd
 
 import mobility_core as mc
 from benchmarks import pages
-from benchmarks.simulation import baselines, membership, sandy
+from benchmarks.simulation import baselines, membership, places, sandy
 from benchmarks.speed.clock import command
 from mobility_core.analysis import agreement
 from mobility_core.dataset import Part
+from mobility_core.dataset.homes import homes_of
 from mobility_core.dataset.measures import MEASURES, distributions, measures
 from mobility_core.durations import DAY
 from mobility_core.evaluation import mean_nll
-from mobility_core.models.simulator.people import draw_people
+from mobility_core.models.simulator.calibration import Calibration
+from mobility_core.models.simulator.people import Population
 from mobility_core.models.simulator.simulator import Simulator
 from mobility_core.progress import silent
 from mobility_core.storage import Scratch
 from mobility_core.workspace import Fit
+from sample_data import CITY
 
 CELL_KM, SPLIT_SEED = 1, 1
 FUSION_STEPS = 400
+N_SPLITS = 6  # for the attacker who holds other people
 COLUMNS = ["user", "time", "lat", "lon", "utc_offset_min"]
 
 
@@ -39,7 +43,8 @@ def on_cells(rows: pd.DataFrame, split: str | None = None) -> mc.Dataset:
 def simulated_like(data: mc.Dataset) -> pd.DataFrame:
     """As many people, over as many days, by the defaults."""
     days = (data.domain.end_s - data.domain.start_s) // DAY + 1
-    return mc.simulate(data, data.checkins.n_users, days).to_frame().astype({"user": str})[COLUMNS]
+    rows = mc.simulate(data, data.checkins.n_users, days).to_frame()
+    return rows.astype({"user": str, "home": str})[[*COLUMNS, "home"]]
 
 
 def city(checkins: mc.CheckIns) -> Iterator[tuple[str, str]]:
@@ -47,7 +52,7 @@ def city(checkins: mc.CheckIns) -> Iterator[tuple[str, str]]:
     rows = checkins.to_frame()[COLUMNS]
     is_out = rows["user"].isin(whole.users[whole.sequences.person[whole.parts == Part.TEST]])
     tables = {"real": rows[~is_out], "held out": rows[is_out]}
-    tables["simulated"] = simulated_like(on_cells(tables["real"]))
+    tables["simulated"] = simulated_like(on_cells(tables["real"]))[COLUMNS]
     data = {name: on_cells(table) for name, table in tables.items()}
     yield from likeness(data)
     yield from usefulness(tables, whole)
@@ -65,8 +70,9 @@ def likeness(data: dict[str, mc.Dataset]) -> Iterator[tuple[str, str]]:
         agreement(distributions(found["held out"], found[name]))["divergence"]
         for name in ("simulated", "real", "epr")
     ]
-    for name, label in MEASURES.items():
-        yield label.partition(" (")[0], "{:.4f} ({:.4f}, {:.3f})".format(*(e[name] for e in apart))
+    for name in apart[0].index:
+        label = MEASURES[name].partition(" (")[0]
+        yield label, "{:.4f} ({:.4f}, {:.3f})".format(*(each[name] for each in apart))
     for horizon, words in (("1d", "day"), ("7d", "week")):
         pairs = [
             data[name].variant(horizon=horizon).transitions() for name in ("simulated", "held out")
@@ -95,23 +101,30 @@ def usefulness(tables: dict[str, pd.DataFrame], whole: mc.Dataset) -> Iterator[t
         )
 
 
-def privacy(tables: dict[str, pd.DataFrame], whole: mc.Dataset) -> Iterator[tuple[str, str]]:
-    def visits(rows: pd.DataFrame) -> pd.DataFrame:
-        cell = whole.cells.ids[whole.cells.locate(rows["lat"].to_numpy(), rows["lon"].to_numpy())]
-        return pd.DataFrame({"user": rows["user"].to_numpy(), "cell": cell})
+def visits(rows: pd.DataFrame, whole: mc.Dataset) -> pd.DataFrame:
+    cell = whole.cells.ids[whole.cells.locate(rows["lat"].to_numpy(), rows["lon"].to_numpy())]
+    return rows.reset_index(drop=True).assign(cell=cell)
 
-    output, members, others = (visits(tables[name]) for name in ("simulated", "real", "held out"))
+
+def informed_aucs(rows: pd.DataFrame, whole: mc.Dataset, seed: int) -> pd.Series:
+    """A third of the people are the input, a third are not, and the attacker holds the rest."""
+    homes = pd.Series(whole.cells.ids[homes_of(whole.sequences)], whole.users)
+    third = np.random.default_rng(seed).integers(3, size=len(whole.users))
+    thirds = [rows[third[pd.factorize(rows["user"])[0]] == n] for n in range(3)]
+    real = (visits(each.assign(home=each["user"].map(homes)), whole) for each in thirds)
+    return membership.informed_aucs(visits(simulated_like(on_cells(thirds[0])), whole), *real)
+
+
+def privacy(tables: dict[str, pd.DataFrame], whole: mc.Dataset) -> Iterator[tuple[str, str]]:
+    output, members, others = (visits(tables[n], whole) for n in ("simulated", "real", "held out"))
     aucs = membership.aucs(output, members, others)
     print(aucs.to_string(), flush=True)
     yield "Membership AUC, from the output", f"{aucs.max():.3f}"
 
     rows = pd.concat([tables["real"], tables["held out"]])
-    third = np.random.default_rng(0).integers(3, size=len(whole.users))[
-        pd.factorize(rows["user"])[0]
-    ]
-    thirds = [rows[third == n] for n in range(3)]
-    informed = membership.informed_auc(*map(visits, [simulated_like(on_cells(thirds[0])), *thirds]))
-    yield "The same, holding other real people too", f"{informed:.3f}"
+    by_split = pd.DataFrame([informed_aucs(rows, whole, seed) for seed in range(N_SPLITS)])
+    print(by_split.to_string(), flush=True)
+    yield "The same, holding other real people too", f"{by_split.mean().max():.3f}"
 
     visitors = members.groupby("cell")["user"].nunique()
     yield "Check-ins at rare places", str((output["cell"].map(visitors).fillna(0) < 5).sum())
@@ -124,8 +137,10 @@ def speed(path: Path) -> pd.DataFrame:
     fusion, simulator = mc.fit("fusion", data, max_steps=FUSION_STEPS), mc.fit("simulator", data)
     assert isinstance(simulator, Simulator)
     users, span_s, rates = np.arange(400).astype(str), simulator.timing.span_s, []
+    calibration = Calibration(**simulator.calibration_)
+    people = Population(simulator, calibration, users, calibration.residents, random)
     for draw in (
-        lambda: draw_people(simulator, users, span_s, random, silent, baselines.LENGTH),
+        lambda: people.live(span_s, baselines.LENGTH, silent),
         lambda: baselines.plain_loop(fusion, data, len(users), random),
     ):
         started = time.process_time()
@@ -150,6 +165,12 @@ def main() -> None:
     cities = {"New York": mc.read_checkins(files.nyc), "Tokyo": mc.read_checkins(files.tokyo)}
     table = pd.DataFrame({name: dict(city(checkins)) for name, checkins in cities.items()})
     pages.publish(files.page, "simulation", table.reset_index(names="Simulated people"))
+    mapped = {
+        "New York, 5 km": mc.Dataset(cities["New York"], cell_km=5),
+        "City sample, 250 m": mc.Dataset(mc.read_checkins(CITY), cell_km=0.25),
+    }
+    table = pd.DataFrame([row for each in mapped.items() for row in places.rows(*each)])
+    pages.publish(files.page, "simulated places", table)
     pages.publish(files.page, "sandy", sandy.table(cities["New York"]))
     pages.publish(files.page, "simulation speed", speed(files.nyc))
 

@@ -1,8 +1,12 @@
 """Whether simulated people tell who was in the input. Tables have a `user` and a `cell` a row."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from scipy.stats import mannwhitneyu
+
+Pair = tuple[pd.Series, pd.Series]
 
 
 def aucs(output: pd.DataFrame, members: pd.DataFrame, others: pd.DataFrame) -> pd.Series:
@@ -11,23 +15,39 @@ def aucs(output: pd.DataFrame, members: pd.DataFrame, others: pd.DataFrame) -> p
     return pd.Series({guess: _auc(inside[guess], outside[guess]) for guess in inside})
 
 
-def informed_auc(
+def informed_aucs(
     output: pd.DataFrame, members: pd.DataFrame, others: pd.DataFrame, reference: pd.DataFrame
-) -> float:
+) -> pd.Series:
     """The same for someone who also holds a `reference`: as many other real people of the city.
 
-    They ask whether a person's places have more visitors in the output than in the reference.
+    They ask whether a person's places have more visitors, check-ins or residents in the output
+    than in the reference. These tables have each person's `home` too.
     """
 
-    def guess(people: pd.DataFrame) -> pd.Series:
-        visits = people.drop_duplicates(["user", "cell"])
-        seen, usual = (
-            visits["cell"].map(_visitors(each)).fillna(0) for each in (output, reference)
-        )
-        scale = _visitors(reference).sum() / _visitors(output).sum()
-        return np.log((seen * scale + 5) / (usual + 5)).groupby(visits["user"]).mean()
+    def counts(people: pd.DataFrame, count: Callable[[pd.DataFrame], pd.Series], end: str) -> Pair:
+        seen, usual = (people[end].map(count(each)).fillna(0) for each in (output, reference))
+        return seen * count(reference).sum() / count(output).sum(), usual
 
-    return _auc(guess(members), guess(others))
+    def guesses(people: pd.DataFrame) -> pd.DataFrame:
+        visits, once = people.drop_duplicates(["user", "cell"]), people.drop_duplicates("user")
+        seen, usual = counts(visits, _visitors, "cell")
+        excess = ((seen - usual) / (seen + usual + 2)).groupby(visits["user"]).sum()
+        variance = (1 / (usual + 1)).groupby(visits["user"]).sum()
+        return pd.DataFrame(
+            {
+                "visitors": _log_ratio(seen, usual, 5).groupby(visits["user"]).mean(),
+                "visitors, as a z-score": excess / np.sqrt(variance),
+                "check-ins": _log_ratio(*counts(people, _checkins, "cell"), 30)
+                .groupby(people["user"])
+                .mean(),
+                "residents": _log_ratio(*counts(once, _residents, "home"), 1).set_axis(
+                    once["user"]
+                ),
+            }
+        )
+
+    inside, outside = guesses(members), guesses(others)
+    return pd.Series({guess: _auc(inside[guess], outside[guess]) for guess in inside})
 
 
 def pairs_matched(output: pd.DataFrame, people: pd.DataFrame) -> float:
@@ -58,6 +78,18 @@ def _guesses(output: pd.DataFrame, people: pd.DataFrame) -> pd.DataFrame:
 
 def _visitors(rows: pd.DataFrame) -> pd.Series:
     return rows.groupby("cell")["user"].nunique()
+
+
+def _checkins(rows: pd.DataFrame) -> pd.Series:
+    return rows["cell"].value_counts()
+
+
+def _residents(rows: pd.DataFrame) -> pd.Series:
+    return rows.groupby("home")["user"].nunique()
+
+
+def _log_ratio(seen: pd.Series, usual: pd.Series, prior: float) -> pd.Series:
+    return np.log((seen + prior) / (usual + prior))
 
 
 def _moves(rows: pd.DataFrame) -> pd.Series:

@@ -15,7 +15,7 @@ from dashboard.widgets.stage import open_page, show_maps, wait
 from mobility_core import InputError, Model, analysis
 from mobility_core.analysis import Simulation
 from mobility_core.analysis.simulation import SIMULATOR, check_data, checkins_per_person, real_days
-from mobility_core.dataset.measures import MEASURES
+from mobility_core.dataset.measures import MEASURES, overlap_of_halves
 from mobility_core.exports.simulated import shareable_people, write_checkins
 from mobility_core.figures import Map, Scale, charts
 from mobility_core.figures.answers import TOP
@@ -26,12 +26,12 @@ from mobility_core.memo import memoized
 
 PEOPLE = (100, 300, 1000, 3000, 10_000, 30_000, 100_000)
 DAYS = (1, 7, 28, 91, 365)
-USUAL_CHECKINS, RESIDENTS_CHECKINS = 40_000, 200_000
+USUAL_CHECKINS = 60_000
 MOST_CHECKINS = 2_000_000  # a download is held whole in memory
 VIEWS = {"maps": "Maps", "measures": "Distributions", "residents": "Residents"}
 
 
-def choose_size(model: Model, n_real: int, usual_checkins: int) -> tuple[int, int]:
+def choose_size(model: Model, n_real: int) -> tuple[int, int]:
     """By default, long enough for a few check-ins each, and enough people for so many in all."""
     seen = [n for n in DAYS if n <= real_days(model)]
     usual = seen[: 2 if checkins_per_person(model, 7) > 3 else 3][-1]
@@ -41,7 +41,7 @@ def choose_size(model: Model, n_real: int, usual_checkins: int) -> tuple[int, in
         days = int(select("Days", "days", spans, str(usual)))
         each = checkins_per_person(model, days)
         offered = [n for n in PEOPLE if n == PEOPLE[0] or n * each < MOST_CHECKINS]
-        enough = min(usual_checkins / each, 30 * n_real)
+        enough = min(USUAL_CHECKINS / each, 30 * n_real)
         usual = max(n for n in offered if n == PEOPLE[0] or n < enough)
         with slot:
             sizes = {str(n): f"{n:,} people" for n in offered}
@@ -68,11 +68,7 @@ model = fitting.early(opened.data, SIMULATOR) or wait(stage, opened)
 job = fitting.job_for(SIMULATOR, opened.data)
 is_early = not job.fit.is_done or model is not fitting.load(job)  # whose people are not to be kept
 view = controls.switch("Show", "simulation", VIEWS)
-people, days = choose_size(
-    model,
-    opened.data.checkins.n_users,
-    RESIDENTS_CHECKINS if view == "residents" else USUAL_CHECKINS,
-)
+people, days = choose_size(model, opened.data.checkins.n_users)
 try:
     check_data(opened.data)
     with st.container():
@@ -89,9 +85,15 @@ overlaps = analysis.agreement(compared)["overlap"]
 made = count(people), count(len(simulation.people)), counted(days, "day")
 panel.finding("{} simulated people make {} check-ins in {}.", *made)
 panel.aside(
-    "They are least like the real ones in {}, where the two distributions overlap by {}.",
-    MEASURES[overlaps.idxmin()].partition(" (")[0].lower(),
-    percent(overlaps.min()),
+    "Their map overlaps the real one by {}. Two halves of the real people overlap by {}.",
+    percent(overlaps["map"]),
+    percent(memoized(overlap_of_halves, opened.data.sequences)),
+)
+others = overlaps.drop("map")
+panel.aside(
+    "Otherwise they are least like the real ones in {}, with an overlap of {}.",
+    MEASURES[others.idxmin()].partition(" (")[0].lower(),
+    percent(others.min()),
 )
 tables.button(
     "Download the simulated people",
@@ -103,7 +105,7 @@ tables.button(
 )
 if view == "measures":
     stage.plotly_chart(distribution_bars(compared), config=charts.CONFIG)
-    rows = [panel.Row(MEASURES[name]) for name in overlaps.index]
+    rows = [panel.Row(MEASURES[name].removesuffix(" (busiest first)")) for name in overlaps.index]
     panel.ranking("Measure", rows, {"Overlap": overlaps.map(percent)}, overlaps)
     st.caption(
         "Real and simulated people are cut into spans of the same days. "

@@ -1,4 +1,4 @@
-"""Where a place's simulated residents spend their time, and the matrix of all places."""
+"""Where the simulated residents of a place spend their time, beside the real ones."""
 
 from dataclasses import replace
 from functools import partial
@@ -9,11 +9,11 @@ from streamlit.delta_generator import DeltaGenerator
 
 from dashboard.state import session
 from dashboard.state.session import OpenedDataset
-from dashboard.widgets import controls, panel, ranges, tables
+from dashboard.widgets import controls, panel, tables
 from dashboard.widgets.stage import show_maps, wait
 from mobility_core import analysis
 from mobility_core.analysis import Simulation
-from mobility_core.analysis.residents import FEWEST_RESIDENTS
+from mobility_core.dataset.homes import FEWEST_RESIDENTS
 from mobility_core.exports import to_csv
 from mobility_core.figures import Scale
 from mobility_core.figures.answers import star_map
@@ -43,32 +43,37 @@ def show(
         wait(stage, opened)
 
     table = table.set_axis(opened.numbers(table["destination"]))
-    away = table["share"].drop(home).reindex(opened.cells.index)
+    away = table["share"].drop(home, errors="ignore").reindex(opened.cells.index)
     scale = Scale.spanning("Share of their time", away, percent)
     title = f"Where residents of {opened.name(home)} spend their time"
     drawn = star_map(opened.data.cells, home, away, scale, title)
     drawn = replace(drawn, marked=opened.number(session.choices().marked))
     show_maps(stage, opened, drawn, on_click=choose, note="Simulated people. Click a place.")
 
-    own, top = table.loc[home], table.loc[list(drawn.ranked)]
-    panel.finding(
-        "Residents of {} spend {} of their time there.", opened.name(home), percent(own["share"])
-    )
-    panel.aside(
-        "The range is {} to {}, from {}.",
-        *own[["low", "high"]].map(percent),
-        counted(residents, "simulated resident"),
-    )
-    columns = {"Time": top["share"].map(percent), **ranges.column(top.round(3), percent)}
+    real = memoized(analysis.time_shares, opened.data)
+    real = real[real["home"] == opened.id_of(home)]
+    counted_shares = real.set_index("destination")["share"]
+    table = table.assign(real=table["destination"].map(counted_shares).fillna(0))
+    top, own = table.loc[list(drawn.ranked)], table["share"].get(home, 0)
+    sentence = "Simulated residents of {} spend {} of their time there."
+    panel.finding(sentence, opened.name(home), percent(own))
+    columns = {"Simulated": top["share"].map(percent)}
+    if len(real):
+        panel.aside(
+            "It has {}, with {} of their time there. Export has the real people's table.",
+            counted(real["residents"].max(), "real resident"),
+            percent(counted_shares.get(opened.id_of(home), 0)),
+        )
+        columns["Real"] = top["real"].map(percent)
     panel.places(opened, drawn, columns, top["share"])
     _offer(everyone, is_early)
     st.caption(
-        "A person stays where they checked in until they next do, and lives where they spend most "
-        "nights. Ranges allow for how few real people there are, not for the model being wrong."
+        "A person stays where they checked in until they next do. A real one lives where they "
+        "spend most nights. These are the same simulated people as in the other views."
     )
 
 
 def _offer(shares: pd.DataFrame, is_early: bool) -> None:
-    label = f"**time-shares.csv**: every place's residents, with {DRAWS} draws"
+    label = f"**time-shares.csv**: all these people, with {DRAWS} draws"
     content = partial(to_csv, shares)
     tables.button(label, content, "time-shares.csv", type="secondary", disabled=is_early)

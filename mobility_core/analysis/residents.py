@@ -12,13 +12,12 @@ from mobility_core.arrays import Bools, Floats, Ints, sum_by
 from mobility_core.dataset import Dataset
 from mobility_core.dataset.declarations import declare
 from mobility_core.dataset.flows import other_id
-from mobility_core.dataset.homes import homes_of, time_by_place
+from mobility_core.dataset.homes import FEWEST_RESIDENTS, homes_of, time_by_place
 from mobility_core.durations import DAY
 from mobility_core.errors import InputError, check_whole_number
 from mobility_core.flows.trimming import WELL_OBSERVED, numbered, trimmed
 from mobility_core.space.cells import Cells
 
-FEWEST_RESIDENTS = 20  # with fewer, a home's shares are noise
 RANGE_DRAWS, MOST_DRAWS = 100, 1000
 OTHER = -1  # the destination of the time that is pooled
 
@@ -30,8 +29,9 @@ def time_shares(
 
     The people are the real ones of a data set, or simulated ones. A person stays where they
     checked in until they next do. A real one lives where they spend most nights of their whole
-    history, and needs two check-ins. Each of the `residents` counts equally, or by their weight in
-    a survey. A home's shares add up to 1, and pairs with no time have no row.
+    history, and needs two check-ins. A simulated one has a home, and starts the days where they end
+    them. Each of the `residents` counts equally, or by their weight in a survey. A home's shares
+    add up to 1, and pairs with no time have no row.
 
     Each of the columns `draw_1` and so on is the same table for a resample of the people, of the
     real file's size. `low` and `high` are their 90% range, which is blank under 20 residents.
@@ -47,7 +47,7 @@ def time_shares(
         protect = _protected
     else:
         people, cells, period_s = source.people, source.domain.cells, source.days * DAY
-        homes, weights = homes_of(people), np.ones(len(people.users))
+        homes, weights = source.homes, np.ones(len(people.users))
         stands_for = min(source.n_real / len(people.users), 1)
         protect = partial(_named, is_named=source.domain.cell_counts.visitors >= WELL_OBSERVED)
     if moved_to is not None:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 import pandas as pd
 
-from mobility_core.arrays import Bools, Ints
+from mobility_core.analysis.behind import Behind
+from mobility_core.arrays import Bools, Floats, Ints
 from mobility_core.checkins import CheckIns
 from mobility_core.dataset import Dataset, Domain, Sequences
 from mobility_core.dataset.declarations import PERSONAL, declare
@@ -31,6 +32,7 @@ class Simulation:
 
     domain: Domain
     people: Sequences
+    homes: Ints  # the cell of each of `people.users`
     offsets_min: Ints  # from UTC, (cells,)
     start_s: float
     days: float
@@ -39,9 +41,10 @@ class Simulation:
     notes: list[str]  # what a reader of the check-ins should know
 
     def to_frame(self) -> pd.DataFrame:
-        """A row per check-in: `user`, `time` (UTC), `lat`, `lon`, `cell` and `utc_offset_min`.
+        """A row per check-in: `user`, `time` (UTC), `lat`, `lon`, `cell`, `utc_offset_min`, `home`.
 
-        The position is the centre of the cell. `read_checkins` takes this table as it is.
+        The position is the centre of the cell, and `home` is the cell in which the person lives.
+        `read_checkins` takes this table as it is.
         """
         people, cells = self.people, self.domain.cells
         return pd.DataFrame(
@@ -52,29 +55,41 @@ class Simulation:
                 "lon": cells.lon.round(6)[people.cell],
                 "cell": pd.Categorical.from_codes(people.cell, cells.ids),
                 "utc_offset_min": people.utc_offset_min,
+                "home": pd.Categorical.from_codes(self.homes[people.person], cells.ids),
             }
         )
 
     def compare(self, data: Dataset) -> pd.DataFrame:
-        """The distributions of six measures, for the `real` people and the `simulated` ones.
+        """The distributions of seven measures, for the `real` people and the `simulated` ones.
 
         There is a row per `measure` and bin, which holds the values `up_to` a limit. Both are
-        cut into spans of the same days. `agreement` sums the table up.
+        cut into spans of the same days. The bins of the measure "map" are the places, ranked by
+        all their real check-ins. `agreement` sums the table up.
         """
         self.domain.check_places(data.cells)
         start_s, all_days, span_days = self.start_s, self.real_days, min(self.days, self.real_days)
         simulated = measures(_in_spans(self.people, start_s, span_days, self.days), data.cells)
 
-        def against(people: Sequences) -> pd.DataFrame:
-            real = _in_spans(people, start_s, span_days, all_days)
-            return distributions(measures(real, data.cells), simulated)
+        visits = np.bincount(self.people.cell, minlength=len(data.cells))
+
+        def against(people: Sequences, checkins: Floats, is_listed: Bools) -> pd.DataFrame:
+            real = measures(_in_spans(people, start_s, span_days, all_days), data.cells)
+            rank = pd.Series(checkins).where(is_listed).rank(method="first", ascending=False)
+            by_place = pd.DataFrame({"real": checkins, "simulated": visits})
+            by_place = (by_place / by_place.sum()).groupby(rank.fillna(np.inf)).sum()
+            by_place = by_place.reset_index(names="up_to").assign(measure="map")
+            return pd.concat([distributions(real, simulated), by_place], ignore_index=True)
 
         def shared(_: Dataset) -> pd.DataFrame:
-            people = data.sequences
-            return against(people[people.position < np.sort(np.bincount(people.person))[-3]])
+            people, behind = data.sequences, Behind.cells(data)
+            people = people[people.position < np.sort(np.bincount(people.person))[-3]]
+            return against(people, behind.trips * behind.kept, behind.people >= WELL_OBSERVED)
 
+        checkins = np.bincount(data.sequences.cell, minlength=len(data.cells)).astype(float)
         is_enough = len(data.users) >= 10 * WELL_OBSERVED  # a bin holds a tenth of the people
-        return declare(against(data.sequences), shared if is_enough else PERSONAL)
+        return declare(
+            against(data.sequences, checkins, checkins >= 0), shared if is_enough else PERSONAL
+        )
 
 
 def simulate(
@@ -88,10 +103,11 @@ def simulate(
     """So many people from a fitted `simulator`, each of whom checks in within the `days`.
 
     By default that is a week, or the data's span if it is shorter. The same seed gives the same
-    people. They start in the cells that `start_in` marks, and may visit any place in the data,
-    however few its visitors: `mobility_core.simulate` gives people who are safe to share.
+    people, and the same homes for any `days`. They live and start in the cells that `start_in`
+    marks, and may visit any place in the data, however few its visitors: `mobility_core.simulate`
+    gives people who are safe to share.
     """
-    simulator, seen, cells = _simulator(model), real_days(model), model.domain.cells
+    simulator, seen, cells = as_simulator(model), real_days(model), model.domain.cells
     days = min(seen, 7) if days is None else days
     check_size(people, days)
     if (expected := people * checkins_per_person(model, days)) > MOST_CHECKINS:
@@ -100,21 +116,30 @@ def simulate(
             "Ask for fewer people or days, or run several seeds."
         )
     users = PREFIX + np.strings.zfill(np.arange(1, people + 1).astype(str), len(str(people)))
-    drawn = simulator.draw_people(
+    drawn, homes = simulator.draw_people(
         users, days * DAY, start_in, np.random.default_rng(seed), progress
     )
     about = f"Positions are the centres of places {float(f'{cells.size_km:.2g}'):,g} km across."
-    notes = [f"{about} No shorter move is simulated."] * cells.has_areas
-    notes += [f"The data ends with day {seen:,.0f}, so later days are a guess."] * (days > seen)
+    notes = [f"{about} No shorter move is simulated."] if cells.has_areas else []
+    if days > seen:
+        notes.append(f"The data ends with day {seen:,.0f}, so later days are a guess.")
     start_s = simulator.timing.starts_s[0]
     return Simulation(
-        model.domain, drawn, simulator.offsets_min, start_s, days, simulator.n_people_, seen, notes
+        model.domain,
+        drawn,
+        homes,
+        simulator.offsets_min,
+        start_s,
+        days,
+        simulator.n_people_,
+        seen,
+        notes,
     )
 
 
 def real_days(model: Model) -> float:
     """The whole days that a `simulator` learned from."""
-    return _simulator(model).timing.span_s / DAY
+    return as_simulator(model).timing.span_s / DAY
 
 
 def check_data(data: Dataset) -> None:
@@ -134,7 +159,7 @@ def is_simulated(checkins: CheckIns) -> bool:
 
 def checkins_per_person(model: Model, days: float) -> float:
     """About how many a simulated person makes in so many days."""
-    simulator = _simulator(model)
+    simulator = as_simulator(model)
     share = days / real_days(model)
     return 1 + share * simulator.n_checkins_ / simulator.n_people_
 
@@ -145,7 +170,7 @@ def check_size(people: int, days: float | None) -> None:
         raise InputError(f"Simulate from 0.01 to 3,660 days, not {days:g}.")
 
 
-def _simulator(model: Model) -> "Simulator":
+def as_simulator(model: Model) -> "Simulator":
     if (name := entry_of(model).name) != SIMULATOR:
         raise InputError(f"People are drawn from the model {SIMULATOR}, and this is {name}.")
     return cast("Simulator", model)

@@ -15,7 +15,7 @@ from mobility_core.cli.options import (
     left_out,
 )
 from mobility_core.cli.output import add_json_option, add_sharing_option, print_json, progress_bar
-from mobility_core.dataset.measures import MEASURES
+from mobility_core.dataset.measures import MEASURES, overlap_of_halves
 from mobility_core.exports import to_csv
 from mobility_core.storage import atomic_write
 
@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--time-shares",
         type=Path,
         metavar="CSV",
-        help="also write where each place's residents spend their time",
+        help="also write where each place's simulated residents spend their time",
     )
     parser.add_argument("--draws", type=int, default=0, metavar="K", help="of the time shares")
     add_sharing_option(parser)
@@ -66,12 +66,14 @@ def run(arguments: argparse.Namespace) -> None:
     mc.export_simulation(simulation, arguments.out)
 
     alike = analysis.agreement(simulation.compare(data))
+    halves = overlap_of_halves(data.sequences)
     if arguments.json:
         made = {"people": arguments.people, "checkins": len(simulation.people), "simulated": True}
         said = {
             "out": str(arguments.out),
             "notes": simulation.notes,
             "measures": alike.to_dict("index"),
+            "map_overlap_of_real_halves": halves,
         }
         print_json(made | said | left_out(data.checkins, data))
         return
@@ -82,3 +84,4 @@ def run(arguments: argparse.Namespace) -> None:
     )
     print("Against the real people:")
     print(alike.rename(MEASURES).rename_axis(None).to_string(float_format="{:.3f}".format))
+    print(f"By place, two halves of the real people overlap by {halves:.3f}.")

@@ -8,6 +8,7 @@ from mobility_core.dataset.views import Sequences
 from mobility_core.durations import DAY, HOUR
 
 NIGHT_S = 5 * HOUR  # from midnight
+FEWEST_RESIDENTS = 20  # with fewer, a home's shares are noise
 
 
 def time_by_place(people: Sequences, period_s: float = DAY) -> pd.DataFrame:

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 from scipy.special import rel_entr
 
-from mobility_core.arrays import Floats
+from mobility_core.arrays import Floats, Ints, renumber
 from mobility_core.dataset.declarations import about_no_one
 from mobility_core.dataset.views import Sequences
 from mobility_core.durations import HOUR
@@ -18,11 +19,12 @@ MEASURES = {
     "top_share": "Top place's share",
     "gap_hours": "Gap (hours)",
     "hour": "Hour of day",
+    "map": "Check-ins by place (busiest first)",
 }
 
 
 def measures(people: Sequences, cells: Cells) -> dict[str, Floats]:
-    """The values of each of `MEASURES`: one per person, per check-in or per pair in a row.
+    """The values of `MEASURES` but the map: one per person, per check-in or per pair in a row.
 
     Distances are between the centres of cells. The radius of gyration is a person's
     root-mean-square distance from their mean position.
@@ -39,6 +41,19 @@ def measures(people: Sequences, cells: Cells) -> dict[str, Floats]:
         "gap_hours": people.gap_s[later] / HOUR,
         "hour": people.local_s // HOUR % 24,
     }
+
+
+def overlap(first: Floats | Ints, second: Floats | Ints) -> float:
+    """The common part of two maps of counts, each as shares of its total: 1 if they are equal."""
+    return float(np.minimum(*(each / (each.sum() or 1) for each in (first, second))).sum())
+
+
+def overlap_of_halves(people: Sequences) -> float:
+    """The `overlap` of the check-ins of random halves of the people, as a mean of ten splits."""
+    visits = csr_array((np.ones(len(people)), (renumber(people.person)[1], people.cell)))
+    random = np.random.default_rng(0)
+    halves = (random.permutation(visits.shape[0]) % 2 for _ in range(10))
+    return float(np.mean([overlap(half @ visits, (1 - half) @ visits) for half in halves]))
 
 
 def distributions(real: dict[str, Floats], simulated: dict[str, Floats]) -> pd.DataFrame:

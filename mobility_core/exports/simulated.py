@@ -10,8 +10,9 @@ from scipy.spatial import KDTree
 
 from mobility_core import analysis
 from mobility_core.analysis import Simulation
-from mobility_core.arrays import Bools
-from mobility_core.dataset import Domain, Sequences
+from mobility_core.analysis.simulation import as_simulator
+from mobility_core.arrays import Bools, Floats, Ints
+from mobility_core.dataset import Domain
 from mobility_core.dataset.flows import FEW
 from mobility_core.errors import InputError
 from mobility_core.exports.formats import write_csv
@@ -22,8 +23,6 @@ from mobility_core.progress import Progress
 from mobility_core.space.sphere import chord_to_km
 
 ROWS_AT_ONCE = 250_000
-
-
 N_STAND_INS = 6
 STAND_IN_KM, STAND_IN_SIDES = 5, 1.5  # how far away one may lie, whichever is more
 
@@ -33,9 +32,10 @@ class StandIns:
 
     WAIVED = f"Simulated people go to places that {FEW} visited, which may single those out."
 
-    def __init__(self, domain: Domain) -> None:
-        cells, visitors = domain.cells, domain.cell_counts.visitors
-        self.is_thin = visitors < WELL_OBSERVED
+    def __init__(self, domain: Domain, visitors: Floats) -> None:
+        """`visitors` have noise on them, so that a place's being left out tells little."""
+        cells = domain.cells
+        self.is_thin = np.minimum(visitors, domain.cell_counts.visitors) < WELL_OBSERVED
         if not len(named := np.flatnonzero(~self.is_thin)):
             raise InputError(
                 f"Every place was visited by {FEW}, so simulated people would give them away. Use "
@@ -48,22 +48,28 @@ class StandIns:
         self.weights = np.cumsum(is_near * visitors[self.nearest] / (km + cells.size_km) ** 2, 1)
         self.covered: Bools = is_near[:, 0]
 
-    def apply(self, people: Sequences, seed: int) -> tuple[Sequences, str]:
-        """The people, and a note on what was done. Each keeps to one stand-in for a place."""
-        shares = np.mean(self.is_thin[people.cell]), np.mean(~self.covered[people.cell])
-        people = people[self.covered[people.cell]]
-        rows, n_cells = np.flatnonzero(self.is_thin[people.cell]), len(self.covered)
-        pairs, pair = np.unique(
-            people.person[rows] * np.int64(n_cells) + people.cell[rows], return_inverse=True
+    def apply(self, drawn: Simulation, seed: int) -> Simulation:
+        """Each person keeps to one stand-in for a place, however long they are followed."""
+        leaning = np.random.default_rng([seed, 1]).random(len(drawn.homes))
+
+        def moved(person: Ints, cell: Ints) -> Ints:
+            rows, cell = np.flatnonzero(self.is_thin[cell]), cell.copy()
+            weights = self.weights[cell[rows]]
+            rank = (weights < leaning[person[rows], None] * weights[:, -1:]).sum(axis=1)
+            cell[rows] = self.nearest[cell[rows], rank]
+            return cell
+
+        is_covered = self.covered[drawn.people.cell]
+        note = (
+            f"{self.is_thin[drawn.people.cell].mean():.0%} of the check-ins were at places with "
+            "too few real visitors to hide among, and are moved to others nearby. "
+            f"{1 - is_covered.mean():.1%} had none nearby, and are left out."
         )
-        weights = self.weights[pairs % n_cells]
-        drawn = np.random.default_rng(seed).random((len(pairs), 1)) * weights[:, -1:]
-        cell = people.cell.copy()
-        cell[rows] = self.nearest[pairs % n_cells, (weights < drawn).sum(axis=1)][pair]
-        return replace(people, cell=cell), (
-            f"{shares[0]:.0%} of the check-ins were at places that {FEW} visited, and are moved "
-            f"to others nearby. {shares[1]:.1%} had none nearby, and are left out."
-        )
+        people = drawn.people[is_covered]
+        cell = moved(people.person, people.cell)
+        people = replace(people, cell=cell, utc_offset_min=drawn.offsets_min[cell])
+        homes = moved(np.arange(len(leaning)), drawn.homes)
+        return replace(drawn, people=people, homes=homes, notes=[*drawn.notes, note])
 
 
 def shareable_people(
@@ -73,11 +79,9 @@ def shareable_people(
     if everything:
         drawn = analysis.simulate(model, people, days, seed, progress)
         return replace(drawn, notes=[*drawn.notes, StandIns.WAIVED])
-    stand_ins = StandIns(model.domain)
+    stand_ins = StandIns(model.domain, as_simulator(model).noisy_crowd.visitors)
     drawn = analysis.simulate(model, people, days, seed, progress, start_in=stand_ins.covered)
-    moved, note = stand_ins.apply(drawn.people, seed)
-    moved = replace(moved, utc_offset_min=drawn.offsets_min[moved.cell])
-    return replace(drawn, people=moved, notes=[*drawn.notes, note])
+    return stand_ins.apply(drawn, seed)
 
 
 def write_checkins(simulation: Simulation, file: IO[bytes]) -> None:
@@ -87,7 +91,8 @@ def write_checkins(simulation: Simulation, file: IO[bytes]) -> None:
 
     def table(part: pd.DataFrame) -> pa.Table:
         time = np.datetime_as_string(part["time"].to_numpy("datetime64[s]"), timezone="UTC")
-        return pa.table(dict(part.assign(time=time, cell=ids[part["cell"].cat.codes]).items()))
+        places = {name: ids[part[name].cat.codes] for name in ("cell", "home")}
+        return pa.table(dict(part.assign(time=time, **places).items()))
 
     parts = (rows[start : start + ROWS_AT_ONCE] for start in range(0, len(rows), ROWS_AT_ONCE))
     write_csv(map(table, parts), file)

@@ -213,6 +213,7 @@ def _restore(header: dict[str, Any], arrays: dict[str, Any]) -> Model:
             vars(model).setdefault(name, {})[key] = array
         elif name.endswith("_"):
             setattr(model, name, array if array.ndim else array.item())
+    migrations.give_simulator_homes(model)
     return model
 
 

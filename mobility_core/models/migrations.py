@@ -38,6 +38,30 @@ def cell_counts_of_format_1(model: Model, cells: Cells, arrays: dict[str, Any]) 
     return CellCounts(*totals, has_people, listed, protected, CAVEAT)
 
 
+def give_simulator_homes(model: Model) -> None:
+    """If it is a simulator from before people had homes. Its predictions stay as they were.
+
+    Its people live where they would have started. It has no noise, and no calibration.
+    """
+    learned = vars(model)
+    if (presence := learned.get("crowd_", {}).pop("presence", None)) is None:
+        return
+    crowd, weights = learned["crowd_"], learned["weights_"]
+    crowd["visitors"] = model.domain.cell_counts.visitors.clip(0.5).astype(np.float32)
+    learned["noisy_crowd_"] = crowd
+    # The last two outputs are the logits of going home, which this network never does.
+    weights["plan.weight"] = np.pad(weights["plan.weight"], [(0, 2), (0, 0)])
+    weights["plan.bias"] = np.pad(weights["plan.bias"], (0, 2), constant_values=-1e4)
+    learned["calibration_"] = {
+        "residents": presence,
+        "starts_home": np.full(6, 0.99),
+        "place": np.zeros(len(presence)),
+        "home": np.zeros(()),
+        "pairs": np.zeros((2, 0), int),
+        "pair": np.zeros(0),
+    }
+
+
 def _estimated(model: Model, common: Ints, trip_weight: float, column: int) -> ProtectedCounts:
     """`common` has rows of (interval or -1, origin, destination)."""
     domain, counts = model.domain, model.domain.cell_counts

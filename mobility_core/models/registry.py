@@ -128,6 +128,7 @@ _ENTRIES = [
         uses_elapsed=True,
         all_pairs=True,
         early={"max_steps": 100},
+        version=2,
     ),
 ]
 MODELS = {entry.name: entry for entry in _ENTRIES}

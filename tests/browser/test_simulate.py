@@ -22,7 +22,8 @@ def test_upload_compare_and_download(visit, town_file, tmp_path):
     expect(visit.finding).to_contain_text(f"{len(rows):,} check-ins")
 
     visit.page.get_by_text("Distributions", exact=True).click()
-    expect(visit.page.locator(".js-plotly-plot .barlayer .trace")).to_have_count(12)
+    expect(visit.page.locator(".js-plotly-plot .barlayer .trace")).to_have_count(14)
     visit.page.get_by_text("Residents", exact=True).click()
     shares = pd.read_csv(visit.download("time-shares.csv", tmp_path))
-    assert shares.groupby("home")["residents"].first().sum() == 100
+    residents = shares.groupby("home")["residents"].first()
+    assert residents.equals(rows.groupby("home")["user"].nunique())

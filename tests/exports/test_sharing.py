@@ -254,7 +254,7 @@ def test_simulated_peoples_tables_are_declared():
     assert data.cells.ids[12] not in {*shares["home"], *shares["destination"]}
     compared = shareable(people.compare(data), data)
     assert compared.groupby("measure")["real"].sum().to_numpy() == pytest.approx(1)
-    assert len(shareable(analysis.agreement(compared), data)) == 6
+    assert len(shareable(analysis.agreement(compared), data)) == 7
 
 
 def test_held_out_rows_are_not_set_against_what_is_expected():

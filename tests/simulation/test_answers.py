@@ -13,21 +13,23 @@ from tests.simulation.conftest import BAR, CAFE, HOMES, WORK
 
 
 def living(simulation, cells, hours, n_real=10):
-    """One day of people who each check in at some cells, at some hours."""
+    """One day of people who live in cell 0, and check in at some cells, at some hours."""
     person = np.arange(len(cells)).repeat(len(cells[0]))
     time_s = 3600 * np.ravel(hours).astype(float)
     users = np.arange(len(cells)).astype(str)
     people = Sequences(users, person, np.ravel(cells), time_s, 0 * person, person >= 0)
-    return replace(simulation, people=people, start_s=0, days=1, n_real=n_real)
+    return replace(
+        simulation, people=people, homes=np.zeros(len(users), int), start_s=0, days=1, n_real=n_real
+    )
 
 
 def test_time_shares_worked_out_by_hand(simulation):
-    # The second spends longer at cell 1, but the night at cell 0.
-    two = living(simulation, [[0, 1, 0], [0, 1, 2]], [[0, 9, 15], [0, 6, 18]])
+    # The second starts the day where they end it, and spends least time at home.
+    two = living(simulation, [[0, 1, 0], [0, 1, 2]], [[0, 9, 15], [2, 6, 18]])
     table, ids = analysis.time_shares(two), simulation.domain.cells.ids
     assert table[["home", "residents"]].drop_duplicates().to_numpy().tolist() == [[ids[0], 2]]
     assert dict(zip(table["destination"], table["share"], strict=True)) == pytest.approx(
-        {ids[0]: (18 + 6) / 48, ids[1]: (6 + 12) / 48, ids[2]: 6 / 48}
+        {ids[0]: (18 + 4) / 48, ids[1]: (6 + 12) / 48, ids[2]: 8 / 48}
     )
 
 

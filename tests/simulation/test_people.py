@@ -58,10 +58,12 @@ def test_the_comparison_tells_the_simulated_people_from_shuffled_ones(simulation
 def test_draws_follow_the_chances_that_the_model_states(town):
     model, n = mc.MODELS["simulator"].create(max_steps=5).fit(town), 20_000
     rows, start_s = np.full(n, 12), np.full(n, town.domain.start_s)
-    memory = Memory(model.crowd, town.sequences, rows, 0 * rows, start_s)
+    memory = Memory(
+        model.crowd, town.sequences, rows, 0 * rows, start_s, home=town.sequences.cell[-1]
+    )
     with torch.no_grad():
-        state, _ = model._network(memory, np.zeros(n))
-        ways = model._network.ways(memory, state, np.full(n, 3600.0), np.zeros((n, N_TRAITS)))
+        state, _ = model.network(memory, np.zeros(n))
+        ways = model.network.ways(memory, state, np.full(n, 3600.0), np.zeros((n, N_TRAITS)))
         chances = ways.chances()[0].astype(float)
         cells = np.arange(n) % len(chances)
         assert ways.chance_of(cells).numpy() == pytest.approx(chances[cells], abs=1e-6)
@@ -75,7 +77,7 @@ def test_a_place_that_one_person_visits_is_shared_only_on_request(simulator, pla
     assert shown[0].to_frame()["user"].nunique() == 600
 
 
-def test_a_rare_place_moves_next_door_and_a_remote_one_is_left_out():
+def test_a_rare_place_moves_next_door_and_a_remote_one_is_left_out(simulation):
     crowd = {f"p{n}": hourly(0, 2) for n in range(6)}
     domain = mc.Dataset(checkins(**crowd, odd=[(0, 1), (9, 50)]), cell_km=1).domain
     first, rare, second, remote = domain.cells.lon.argsort()
@@ -83,11 +85,13 @@ def test_a_rare_place_moves_next_door_and_a_remote_one_is_left_out():
     people = mc.Sequences(
         np.arange(100).astype(str), person, visits, 1.0 * person, 0 * person, person >= 0
     )
-    moved, note = StandIns(domain).apply(people, 0)
-    _, once, again = moved.cell.reshape(100, 3).T
+    drawn = replace(simulation, domain=domain, people=people, homes=np.full(100, rare))
+    moved = StandIns(domain, domain.cell_counts.visitors).apply(drawn, 0)
+    _, once, again = moved.people.cell.reshape(100, 3).T
     assert (once == again).all()
+    assert (once == moved.homes).all()
     assert set(once) == {first, second}
-    assert note.startswith("75% of the check-ins")
+    assert moved.notes[-1].startswith("75% of the check-ins")
 
 
 def like_the_town(town_file, change, **options):
@@ -163,7 +167,9 @@ def test_the_command_writes_pythons_people_and_they_read_back(town_file, tmp_pat
         data.cells.ids[data.cells.locate(rows["lat"].to_numpy(), rows["lon"].to_numpy())]
         == rows["cell"].astype(str)
     ).all()
-    assert pd.read_csv(shares).groupby("home")["draw_2"].sum().to_numpy() == pytest.approx(1)
+    by_home = pd.read_csv(shares).groupby("home")
+    assert by_home["draw_2"].sum().to_numpy() == pytest.approx(1)
+    assert by_home["residents"].first().equals(written.groupby("home")["user"].nunique())
 
 
 def test_a_trip_that_starts_also_ends():

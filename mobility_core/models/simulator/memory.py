@@ -24,10 +24,17 @@ class Memory:
     """Some check-ins up to each of `rows`, newest first. Arrays are (queries, memories).
 
     Each person has been watched since `start_s`, and their first check-in after it is `first`.
+    Where their `home` is not known it is -1, and their most visited place stands in as `top`.
     """
 
     def __init__(
-        self, crowd: Crowd, sequences: Sequences, rows: Ints, first: Ints, start_s: Floats
+        self,
+        crowd: Crowd,
+        sequences: Sequences,
+        rows: Ints,
+        first: Ints,
+        start_s: Floats,
+        home: Ints | int = -1,
     ) -> None:
         self.crowd, self.length = crowd, rows - first + 1
         self.time_s = sequences.time_s[rows]
@@ -55,7 +62,10 @@ class Memory:
         self.visits = visits.scatter_add_(1, cell, remembered).gather(1, cell).float().numpy()
         self.recalled = visits.numpy()  # the memories of each cell, (queries, cells)
         self.here = self.cell[:, :1]
-        self.top = np.take_along_axis(self.cell, self.visits.argmax(axis=1)[:, None], 1)
+        self.home = np.broadcast_to(home, len(rows))[:, None]
+        most_visited = np.take_along_axis(self.cell, self.visits.argmax(axis=1)[:, None], 1)
+        self.top = np.where(self.home >= 0, self.home, most_visited)
+        self.known = np.c_[self.cell, self.top]  # the places to which they can go back
         self.ring = crowd.rings.between(self.here, self.cell).astype(np.float32)
         self.from_top = crowd.rings.between(self.top, self.cell).astype(np.float32) / 6
         self.crowding = np.log(crowd.visitors[self.cell] / crowd.visitors.mean())

@@ -29,7 +29,15 @@ class Network(nn.Module):
         self.moment = nn.Linear(WIDTH + N_MOMENT + N_TRAITS + 1, WIDTH)
         self.deeper = nn.Linear(WIDTH, WIDTH)
         self.memory = nn.Linear(N_MEMORY, MEMORY_WIDTH, bias=False)
-        self.sizes = [MEMORY_WIDTH, MEMORY_WIDTH, N_SEARCHES * n_rings, N_SEARCHES, N_SEARCHES, 1]
+        self.sizes = [
+            MEMORY_WIDTH,
+            MEMORY_WIDTH,
+            N_SEARCHES * n_rings,
+            N_SEARCHES,
+            N_SEARCHES,
+            1,
+            2,
+        ]
         self.plan = nn.Linear(WIDTH, sum(self.sizes))
 
         # Start from the waits seen, returns in proportion to visits, and a gravity model.
@@ -57,11 +65,15 @@ class Network(nn.Module):
         state = self.moment(torch.cat([state, memory.moment(wait_s), torch.from_numpy(told)], 1))
         state = silu(state + self.deeper(silu(state)))
         plan = _bounded(self.plan(state))
-        prompt, heed, cost, near, reach, along = plan.split(self.sizes, 1)
+        query_bias, memory_weights, cost, near, reach, along, home = plan.split(self.sizes, 1)
 
-        likeness = relu(self.memory(memory.likeness(wait_s)) + prompt[:, None])
+        likeness = relu(self.memory(memory.likeness(wait_s)) + query_bias[:, None])
         weight = torch.from_numpy(memory.weight / memory.length[:, None].astype(np.float32))
-        back = _bounded((likeness * heed[:, None]).sum(2)) + _log(weight) + 2
+        back = _bounded((likeness * memory_weights[:, None]).sum(2)) + _log(weight) + 2
+        # Home is a way of its own, with one logit for when it is remembered and one for when not.
+        is_remembered = torch.from_numpy(np.take_along_axis(memory.recalled, memory.top, 1) > 0)
+        home = home.gather(1, is_remembered.long()).where(torch.tensor(memory.home >= 0), NEVER)
+        back = torch.cat([back, home], 1)
 
         searches = Searches(memory, wait_s)
         appeal = torch.from_numpy(searches.appeal)

@@ -1,6 +1,6 @@
 """How the simulator is fitted, and how it meets the model interface."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
 from functools import cached_property
 from zoneinfo import ZoneInfo
@@ -10,27 +10,32 @@ import torch
 
 from mobility_core.arrays import Bools, Floats, Ints, Texts
 from mobility_core.checkins.timezones import zone_at
-from mobility_core.dataset import Dataset, Part, Queries, Sequences
+from mobility_core.dataset import Dataset, Queries, Sequences
+from mobility_core.dataset.homes import homes_of
+from mobility_core.durations import DAY
 from mobility_core.models.base import Model, Scorer
+from mobility_core.models.simulator.calibration import Calibration
 from mobility_core.models.simulator.crowd import Crowd
 from mobility_core.models.simulator.memory import Memory
 from mobility_core.models.simulator.network import Network, one_thread
-from mobility_core.models.simulator.people import draw_people
+from mobility_core.models.simulator.noise import noise_for
+from mobility_core.models.simulator.people import Population
 from mobility_core.models.simulator.timing import Timing, without_stray_dates
-from mobility_core.models.simulator.training import TINY, Trainer
+from mobility_core.models.simulator.training import Trainer
 from mobility_core.models.simulator.traits import N_TRAITS, traits_of
-from mobility_core.models.simulator.ways import draw
-from mobility_core.progress import Progress, stage
+from mobility_core.models.simulator.ways import TINY
+from mobility_core.progress import Progress, silent, stage
 
-TRIAL_PEOPLE, TRIAL_LENGTH = 600, 100
+TRIAL_PEOPLE, TRIAL_LENGTH = 600, 100  # of the trial that centres the traits
+CALIBRATION_LENGTH = 14  # check-ins of an average person, in the trials that calibrate
 
 
 @dataclass(eq=False)
 class Simulator(Model):
     """P(wait | history) x P(place | wait, history). docs/simulation.md describes both.
 
-    After the wait, a person goes back to the place of an earlier check-in, or out to a place near
-    one by the gravity model, or along a move that the crowd makes. A network weighs those ways.
+    After the wait, a person goes home, back to the place of an earlier check-in, out to a place
+    near one by gravity, or along a move that the crowd makes. A network weighs those ways.
     """
 
     max_steps: int = 800
@@ -43,38 +48,26 @@ class Simulator(Model):
         start_in: Bools | bool,
         random: np.random.Generator,
         progress: Progress,
-    ) -> Sequences:
-        """The check-ins of new people, one or more each, from the data's first midnight on.
+    ) -> tuple[Sequences, Ints]:
+        """The check-ins of new people from the data's first midnight on, and each one's home.
 
-        `start_in` marks the cells in which their first may be.
+        Everyone has one or more. `start_in` marks the cells in which homes and first ones may be.
         """
+        calibration = Calibration(**self.calibration_)
+        people = Population(self, calibration, users, calibration.residents * start_in, random)
         # A network that has seen little could otherwise check in for ever.
         most = 4 * self.longest_history_ * max(span_s / self.timing.span_s, 1)
-        return draw_people(self, users, span_s, random, progress, most, start_in)
-
-    @torch.no_grad()
-    def draw_next(
-        self,
-        sequences: Sequences,
-        rows: Ints,
-        start_s: Floats,
-        traits: Floats,
-        random: np.random.Generator,
-    ) -> tuple[Floats, Ints]:
-        """The seconds until the check-in after each of `rows`, and its cell.
-
-        Each person's history is all that they did since their `start_s`.
-        """
-        memory = Memory(self.crowd, sequences, rows, sequences.first[rows], start_s)
-        state, waits = self._network(memory, self.timing.season(memory.time_s))
-        tried_s = self.timing.draw_waits(memory.local_s[:, :1], waits.exp(), random)
-        chosen = draw(self._network.routine(memory, state, tried_s).exp(), random)[:, 0]
-        wait_s = tried_s[np.arange(len(rows)), chosen]
-        return wait_s, self._network.ways(memory, state, wait_s, traits).draw(random)
+        return people.live(span_s, most, progress, start_in), people.homes
 
     @cached_property
     def crowd(self) -> Crowd:
+        """For predictions."""
         return Crowd(self.domain, **self.crowd_)
+
+    @cached_property
+    def noisy_crowd(self) -> Crowd:
+        """For drawing people, who may be shared."""
+        return Crowd(self.domain, **self.noisy_crowd_)
 
     @cached_property
     def timing(self) -> Timing:
@@ -95,9 +88,11 @@ class Simulator(Model):
     @one_thread()
     def _fit(self, data: Dataset, progress: Progress) -> None:
         progress(0, "Counting where people go")
-        learned = data.parts < Part.TEST
+        learned = np.isin(data.parts, data.holdout.learned)
         sequences = without_stray_dates(data.sequences[learned])
         self.crowd_ = Crowd.count(self.domain, sequences).arrays
+        noise = noise_for(sequences, self.domain.cells, self.domain.cell_counts.visitors)
+        self.noisy_crowd_ = Crowd.count(self.domain, sequences, noise).arrays
         self.timing_ = vars(Timing.count(sequences))
         lengths, linked = np.unique(sequences.person, return_counts=True)[1], sequences.linked
         self.n_people_, self.n_checkins_ = len(lengths), len(sequences)
@@ -107,25 +102,47 @@ class Simulator(Model):
         self.trait_covariance_: Floats = traits.T @ traits / len(traits)
 
         network, random = self._build(data.seed), np.random.default_rng(data.seed)
-        trainer = Trainer(
-            network, self.crowd, self.timing, sequences, traits.repeat(lengths, 0), random
-        )
+        homes = homes_of(sequences)
+        told = traits.repeat(lengths, 0), homes[sequences.person]
+        trainer = Trainer(network, self.crowd, self.timing, sequences, *told, random)
         # Where the next check-in is held out, nothing is known of the wait for it.
         last = sequences.latest
         unknown = last[np.isin(sequences.person[last], data.sequences.person[~learned])]
         rows = np.delete(np.arange(len(sequences)), unknown)
-        trainer.run(rows, self.max_steps, stage(progress, 0, 0.85))
+        trainer.run(rows, self.max_steps, stage(progress, 0, 0.6))
         self.weights_ = {name: each.numpy() for name, each in network.state_dict().items()}
 
-        # Small errors add up along a drawn history. Traits are centred so as to cancel them.
+        start = Calibration.count(sequences, homes, self.crowd.visitors, noise)
+        self._centre_traits(sequences, traits, start, random, stage(progress, 0.6, 0.75))
+
+        days = np.ceil(self.timing.span_s / DAY * min(CALIBRATION_LENGTH / lengths.mean(), 1))
+        users = np.arange(min(8 * len(lengths), 2 * self.max_steps + 1)).astype(str)
+
+        def trial(calibration: Calibration, residents: Floats) -> tuple[Sequences, Ints]:
+            people = Population(self, calibration, users, residents, random)
+            return people.live(days * DAY, TRIAL_LENGTH, silent), people.homes
+
+        fitted = start.fitted(sequences, homes, noise, trial, days * DAY, stage(progress, 0.75, 1))
+        self.calibration_ = {each.name: getattr(fitted, each.name) for each in fields(fitted)}
+
+    def _centre_traits(
+        self,
+        real: Sequences,
+        traits: Floats,
+        calibration: Calibration,
+        random: np.random.Generator,
+        progress: Progress,
+    ) -> None:
+        """Small errors add up along a drawn history. Traits are centred so as to cancel them."""
         self.trait_mean_: Floats = np.zeros(N_TRAITS)
-        users = np.arange(min(TRIAL_PEOPLE, 4 * len(lengths), self.max_steps + 1)).astype(str)
-        most, rest = min(TRIAL_LENGTH, 2 * lengths.max()), stage(progress, 0.85, 1)
-        trial = draw_people(self, users, self.timing.span_s, random, rest, most)
-        early = sequences[sequences.position < TRIAL_LENGTH]
-        real, drawn = traits_of(self.crowd, early, trial)
+        users = np.arange(min(TRIAL_PEOPLE, 4 * self.n_people_, self.max_steps + 1)).astype(str)
+        people = Population(self, calibration, users, calibration.residents, random)
+        trial = people.live(
+            self.timing.span_s, min(TRIAL_LENGTH, 2 * self.longest_history_), progress
+        )
+        wanted, drawn = traits_of(self.crowd, real[real.position < TRIAL_LENGTH], trial)
         # The network cannot have learned a trait in which the real people are all alike.
-        self.trait_mean_ = (real.mean(axis=0) - drawn.mean(axis=0)) * traits.std(axis=0)
+        self.trait_mean_ = (wanted.mean(axis=0) - drawn.mean(axis=0)) * traits.std(axis=0)
 
     def _scorer(self, queries: Queries) -> Scorer:
         @one_thread()
@@ -134,9 +151,9 @@ class Simulator(Model):
             sequences, rows = queries.sequences, queries.rows[run]
             start_s = np.full(len(rows), self.timing.calendar_s[0])
             memory = Memory(self.crowd, sequences, rows, sequences.first[rows], start_s)
-            state, _ = self._network(memory, self.timing.season(memory.time_s))
+            state, _ = self.network(memory, self.timing.season(memory.time_s))
             unknown = np.full((len(rows), N_TRAITS), np.nan)
-            ways = self._network.ways(memory, state, queries.elapsed_s[run], unknown)
+            ways = self.network.ways(memory, state, queries.elapsed_s[run], unknown)
             return np.log(ways.chances() + TINY)
 
         return score
@@ -147,7 +164,7 @@ class Simulator(Model):
             return Network(self.timing.shares, len(self.domain.rings))
 
     @cached_property
-    def _network(self) -> Network:
+    def network(self) -> Network:
         network = self._build(seed=0)
         network.load_state_dict({name: torch.tensor(each) for name, each in self.weights_.items()})
         return network

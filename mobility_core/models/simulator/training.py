@@ -14,13 +14,13 @@ from mobility_core.models.simulator.crowd import Crowd
 from mobility_core.models.simulator.memory import Memory
 from mobility_core.models.simulator.network import Network
 from mobility_core.models.simulator.timing import Timing
+from mobility_core.models.simulator.ways import TINY
 from mobility_core.progress import Progress
 
 BATCH_SIZE = 256
 LEARNING_RATE = 0.007
 MOST_EPOCHS = 30
-KNOWN_SHARE = 0.9  # of targets shown with their wait, and with traits, so that it also does without
-TINY = 1e-12  # no place is ruled out
+KNOWN_SHARE = 0.9  # of targets shown with their wait, and with home and traits; it must do without
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +30,7 @@ class Trainer:
     timing: Timing
     sequences: Sequences
     traits: Floats  # of each row's person, (rows, traits)
+    homes: Ints  # likewise, (rows,)
     random: np.random.Generator
 
     def run(self, rows: Ints, max_steps: int, progress: Progress) -> None:
@@ -48,7 +49,9 @@ class Trainer:
         network, sequences, random = self.network, self.sequences, self.random
         is_last = sequences.first.take(rows + 1, mode="clip") > rows
         is_last |= rows == len(sequences) - 1
-        memory, then = self._cut_short(rows), rows + ~is_last
+        is_told = random.random(len(rows)) < KNOWN_SHARE
+        memory = self._cut_short(rows, np.where(is_told, self.homes[rows], -1))
+        then = rows + ~is_last
         end_s = self.timing.calendar_s[-1]
         wait_s = (np.where(is_last, end_s, sequences.time_s[then]) - memory.time_s).clip(0)
         state, waits = network(memory, self.timing.season(memory.time_s))
@@ -65,11 +68,11 @@ class Trainer:
         when = fitting.logsumexp(1) + network.routine(memory, state, tried_s)[:, 0]
 
         shown_s = np.where(random.random(len(rows)) < KNOWN_SHARE, wait_s, np.nan)
-        traits = np.where(random.random((len(rows), 1)) < KNOWN_SHARE, self.traits[rows], np.nan)
+        traits = np.where(is_told[:, None], self.traits[rows], np.nan)
         where = network.ways(memory, state, shown_s, traits).chance_of(sequences.cell[then])
         return -(when + (where + TINY).log() * torch.from_numpy(~is_last)).mean()
 
-    def _cut_short(self, rows: Ints) -> Memory:
+    def _cut_short(self, rows: Ints, home: Ints) -> Memory:
         """Most with a history that begins at a random time, as a simulated person's may."""
         time_s, longest_s = self.sequences.time_s, 20 * self.timing.span_s
         watched_s = np.exp(self.random.uniform(np.log(HOUR), np.log(longest_s), len(rows)))
@@ -79,4 +82,4 @@ class Trainer:
             middle = (low + high) // 2
             is_early = time_s[middle] < start_s
             low, high = np.where(is_early, middle + 1, low), np.where(is_early, high, middle)
-        return Memory(self.crowd, self.sequences, rows, high, start_s)
+        return Memory(self.crowd, self.sequences, rows, high, start_s, home)

@@ -14,6 +14,7 @@ from mobility_core.models.simulator.memory import Memory
 CENTRES_BACK = (0, 0, 5)
 IS_QUIET = np.array([False, True, False, False])
 N_SEARCHES = len(IS_QUIET)
+TINY = 1e-12  # no place is ruled out
 
 
 class Searches:
@@ -37,7 +38,7 @@ class Ways(NamedTuple):
 
     memory: Memory
     searches: Searches
-    back: Tensor  # to the place of each memory, (queries, memories)
+    back: Tensor  # to the place of each memory, and then home: (queries, memories + 1)
     out: Tensor  # to a new place in each ring of each search, (queries, searches, rings)
     along: Tensor  # to a new place to which the crowd goes from here, (queries, 1)
 
@@ -51,7 +52,7 @@ class Ways(NamedTuple):
             )
         )
         chances = chances * (memory.recalled == 0) + along.numpy() * memory.new_moves.toarray()
-        np.add.at(chances, (np.arange(len(out))[:, None], memory.cell), self.back.numpy())
+        np.add.at(chances, (np.arange(len(out))[:, None], memory.known), self.back.numpy())
         return chances
 
     def chance_of(self, cell: Ints) -> Tensor:
@@ -61,7 +62,7 @@ class Ways(NamedTuple):
         ring = torch.from_numpy(crowd.rings.between(self.searches.centre, column))
         appeal = crowd.appeal[self.searches.row, column] * (memory.recalled[pairs] == 0)[:, None]
         return (
-            (self.back * torch.from_numpy(memory.cell == column)).sum(1)
+            (self.back * torch.from_numpy(memory.known == column)).sum(1)
             + (out.gather(2, ring[..., None])[..., 0] * torch.from_numpy(appeal)).sum(1)
             + along[:, 0] * torch.from_numpy(memory.new_moves[pairs])
         )
@@ -70,7 +71,7 @@ class Ways(NamedTuple):
         """A cell for each query, by `chances` but without working them out."""
         memory, crowd, n_memories = self.memory, self.memory.crowd, self.back.shape[1]
         way = draw(torch.cat([self.back, self.out.flatten(1), self.along], 1), random)[:, 0]
-        cell = memory.cell[np.arange(len(way)), way.clip(max=n_memories - 1)]
+        cell = memory.known[np.arange(len(way)), way.clip(max=n_memories - 1)]
         search, ring = np.divmod(way - n_memories, self.out.shape[2])
 
         out = np.flatnonzero((search >= 0) & (search < N_SEARCHES))
@@ -83,6 +84,12 @@ class Ways(NamedTuple):
         moves = memory.new_moves[search == N_SEARCHES].tocoo()
         cell[search == N_SEARCHES] = moves.col[_draw_in_groups(moves.data, moves.row, random)]
         return cell
+
+    def going_back(self, chance: Floats) -> "Ways":
+        """With that `chance` of a known place, for each query that has anywhere else to go."""
+        away = self.out.sum((1, 2)) + self.along[:, 0] + TINY
+        total = away * torch.from_numpy(chance / (1 - chance)).float()
+        return self._replace(back=total[:, None] * (self.back + TINY).log().softmax(1))
 
     def _per_unit(self) -> tuple[Tensor, Tensor]:
         """`out` and `along`, for each unit of appeal and each mover among whom they are shared."""
