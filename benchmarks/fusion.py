@@ -23,7 +23,7 @@ from mobility_core.evaluation import (
     summarise,
 )
 from mobility_core.models.fusion.candidates import Candidates
-from mobility_core.models.fusion.crowd import AFFINITY, DESIRABILITY
+from mobility_core.models.fusion.crowd import AFFINITY, DESIRABILITY, USAGE
 from mobility_core.models.fusion.evidence import Evidence, Reader
 from mobility_core.models.fusion.fusion import Fusion
 from mobility_core.models.fusion.history import Window
@@ -61,6 +61,7 @@ ABLATIONS = {
     "Nothing": Ablated(),
     "Distance cost": Ablated(blank=("ring",)),
     "Desirability": Ablated(maps=DESIRABILITY),
+    "Visitors at the due hour, and returns": Ablated(maps=USAGE),
     "Affinity": Ablated(maps=AFFINITY),
     "Kind of place": Ablated(blank=("held_share",)),
     "Similar people": Ablated(blank=("peers",)),

@@ -4,13 +4,15 @@ Fits are cached, so a run that was stopped goes on from where it was.
 """
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
 
 import mobility_core as mc
 from benchmarks import pages
-from mobility_core.evaluation.metrics import target_scores
+from mobility_core.evaluation import among_new_places, first_visit_scores
+from mobility_core.evaluation.metrics import mean_scores
 from mobility_core.workspace import Fit
 
 N_SEEDS = 3
@@ -22,6 +24,13 @@ METRICS = {
     "mrr": "MRR",
     "nll": "NLL",
 }
+FIRST_VISIT_METRICS = {
+    "recall@1": "Recall@1",
+    "recall@10": "Recall@10",
+    "recall@20": "Recall@20",
+    "first_visit_recall@10": "Recall@10 among all venues",
+    "new_place_calibration_error": "Calibration error of the chance",
+}
 # All as run by RECAP's authors (arXiv 2605.05771).
 PUBLISHED = {
     "GETNext": {"recall@1": 0.177, "recall@10": 0.469},
@@ -31,21 +40,24 @@ PUBLISHED = {
 }
 
 
-def scores(fits: dict[str, Fit], first_visits: bool) -> pd.DataFrame:
-    """A row per fit, pooled over all targets or over first visits, and the mean of fusion's."""
-    rows = {}
-    for label, fit in fits.items():
-        results = fit.results()
-        chosen = results[results["kind"] == "new place"] if first_visits else results
-        rows[label] = target_scores(chosen).mean()
-    table = pd.DataFrame(rows).T
-    table.loc["**`fusion`, mean**"] = table.filter(like="fusion", axis=0).mean()
-    return table
+def scores(fits: dict[str, Fit], score: Callable[[pd.DataFrame], pd.Series]) -> pd.DataFrame:
+    """A row per fit, with the mean of fusion's seeds in place of those, which are printed."""
+    table = pd.DataFrame({label: score(fit.results()) for label, fit in fits.items()}).T
+    seeds = table.filter(like="fusion", axis=0)
+    print(seeds.filter(regex="recall@10?$").to_string())
+    table.loc["**`fusion`, mean**"] = seeds.mean()
+    return table.drop(index=seeds.index)
 
 
-def shown(table: pd.DataFrame) -> pd.DataFrame:
-    figures = table[list(METRICS)].map("{:.3f}".format, na_action="ignore")
-    return figures.rename(columns=METRICS).rename_axis("Model").reset_index()
+def new_place_scores(results: pd.DataFrame) -> pd.Series:
+    return pd.concat(
+        [mean_scores(among_new_places(results)), pd.Series(first_visit_scores(results))]
+    )
+
+
+def shown(table: pd.DataFrame, metrics: dict[str, str]) -> pd.DataFrame:
+    figures = table[list(metrics)].map("{:.3f}".format, na_action="ignore")
+    return figures.rename(columns=metrics).rename_axis("Model").reset_index()
 
 
 def main() -> None:
@@ -56,12 +68,13 @@ def main() -> None:
 
     data = mc.Dataset(mc.read_checkins(given.nyc, mc.ReadOptions(clean=False)), protocol="venues")
     print(data.summary())
-    fits = {f"`{name}`": Fit(name, data) for name in ("markov", "personal-mix")}
+    fits = {f"`{name}`": Fit(name, data) for name in ("gravity", "markov", "personal-mix")}
     fits |= {f"`fusion`, seed {n}": Fit("fusion", data.variant(seed=n)) for n in range(N_SEEDS)}
     published = pd.DataFrame(PUBLISHED).T.rename("{} (run by RECAP's authors)".format)
-    overall = pd.concat([published, scores(fits, first_visits=False)])
-    for name, table in (("venues", overall), ("first visits", scores(fits, first_visits=True))):
-        pages.publish(given.page, name, shown(table.drop(index=list(fits)[-N_SEEDS:])))
+    overall = pd.concat([published, scores(fits, mean_scores)])
+    pages.publish(given.page, "venues", shown(overall, METRICS))
+    first_visits = shown(scores(fits, new_place_scores), FIRST_VISIT_METRICS)
+    pages.publish(given.page, "first visits", first_visits)
 
 
 if __name__ == "__main__":

@@ -23,7 +23,8 @@ in s.
 distance: rho_b(s) + gamma . log(0.3 + R_b), with b = ring(i, j)
     How far this person goes, at this hour and after this long.
 desirability: sum_m a_m(s) log(1 + N^m_j)
-    How many other people visit j, and arrive there after a check-in at this hour.
+    How many other people visit j, arrive there after a check-in at this hour, are there at the
+    hour when the next check-in is due (the present one, if that is unknown), and come back.
 affinity: sum_m a_m(s) log(1 + N^m_ij)
     How often others go from i to j, from j to i, and to j from the 12 cells nearest i.
 kind of place: sum_g h_jg (sum_m a_m(s) log M^m_g + u(s) . t_g), over categories g, if there are any
@@ -38,8 +39,10 @@ habits: MLP(use of j) + sum_m p_m(s) log(epsilon_m + sum_c mu^m_c K^m_cj)
     as powers of distance, and a place's masses mu_c are log-linear in its votes, use and recency.
 context: g(V_j, recency of j, the other terms at j, s, the other places)
     What makes one of their places likely just now.
+exploration: f(the crowd's counts at j, S_j, the other terms at j, s)
+    What draws the person to a place that they have yet to visit.
 
-MLP(use of j) and context are zero outside the person's places.
+MLP(use of j) and context are zero outside the person's places, and exploration is zero at them.
 
 The crowd's counts N take the place of the latent-factor paper's fitted alpha_j and u_i . v_j. One
 person's n repeats count as 2 log(1 + n). People are dealt into 64 folds by a hash of their id, and
@@ -48,13 +51,14 @@ Above a million check-ins, the rows counted are thinned evenly.
 
 Training is AdamW on cross-entropy, for at most 4 epochs. Each target is scored against the person's
 places and a weighted sample of at least 256 other cells. Targets are drawn so that their histories
-are about as long as those of the validation targets, and 30% are shown with their elapsed time. A
-tenth of the loss without context is added, so that context cannot take over the other terms' work.
+are about as long as those of the validation targets, and 40% are shown with their elapsed time. A
+tenth of the loss without those last two terms is added, so that they cannot do the others' work.
 Up to 2,048 validation targets choose among running averages of the weights, and then set T.
-Validation rows give no gradient. They enter the crowd's counts, except under the protocol `venues`.
+Validation rows give no gradient. They enter the crowd's counts, except under the protocol `venues`
+or where the user's own split marks them.
 
-The starting weights come from 13 made-up regions, from one town to forty, on cells from 250 m to
+The starting weights come from 15 made-up regions, from one town to forty, on cells from 250 m to
 200 km and on venues, with and without categories. The travellers are people with routines who
 report some of their stops, people tracked by their phones, and vehicles for hire.
-`python -m tools.pretrain_fusion` rebuilds the weights in about three minutes of one core.
+`python -m tools.pretrain_fusion` rebuilds the weights in about half an hour of one core.
 """
