@@ -78,7 +78,7 @@ _fusion = partial(
     family="fusion",
     early={"max_steps": 0},
     uses_elapsed=True,
-    version=3,
+    version=4,
 )
 
 # A narrow network that learns fast, chosen on validation rows.

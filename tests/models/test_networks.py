@@ -5,8 +5,8 @@ from scipy.sparse import block_diag, csr_array
 
 import mobility_core as mc
 from mobility_core.evaluation import held_out_queries, summarise
+from mobility_core.models.descent import Adam
 from mobility_core.models.neural import devices, layers, node2vec
-from mobility_core.models.neural.adam import Adam
 from mobility_core.models.neural.training import Trainer
 from mobility_core.models.neural.windows import Batch, Windows
 from mobility_core.progress import silent
@@ -91,7 +91,11 @@ def test_an_lstm_per_trajectory_has_the_states_and_gradients_of_torchs():
     [
         ({}, "Adam", {}),
         ({}, "SparseAdam", {}),
-        ({"shrink": 0.5, "beta2": 0.9}, "AdamW", {"weight_decay": 0.5, "betas": (0.9, 0.9)}),
+        (
+            {"decoupled_decay": 0.5, "beta2": 0.9},
+            "AdamW",
+            {"weight_decay": 0.5, "betas": (0.9, 0.9)},
+        ),
     ],
 )
 def test_adam_takes_the_steps_of_torchs_optimisers(settings, kind, its_settings):
@@ -112,7 +116,7 @@ def test_adam_takes_the_steps_of_torchs_optimisers(settings, kind, its_settings)
 
 @pytest.mark.parametrize("fault", ["busy", "out of memory"])
 def test_a_gpu_that_fails_gives_way_to_the_cpu_and_says_so(town, monkeypatch, fault):
-    expected, step, failed, told = quick_fit("mssrm", town), Trainer._step, [], []
+    expected, loss, failed, told = quick_fit("mssrm", town), Trainer._training_loss, [], []
 
     def busy(*_):
         raise RuntimeError("CUDA error: busy or unavailable\nCompile with TORCH_USE_CUDA_DSA")
@@ -121,13 +125,13 @@ def test_a_gpu_that_fails_gives_way_to_the_cpu_and_says_so(town, monkeypatch, fa
         if trainer.validation_losses and not failed:
             failed.append(True)
             raise torch.OutOfMemoryError("CUDA out of memory")
-        step(trainer, *batch)
+        return loss(trainer, *batch)
 
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "get_rng_state", busy)  # the first use of the GPU
     if fault == "out of memory":
         monkeypatch.setattr(devices, "GPU", devices.CPU)  # so that it works at first
-        monkeypatch.setattr(Trainer, "_step", short_of_memory)
+        monkeypatch.setattr(Trainer, "_training_loss", short_of_memory)
     model = mc.MODELS["mssrm"].create(**SMALL_NETWORK)
     with pytest.warns(UserWarning, match=f"GPU could not be used.*{fault}"):
         model.fit(town, lambda _, doing: told.append(doing))

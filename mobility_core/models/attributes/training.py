@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn.functional import silu, softplus
 
 from mobility_core.arrays import Floats, Ints
+from mobility_core.models.descent import Adam, descend
 from mobility_core.progress import Progress
 
 HIDDEN, BATCH, RATE, DECAY = 32, 96, 0.01, 1.0
@@ -95,22 +96,23 @@ def train(
                 losses[rows] = surprise(factors[k], start[k], rows)
         return np.bincount(unit, losses.numpy()).astype(float)
 
-    optimiser = torch.optim.AdamW(weights[:-1], RATE, weight_decay=DECAY)
-    optimiser.add_param_group({"params": weights[-1:], "weight_decay": 0})  # it has its own prior
     taught = [torch.nonzero(held_by != k)[:, 0] for k in range(n_folds)]
-    average = [each.detach().clone() for each in weights]
-    best = torch.zeros_like(factors_of(average))
-    gravity = held_out(best)
-    least, waited = gravity.sum(), 0
-    for step in range(1, max_steps + 1):
-        progress(step / max_steps, "Learning from the zones' attributes")
+
+    def batch_loss() -> Tensor:
         loss = OWN_PRIOR * weights[-1].square().sum() / total
         for factors, first, rows in zip(factors_of(weights), start, taught, strict=True):
             batch = rows[torch.randperm(len(rows), generator=random)[:BATCH]]
             loss = loss + surprise(factors, first, batch).mean() * len(origin) / total
-        optimiser.zero_grad()
-        loss.backward()
-        optimiser.step()
+        return loss
+
+    # The last weights have their own prior, in the loss.
+    optimisers = [Adam(weights[:-1], RATE, decoupled_decay=DECAY), Adam(weights[-1:], RATE)]
+    average = [each.detach().clone() for each in weights]
+    best = torch.zeros_like(factors_of(average))
+    gravity = held_out(best)
+    least, waited = gravity.sum(), 0
+    for step in descend((batch_loss() for _ in range(max_steps)), optimisers):
+        progress(step / max_steps, "Learning from the zones' attributes")
         for mean, latest in zip(average, weights, strict=True):
             mean.lerp_(latest.detach(), 1 - AVERAGING)
         if step % CHECK_EVERY == 0:

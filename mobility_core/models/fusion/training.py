@@ -11,9 +11,9 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from mobility_core.arrays import Floats, Ints
+from mobility_core.models.descent import Adam, descend, linear_decay
 from mobility_core.models.fusion.evidence import Evidence, Reader
 from mobility_core.models.fusion.network import Network, total
-from mobility_core.models.neural.adam import Adam
 from mobility_core.progress import Progress
 
 # Trained on simulated people alone, by tools/pretrain_fusion.py.
@@ -23,7 +23,6 @@ BATCH_SIZE = 128
 LEARNING_RATE = 0.006
 WEIGHT_DECAY = 0.1
 TRAIT_DECAY = 1.0  # most categories have few examples
-WARM_UP_STEPS = 10
 MOST_EPOCHS = 4
 CHECK_EVERY = 250  # steps, where an epoch is longer than that
 PATIENCE = 3  # checks
@@ -54,24 +53,23 @@ def optimise(
     table = network.traits.table
     shared = [each for each in network.parameters() if each is not table]
     optimisers = [
-        Adam(weights, learning_rate, shrink=decay, beta2=0.99)
+        Adam(weights, learning_rate, decoupled_decay=decay, beta2=0.99)
         for weights, decay in ((shared, WEIGHT_DECAY), ([table], TRAIT_DECAY))
     ]
     average = deepcopy(network)
     means, latest = list(average.parameters()), list(network.parameters())
-    for step, (seen, truth) in enumerate(islice(batches, n_steps), 1):
-        terms = network(seen)
-        context = terms.pop("context") + terms.pop("exploration")
-        rest = total(terms) + seen.log_weight
-        loss = cross_entropy(rest + context, truth) + WITHOUT_CONTEXT * cross_entropy(rest, truth)
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(latest, 1.0)
-        for optimiser in optimisers:
-            optimiser.rate = learning_rate * min(step / WARM_UP_STEPS, 1 - (step - 1) / n_steps)
-            optimiser.step()
+    losses = (_loss(network, *batch) for batch in islice(batches, n_steps))
+    for step in descend(losses, optimisers, 1.0, linear_decay(n_steps)):
         for mean, each in zip(means, latest, strict=True):
             mean.data.lerp_(each.data, 8 / (step + 7))  # over about the last eighth
         yield average
+
+
+def _loss(network: Network, seen: Evidence, truth: Tensor) -> Tensor:
+    terms = network(seen)
+    context = terms.pop("context") + terms.pop("exploration")
+    rest = total(terms) + seen.log_weight
+    return cross_entropy(rest + context, truth) + WITHOUT_CONTEXT * cross_entropy(rest, truth)
 
 
 def fine_tune(

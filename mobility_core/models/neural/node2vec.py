@@ -5,7 +5,7 @@ import torch
 from scipy.sparse import csr_array
 
 from mobility_core.arrays import Ints
-from mobility_core.models.neural.adam import Adam
+from mobility_core.models.descent import Adam, descend
 from mobility_core.progress import Progress
 
 WALKS_PER_CELL = 10
@@ -56,9 +56,8 @@ def embed(
     around = np.r_[-WINDOW:0, 1 : WINDOW + 1]
 
     vectors = start.clone().requires_grad_()
-    optimiser = Adam([vectors], rate=0.01)
-    for step in range(steps):
-        progress(step / steps, "Learning how places are connected")
+
+    def loss() -> torch.Tensor:
         chosen = 1 + random.permutation(len(cells) - 1)[:CELLS_PER_STEP]  # 0 is the padding
         drawn = first[chosen] + random.integers(
             n_visits[chosen], size=(VISITS_PER_CELL, len(chosen))
@@ -66,7 +65,8 @@ def embed(
         seen = padded[visits[drawn.T][..., None] + around].reshape(len(chosen), -1)
         neighbours = torch.as_tensor(seen, device=start.device)
         log_p = (vectors[cells[chosen]] @ vectors.T).log_softmax(dim=1)
-        loss = -log_p.gather(1, neighbours.clamp(min=0))[neighbours >= 0].mean()
-        loss.backward()
-        optimiser.step()
+        return -log_p.gather(1, neighbours.clamp(min=0))[neighbours >= 0].mean()
+
+    for step in descend((loss() for _ in range(steps)), [Adam([vectors], rate=0.01)]):
+        progress(step / steps, "Learning how places are connected")
     return vectors.detach()

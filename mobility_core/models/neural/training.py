@@ -1,11 +1,11 @@
-"""The training loop of every network."""
+"""How the recurrent networks are trained, validated and stopped."""
 
 import copy
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, starmap
 
 import numpy as np
 import torch
@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from mobility_core.arrays import Ints
 from mobility_core.dataset import Sequences
-from mobility_core.models.neural.adam import Adam
+from mobility_core.models.descent import Adam, descend
 from mobility_core.models.neural.windows import Batch, Windows
 from mobility_core.progress import Progress
 
@@ -79,9 +79,9 @@ class Trainer:
         self.epoch_seconds = 0.0
 
         personal = [m.weight for m in network.modules() if isinstance(m, nn.Embedding) and m.sparse]
-        self.shared = [p for p in network.parameters() if all(p is not q for q in personal)]
+        shared = [p for p in network.parameters() if all(p is not q for q in personal)]
         self.optimisers = [
-            Adam(self.shared, schedule.learning_rate, schedule.weight_decay),
+            Adam(shared, schedule.learning_rate, schedule.weight_decay),
             Adam(personal, schedule.personal_learning_rate),
         ]
 
@@ -99,9 +99,8 @@ class Trainer:
 
         while steps < budget:
             started, stop = time.perf_counter(), budget if slowed else int(budget * 0.8)
-            for batch, target in islice(batches, max(min(check_every, stop - steps), 1)):
+            for _ in self._steps(batches, max(min(check_every, stop - steps), 1)):
                 progress(0.95 * steps / budget, f"Training, epoch {steps // epoch_steps + 1}")
-                self._step(batch, target)
                 steps += 1
             seconds += time.perf_counter() - started
 
@@ -121,18 +120,18 @@ class Trainer:
         self.epoch_seconds = seconds / steps * epoch_steps
         if len(latest):
             last = min(len(self._epoch(latest)[1]), budget // 10 + 1)
-            for step, (batch, target) in enumerate(islice(self._endless(latest), last)):
+            for step in self._steps(self._endless(latest), last):
                 progress(0.95 + 0.05 * step / last, "Learning from the validation rows")
-                self._step(batch, target)
 
-    def _step(self, batch: Batch, target: Tensor) -> None:
+    def _steps(self, batches: Iterator[tuple[Batch, Tensor]], n_steps: int) -> Iterator[int]:
+        losses = starmap(self._training_loss, islice(batches, n_steps))
+        return descend(losses, self.optimisers, self.schedule.gradient_clip)
+
+    def _training_loss(self, batch: Batch, target: Tensor) -> Tensor:
         self.network.train()
         stranger = torch.rand(len(batch.person), device=self.device) < self.schedule.stranger_share
         batch = batch._replace(person=batch.person.masked_fill(stranger, 0))
-        self._cross_entropy(batch, target).mean().backward()
-        nn.utils.clip_grad_norm_(self.shared, self.schedule.gradient_clip)
-        for optimiser in self.optimisers:
-            optimiser.step()
+        return self._cross_entropy(batch, target).mean()
 
     @torch.no_grad()
     def _loss(self, targets: Ints) -> float:

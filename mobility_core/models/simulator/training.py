@@ -9,7 +9,7 @@ from torch import Tensor
 from mobility_core.arrays import Floats, Ints
 from mobility_core.dataset import Sequences
 from mobility_core.durations import HOUR
-from mobility_core.models.neural.adam import Adam
+from mobility_core.models.descent import Adam, descend, linear_decay
 from mobility_core.models.simulator.crowd import Crowd
 from mobility_core.models.simulator.memory import Memory
 from mobility_core.models.simulator.network import Network
@@ -35,15 +35,11 @@ class Trainer:
 
     def run(self, rows: Ints, max_steps: int, progress: Progress) -> None:
         """Learn what follows `rows`. After a person's last, it is a wait beyond the last day."""
-        weights = list(self.network.parameters())
-        optimiser = Adam(weights, LEARNING_RATE, shrink=0.02, beta2=0.99)
+        optimiser = Adam(self.network.parameters(), LEARNING_RATE, decoupled_decay=0.02, beta2=0.99)
         n_steps = min(max_steps, MOST_EPOCHS * len(rows) // BATCH_SIZE + 10)
-        for step in range(n_steps):
+        losses = (self._loss(self.random.choice(rows, BATCH_SIZE)) for _ in range(n_steps))
+        for step in descend(losses, [optimiser], 1.0, linear_decay(n_steps)):
             progress(step / n_steps, "Learning when and where people go")
-            self._loss(self.random.choice(rows, BATCH_SIZE)).backward()
-            torch.nn.utils.clip_grad_norm_(weights, 1.0)
-            optimiser.rate = LEARNING_RATE * min((step + 1) / 10, 1 - step / n_steps)
-            optimiser.step()
 
     def _loss(self, rows: Ints) -> Tensor:
         network, sequences, random = self.network, self.sequences, self.random
