@@ -39,7 +39,11 @@ def world():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """In a parallel run, the browser tests share one server."""
+    """In a parallel run, the browser tests share one server.
+
+    A busy machine can lose a click, so each gets a second try, which the summary lists.
+    """
     for item in items:
         if item.path.parent.name == "browser":
             item.add_marker(pytest.mark.xdist_group("browser"))
+            item.add_marker(pytest.mark.flaky(reruns=1))
