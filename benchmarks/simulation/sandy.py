@@ -1,5 +1,7 @@
 """Hurricane Sandy cut the power to Lower Manhattan. Where did its visitors go instead?"""
 
+from functools import reduce
+
 import numpy as np
 import pandas as pd
 import shapely
@@ -26,10 +28,17 @@ def table(checkins: mc.CheckIns) -> pd.DataFrame:
     closed, local = np.flatnonzero(is_dark).tolist(), pd.to_datetime(rows.local_s, unit="s")
     during = rows[(local >= DURING[0]) & (local < DURING[1]) & ~is_dark[rows.cell]]
 
+    plan = reduce(mc.Scenario.close, cells.ids[closed], mc.Scenario())
+    counted = mc.forecast(data, plan, everything=True).zones["change"].reindex(range(len(cells)))
     trips = analysis.what_if(mc.fit("affinity", data), dict.fromkeys(closed, 0))
     people = analysis.what_if_people(mc.fit("simulator", data), data, closed)
     usual = trips["before"].to_numpy() * ~is_dark
-    gains = {"In proportion": usual, "Single trips": trips["change"], "People": people["change"]}
+    gains = {
+        "In proportion": usual,
+        "Counted flows": counted.fillna(0),
+        "The flows of `affinity`": trips["change"],
+        "People with habits": people["change"],
+    }
     lost, times_square = trips["before"][is_dark].sum(), analysis.find_cell(cells, "Times Square")
 
     answers, surprises = [], []
@@ -44,7 +53,7 @@ def table(checkins: mc.CheckIns) -> pd.DataFrame:
             {
                 f"{len(closed)} cells closed": name,
                 "NLL": f"{surprises[-1].mean():.3f}",
-                "Less the first (95%)": f"{low:+.3f} to {high:+.3f}" * (name != "In proportion"),
+                "Less the first (95%)": f"{low:+.3f} to {high:+.3f}" if worse.any() else "",
                 f"Times Square ({np.sum(during.cell == times_square)} came)": round(
                     len(during) * after[times_square] / after.sum()
                 ),

@@ -71,9 +71,12 @@ class Closures:
         if not self.simulator:
             raise InputError("Time shares after a closure need people with habits.")
         source = self.data or memoized(_sample, self.simulator)
-        people = source.people if isinstance(source, Simulation) else source.sequences
+        if isinstance(source, Simulation):
+            people, homes = source.people, source.homes
+        else:
+            people, homes = source.sequences, homes_of(source.sequences)
         (shut, stay_home), random = self.shares, np.random.default_rng(0)
-        place, home = self._place_of[people.cell], homes_of(people)[people.person]
+        place, home = self._place_of[people.cell], homes[people.person]
         is_shut = random.random(len(people)) < shut[place]
         if self.data and people.category is not None:
             names = [each.zone for each in self.network.scenario.of_kind(CategoryClosure)]
@@ -93,11 +96,12 @@ class Closures:
 
     def _by_habit(self, simulator: Model, nearby: csr_array) -> csr_array:
         """Like `nearby`, which is kept for the places that no simulated person goes to."""
-        people, (shut, stay_home) = memoized(_sample, simulator).people, self.shares
+        sample, (shut, stay_home) = memoized(_sample, simulator), self.shares
+        people = sample.people
         place, random = self._place_of[people.cell], np.random.default_rng(0)
         rows = random.permutation(np.flatnonzero(random.random(len(people)) < shut[place]))
         rows = rows[:MOST_VISITS]
-        person, home = people.person[rows], homes_of(people)[people.person[rows]]
+        person, home = people.person[rows], sample.homes[people.person[rows]]
         staying = stay_home[place[rows]] * (shut[self._place_of[home]] < 1)
         chances = self._chances(simulator, people, rows) * (1 - staying[:, None])
         chances[np.arange(len(rows)), home] += staying
