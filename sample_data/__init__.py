@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
-__all__ = ["COMMUTES", "COMMUTE_COSTS", "COMMUTE_ZONES", "SAMPLES"]
+__all__ = ["CITY", "COMMUTES", "COMMUTE_COSTS", "COMMUTE_ZONES", "SAMPLES", "WORLD"]
 
-SAMPLES: dict[str, Path] = {
-    "World travel (simulated)": Path(__file__).with_name("simulated_world.csv.gz"),
-    "Daily life in Lisbon (simulated)": Path(__file__).with_name("simulated_city.csv.gz"),
-}
+WORLD = Path(__file__).with_name("simulated_world.csv.gz")
+CITY = Path(__file__).with_name("simulated_city.csv.gz")
+SAMPLES = {"World travel (simulated)": WORLD, "Daily life in Lisbon (simulated)": CITY}
 COMMUTES = Path(__file__).with_name("simulated_commutes.csv.gz")
 COMMUTE_ZONES = Path(__file__).with_name("simulated_zones.csv")
 COMMUTE_COSTS = Path(__file__).with_name("simulated_minutes.csv.gz")

@@ -5,7 +5,7 @@ Fits are cached. Times are CPU seconds on one thread, so set OMP_NUM_THREADS=1.
 
 import argparse
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -156,23 +156,37 @@ def speed(path: Path) -> pd.DataFrame:
     return pd.DataFrame(rows.items(), columns=["Speed", "New York"])
 
 
+def cities(files: argparse.Namespace) -> pd.DataFrame:
+    paths = {"New York": files.nyc, "Tokyo": files.tokyo}
+    table = pd.DataFrame({name: dict(city(mc.read_checkins(path))) for name, path in paths.items()})
+    return table.reset_index(names="Simulated people")
+
+
+def maps(files: argparse.Namespace) -> pd.DataFrame:
+    mapped = {
+        "New York, 5 km": mc.Dataset(mc.read_checkins(files.nyc), cell_km=5),
+        "City sample, 250 m": mc.Dataset(mc.read_checkins(CITY), cell_km=0.25),
+    }
+    return pd.DataFrame([row for each in mapped.items() for row in places.rows(*each)])
+
+
+TABLES: dict[str, Callable[[argparse.Namespace], pd.DataFrame]] = {
+    "simulation": cities,
+    "simulated places": maps,
+    "sandy": lambda files: sandy.table(mc.read_checkins(files.nyc)),
+    "simulation speed": lambda files: speed(files.nyc),
+}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("nyc", type=Path, help="Foursquare's New York check-ins")
     parser.add_argument("tokyo", type=Path, help="Foursquare's Tokyo check-ins, whole or in part")
     parser.add_argument("--page", type=Path, default=pages.DOCS / "results.md")
-    files = parser.parse_args()
-    cities = {"New York": mc.read_checkins(files.nyc), "Tokyo": mc.read_checkins(files.tokyo)}
-    table = pd.DataFrame({name: dict(city(checkins)) for name, checkins in cities.items()})
-    pages.publish(files.page, "simulation", table.reset_index(names="Simulated people"))
-    mapped = {
-        "New York, 5 km": mc.Dataset(cities["New York"], cell_km=5),
-        "City sample, 250 m": mc.Dataset(mc.read_checkins(CITY), cell_km=0.25),
-    }
-    table = pd.DataFrame([row for each in mapped.items() for row in places.rows(*each)])
-    pages.publish(files.page, "simulated places", table)
-    pages.publish(files.page, "sandy", sandy.table(cities["New York"]))
-    pages.publish(files.page, "simulation speed", speed(files.nyc))
+    parser.add_argument("--only", nargs="+", choices=TABLES, default=TABLES, help="these tables")
+    given = parser.parse_args()
+    for name in given.only:
+        pages.publish(given.page, name, TABLES[name](given))
 
 
 if __name__ == "__main__":

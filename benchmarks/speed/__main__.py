@@ -9,11 +9,11 @@ import pandas as pd
 
 from benchmarks import pages
 from benchmarks.speed import browser, features, peers, scale, simulate
-from sample_data import SAMPLES
+from sample_data import CITY
 
 
 def tables(nyc: Path, folder: Path) -> dict[str, Callable[[], pd.DataFrame]]:
-    real = {"City sample": list(SAMPLES.values())[1], "New York": nyc}
+    real = {"City sample": CITY, "New York": nyc}
 
     def simulated(**shapes: simulate.Shape) -> dict[str, Path]:
         return {name.replace("_", " "): shape.file(folder) for name, shape in shapes.items()}

@@ -16,7 +16,7 @@ from benchmarks.speed.simulate import MANY_CELLS, SMALL_CELL_KM, SOME_CELLS
 from mobility_core.space.cells import Cells
 from mobility_core.storage import Scratch
 from mobility_core.workspace import Fit, Upload
-from sample_data import SAMPLES
+from sample_data import WORLD
 from tests.browser.driver import Visit, served, serving, visiting
 
 HERE = Path(__file__).parent
@@ -44,7 +44,7 @@ def clicks(folder: Path) -> Iterator[Row]:
 
 
 def launch() -> Iterator[Row]:
-    cells = mc.Dataset(mc.read_checkins(next(iter(SAMPLES.values())))).cells
+    cells = mc.Dataset(mc.read_checkins(WORLD)).cells
     ours, bare = [], []
     for scratch in (Scratch() for _ in range(3)):
         ours.append(_launch_seconds(served(scratch.path), "Where next from"))
