@@ -44,11 +44,18 @@ def forecast(scenario: Scenario) -> Forecast:
         return memoized(Baseline.forecast, today, scenario, simulator)
 
 
+def name_of(cell: int) -> str:
+    """As the downloads have it, where a place that takes in thin ones says so."""
+    name = today.flows.places["place"].get(cell)
+    return opened.name(cell) if name in (None, opened.cells["place"][cell]) else name
+
+
 def show_today() -> Map:
     arrivals = pd.Series(today.flows.arrivals, today.flows.places.index)
     top, values = arrivals.nlargest(TOP), arrivals.reindex(opened.cells.index)
     scale = Scale.spanning("Trips that end in each place", arrivals, count, decades=3)
     drawn = Map(opened.data.cells, values, scale, "Arrivals today", ranked=top.index.tolist())
+    drawn = replace(drawn, rank_names=[*map(name_of, drawn.ranked)])
     panel.finding("Today there are {} trips.", f"{arrivals.sum():,.0f}")
     panel.aside("Click a place, on the map or below, and then make a change.")
     panel.places(opened, drawn, {"Arrivals": top.map(count)}, top, lambda id: Choices(cell=id))
@@ -62,8 +69,10 @@ def show_changes(found: Forecast) -> Map:
         panel.aside(*sentence)
     view = controls.switch("List", "change", forecasts.views(found))
     drawn, top = forecasts.change_map(found, view)
-    drawn = replace(drawn, marked=opened.number(session.choices().marked))
-    panel.places(opened, drawn, top[["Change", "Today"]].to_dict("list"), top["change"])
+    marked, names = opened.number(session.choices().marked), [*map(name_of, drawn.ranked)]
+    drawn, figures = replace(drawn, marked=marked, rank_names=names), top[["Change", "Today"]]
+    heading = forecasts.heading(found, view)
+    panel.places(opened, drawn, figures.to_dict("list"), top["change"], heading=heading)
     offer_downloads(found)
     return drawn
 
@@ -78,19 +87,20 @@ def offer_downloads(found: Forecast) -> None:
         table = found.time_shares()
         return to_csv(table if everything else shareable(table, opened.data))
 
+    stem = file_name(found.scenario).removesuffix(".json")
     with st.container(horizontal=True):
-        tables.button("Matrix (CSV)", partial(matrix, ".csv"), "forecast-trips.csv")
-        tables.button("Matrix (OMX)", partial(matrix, ".omx"), "forecast-trips.omx")
-        tables.button("Places", partial(to_csv, found.zones), "forecast-places.csv")
+        tables.button("Matrix (CSV)", partial(matrix, ".csv"), f"{stem}-trips.csv")
+        tables.button("Matrix (OMX)", partial(matrix, ".omx"), f"{stem}-trips.omx")
+        tables.button("Places", partial(to_csv, found.zones), f"{stem}-places.csv")
         if found.scenario.habits:
-            tables.button("Time shares", time_shares, "forecast-time-shares.csv")
+            tables.button("Time shares", time_shares, f"{stem}-time-shares.csv")
         tables.button("Scenario", found.scenario.to_json, file_name(found.scenario))
         st.page_link("views/export.py", label="Report", icon=":material/description:")
 
 
 def compare() -> None:
     table = analysis.compare_forecasts(map(forecast, tried)).round(3).round({"trips": 0})
-    st.dataframe(table.rename(columns=lambda name: name.replace("_", " ").capitalize()))
+    st.dataframe(table.rename(columns=lambda name: name.replace("_", " ").capitalize()).T)
 
 
 def test_new_zones() -> None:
@@ -113,7 +123,7 @@ editor = ScenarioEditor(opened, forecast)
 choose = partial(session.choose_cell, opened)
 controls.search_box(opened, "Find a place", "search", choose)
 controls.search_outcome("search")
-editor.offer_changes(cell := session.chosen_cell(opened))
+editor.offer_changes(cell := session.chosen_cell(opened), name_of)
 try:
     found = forecast(editor.scenario)
 except InputError as error:

@@ -13,6 +13,7 @@ from dashboard.state.session import OpenedDataset
 from dashboard.widgets import controls, cost_picker
 from dashboard.widgets.errors import explained, show_error
 from mobility_core import InputError, Scenario
+from mobility_core.analysis.scenarios.changes import Closure, DeparturesMove, HomesRemoval
 from mobility_core.figures.forecasts import described
 from mobility_core.workspace.scenarios import KeptScenarios
 
@@ -35,8 +36,8 @@ class ScenarioEditor:
             with controls.settings():
                 self._settings()
 
-    def offer_changes(self, cell: int) -> None:
-        """A form for one more change, at the chosen `cell`, and then the changes so far."""
+    def offer_changes(self, cell: int, name: Callable[[int], str]) -> None:
+        """A form for one more change at the `cell`, then those so far, with cells by `name`."""
         forms = {"Add": self._add, "New zone": self._new_zone}
         if self._opened.data.checkins.has_people:
             forms = {"Close": self._close, "Pull": self._pull} | forms
@@ -48,16 +49,21 @@ class ScenarioEditor:
             label, change = forms[kind](cell)
             if st.form_submit_button(controls.plain(label), type="primary", width="stretch"):
                 self._try(change)
-        if changes := self.scenario.changes:
+        if self.scenario.changes:
             with controls.row():
-                lines = described(self.scenario, self._opened.data.cells, self._opened.name)
+                lines = described(self.scenario, self._opened.data.cells, name)
                 st.text("\n".join(lines), width="stretch")
-                undo = partial(self._keep, replace(self.scenario, changes=changes[:-1]))
+                undo = partial(self._keep, _undone(self.scenario))
                 st.button("Undo", on_click=undo, icon=":material/undo:", type="tertiary")
 
     def _keep(self, scenario: Scenario, is_new: bool = False) -> None:
         with explained():  # callbacks run before the page does
             session.choose(scenario=self._kept.save(scenario, "" if is_new else self.id), marked="")
+
+    def _delete(self) -> None:
+        """A new scenario takes its place, so that a second click deletes no other."""
+        self._kept.delete(self.id)
+        session.choose(scenario=NEW)
 
     def _try(self, change: Callable[[], Scenario], is_new: bool = False) -> None:
         try:
@@ -92,9 +98,7 @@ class ScenarioEditor:
         elif data.has("sequences"):
             meaning = "The visitors of a closed place turn to other places of their own."
             st.toggle("Follow people, with habits", help=meaning, **bound("habits"))
-        st.button(
-            "Delete this scenario", on_click=self._kept.delete, args=[self.id], disabled=not self.id
-        )
+        st.button("Delete this scenario", on_click=self._delete, disabled=not self.id)
         if sent := st.file_uploader("Open a saved scenario", "json", key=f"scenario-{self._turn}"):
             self._try(partial(Scenario.from_json, sent.getvalue(), self._kept.costs_called), True)
 
@@ -137,12 +141,12 @@ class ScenarioEditor:
             staying = st.number_input("% who stay home", 0, 100, 0, 10) / 100
         if kind:
             return "Close", partial(self.scenario.close_category, kind, staying)
-        meaning = "Otherwise its trips still start there, and only its visitors go elsewhere."
-        closed = (
-            self.scenario.remove_homes(id)
-            if st.checkbox("Remove its homes too", help=meaning)
-            else self.scenario
-        )
+        ways = {
+            "Go on, as from homes": self.scenario,
+            "Start nearby, as from a station": self.scenario.move_departures(id),
+            "End, as its homes are removed": self.scenario.remove_homes(id),
+        }
+        closed = ways[st.selectbox("The trips that start there", ways)]
         return "Close" if kinds else f"Close {here}", partial(closed.close, id, staying)
 
     def _costs(self, cell: int) -> tuple[str, Callable[[], Scenario]]:
@@ -168,7 +172,10 @@ class ScenarioEditor:
             if data.checkins.is_trips:
                 st.caption("To try a matrix of future costs, give today's under Costs, on Data.")
             return
-        meaning = "Laid out like today's. Pairs that it leaves out keep their costs."
+        meaning = (
+            "Laid out like today's. A pair that it leaves out keeps its cost, unless the file "
+            "gives the way back and the two cost the same today."
+        )
         label, key = "A file of future costs", f"future-costs-{self._turn}"
         if sent := st.file_uploader(label, key=key, help=meaning):
             path = self._file.keep_beside(sent.name, sent.getvalue())
@@ -179,3 +186,14 @@ class ScenarioEditor:
                 return
             if answered:
                 self._try(partial(self.scenario.with_costs, path, **answered[0]))
+
+
+def _undone(scenario: Scenario) -> Scenario:
+    """Without its last change. One press of Close can make two, which go together."""
+    *kept, last = scenario.changes
+    if type(last) is Closure and kept[-1:] in (
+        [DeparturesMove(last.zone)],
+        [HomesRemoval(last.zone)],
+    ):
+        kept.pop()
+    return replace(scenario, changes=tuple(kept))

@@ -39,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("--new-zone", ("NAME", "LAT", "LON", "HOMES", "JOBS"), "a zone that does not exist yet"),
         ("--scale-costs", ("A,B", "C,D", "FACTOR"), "between two areas: ids, or column=value"),
         ("--close", ("ZONE",), "its visitors go elsewhere"),
+        ("--move-departures", ("ZONE",), "its trips start nearby, as when a station closes"),
         ("--remove-homes", ("ZONE",), "it sends no trips"),
     ):
         group.add_argument(
@@ -46,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         )
     for flag, meaning in (
         ("--from-neighbours", "of a new zone's trips, those that are taken from the zones near it"),
-        ("--stay-home", "of a closed zone's visitors, those who make no trip"),
+        ("--stay-home", "of a closed zone's visitors, those who stay where they set out from"),
     ):
         group.add_argument(flag, type=float, default=0, metavar="SHARE", help=meaning)
     add_cost_options(group, "the future costs, laid out like today's")
@@ -151,6 +152,8 @@ def _typed(arguments: argparse.Namespace) -> Scenario:
         scenario = scenario.scale_costs(first.split(","), second.split(","), factor)
     for [zone] in arguments.close:
         scenario = scenario.close(zone, arguments.stay_home)
+    for [zone] in arguments.move_departures:
+        scenario = scenario.move_departures(zone)
     for [zone] in arguments.remove_homes:
         scenario = scenario.remove_homes(zone)
     return scenario

@@ -41,6 +41,9 @@ def findings(found: Forecast) -> Iterator[tuple[str, ...]]:
 
     def changing(subject: str, row: str, spell: Callable[[float], str]) -> tuple[str, ...]:
         before, after, _, low, high = map(spell, summary.loc[row])
+        if before == low == high:
+            return f"{subject} stays at {{}}.", before
+        subject += " goes"
         if low == high:
             return f"{subject} from {{}} to {{}}.", before, after
         return (
@@ -53,8 +56,10 @@ def findings(found: Forecast) -> Iterator[tuple[str, ...]]:
 
     if found.moved >= 0.5:
         yield "At least {} trips end somewhere else.", _whole(found.moved)
+    if (unmade := found.zones["unmade"].sum()) >= 0.5:
+        yield "Of those, {} stay where they set out from, which is no arrival.", _whole(unmade)
     if abs(summary["change"]["trips"]) >= 0.5:
-        yield changing("The number of trips goes", "trips", _whole)
+        yield changing("The number of trips", "trips", _whole)
     else:
         yield "There are {} trips, as today.", _whole(summary["after"]["trips"])
     for zone in found.network.places[found.network.is_built].index:
@@ -68,17 +73,23 @@ def findings(found: Forecast) -> Iterator[tuple[str, ...]]:
         )
     for way in ("cheaper", "dearer"):
         if (row := f"trips_where_{way}") in summary.index:
-            yield changing(f"The trips on pairs that become {way} go", row, _whole)
-    yield changing("The mean move goes", f"mean_{unit}", lambda mean: f"{_length(mean)} {unit}")
+            yield changing(f"The number of trips on pairs that become {way}", row, _whole)
+    yield changing("The mean move", f"mean_{unit}", lambda mean: f"{_length(mean)} {unit}")
     if unit != "km":
-        yield changing("In a straight line, it goes", "mean_km", lambda mean: f"{_length(mean)} km")
-    yield changing("The share that ends where it began goes", "share_staying", "{:.1%}".format)
+        yield changing("In a straight line, it", "mean_km", lambda mean: f"{_length(mean)} km")
+    yield changing("The share that ends where it began", "share_staying", "{:.1%}".format)
 
 
 def views(found: Forecast) -> dict[str, str]:
     """Those of `VIEWS` that have something to show."""
     ranks = {view: len(change_map(found, view)[1]) for view in VIEWS}
     return {view: VIEWS[view] for view in VIEWS if ranks[view]} or {"length": VIEWS["length"]}
+
+
+def heading(found: Forecast, view: str) -> str:
+    """What the figures of one of the `VIEWS` count."""
+    length = f"Mean move from, in {found.network.domain.unit}"
+    return {"built": "Trips to and from what is built", "length": length}.get(view, "Arrivals at")
 
 
 def change_map(found: Forecast, view: str) -> tuple[Map, pd.DataFrame]:

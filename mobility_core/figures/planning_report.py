@@ -15,6 +15,7 @@ from mobility_core.dataset import Domain
 from mobility_core.dataset.flows import counted_flows
 from mobility_core.figures import camera, flow_charts, forecasts, labels
 from mobility_core.figures.markup import html_figure, html_map, html_table, pair, tag
+from mobility_core.flows.deterrence import SECOND_PARAMETER
 from mobility_core.flows.scores import errors_by_volume, flow_scores, side_by_side
 from mobility_core.flows.trimming import WELL_OBSERVED
 from mobility_core.models.flows import model_flows
@@ -76,10 +77,11 @@ def _fit(data: Dataset, today: Baseline, model: Model) -> Iterator[str]:
     yield tag("h3", "Deterrence curves")
     yield tag(
         "p",
-        f"Each is scored on held-out origins, with cost in {domain.unit}. Forecasts use the first.",
+        f"Each is scored on held-out origins, with cost in {domain.unit}. Forecasts use the first. "
+        f"The combined curve has a second parameter, so it must lead by {SECOND_PARAMETER}.",
     )
     curves = pd.Series(today.curves)
-    yield html_table(Curve=curves.map(str), CPC=curves.map(lambda each: f"{each.cpc:.3f}"))
+    yield html_table(Curve=curves.map(str), CPC=curves.map(lambda each: f"{each.cpc:.4f}"))
 
 
 def _scenario(found: Forecast) -> Iterator[str]:
@@ -91,13 +93,14 @@ def _scenario(found: Forecast) -> Iterator[str]:
     for view, label in forecasts.views(found).items():
         drawn, top = forecasts.change_map(found, view)
         if len(top):
+            heading = f"{label}. {forecasts.heading(found, view)}"
             bounds = camera.around(cells, listed[listed >= 0], always=drawn.ranked[:1])
             names = pd.Series(
                 [f"{n}. {name(cell)}" for n, cell in enumerate(top.index, 1)], top.index
             )
             yield pair(
                 html_map(replace(drawn, rank_names=[*top["place"]], bounds=bounds)),
-                html_table(**{label: names}, Change=top["Change"], Today=top["Today"]),
+                html_table(**{heading: names}, Change=top["Change"], Today=top["Today"]),
             )
     both = {"before": found.before, "after": found.after}
     yield from _by_region(found.network.domain, found.network.host, both)
@@ -114,7 +117,9 @@ def _by_region(domain: Domain, cells: Ints, tables: Mapping[str, Flows]) -> Iter
         totals = {"Departures": flows.departures, "Arrivals": flows.arrivals, "Within": within}
         columns |= {f"{total}, {name}": values for total, values in totals.items()}
     sums = pd.DataFrame(columns).groupby(regions).sum().iloc[:, [0, 3, 1, 4, 2, 5]]
-    sums = sums.sort_values(sums.columns[0], ascending=False)
+    # If not all fit, those in which the two tables differ most are the ones to show.
+    apart = np.abs(sums.iloc[:, 0:4:2].to_numpy() - sums.iloc[:, 1:4:2].to_numpy()).sum(axis=1)
+    sums = sums.iloc[np.lexsort([-sums.iloc[:, 0], -apart.round()])]
     rest = {f"{len(sums) - MOST_REGIONS} others": sums[MOST_REGIONS:].sum(), "All": sums.sum()}
     listed = pd.DataFrame(rest).T if len(sums) > MOST_REGIONS else pd.DataFrame(rest).T[1:]
     listed = pd.concat([sums[:MOST_REGIONS], listed]).map(whole)

@@ -13,6 +13,7 @@ from mobility_core.analysis import deterrence
 from mobility_core.analysis.simulation import SIMULATOR
 from mobility_core.analysis.slices import cells_and_areas
 from mobility_core.dataset.declarations import shareable
+from mobility_core.dataset.flows import FEW
 from mobility_core.exports.sharing import TABLE_RULE
 from mobility_core.figures import basemap, camera, charts, planning_report
 from mobility_core.figures.answers import pull_scale
@@ -116,7 +117,8 @@ def _introduction(plan: Plan) -> Iterator[str]:
         places = f"{counts['cells']:,} places"
         yield tag("p", f"{total:,} {words_for(plan.data).moves}{people} among {places}{dates}.")
     whole = "Nothing is left out, so some figures may single people out."
-    yield tag("p", whole if plan.everything else TABLE_RULE)
+    rule = TABLE_RULE if checkins.has_people else f"Figures that rest on {FEW} are left out."
+    yield tag("p", whole if plan.everything else rule)
 
 
 def _dates(plan: Plan) -> str:

@@ -39,12 +39,12 @@ class Curve(NamedTuple):
     def response(self, today: Floats, future: Floats) -> Floats:
         """The factor on each pair's trips when its cost changes. With no path, it is 0.
 
-        A curve may rise at first, as where short trips are walked. That part is taken as level,
-        so that no trip becomes less attractive by being quicker.
+        A curve may rise at first, as where short trips are walked. A quicker train does not
+        shorten the walk, so a power that rises keeps today's value, and only the rest responds.
         """
         factor, changes = np.isfinite(future) * 1.0, _is_move(today) & _is_move(future)
-        peak = -self.gamma / max(self.beta, 1e-12)
-        old, new = (self.log(each[changes].clip(peak)) for each in (today, future))
+        falling = self._replace(gamma=max(self.gamma, 0))
+        old, new = (falling.log(each[changes]) for each in (today, future))
         factor[changes] = np.exp((new - old).clip(-200, 200))
         return factor
 

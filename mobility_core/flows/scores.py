@@ -63,7 +63,7 @@ def errors_by_volume(pairs: pd.DataFrame) -> pd.DataFrame:
         pairs=1, squares=(pairs["modelled"] - pairs["observed"]) ** 2
     )
     sums = terms.groupby(band).sum().rename(index=str)
-    sums.loc["All"] = terms.sum()
+    sums.loc[f"All with {VOLUMES[0]} or more"] = terms.sum()
     return sums.assign(rmse=np.sqrt(sums.pop("squares") * sums["pairs"]) / sums["observed"])
 
 

@@ -41,6 +41,12 @@ def test_a_change_that_cannot_be_made_is_not_kept_and_any_other_can_be_undone(pa
     assert findings(page) == [f"At least {arrivals:,} trips end somewhere else."]
     press(page, "Undo")
     assert findings(page)[0].startswith("Today")
+    departures = labelled(page.selectbox, "The trips that start there")
+    departures.set_value("Start nearby, as from a station")
+    press(page, "Close")
+    assert "start nearby" in said(page)
+    press(page, "Undo")
+    assert findings(page)[0].startswith("Today")
 
 
 def test_scenarios_are_named_compared_and_deleted_and_survive_a_restart(page):
@@ -57,12 +63,13 @@ def test_scenarios_are_named_compared_and_deleted_and_survive_a_restart(page):
     again = new_tab().switch_page("views/what_if.py")
     again.session_state["Compare scenarios"] = True
     assert findings(again.run()) == findings(page)
-    table = pd.DataFrame(again.dataframe[0].value)
+    table = pd.DataFrame(again.dataframe[0].value).T
     expected = {"Today": TOTAL, "*Docks*": TOTAL + 2000, "Scenario 1": TOTAL}
     assert table["Trips"].to_dict() == expected
     assert table["Mean km"]["Scenario 1"] > table["Mean km"]["Today"]
     press(again, "Delete")
     assert again.selectbox(key="scenario").options == ["*Docks*", "A new scenario"]
+    assert labelled(again.button, "Delete this scenario").disabled
 
 
 def test_an_uploaded_scenario_cannot_name_a_file_of_this_computer(page):

@@ -48,10 +48,10 @@ def test_costs_that_deter_nobody_change_nothing():
         assert curve.response(KM, KM / 2) == pytest.approx(1, abs=0.02)
 
 
-def test_a_quicker_trip_is_never_less_attractive_though_the_curve_rises_at_first():
+def test_a_quicker_trip_is_always_more_attractive_though_the_curve_rises_at_first():
     rising = Curve("combined", -1, 0.4, np.nan)
     assert rising.response(np.array([2.0, 10, 10]), np.array([1, 5, np.inf])) == pytest.approx(
-        [1, np.exp(2) / 2, 0]
+        [np.exp(0.4), np.exp(2), 0]
     )
 
 

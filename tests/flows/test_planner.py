@@ -37,7 +37,7 @@ def test_the_reports_figures_are_those_of_a_plain_count(timed, rows, zones):
         f"{modelled.sum():,.0f}",
         f"{rmse:.0%}",
     ]
-    assert errors.loc["All"].tolist() == expected
+    assert errors.loc["All with 5 or more"].tolist() == expected
 
     side = zones.set_index("zone")["side"]
     sent = rows.groupby(rows["origin"].map(side))["commuters"].sum()

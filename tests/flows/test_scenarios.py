@@ -145,6 +145,20 @@ def test_a_closed_points_visitors_go_nearby_or_stay_home(today, counts):
     far = visitors.index.difference(near)
     assert np.diag(change.loc[far, far]) == pytest.approx(visitors[far] / 4)
     assert change.sum()[near].sum() >= 0.75 * counts["Z050"].sum()
+    table = found.zones.set_index("cell")
+    assert table["unmade"].sum() == pytest.approx(visitors.sum() / 4)
+    assert table["change"][far].to_numpy() == pytest.approx(0, abs=1e-6)
+    assert f"{counts.loc['Z050'].sum():,.0f} trips still start at" in " ".join(found.notes)
+
+
+def test_a_station_closes_at_both_ends_and_keeps_its_riders(today, counts):
+    found = today.forecast(Scenario().close("Z050").move_departures("Z050"))
+    assert found.matrix["Z050"].sum() == found.matrix.loc["Z050"].sum() == 0
+    sent = (found.matrix - counts).sum(axis=1).drop("Z050")
+    assert sent.sum() == pytest.approx(counts.loc["Z050"].sum())
+    assert {"Z038", "Z049", "Z051", "Z062"} < set(sent.index[sent > 1e-6])
+    assert (sent.abs() > 1e-6).sum() == 5
+    assert Scenario.from_json(found.scenario.to_json()) == found.scenario
 
 
 def test_a_new_zone_takes_its_share_from_its_neighbours(today, zones):

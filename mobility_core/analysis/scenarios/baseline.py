@@ -94,7 +94,7 @@ class Baseline:
         closures = Closures(network, self.data, simulator, self.flows.everything)
         before, pull = self.flows.trips.copy(), np.ones(len(network))
         before.resize(len(network), len(network))
-        trips = closures.applied(before)
+        trips = closures.with_departures_moved(closures.applied(before))
         for change in scenario.of_kind(changes.PullChange):
             pull[network.position(change.zone)] *= change.factor
         if (pull != 1).any():
@@ -114,7 +114,7 @@ class Baseline:
 
 def _pivoted(network: Network, curve: Curve | None, trips: csr_array, is_open: Bools) -> csr_array:
     """`trips` with the scenario's homes, jobs and costs. Only those need a `curve`."""
-    homes, jobs, has_homes = np.zeros(len(network)), np.zeros(len(network)), np.ones(len(network))
+    homes, jobs = np.zeros((2, len(network)))
     for change in network.scenario.of_kind(changes.Addition):
         homes[network.position(change.zone)] += change.homes
         jobs[network.position(change.zone)] += change.jobs
@@ -123,10 +123,8 @@ def _pivoted(network: Network, curve: Curve | None, trips: csr_array, is_open: B
         at = network.position(zone.zone)
         homes[at] -= trips[[at]].sum()
         jobs[at] -= trips[:, [at]].sum()
-    for removal in network.scenario.of_kind(changes.HomesRemoval):
-        has_homes[network.position(removal.zone)] = 0
     jobs *= is_open
-    seed = csr_array(trips * has_homes[:, None])
+    seed = csr_array(trips * ~network.is_named_by(changes.HomesRemoval)[:, None])
     departures, arrivals = seed.sum(axis=1) + homes, trips.sum(axis=0) + jobs
     is_stated = jobs != 0
     if curve:

@@ -56,6 +56,11 @@ class HomesRemoval(ZoneChange):
         return f"{self.zone}: no homes"
 
 
+class DeparturesMove(ZoneChange):
+    def __str__(self) -> str:
+        return f"{self.zone}: its trips start nearby"
+
+
 @dataclass(frozen=True)
 class PullChange(ZoneChange):
     factor: float
@@ -118,6 +123,7 @@ KINDS: dict[str, type[Change]] = {  # as saved scenarios call them
     "add": Addition,
     "new zone": NewZone,
     "remove homes": HomesRemoval,
+    "move departures": DeparturesMove,
     "pull": PullChange,
     "close": Closure,
     "close category": CategoryClosure,

@@ -14,10 +14,10 @@ from scipy.sparse import csr_array, diags_array, eye_array
 
 from mobility_core.analysis.behind import Behind
 from mobility_core.analysis.residents import time_shares
-from mobility_core.analysis.scenarios.changes import CategoryClosure, Closure
+from mobility_core.analysis.scenarios.changes import CategoryClosure, Closure, DeparturesMove
 from mobility_core.analysis.scenarios.network import Network
 from mobility_core.analysis.simulation import Simulation, checkins_per_person, real_days, simulate
-from mobility_core.arrays import Floats, Ints, sum_by
+from mobility_core.arrays import Bools, Floats, Ints, sum_by
 from mobility_core.dataset import Dataset, Queries, Sequences
 from mobility_core.dataset.homes import homes_of
 from mobility_core.errors import InputError
@@ -38,20 +38,35 @@ class Closures:
 
     def applied(self, trips: csr_array) -> csr_array:
         """`trips` between the network's places, with the displaced ones in their new columns."""
-        shut, stay_home = self.shares
-        if not shut.any():
+        if not (shut := self.shares[0]).any():
             return trips
         lost, kept = csr_array(trips * shut), csr_array(trips * (1 - shut))
-        nearby = self._nearby(kept.sum(axis=0))
+        nearby = self._substitutes(shut > 0, kept.sum(axis=0))
         if self.simulator:
             return kept + lost @ self._by_habit(self.simulator, nearby)
-        unmade = lost * stay_home * (shut < 1)[:, None]
+        unmade = self.unmade(trips)
         lost, in_proportion = csr_array(lost - unmade), np.zeros(len(shut))
         if self.network.domain.cells.has_areas:
             left = kept.sum(axis=1)
             np.divide(lost.sum(axis=1), left, out=in_proportion, where=left > 0)
         moved = kept * in_proportion[:, None] + lost * (in_proportion == 0)[:, None] @ nearby
         return csr_array(kept + moved + diags_array(unmade.sum(axis=1)))
+
+    def with_departures_moved(self, trips: csr_array) -> csr_array:
+        """`trips`, with those from the zones of each `DeparturesMove` in their new rows."""
+        network = self.network
+        is_moved = network.is_named_by(DeparturesMove)
+        if not is_moved.any():
+            return trips
+        is_open = ~is_moved & (self.shares[0] < 1)
+        nearby = self._substitutes(is_moved, trips.sum(axis=1) * is_open)
+        return csr_array(trips * ~is_moved[:, None] + nearby.T @ trips)
+
+    def unmade(self, trips: csr_array) -> csr_array:
+        """Those of `trips` that become stays. People with habits go to their own homes instead."""
+        shut, stay_home = self.shares
+        can_stay = (shut < 1) & (self.simulator is None)
+        return csr_array(trips * (shut * stay_home) * can_stay[:, None])
 
     @cached_property
     def shares(self) -> tuple[Floats, Floats]:
@@ -88,11 +103,11 @@ class Closures:
             cell[some] = np.where(stays, home[some], chosen)
         return time_shares(source, draws, moved_to=cell)
 
-    def _nearby(self, arrivals: Floats) -> csr_array:
-        """(places, places): the substitutes of each place that is shut."""
-        closed = np.flatnonzero(self.shares[0]).tolist()
-        shares = csr_array(np.array([self.network.substitutes(each, arrivals) for each in closed]))
-        return eye_array(len(arrivals), format="csr")[closed].T @ shares
+    def _substitutes(self, is_lost: Bools, trips: Floats) -> csr_array:
+        """(places, places): the stand-ins of each lost place, given the `trips` of the others."""
+        lost = np.flatnonzero(is_lost).tolist()
+        shares = csr_array(np.array([self.network.substitutes(each, trips) for each in lost]))
+        return eye_array(len(trips), format="csr")[lost].T @ shares
 
     def _by_habit(self, simulator: Model, nearby: csr_array) -> csr_array:
         """Like `nearby`, which is kept for the places that no simulated person goes to."""

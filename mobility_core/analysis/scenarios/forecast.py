@@ -53,11 +53,19 @@ class Forecast:
             notes.append(
                 f"The deterrence curve, with cost in {self.network.domain.unit}, is {best}."
             )
+            if best.gamma < 0 and self.network.has_new_costs:
+                notes.append("Its power rises with cost, so that part does not respond to changes.")
             if others:
                 notes.append(f"Ranges also cover {' and '.join(map(str, others))}.")
         if self.closures.simulator and self.closures.shares[0].any():
             notes.append("Simulated people decide where the visitors of closed places go.")
-        if self.network.holds_arrivals:
+        is_closed = self.closures.shares[0] == 1
+        if (sent := self.after.departures[is_closed].sum()) >= 0.5:
+            notes.append(
+                f"{sent:,.0f} trips still start at what is closed, as if people lived there. For "
+                "a station, move its departures too."
+            )
+        if self.network.holds_arrivals and self.curves:
             notes.append(
                 "Costs change who goes where, and not how many trips a zone draws. Where homes and "
                 "jobs do not grow alike, the other zones make up the difference in proportion."
@@ -82,14 +90,18 @@ class Forecast:
     def zones(self) -> pd.DataFrame:
         """The places with their arrivals `before` and `after`, and the `change`, most gained first.
 
-        `departures_change`, and the means such as `mean_km`, are of the trips that start there.
+        `departures_change`, and the means such as `mean_km`, are of the trips that start there. So
+        is `unmade`: trips that a closure turns into stays, and that are not counted as arrivals.
         """
         before, after = self.before, self.after
+        unmade = self.closures.unmade(before.trips).sum(axis=1)
+        unmade = np.minimum(unmade, after.trips.diagonal())
         table = self.network.places[["cell", "place", "lat", "lon"]].assign(
             before=before.arrivals,
-            after=after.arrivals,
-            change=(after.arrivals - before.arrivals).round(9),
+            after=after.arrivals - unmade,
+            change=(after.arrivals - unmade - before.arrivals).round(9),
             departures_change=(after.departures - before.departures).round(9),
+            unmade=unmade,
         )
         for unit, (old, new) in self._measures.items():
             means = _means(before.trips, old), _means(after.trips, new)

@@ -7,7 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from mobility_core.analysis.scenarios.changes import Addition, CostChange, CostMatrix, NewZone
+from mobility_core.analysis.scenarios.changes import (
+    Addition,
+    CostChange,
+    CostMatrix,
+    NewZone,
+    ZoneChange,
+)
 from mobility_core.analysis.scenarios.scenario import Scenario
 from mobility_core.arrays import Bools, Floats, Ints, sum_by
 from mobility_core.dataset import Domain
@@ -56,7 +62,7 @@ class Network:
             host.append(listed.index[away_km.argmin()])
         self.host, self.ids = np.array(host), pd.Index(self.places["cell"])
         self.every, self.regions = np.arange(len(host)), domain.regions[self.host]
-        self.is_built = self.ids.isin([each.zone for each in scenario.of_kind(Addition)])
+        self.is_built = self.is_named_by(Addition)
         self._vectors = unit_vectors(self.places["lat"], self.places["lon"]).T
 
     def __len__(self) -> int:
@@ -66,8 +72,14 @@ class Network:
         if zone in self.ids:
             return self.ids.get_loc(zone)
         if zone in self.domain.cells.ids:
-            raise InputError(f"{zone} was visited by {FEW}, so it counts as part of another place.")
+            name = self.domain.cells.to_frame().set_index("cell")["place"][zone]
+            raise InputError(f"{name} was visited by {FEW}, so it counts as part of another place.")
         raise InputError(f"No zone has the id '{zone}'. They look like '{self.ids[0]}'.")
+
+    def is_named_by(self, kind: type[ZoneChange]) -> Bools:
+        """The places to which the scenario makes that kind of change."""
+        named = [self.position(each.zone) for each in self.scenario.of_kind(kind)]
+        return np.isin(self.every, named)
 
     def area(self, names: Sequence[str]) -> Bools:
         """The places that ids or texts like "column=value" name. With no names, all of them."""

@@ -56,6 +56,10 @@ class Scenario:
         """The zone sends no trips."""
         return self._with(kinds.HomesRemoval(_zone_id(zone)))
 
+    def move_departures(self, zone: str) -> Self:
+        """The zone's trips start from the nearest open ones instead, as when a station closes."""
+        return self._with(kinds.DeparturesMove(_zone_id(zone)))
+
     def scale_pull(self, zone: str, factor: float) -> Self:
         """At 2, the zone is twice as likely a destination against any other."""
         return self._with(kinds.PullChange(_zone_id(zone), _number(factor)))
@@ -77,9 +81,10 @@ class Scenario:
         return self._with(kinds.CostChange(_area(first), _area(second), _number(factor)))
 
     def with_costs(self, path: str | os.PathLike[str], **settings: str) -> Self:
-        """Take the future costs from a file. Pairs that it leaves out keep their costs.
+        """Take the future costs from a file, read with `settings` such as `cost="minutes"`.
 
-        It is read as today's costs are, with `settings` such as `cost="minutes"`.
+        A pair that it leaves out keeps its cost, unless the file gives the way back and the two
+        cost the same today.
         """
         return self._with(kinds.CostMatrix(str(Path(path).absolute()), settings))
 
