@@ -76,7 +76,7 @@ def test_the_fusion_example_runs(small_clone):
 
 
 def test_the_epidemiologists_path_runs(small_clone):
-    assert run_examples("docs/simulation.md")["closure"]["change"].any()
+    assert run_examples("docs/simulation.md")["closure"].zones["change"].any()
     run_commands("docs/simulation.md")
     assert "draw_20" in pd.read_csv("shares.csv")
 
