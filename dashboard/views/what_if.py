@@ -100,6 +100,8 @@ def offer_downloads(found: Forecast) -> None:
 
 def compare() -> None:
     table = analysis.compare_forecasts(map(forecast, tried)).round(3).round({"trips": 0})
+    repeats = table.groupby(level=0).cumcount().items()  # no two columns may have one name
+    table.index = pd.Index(f"{name} ({n + 1})" if n else name for name, n in repeats)
     st.dataframe(table.rename(columns=lambda name: name.replace("_", " ").capitalize()).T)
 
 
