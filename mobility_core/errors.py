@@ -10,6 +10,10 @@ class InputError(ValueError):
     """
 
 
+class UndefinedClassError(InputError):
+    """The file is of a user's own model, whose class this process has not defined."""
+
+
 def check_whole_number(what: str, value: object, lowest: int, highest: int) -> None:
     """Raise InputError unless `value` is in that range. `what` starts the message."""
     if not isinstance(value, Integral) or not lowest <= int(value) <= highest:

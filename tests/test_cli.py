@@ -1,8 +1,11 @@
 import json
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
 
+import mobility_core as mc
 from mobility_core.cli import main
 from mobility_core.durations import parse_duration
 from mobility_core.models import DEFAULT_MODEL, entry_of, load_model
@@ -157,3 +160,15 @@ def test_predictions_line_up_and_send_no_codes_to_the_terminal(town_file, tmp_pa
     assert [(row.split()[:2], len(row)) for row in rows] == [
         (["Zoë?[2J", rank], len(header)) for rank in "123"
     ]
+
+
+def test_help_and_version_import_no_engine():
+    code = (
+        "import sys, contextlib; from mobility_core.cli import main\n"
+        "for option in ('--help', '--version'):\n"
+        "    with contextlib.suppress(SystemExit): main([option])\n"
+        "assert not {'numpy', 'pandas', 'duckdb'} & set(sys.modules)"
+    )
+    said = subprocess.check_output([sys.executable, "-c", code], encoding="utf-8")
+    assert "Open the dashboard." in said
+    assert said.endswith(f"mobility {mc.__version__}\n")

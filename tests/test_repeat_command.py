@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import mobility_core as mc
-from mobility_core.cli import build_parser, main
+from mobility_core.cli import main, parse
 from sample_data import COMMUTE_COSTS, COMMUTE_ZONES, COMMUTES
 from tests.making import zones_file
 
@@ -35,7 +35,7 @@ def without_charts(name):
 
 
 def parsed(words):
-    return vars(build_parser().parse_args(words)) | {"out": None}
+    return vars(parse(words)) | {"out": None}
 
 
 @pytest.mark.parametrize(

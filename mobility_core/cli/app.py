@@ -1,4 +1,4 @@
-"""Open the dashboard."""
+"""`mobility app`."""
 
 import argparse
 import sys

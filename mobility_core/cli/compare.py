@@ -1,4 +1,4 @@
-"""Score models on held-out check-ins."""
+"""`mobility compare`."""
 
 import argparse
 import shlex

@@ -1,4 +1,4 @@
-"""Fetch a public data set, and print its path."""
+"""`mobility download`."""
 
 import argparse
 import sys

@@ -1,4 +1,4 @@
-"""Write a file's counted flows or time shares, or a fitted model's flows, for other tools."""
+"""`mobility export`."""
 
 import argparse
 from dataclasses import fields

@@ -1,4 +1,4 @@
-"""Fit a model on all of a file, and save it."""
+"""`mobility fit`."""
 
 import argparse
 from pathlib import Path
@@ -13,11 +13,11 @@ from mobility_core.cli.options import (
     dataset_of,
     left_out,
     model_named,
+    note_missing_ids,
 )
 from mobility_core.cli.output import (
     add_json_option,
     note,
-    note_missing_ids,
     print_json,
     progress_bar,
 )

@@ -1,4 +1,4 @@
-"""Show how a file is read, and what is dropped from it."""
+"""`mobility inspect`."""
 
 import argparse
 from collections.abc import Iterator

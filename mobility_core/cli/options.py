@@ -2,7 +2,6 @@
 
 import argparse
 import re
-import runpy
 from collections.abc import Callable
 from dataclasses import fields, replace
 from pathlib import Path
@@ -12,9 +11,10 @@ from mobility_core import CheckIns, Dataset, InputError, Model, ReadOptions, rea
 from mobility_core.checkins.schema import ROLES
 from mobility_core.checkins.zones import WARNINGS
 from mobility_core.cli.output import note, progress_bar
+from mobility_core.cli.running import run_code
 from mobility_core.dataset import PROTOCOLS
+from mobility_core.dataset.flows import NO_IDS
 from mobility_core.models import lookup
-from mobility_core.overwriting import protect
 from mobility_core.progress import Progress
 
 
@@ -105,12 +105,6 @@ def model_named(text: str) -> str | type[Model]:
     if not isinstance(own := run_code(Path(file)).get(name), type):
         raise InputError(f"{file} defines no class called '{name}'.")
     return own
-
-
-def run_code(path: Path) -> dict[str, Any]:
-    """Run the user's file of Python, and return what it defines."""
-    protect(path)
-    return runpy.run_path(str(path), run_name=path.stem)
 
 
 def checkins_of(
@@ -205,3 +199,9 @@ def _bounds(text: str) -> tuple[float, float, float, float]:
             f"'{text}' is not south,west,north,east in degrees, such as 30,120,32,122"
         ) from None
     return south, west, north, east
+
+
+def note_missing_ids(checkins: CheckIns) -> None:
+    """For a command whose output is meant to leave out whatever rests on few people."""
+    if not checkins.has_people:
+        note(NO_IDS)

@@ -9,8 +9,6 @@ from typing import Any
 
 from tqdm import tqdm
 
-import mobility_core as mc
-from mobility_core.dataset.flows import NO_IDS
 from mobility_core.progress import Progress
 
 
@@ -24,12 +22,6 @@ def print_json(document: Any) -> None:
 
 def note(message: object) -> None:
     print(f"Note: {message}", file=sys.stderr)
-
-
-def note_missing_ids(checkins: mc.CheckIns) -> None:
-    """For a command whose output is meant to leave out whatever rests on few people."""
-    if not checkins.has_people:
-        note(NO_IDS)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Predict each person's next place from their history."""
+"""`mobility predict`."""
 
 import argparse
 import json

@@ -1,4 +1,4 @@
-"""Find the regions that people stay within, and write them as zones."""
+"""`mobility regions`."""
 
 import argparse
 import json
@@ -10,7 +10,8 @@ import pandas as pd
 
 import mobility_core as mc
 from mobility_core.cli import options
-from mobility_core.cli.output import add_json_option, note_missing_ids, print_json, progress_bar
+from mobility_core.cli.options import note_missing_ids
+from mobility_core.cli.output import add_json_option, print_json, progress_bar
 from mobility_core.figures.words import counted, length, rarer
 
 

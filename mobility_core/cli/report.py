@@ -1,4 +1,4 @@
-"""Write one HTML file with the main figures, which opens with no network."""
+"""`mobility report`."""
 
 import argparse
 from pathlib import Path
@@ -7,7 +7,8 @@ import mobility_core as mc
 from mobility_core.analysis.simulation import is_simulated
 from mobility_core.cli import options
 from mobility_core.cli.flow_options import add_flow_options
-from mobility_core.cli.output import add_sharing_option, note_missing_ids, progress_bar
+from mobility_core.cli.options import note_missing_ids
+from mobility_core.cli.output import add_sharing_option, progress_bar
 from mobility_core.installation import APP_FOLDER
 from mobility_core.storage import atomic_write
 

@@ -1,4 +1,4 @@
-"""Forecast the trips after closures, or new homes, jobs, zones or costs."""
+"""`mobility scenario`."""
 
 import argparse
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Write the check-ins of simulated people, who move like those in a file."""
+"""`mobility simulate`."""
 
 import argparse
 from pathlib import Path

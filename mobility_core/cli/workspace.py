@@ -1,4 +1,4 @@
-"""List the data sets and models that are kept, or delete some."""
+"""`mobility workspace`."""
 
 import argparse
 

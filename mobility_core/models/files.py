@@ -14,7 +14,7 @@ from mobility_core import checksums
 from mobility_core.dataset import Domain
 from mobility_core.dataset.cell_counts import CellCounts
 from mobility_core.dataset.intervals import Intervals
-from mobility_core.errors import InputError
+from mobility_core.errors import InputError, UndefinedClassError
 from mobility_core.flows.protection import ProtectedCounts
 from mobility_core.models import migrations
 from mobility_core.models.base import OWN_CLASSES, Model
@@ -40,10 +40,6 @@ TILINGS: dict[str, Any] = {
 
 class DamagedModelError(InputError):
     """The file could be read, but holds no model."""
-
-
-class UndefinedClassError(InputError):
-    """The file is of a user's own model, whose class this process has not defined."""
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
