@@ -1,47 +1,37 @@
 """Start the dashboard from any folder, with the project's own settings."""
 
 import os
+import threading
 import tomllib
-from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 
-from dashboard.state import files
-from mobility_core import DEFAULT_MODEL, Dataset, InputError
-from mobility_core.storage import DISK_ERRORS
-from mobility_core.workspace import Fit, Job, Upload, default_home
-from mobility_core.workspace.queues import QUICK, Queue
+import mobility_core as mc
 
-MOST_BYTES_AHEAD = 10_000_000  # a larger file is read by the page, which can show progress
+START_VARIABLE = "MOBILITY_START"  # the id of the upload that the command named
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 HERE = Path(__file__).parent
 
 
 def launch(file: Path | None, port: int | None, address: str) -> None:
     if file and address not in LOOPBACK:
-        raise InputError(
+        raise mc.InputError(
             "Visitors from other computers see only their own uploads, so a file cannot be opened "
             "for them. Leave out the file, or --address."
         )
     if file:
-        os.environ[files.START_VARIABLE] = Upload.link(default_home(), file).id
-    Queue.named(QUICK).start_worker()  # which takes a while, and the first page will want a fit
-    if address in LOOPBACK:
-        with suppress(InputError, *DISK_ERRORS):  # the page will say what is wrong
-            _start_first_fit(files.to_open(default_home()))
+        os.environ[START_VARIABLE] = mc.workspace.Upload.link(mc.workspace.default_home(), file).id
+        mc.workspace.start_quick_worker()  # which takes a while, and the first page may want it
 
     from streamlit import net_util
     from streamlit.web import cli
 
     # Streamlit asks a public service for this machine's address, and has no option not to.
     net_util.get_external_ip = lambda: None  # type: ignore[assignment]
+    # The engine loads while the browser does. This is app.py's first import too, so a page that
+    # comes early waits for all of it.
+    threading.Thread(target=import_module, args=["dashboard.state.session"], daemon=True).start()
     cli.main(["run", str(HERE / "app.py"), *streamlit_flags(port, address)], prog_name="mobility")
-
-
-def _start_first_fit(file: Upload) -> None:
-    """So that it runs while the server and the browser start."""
-    if file.size_bytes < MOST_BYTES_AHEAD:
-        data = Dataset(file.read(file.options), **file.settings)
-        Job(Fit(DEFAULT_MODEL, data, scored=False)).submit()
 
 
 def streamlit_flags(port: int | None, address: str) -> list[str]:

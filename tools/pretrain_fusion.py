@@ -21,7 +21,8 @@ from tools.simulation.records import checking_in, tracked
 from tools.simulation.region import Region, shares
 from tools.simulation.vehicles import for_hire
 
-N_STEPS = 16_000
+N_STEPS = 48_000
+N_DRAWS = 2  # of each world
 LEARNING_RATE = 0.005
 
 
@@ -57,7 +58,7 @@ WORLDS = [
 def simulate(random: Generator) -> list[mc.Dataset]:
     """The views of every world. One in five has no categories."""
     datasets: list[mc.Dataset] = []
-    for world in WORLDS:
+    for world in WORLDS * N_DRAWS:
         rows = world.travellers(Region(random, world.n_venues, world.n_towns), random, world.n_rows)
         for view in world.views:
             shown = rows.drop(columns="category") if len(datasets) % 5 == 4 else rows

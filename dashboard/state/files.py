@@ -3,11 +3,10 @@
 import os
 from pathlib import Path
 
+from dashboard.launch import START_VARIABLE
 from dashboard.state import remembered
 from mobility_core.workspace import Upload
 from sample_data import COMMUTE_COSTS, COMMUTE_ZONES, COMMUTES, SAMPLES
-
-START_VARIABLE = "MOBILITY_START"  # the id of the upload that the command named
 
 
 def samples(home: Path) -> list[Upload]:

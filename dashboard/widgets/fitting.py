@@ -1,4 +1,4 @@
-"""Getting fitted models for a page, without ever making it wait."""
+"""Getting fitted models for a page, without making it wait for more than a moment."""
 
 import os
 from collections.abc import Iterable
@@ -102,6 +102,9 @@ def ready(job: Job) -> bool:
         return False
     status = job.status()
     if status.state == "done":
+        return True
+    if status.state == "idle" and job.fit.is_brief:
+        job.fit.complete()
         return True
     if status.state == "idle" or status.is_live:
         job.submit()

@@ -4,7 +4,7 @@ from mobility_core.workspace.contents import StoredItem, stored_items
 from mobility_core.workspace.fits import Fit
 from mobility_core.workspace.home import default_home
 from mobility_core.workspace.jobs import Job
-from mobility_core.workspace.queues import JobFiles, Status, pending_jobs
+from mobility_core.workspace.queues import JobFiles, Status, pending_jobs, start_quick_worker
 from mobility_core.workspace.uploads import Upload
 
 __all__ = [
@@ -16,5 +16,6 @@ __all__ = [
     "Upload",
     "default_home",
     "pending_jobs",
+    "start_quick_worker",
     "stored_items",
 ]

@@ -126,7 +126,7 @@ class Queue(NamedTuple):
     def _spawn(self) -> subprocess.Popen[bytes]:
         (self.folder / "log").touch(0o600)
         with (self.folder / "log").open("wb") as log:
-            return subprocess.Popen(
+            worker = subprocess.Popen(
                 # -P: a user's folder of scripts must not shadow the engine's imports.
                 [sys.executable, "-P", "-m", f"{__package__}.worker", self.folder],
                 # Idle threads must not spin: workers and the page share the cores.
@@ -138,16 +138,31 @@ class Queue(NamedTuple):
                 start_new_session=True,
                 creationflags=self._windows_flags,
             )
+        # The page comes first, though it may come to wait for a fit that was begun ahead.
+        _give_way(worker.pid, 8 if self.folder.name == AHEAD else 5)
+        return worker
 
     @property
     def _windows_flags(self) -> int:
-        """A hidden console of its own, and the low priority that `os.nice` gives elsewhere.
+        """A hidden console of its own, and the low priority that niceness gives elsewhere.
 
         With DETACHED_PROCESS, a virtual environment's python.exe would open a visible console.
         """
         if sys.platform != "win32":
             return 0
         return subprocess.CREATE_NO_WINDOW | subprocess.BELOW_NORMAL_PRIORITY_CLASS
+
+
+def _give_way(pid: int, niceness: int) -> None:
+    """Linux shares the CPU among sessions before processes, so the session is made nice too."""
+    if sys.platform != "win32":
+        with contextlib.suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, pid, os.nice(0) + niceness)
+            Path(f"/proc/{pid}/autogroup").write_text(str(niceness), "ascii")
+
+
+def start_quick_worker() -> None:
+    Queue.named(QUICK).start_worker()
 
 
 def pending_jobs() -> list[JobFiles]:

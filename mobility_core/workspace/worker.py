@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 import sys
 import time
 import traceback
@@ -19,7 +18,7 @@ from mobility_core.progress import Progress
 from mobility_core.storage import DISK_ERRORS, disk_error_message, write_json
 from mobility_core.workspace.contents import discard_unclaimed_fits
 from mobility_core.workspace.fits import Fit
-from mobility_core.workspace.queues import AHEAD, JobFiles, Queue, Status
+from mobility_core.workspace.queues import JobFiles, Queue, Status
 
 LINGER_S = 15  # the next request often follows soon, and then starts at once
 
@@ -88,8 +87,4 @@ def _dataset(checkins: str, settings: str) -> Dataset:
 
 
 if __name__ == "__main__":
-    folder = Path(sys.argv[1])
-    if sys.platform != "win32":  # where the priority was set at the start
-        # The page comes first. It may come to wait for a fit begun ahead, which must not starve.
-        os.nice(8 if folder.name == AHEAD else 5)
-    serve(Queue(folder))
+    serve(Queue(Path(sys.argv[1])))
