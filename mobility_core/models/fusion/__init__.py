@@ -57,8 +57,8 @@ Up to 2,048 validation targets choose among running averages of the weights, and
 Validation rows give no gradient. They enter the crowd's counts, except under the protocol `venues`
 or where the user's own split marks them.
 
-The starting weights come from 15 made-up regions, from one town to forty, on cells from 250 m to
+The starting weights come from 30 made-up regions, from one town to forty, on cells from 250 m to
 200 km and on venues, with and without categories. The travellers are people with routines who
 report some of their stops, people tracked by their phones, and vehicles for hire.
-`python -m tools.pretrain_fusion` rebuilds the weights in about half an hour of one core.
+`python -m tools.pretrain_fusion` rebuilds the weights in about 35 minutes of one core.
 """
