@@ -1,6 +1,7 @@
 """Open Matrix files, which transport modelling packages exchange."""
 
 import io
+import zlib
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import IO
@@ -9,8 +10,11 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from mobility_core.arrays import Ints
+from mobility_core.arrays import Floats, Ints
 from mobility_core.flows.flows import Flows
+from mobility_core.threads import in_threads
+
+FILTERS = {"complib": "zlib", "complevel": 1, "shuffle": True}
 
 
 def write_omx(matrices: Iterable[tuple[str, Flows]], file: IO[bytes]) -> None:
@@ -18,7 +22,7 @@ def write_omx(matrices: Iterable[tuple[str, Flows]], file: IO[bytes]) -> None:
     import openmatrix
 
     content = io.BytesIO()  # HDF5 reads back what it writes
-    with openmatrix.open_file(content, "w") as omx:
+    with openmatrix.open_file(content, "w", filters=FILTERS) as omx:
         for name, each in matrices:
             flows = in_zone_order(each)
             shape, about = (
@@ -28,11 +32,18 @@ def write_omx(matrices: Iterable[tuple[str, Flows]], file: IO[bytes]) -> None:
             matrix = omx.create_matrix(name, shape, dtype=np.dtype(float), chunks=(1, shape[0]))
             matrix.attrs.update(about)
             for run, rows in flows.blocks():
-                matrix[run] = rows
+                # HDF5 would compress on one core. Each row is a chunk.
+                for row, chunk in enumerate(in_threads(_compressed, list(rows)), run.start):
+                    matrix.id.write_direct_chunk((row, 0), chunk)
         ids = flows.places["cell"]
         omx.create_mapping("zone", _numbers(ids))
         omx.create_mapping("zone_id", np.char.encode(ids.to_numpy(str), "utf-8"))
     file.write(content.getbuffer())
+
+
+def _compressed(row: Floats) -> bytes:
+    """As `FILTERS` would leave it: its bytes shuffled, and then deflated at level 1."""
+    return zlib.compress(row.astype(float).view(np.uint8).reshape(len(row), -1).T.tobytes(), 1)
 
 
 def in_zone_order(flows: Flows) -> Flows:
