@@ -138,8 +138,9 @@ class Queue(NamedTuple):
                 start_new_session=True,
                 creationflags=self._windows_flags,
             )
-        # The page comes first, though it may come to wait for a fit that was begun ahead.
-        _give_way(worker.pid, 8 if self.folder.name == AHEAD else 5)
+        if sys.platform != "win32":
+            # The page comes first, though it may come to wait for a fit that was begun ahead.
+            _give_way(worker.pid, 8 if self.folder.name == AHEAD else 5)
         return worker
 
     @property
@@ -155,10 +156,9 @@ class Queue(NamedTuple):
 
 def _give_way(pid: int, niceness: int) -> None:
     """Linux shares the CPU among sessions before processes, so the session is made nice too."""
-    if sys.platform != "win32":
-        with contextlib.suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, pid, os.nice(0) + niceness)
-            Path(f"/proc/{pid}/autogroup").write_text(str(niceness), "ascii")
+    with contextlib.suppress(OSError):  # other systems have no such file
+        os.setpriority(os.PRIO_PROCESS, pid, os.nice(0) + niceness)
+        Path(f"/proc/{pid}/autogroup").write_text(str(niceness), "ascii")
 
 
 def start_quick_worker() -> None:
