@@ -15,6 +15,7 @@ from mobility_core.dataset import sizing, tables
 from mobility_core.dataset.cell_counts import VISITOR, CellCounts
 from mobility_core.dataset.centres import centred_on_people
 from mobility_core.dataset.costs import cost_rings
+from mobility_core.dataset.curves import counted_curves
 from mobility_core.dataset.domain import Domain
 from mobility_core.dataset.intervals import Intervals
 from mobility_core.dataset.protocols import PROTOCOLS, Part
@@ -170,7 +171,7 @@ class Dataset(DatasetSettings):
         ).fetchall()
         cell_counts = CellCounts.of(self)
         horizon_s, learned_from = self.selection.horizon_s, self.training_fingerprint
-        return Domain(
+        domain = Domain(
             self._rings(),
             intervals,
             start_s,
@@ -180,6 +181,9 @@ class Dataset(DatasetSettings):
             learned_from,
             self.within,
         )
+        if isinstance(self.tiling, Zones) and (self.costs or not self.checkins.has_people):
+            return replace(domain, curves=counted_curves(self, domain))
+        return domain
 
     def _rings(self) -> Rings:
         if not self.costs:

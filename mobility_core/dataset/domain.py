@@ -1,6 +1,6 @@
 """The discrete space and time in which a model lives."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,6 +14,8 @@ from mobility_core.dataset.intervals import Intervals
 from mobility_core.dataset.views import Queries
 from mobility_core.durations import format_duration, parse_duration
 from mobility_core.errors import InputError
+from mobility_core.flows.deterrence import USUAL, Curve
+from mobility_core.flows.smoothing import SHORTEST_KM
 from mobility_core.space.cells import Cells
 from mobility_core.space.costs import CostRings
 from mobility_core.space.rings import Rings
@@ -32,6 +34,7 @@ class Domain:
     horizon_s: float = 0  # if set, a transition joins a person's positions this far apart
     training_fingerprint: str = ""  # of the rows learned from; empty in models saved without one
     within: str | None = None  # the zones' column that trips cannot cross
+    curves: Sequence[Curve] = ()  # of deterrence, the best first; kept for a planner's zones
 
     @property
     def cells(self) -> Cells:
@@ -65,6 +68,19 @@ class Domain:
         if isinstance(self.rings, CostRings):
             reachable &= np.isfinite(self.costs_from(sources, to))
         return reachable
+
+    def move_costs(self, sources: Ints, to: Ints) -> Floats:
+        """`costs_from`, made positive. It is infinite for a stay, and where there is no path."""
+        costs = self.costs_from(sources, to)
+        if not isinstance(self.rings, CostRings):
+            costs = costs.clip(SHORTEST_KM)
+        is_move = (self.regions[sources, None] == self.regions[to]) & (sources[:, None] != to)
+        return np.where(is_move, costs, np.inf)
+
+    def ease(self, sources: Ints, to: Ints) -> Floats:
+        """(sources, to): the best of `curves`, or else a usual one. No move has less than 1e-12."""
+        costs = self.move_costs(sources, to)
+        return (self.curves or [USUAL])[0].ease(costs).clip(1e-12) * np.isfinite(costs)
 
     @cached_property
     def has_barriers(self) -> bool:

@@ -101,7 +101,7 @@ class Release:
         return csr_array(table)[self.cells][:, self.cells]
 
     def smoothed_moves(self, counts: ProtectedCounts) -> csr_array:
-        return smoothed_moves(counts, self.domain.cells, self.cells, self.domain.reachable)
+        return smoothed_moves(counts, self.domain.cells, self.cells, self.domain.ease)
 
     def whole(self, pairs: Pairs) -> Flows:
         ends, shape = (pairs.origin, pairs.destination), (len(self.cells),) * 2

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
-from mobility_core.arrays import Bools, Floats
+from mobility_core.arrays import Bools, Floats, Ints
 from mobility_core.flows.balancing import balancing_factors
 from mobility_core.flows.scores import common_part
 
@@ -15,6 +15,7 @@ FORMS = {
     "exponential": [(0, 0), (0, 20)],
     "combined": [(-5, 10), (0, 20)],
 }
+MOST_CALIBRATED = 200_000  # pairs
 SECOND_PARAMETER = 0.002  # the CPC that it must add, for the combined curve to be chosen
 
 
@@ -52,6 +53,14 @@ class Curve(NamedTuple):
         power = f"cost^{-self.gamma:.3g}" if self.gamma else ""
         exponential = f"exp(-{self.beta:.3g} cost)" if self.beta else ""
         return f"{self.form}, {' × '.join(filter(None, [power, exponential])) or 'level'}"
+
+
+USUAL = Curve("power", 1.5, 0, np.nan)
+
+
+def calibration_sample(origins: Ints, n_destinations: int) -> Ints:
+    """Evenly spaced origins, as many as a curve needs."""
+    return origins[:: len(origins) * n_destinations // MOST_CALIBRATED + 1]
 
 
 def fit_curves(trips: Floats, costs: Floats) -> list[Curve]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
-from mobility_core.arrays import Bools, Floats, Ints
+from mobility_core.arrays import Floats, Ints
 from mobility_core.flows.balancing import balanced, balancing_factors, match_mean
 from mobility_core.flows.flows import runs
 from mobility_core.flows.protection import LEEWAY, ProtectedCounts
@@ -14,16 +14,18 @@ from mobility_core.flows.trimming import WELL_OBSERVED
 from mobility_core.space.cells import Cells
 
 SHORTEST_KM = 0.01  # two zones may share a centre
-USUAL_EXPONENT = 1.5  # of distance, in a gravity law
 CAPPING_ROUNDS = 5  # in which pairs that get too many trips to be rare are made less attractive
 # The trips are spread over at most so many pairs each, or else over a number in this range.
 PAIRS_PER_TRIP, PAIRS_RANGE = 20, (250_000, 4_000_000)
 
 
 def smoothed_moves(
-    counts: ProtectedCounts, cells: Cells, places: Ints, reachable: Callable[[Ints, Ints], Bools]
+    counts: ProtectedCounts, cells: Cells, places: Ints, ease: Callable[[Ints, Ints], Floats]
 ) -> csr_array:
-    """(places, places): the rare moves, with their departures, arrivals and mean length."""
+    """(places, places): the rare moves, with their departures, arrivals and mean length.
+
+    `ease` gives a deterrence curve's table for some cells to others, with 0 where there is no path.
+    """
     departures, arrivals = counts.rare_departures[places], counts.rare_arrivals[places]
     every = np.arange(len(places))
     common = counts.table(np.ones(len(counts.origin)))[places][:, places]
@@ -34,8 +36,8 @@ def smoothed_moves(
     def pulls() -> Iterator[tuple[slice, Floats]]:
         for run in runs(len(places)):
             is_rare = (common[run].toarray() == 0) & (every[run, None] != every)
-            is_open = is_rare & reachable(places[run], places) & (departures[run, None] > 0)
-            yield run, is_open * arrivals * km(every[run, None], every) ** -USUAL_EXPONENT
+            is_open = is_rare & (departures[run, None] > 0)
+            yield run, is_open * arrivals * ease(places[run], places)
 
     law = stacked(pulls(), int(np.clip(PAIRS_PER_TRIP * departures.sum(), *PAIRS_RANGE)))
     rows = law.tocoo().row

@@ -15,6 +15,7 @@ from mobility_core.dataset import Domain
 from mobility_core.dataset.cell_counts import CellCounts
 from mobility_core.dataset.intervals import Intervals
 from mobility_core.errors import InputError, UndefinedClassError
+from mobility_core.flows.deterrence import Curve
 from mobility_core.flows.protection import ProtectedCounts
 from mobility_core.models import migrations
 from mobility_core.models.base import OWN_CLASSES, Model
@@ -112,6 +113,7 @@ def _arrays(model: Model) -> dict[str, Any]:
         "training_fingerprint": domain.training_fingerprint,
         "within": domain.within,
         "unit": domain.unit,
+        "curves": domain.curves,
         "venues": cells.venues.to_numpy().tolist(),
         "names": {cells.address(cell): name for cell, name in cells.given_names.items()},
     }
@@ -202,6 +204,7 @@ def _restore(header: dict[str, Any], arrays: dict[str, Any]) -> Model:
         horizon_s=header["horizon_s"],
         training_fingerprint=header.get("training_fingerprint", ""),
         within=header.get("within"),
+        curves=[Curve(*each) for each in header.get("curves", [])],
     )
     for label, array in arrays.items():
         name, _, key = label.partition("/")

@@ -60,6 +60,20 @@ def test_curves_that_fit_clearly_worse_are_left_out_of_the_range(tmp_path):
     assert [each.form for each in found.curves] == ["power", "combined"]
 
 
+def test_smoothing_bends_neither_the_curve_nor_the_forecast_of_thin_counts(tmp_path):
+    everyone, plan = planted(0, 0.7), mc.Scenario().scale_costs([], [], 0.6)
+    true = mc.baseline(town(everyone, tmp_path), everything=True).forecast(plan).summary["change"]
+    trips = np.random.default_rng(1).binomial(everyone.astype(int), 0.008)
+    assert trips[trips < 5].sum() > 0.5 * trips.sum()
+    data = mc.Dataset(town(trips, tmp_path))
+    mc.save_model(mc.fit("gravity", data), tmp_path / "model.npz")
+    for source in (data, mc.load_model(tmp_path / "model.npz")):
+        found = mc.baseline(source).forecast(plan)
+        best = found.curves[0]
+        assert (best.form, best.beta) == ("exponential", pytest.approx(0.7, abs=0.05))
+        assert found.summary["change"]["mean_km"] == pytest.approx(true["mean_km"], rel=0.1)
+
+
 def test_a_new_zone_shares_its_neighbours_tie_to_a_far_place(tmp_path):
     affinity = np.where((X[:, None] < 3) & (np.arange(N) == 63), 8, 1)
     trips = planted(1.5, 0, affinity)

@@ -42,7 +42,7 @@ def new_zone_scores(today: Baseline, progress: Progress = silent) -> pd.DataFram
         homes, jobs = flows.departures[zone], flows.arrivals[zone]
         plan = Scenario().new_zone(name, lat, lon, homes, jobs)
         try:
-            found = replace(today, flows=without, curve=today.curves[0]).forecast(plan)
+            found = replace(today, flows=without, known_curves=today.curves[:1]).forecast(plan)
         except InputError:  # It is alone in its region, or far from all others.
             continue
         order = np.append(rest, zone)

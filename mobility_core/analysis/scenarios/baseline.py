@@ -1,5 +1,6 @@
 """Today's flows, and the pivot from them to those after a scenario."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -21,12 +22,11 @@ from mobility_core.dataset.attributes import amount
 from mobility_core.dataset.flows import counted_flows, protected_flows
 from mobility_core.errors import InputError
 from mobility_core.flows.balancing import balancing_factors
-from mobility_core.flows.deterrence import Curve, fit_curves
+from mobility_core.flows.deterrence import Curve, calibration_sample, fit_curves
 from mobility_core.flows.flows import Flows
 from mobility_core.models import Model, entry_of
 from mobility_core.models.flows import model_flows
 
-MOST_CALIBRATED = 200_000  # pairs
 ABOUT_AS_WELL = 0.01  # in CPC, for a curve to count in a forecast's range
 
 
@@ -41,7 +41,7 @@ class Baseline:
     flows: Flows
     data: Dataset | None = None  # for categories of place, and for time shares
     simulator: Model | None = None
-    curve: Curve | None = None  # in place of the fitted ones
+    known_curves: Sequence[Curve] = ()  # without which they are fitted to the flows
 
     def __post_init__(self) -> None:
         if len(self.flows.places) < 2:
@@ -52,20 +52,22 @@ class Baseline:
         cls, source: Dataset | Model, interval: int | None = None, everything: bool = False
     ) -> Self:
         """The counted flows. A model holds them only as protected, so it estimates `everything`."""
+        domain = source.domain
+        curves = domain.curves if interval is None else ()
         if isinstance(source, Dataset):
-            return cls(source.domain, counted_flows(source, interval, everything), source)
+            return cls(domain, counted_flows(source, interval, everything), source, None, curves)
         simulator = source if entry_of(source).name == SIMULATOR else None
         if everything:
-            return cls(source.domain, model_flows(source, interval, everything), None, simulator)
-        return cls(source.domain, protected_flows(source.domain, interval), None, simulator)
+            return cls(domain, model_flows(source, interval, everything), None, simulator, curves)
+        return cls(domain, protected_flows(domain, interval), None, simulator, curves)
 
     @cached_property
     def curves(self) -> list[Curve]:
         """The deterrence curves of today's moves, the best on held-out origins first."""
-        if self.curve:
-            return [self.curve]
+        if self.known_curves:
+            return list(self.known_curves)
         network = Network(self.domain, self.flows.places, Scenario())
-        some = network.every[:: len(network) ** 2 // MOST_CALIBRATED + 1]
+        some = calibration_sample(network.every, len(network))
         costs = network.today(some[:, None], network.every)
         return fit_curves(self.flows.trips[some].toarray(), costs)
 
