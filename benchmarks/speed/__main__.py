@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks import pages
-from benchmarks.speed import browser, features, peers, scale, simulate
+from benchmarks.speed import browser, features, peers, planner, scale, simulate
 from sample_data import CITY
 
 
@@ -23,13 +23,15 @@ def tables(nyc: Path, folder: Path) -> dict[str, Callable[[], pd.DataFrame]]:
             Many_people=simulate.MANY_PEOPLE, Long_histories=simulate.LONG_HISTORIES
         )
 
-    engine = (
-        peers.latent_factors(nyc),
+    against_peers = (
         peers.gravity(nyc),
-        peers.networks(nyc),
+        peers.reader(folder),
+        planner.job(folder),
+        peers.help_text(folder),
     )
     return {
-        "engine": lambda: pd.DataFrame(chain(*engine)),
+        "engine": lambda: pd.DataFrame(chain(peers.latent_factors(nyc), peers.networks(nyc))),
+        "peers": lambda: pd.DataFrame(chain(*against_peers)),
         "browser": lambda: pd.DataFrame(chain(browser.clicks(folder), browser.launch())),
         "memory": lambda: pd.DataFrame(scale.memory(folder)),
         "growth": lambda: scale.growth(folder),

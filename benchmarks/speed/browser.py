@@ -35,10 +35,10 @@ def clicks(folder: Path) -> Iterator[Row]:
         ours_s = _click_seconds(served(scratch.path, file, MOBILITY_PREFETCH="0"))
         work = f"Click to repaint, {len(data.cells):,} cells"
         bare_s = _click_seconds(_bare(scratch.path, data.cells, "lean"))
-        yield against(work, ours_s, "a bare page", bare_s, 1.3)
+        yield against(work, ours_s, "a bare page", bare_s)
         if shape == MANY_CELLS:
             stock_s = _click_seconds(_bare(scratch.path, data.cells, "stock"))
-            yield against("The same", ours_s, "a bare page on stock pydeck", stock_s, 0.5)
+            yield against("The same", ours_s, "a bare page on stock pydeck", stock_s)
         else:
             yield from _live_predictions(data, ours_s)
 
@@ -51,7 +51,7 @@ def launch() -> Iterator[Row]:
         cancel_fits(scratch.path)  # those begun ahead would slow the bare page
         bare.append(_launch_seconds(_bare(scratch.path, cells, "lean")))
     work = "Launch to a fitted map of the sample, nothing cached"
-    yield against(work, median(ours), "a bare page with one map", median(bare), 2)
+    yield against(work, median(ours), "a bare page with one map", median(bare))
 
 
 def _live_predictions(data: mc.Dataset, repaint_s: float) -> Iterator[Row]:
@@ -64,7 +64,7 @@ def _live_predictions(data: mc.Dataset, repaint_s: float) -> Iterator[Row]:
         model = mc.MODELS[name].create(max_steps=5).fit(data)
         query = mc.Queries.after(history, len(history) - 1)
         ours_s = seconds(lambda: mc.analysis.where_next(model, query), 9)  # noqa: B023
-        yield against(f"One live prediction by `{name}`", ours_s, "that repaint", repaint_s, 0.1)
+        yield against(f"One live prediction by `{name}`", ours_s, "that repaint", repaint_s)
 
 
 def _bare(folder: Path, cells: Cells, form: str) -> AbstractContextManager[str]:

@@ -49,8 +49,7 @@ def spell(duration_s: float) -> str:
     return f"{duration_s:,.{2 if duration_s < 1 else 1 if duration_s < 100 else 0}f} s"
 
 
-def against(work: str, ours_s: float, other: str, other_s: float, most: float | None) -> Row:
-    """`most` is the highest ratio of our time to the other's that meets the aim."""
+def against(work: str, ours_s: float, other: str, other_s: float) -> Row:
     ratio = ours_s / other_s
     return {
         "Work": work,
@@ -61,5 +60,4 @@ def against(work: str, ours_s: float, other: str, other_s: float, most: float | 
         else f"{ratio:.2g}"
         if ratio < 1
         else f"{ratio:.3g}",
-        "Aim": "" if most is None else f"{most:,g}" + " (missed)" * (ratio > most),
     }

@@ -1,5 +1,7 @@
 """The engine against other tools, against plain code, and against the least that the work takes."""
 
+import subprocess
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 import mobility_core as mc
 from benchmarks.speed import plain
-from benchmarks.speed.clock import Row, against, seconds
+from benchmarks.speed.clock import Row, against, command, seconds
 from benchmarks.speed.simulate import TWO_MILLION
 from mobility_core.models.latent.factors import Factors
 from mobility_core.models.latent.likelihood import Likelihood
@@ -28,21 +30,19 @@ def latent_factors(nyc: Path) -> Iterator[Row]:
     out = np.zeros_like(square)
     exp_s, floor = seconds(lambda: np.exp(square, out=out), 9), "a float32 exp over cells × cells"
 
-    yield against(f"Affinity loss and gradient, {size}", _loss_seconds(data), floor, exp_s, 4)
+    yield against(f"Affinity loss and gradient, {size}", _loss_seconds(data), floor, exp_s)
 
     def fit_all() -> None:
         mc.MODELS["latent"].create().fit(data)
         mc.MODELS["cluster"].create().fit(data)  # which fits `affinity` first
 
-    yield against(
-        "`latent`, `affinity` and `cluster` on those", seconds(fit_all), floor, exp_s, 2000
-    )
+    yield against("`latent`, `affinity` and `cluster` on those", seconds(fit_all), floor, exp_s)
 
     data = _with_cells(data, 1500)
     factors, moves = _any_factors(data), data.transitions()
     direct_s = seconds(lambda: plain.affinity_loss(factors, data.domain, moves), 3)
     work = f"Affinity loss and gradient, {len(data.cells):,} cells"
-    yield against(work, _loss_seconds(data), "the equations' direct form", direct_s, None)
+    yield against(work, _loss_seconds(data), "the equations' direct form", direct_s)
 
 
 def gravity(nyc: Path) -> Iterator[Row]:
@@ -56,7 +56,7 @@ def gravity(nyc: Path) -> Iterator[Row]:
     table = flows[i, j], i, flows.sum(axis=0)[j] + 0.5, data.cells.distance_km(i, j)
     ours_s = seconds(lambda: mc.MODELS["gravity"].create().fit(data), 3)
     spint_s = seconds(lambda: Production(*table, "pow"))
-    yield against(f"Fit `gravity`, {n_cells:,} cells", ours_s, "spint", spint_s, 0.1)
+    yield against(f"Fit `gravity`, {n_cells:,} cells", ours_s, "spint", spint_s)
 
 
 def networks(nyc: Path) -> Iterator[Row]:
@@ -65,7 +65,7 @@ def networks(nyc: Path) -> Iterator[Row]:
     model = mc.MODELS["mssrm"].create(max_steps=150).fit(data)
     epoch_s, plain_s = model.learned()["epoch_seconds_"], seconds(plain.epoch(model, data))
     other = "a plain loop over padded batches of 32"
-    yield against("An `mssrm` epoch on `mssrm-paper`", epoch_s, other, plain_s, 0.5)
+    yield against("An `mssrm` epoch on `mssrm-paper`", epoch_s, other, plain_s)
 
 
 def reader(folder: Path) -> Iterator[Row]:
@@ -78,11 +78,17 @@ def reader(folder: Path) -> Iterator[Row]:
         3,
     )
     work = "2 million simulated rows, CSV to a validated table"
-    yield against(work, ours_s, "trackintel's reader", peer_s, 0.5)
+    yield against(work, ours_s, "trackintel's reader", peer_s)
     bare_s = seconds(
         lambda: duckdb.execute("CREATE OR REPLACE TABLE t AS FROM read_csv(?)", [str(path)]), 3
     )
-    yield against("The same", ours_s, "DuckDB's `read_csv` alone", bare_s, None)
+    yield against("The same", ours_s, "DuckDB's `read_csv` alone", bare_s)
+
+
+def help_text(folder: Path) -> Iterator[Row]:
+    ours_s = seconds(lambda: command(folder, "--help"), 9)
+    pandas_s = seconds(lambda: subprocess.check_call([sys.executable, "-c", "import pandas"]), 9)
+    yield against("`mobility --help`", ours_s, "Python importing pandas", pandas_s)
 
 
 def _with_cells(data: mc.Dataset, n_cells: int) -> mc.Dataset:

@@ -1,13 +1,12 @@
-"""Time reading and `inspect`, and write the tables into docs/speed.md. Use an idle machine."""
+"""Time `inspect`, and write the tables into docs/speed.md. Use an idle machine."""
 
 import argparse
-from itertools import chain
 from pathlib import Path
 
 import pandas as pd
 
 from benchmarks import pages
-from benchmarks.speed import peers, release, scale
+from benchmarks.speed import release, scale
 
 
 def main() -> None:
@@ -22,7 +21,7 @@ def main() -> None:
     folder = arguments.folder.absolute()
     folder.mkdir(parents=True, exist_ok=True)
     if arguments.released:
-        rows = chain(peers.reader(folder), release.inspect(arguments.released, folder))
+        rows = release.inspect(arguments.released, folder)
         pages.publish(arguments.page, "reading", pd.DataFrame(rows))
     if arguments.growth:
         pages.publish(arguments.page, "reading-growth", pd.DataFrame(scale.inspect(folder)))

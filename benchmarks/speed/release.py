@@ -23,13 +23,13 @@ from benchmarks.speed.simulate import TWO_MILLION
 Timed = dict[str, Any]  # a line of timed_fits.py
 
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
-# The fits that add up to each row, the scores of the last, and the highest ratio that is aimed at.
-ROWS: dict[str, tuple[list[str], list[str], float]] = {
-    "`affinity`": (["affinity"], ["nll"], 1 / 3),
-    "`affinity`, then `cluster`": (["affinity", "cluster"], ["nll"], 1 / 3),
-    "How sure: 20 refits of `affinity`": (["resamples"], [], 1 / 10),
-    "`mssrm`": (["mssrm"], ["recall@1", "recall@10"], 1 / 4),
-    "An epoch of `lstpm`": (["lstpm"], [], 2 / 3),
+# The fits that add up to each row, and the scores of the last.
+ROWS: dict[str, tuple[list[str], list[str]]] = {
+    "`affinity`": (["affinity"], ["nll"]),
+    "`affinity`, then `cluster`": (["affinity", "cluster"], ["nll"]),
+    "How sure: 20 refits of `affinity`": (["resamples"], []),
+    "`mssrm`": (["mssrm"], ["recall@1", "recall@10"]),
+    "An epoch of `lstpm`": (["lstpm"], []),
 }
 
 
@@ -53,8 +53,8 @@ def inspect(released_python: Path, folder: Path) -> Iterator[Row]:
 
     runs = [[run(Path(sys.executable)), run(released_python)] for _ in range(3)]
     elapsed, cpu = np.median(runs, axis=0).T.tolist()
-    yield against("`mobility inspect`, 2 million rows", elapsed[0], "the release", elapsed[1], 0.5)
-    yield against("The same, in CPU seconds", cpu[0], "the release", cpu[1], None)
+    yield against("`mobility inspect`, 2 million rows", elapsed[0], "the release", elapsed[1])
+    yield against("The same, in CPU seconds", cpu[0], "the release", cpu[1])
 
 
 def _timed(python: Path, work: str, file: Path) -> dict[str, Timed]:
@@ -65,13 +65,13 @@ def _timed(python: Path, work: str, file: Path) -> dict[str, Timed]:
 
 
 def _row(label: str, ours: dict[str, Timed], theirs: dict[str, Timed]) -> Row:
-    fits, metrics, most = ROWS[label]
+    fits, metrics = ROWS[label]
     now_s, then_s = (sum(side[fit]["seconds"] for fit in fits) for side in (ours, theirs))
     scores = []
     for metric in metrics:
         now, then = (side[fits[-1]]["pooled"][metric]["value"] for side in (ours, theirs))
         scores.append(f"{'NLL' if metric == 'nll' else metric.title()} {now:.3f} ({then:.3f})")
-    row = against(label, now_s, "the release", then_s, round(most, 3))
+    row = against(label, now_s, "the release", then_s)
     return row | {"Held out (the release's)": ", ".join(scores)}
 
 

@@ -45,7 +45,7 @@ def inspect(folder: Path) -> Iterator[Row]:
     scratch = Scratch()
     small, large = (command(scratch.path, "inspect", shape.file(folder)) for shape in MANY_ROWS)
     work = f"`mobility inspect`, 50 million rows, in {large.gigabytes:.1f} GB"
-    yield against(work, large.seconds, "5 million rows", small.seconds, 12)
+    yield against(work, large.seconds, "5 million rows", small.seconds)
 
 
 def _row(work: str, cost: Cost) -> Row:

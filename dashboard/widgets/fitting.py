@@ -104,7 +104,8 @@ def ready(job: Job) -> bool:
     if status.state == "done":
         return True
     if status.state == "idle" and job.fit.is_brief:
-        job.fit.complete()
+        with st.spinner("Fitting…"):
+            job.fit.complete()
         return True
     if status.state == "idle" or status.is_live:
         job.submit()

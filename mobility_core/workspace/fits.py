@@ -24,7 +24,7 @@ from mobility_core.storage import atomic_write, delete_file, write_json
 from mobility_core.workspace.home import default_home, private_folder, private_lock
 
 FEW_CELLS = 5000  # on which the default model takes a few seconds, and is worth the wait
-BRIEF_CELLS, BRIEF_CHECKINS = 500, 200_000  # on which it takes less than starting a process
+BRIEF_CELLS, BRIEF_CHECKINS = 500, 300_000  # on which it takes less than starting a process
 SCORING_VERSION = 4  # raise it when `evaluate` changes, to retire cached results
 WITHOUT_BASE = ("network", "fusion", "simulator")  # asking them would import torch, for a key
 
@@ -76,10 +76,11 @@ class Fit:
     @property
     def is_brief(self) -> bool:
         """Whether it would be done before a worker had started."""
-        is_small = (
-            len(self.data.cells) <= BRIEF_CELLS and self.data.checkins.n_checkins <= BRIEF_CHECKINS
-        )
-        return self.name == DEFAULT_MODEL and not self.settings and is_small
+        if self.data.checkins.n_checkins > BRIEF_CHECKINS:
+            return False
+        if self.name == DEFAULT_MODEL and not self.settings:
+            return len(self.data.cells) <= BRIEF_CELLS
+        return self.settings == {"max_steps": 0} and not self.scored
 
     @property
     def is_done(self) -> bool:
