@@ -26,7 +26,7 @@ def offer_time_shares(data: Dataset) -> None:
         st.info(message_of(error))
         return
     label = f"**counted-time-shares.csv**: {SUMMARY}"
-    button(label, lambda: content, "counted-time-shares.csv", type="secondary")
+    button(label, content, "counted-time-shares.csv", type="secondary")
     st.caption(controls.plain(" ".join(notes)))
 
 

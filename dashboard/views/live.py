@@ -142,6 +142,8 @@ elif day:
     note = "Blue: from here to where they really went."
 else:
     note = "Blue: where they are now."
+if model and only_new:
+    note += " Places where they have been have no colour."
 if journey:
     note += " Click a place to go there."
 show_maps(
@@ -161,8 +163,8 @@ def expected(cell: int) -> str:
 
 
 with answer:
-    first, if_new = best.index[0], "if the place is new to them, " if only_new else ""
-    sentence = f"At {{}}, {if_new}{name} expects {{}} {then} ({percent(best[first])})."
+    first, start = best.index[0], "If they go somewhere new from" if only_new else "At"
+    sentence = f"{start} {{}}, {name} expects {{}} {then} ({percent(best[first])})."
     panel.finding(sentence, described(here), expected(first))
     panel.aside(
         "The chance that they go somewhere new to them is {}.",

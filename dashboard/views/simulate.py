@@ -91,7 +91,7 @@ panel.aside(
 )
 others = overlaps.drop("map")
 panel.aside(
-    "Otherwise they are least like the real ones in {}, with an overlap of {}.",
+    "Of the other measures, {} differs most, with an overlap of {}.",
     MEASURES[others.idxmin()].partition(" (")[0].lower(),
     percent(others.min()),
 )

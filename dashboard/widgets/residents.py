@@ -45,10 +45,10 @@ def show(
     table = table.set_axis(opened.numbers(table["destination"]))
     away = table["share"].drop(home, errors="ignore").reindex(opened.cells.index)
     scale = Scale.spanning("Share of their time", away, percent)
-    title = f"Where residents of {opened.name(home)} spend their time"
+    title = f"Where simulated residents of {opened.name(home)} spend their time"
     drawn = star_map(opened.data.cells, home, away, scale, title)
     drawn = replace(drawn, marked=opened.number(session.choices().marked))
-    show_maps(stage, opened, drawn, on_click=choose, note="Simulated people. Click a place.")
+    show_maps(stage, opened, drawn, on_click=choose, note="Click a place.")
 
     real = memoized(analysis.time_shares, opened.data)
     real = real[real["home"] == opened.id_of(home)]
@@ -74,6 +74,6 @@ def show(
 
 
 def _offer(shares: pd.DataFrame, is_early: bool) -> None:
-    label = f"**time-shares.csv**: all these people, with {DRAWS} draws"
+    label = f"**simulated-time-shares.csv**: all these people, with {DRAWS} draws"
     content = partial(to_csv, shares)
-    tables.button(label, content, "time-shares.csv", type="secondary", disabled=is_early)
+    tables.button(label, content, "simulated-time-shares.csv", type="secondary", disabled=is_early)

@@ -70,8 +70,8 @@ def download(
     button(label, csv, f"{name}.csv", key=f"download-{name}", help=note, disabled=is_refused)
 
 
-def button(label: str, content: Callable[[], Any], file_name: str, **settings: Any) -> None:
-    """A download that is made at the click, which does not run the page again."""
+def button(label: str, content: bytes | Callable[[], Any], file_name: str, **settings: Any) -> None:
+    """A download whose click does not run the page again. A function is called at the click."""
     settings = {"on_click": "ignore", "type": "tertiary", "icon": ":material/download:"} | settings
     st.download_button(label, content, file_name, guess_type(file_name)[0], **settings)
 

@@ -34,7 +34,8 @@ def time_shares(
     add up to 1, and pairs with no time have no row.
 
     Each of the columns `draw_1` and so on is the same table for a resample of the people, of the
-    real file's size. `low` and `high` are their 90% range, which is blank under 20 residents.
+    real file's size. `low` and `high` are their 90% range, which is blank under 20 real
+    residents, or the simulated ones who stand for so many. `source` marks simulated people's rows.
 
     `moved_to` gives another cell for each check-in, as after a closure. Homes stay where they were.
     """
@@ -55,7 +56,11 @@ def time_shares(
     time = time_by_place(people, period_s)
     time = time.assign(home=homes[time["person"]], weight=weights[time["person"]])
     time = time[time["weight"] > 0]
-    tabulate = partial(_table, cells=cells, stands_for=stands_for, draws=draws, seed=seed)
+
+    def tabulate(time: pd.DataFrame) -> pd.DataFrame:
+        table = _table(time, cells, stands_for, draws, seed)
+        return table if isinstance(source, Dataset) else table.assign(source="simulated people")
+
     return declare(tabulate(time), lambda _: tabulate(protect(time)))
 
 
@@ -91,7 +96,7 @@ def _table(
         each[:] = shares(random.gamma(stands_for, size=n_people) + 1e-300)
     low, high = np.quantile(drawn[:RANGE_DRAWS], [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=0)
     residents = np.bincount(time.drop_duplicates("person")["home"])[home]
-    low, high = np.where(residents < FEWEST_RESIDENTS, np.nan, [low, high])
+    low, high = np.where(residents * stands_for < FEWEST_RESIDENTS, np.nan, [low, high])
     ids = np.append(cells.ids, other_id(cells.ids))
     names = np.append(cells.to_frame()["place"], "Other places")
     return pd.DataFrame(

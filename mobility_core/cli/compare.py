@@ -87,6 +87,8 @@ def run(arguments: argparse.Namespace) -> None:
     contenders = [_contender(text) for text in _listed(arguments.models or USUAL)]
     if odd := [path for path in arguments.out if path.suffix not in score_tables.WRITERS]:
         raise mc.InputError(f"Cannot write {odd[0]}. A table's name ends in .md or .tex.")
+    if arguments.rows and (arguments.predictions or arguments.out):
+        raise mc.InputError("--rows scores nothing. Leave it out, for scores or predictions.")
     data = dataset_of(checkins_of(arguments, arguments.protocol), arguments, arguments.protocol)
     if arguments.rows:
         _save(rows_table(data), arguments.rows)

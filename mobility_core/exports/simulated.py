@@ -60,16 +60,18 @@ class StandIns:
             return cell
 
         is_covered = self.covered[drawn.people.cell]
-        note = (
-            f"{self.is_thin[drawn.people.cell].mean():.0%} of the check-ins were at places with "
-            "too few real visitors to hide among, and are moved to others nearby. "
-            f"{1 - is_covered.mean():.1%} had none nearby, and are left out."
-        )
+        is_thin, notes = self.is_thin[drawn.people.cell], list(drawn.notes)
+        if is_thin.any():
+            notes.append(
+                f"{is_thin.sum():,} of {len(is_thin):,} check-ins were at places with too few real "
+                f"visitors to hide among. Of those, {(is_thin & is_covered).sum():,} are moved to "
+                f"places nearby, and {(~is_covered).sum():,} are left out."
+            )
         people = drawn.people[is_covered]
         cell = moved(people.person, people.cell)
         people = replace(people, cell=cell, utc_offset_min=drawn.offsets_min[cell])
         homes = moved(np.arange(len(leaning)), drawn.homes)
-        return replace(drawn, people=people, homes=homes, notes=[*drawn.notes, note])
+        return replace(drawn, people=people, homes=homes, notes=notes)
 
 
 def shareable_people(

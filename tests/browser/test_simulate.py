@@ -24,6 +24,6 @@ def test_upload_compare_and_download(visit, town_file, tmp_path):
     visit.page.get_by_text("Distributions", exact=True).click()
     expect(visit.page.locator(".js-plotly-plot .barlayer .trace")).to_have_count(14)
     visit.page.get_by_text("Residents", exact=True).click()
-    shares = pd.read_csv(visit.download("time-shares.csv", tmp_path))
+    shares = pd.read_csv(visit.download("simulated-time-shares.csv", tmp_path))
     residents = shares.groupby("home")["residents"].first()
     assert residents.equals(rows.groupby("home")["user"].nunique())

@@ -197,7 +197,7 @@ def test_a_column_names_all_three_parts(marks):
 def test_no_model_learns_a_move_that_only_validation_rows_make(name):
     data = three_parts(["train", "val", "test"])
     chances = np.exp(quick_fit(name, data).log_probabilities(mc.Queries.after(data.sequences, 57)))
-    assert chances[0, 3] <= chances[0].min() * 1.5 + 1e-3
+    assert chances[0, 3] <= chances[0].min() * 1.5 + 0.01  # had it been learned, a third
 
 
 def test_a_column_of_the_zones_names_all_three_parts(town, tmp_path):

@@ -27,6 +27,7 @@ def test_time_shares_worked_out_by_hand(simulation):
     # The second starts the day where they end it, and spends least time at home.
     two = living(simulation, [[0, 1, 0], [0, 1, 2]], [[0, 9, 15], [2, 6, 18]])
     table, ids = analysis.time_shares(two), simulation.domain.cells.ids
+    assert set(table["source"]) == {"simulated people"}
     assert table[["home", "residents"]].drop_duplicates().to_numpy().tolist() == [[ids[0], 2]]
     assert dict(zip(table["destination"], table["share"], strict=True)) == pytest.approx(
         {ids[0]: (18 + 4) / 48, ids[1]: (6 + 12) / 48, ids[2]: 8 / 48}
