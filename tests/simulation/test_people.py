@@ -91,7 +91,7 @@ def test_a_rare_place_moves_next_door_and_a_remote_one_is_left_out(simulation):
     assert (once == again).all()
     assert (once == moved.homes).all()
     assert set(once) == {first, second}
-    assert moved.notes[-1].startswith("75% of the check-ins")
+    assert moved.notes[-1].startswith("300 of 400 check-ins")
 
 
 def like_the_town(town_file, change, **options):
