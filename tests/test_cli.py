@@ -172,3 +172,9 @@ def test_help_and_version_import_no_engine():
     said = subprocess.check_output([sys.executable, "-c", code], encoding="utf-8")
     assert "Open the dashboard." in said
     assert said.endswith(f"mobility {mc.__version__}\n")
+
+
+def test_running_out_of_memory_is_a_message(monkeypatch, capsys):
+    monkeypatch.setattr("mobility_core.cli.workspace.run", lambda _: bytearray(2**62))
+    assert main(["workspace"]) == 2
+    assert "not enough memory" in capsys.readouterr().err

@@ -26,7 +26,8 @@ def tables(nyc: Path, folder: Path) -> dict[str, Callable[[], pd.DataFrame]]:
     against_peers = (
         peers.gravity(nyc),
         peers.reader(folder),
-        planner.job(folder),
+        planner.job(folder, 3000),
+        planner.job(folder, 5900),
         peers.help_text(folder),
     )
     return {

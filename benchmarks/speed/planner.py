@@ -14,11 +14,11 @@ import pandas as pd
 
 from benchmarks.speed.clock import Row, against, command
 
-N_ZONES, TRIPS_PER_ZONE = 3000, 700  # which gives about 1.3 million pairs
+TRIPS_PER_ZONE = 700  # which gives 3,000 zones about 1.3 million pairs
 SIDE_KM, KM_PER_DEGREE = 80, 111.2
 
 
-def job(folder: Path, n_zones: int = N_ZONES) -> Iterator[Row]:
+def job(folder: Path, n_zones: int) -> Iterator[Row]:
     """Each run is in new processes and an empty workspace."""
     from mobility_core.storage import Scratch  # not above, where it would count against the peer
 

@@ -29,6 +29,9 @@ def run_command(arguments: argparse.Namespace) -> int:
         message = error if isinstance(error, InputError) else disk_error_message(error)
         print(f"mobility: {message}", file=sys.stderr)
         return 2
+    except MemoryError:
+        print("mobility: There is not enough memory. Use fewer or larger places.", file=sys.stderr)
+        return 2
     except KeyboardInterrupt:
         return 130
     return 0

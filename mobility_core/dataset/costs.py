@@ -29,6 +29,7 @@ from mobility_core.space.costs import CostRings
 # The fields of `ReadOptions` that apply to costs, and the settings of a data set that give them.
 SETTINGS = {"count": "cost"} | {n: f"cost_{n}" for n in ("table", "decimal", "origins", "lookup")}
 NO_PATH_CODES = (999, 9_999, 32_767, 65_535, 99_999, 999_999, 9_999_999, 99_999_999)
+ENOUGH_PAIRS = 100_000  # for a median
 NEIGHBOURING = 2  # times the way to the nearest zone
 
 
@@ -50,9 +51,11 @@ def future_costs(path: Path, zones: pd.Index, today: Floats, settings: dict[str,
     np.fill_diagonal(costs, 0)
     if (costs < 0).any():
         raise InputError(f"{path.name} has a negative cost, {np.nanmin(costs):g}.")
-    costs = np.where(~(costs > 0) & (today == today.T), costs.T, costs)
+    i, j = np.nonzero(~(costs > 0))
+    costs[i, j] = np.where(today[i, j] == today[j, i], costs[j, i], costs[i, j])
     both = (costs > 0) & np.isfinite(costs) & np.isfinite(today)
-    if both.sum() > len(zones) and not 0.3 < (ratio := np.median(costs[both] / today[both])) < 3:
+    ratios = (costs[both] / today[both])[:: both.sum() // ENOUGH_PAIRS + 1]
+    if both.sum() > len(zones) and not 0.3 < (ratio := np.median(ratios)) < 3:
         raise InputError(
             f"The costs in {path.name} are typically {ratio:.3g} times today's. Give them in "
             "today's unit."

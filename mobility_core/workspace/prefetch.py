@@ -30,5 +30,5 @@ def likely_next(data: Dataset, home: Path) -> Iterator[Fit]:
         ]
     yield from filter(None, (each.early for each in fits))
     if data.has("sequences"):
-        yield from filter(None, [fit("mssrm", future).early, fit("simulator", data).early])
+        yield from filter(None, [fit("simulator", data).early, fit("mssrm", future).early])
     yield from fits

@@ -18,7 +18,7 @@ from mobility_core.progress import Progress
 from mobility_core.storage import DISK_ERRORS, disk_error_message, write_json
 from mobility_core.workspace.contents import discard_unclaimed_fits
 from mobility_core.workspace.fits import Fit
-from mobility_core.workspace.queues import JobFiles, Queue, Status
+from mobility_core.workspace.queues import AHEAD, JobFiles, Queue, Status, pending_jobs
 
 LINGER_S = 15  # the next request often follows soon, and then starts at once
 
@@ -36,10 +36,20 @@ def serve(queue: Queue) -> None:
                 job_files.close(Status("failed", message))
         idle_since = time.monotonic()
         while time.monotonic() - idle_since < LINGER_S:
+            if queue.folder.name == AHEAD and queue.waiting():
+                _let_others_finish(queue)
+                idle_since = time.monotonic()
             for job_files in queue.waiting()[:1]:
                 job_files.close(_attempt(job_files, queue))
                 idle_since = time.monotonic()
             time.sleep(0.05)
+
+
+def _let_others_finish(queue: Queue) -> None:
+    """The jobs that somebody is waiting for get the cores first."""
+    deadline = time.monotonic() + LINGER_S
+    while time.monotonic() < deadline and set(pending_jobs()) - set(queue.waiting()):
+        time.sleep(0.1)
 
 
 def _attempt(job_files: JobFiles, queue: Queue) -> Status | None:

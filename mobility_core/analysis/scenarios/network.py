@@ -117,14 +117,18 @@ class Network:
             costs = self.domain.cost(self.host[origins], self.host[destinations])
         else:
             costs = self.km(origins, destinations)
-        costs = np.maximum(costs, np.maximum(self._least[origins], self._least[destinations]))
-        costs[self.regions[origins] != self.regions[destinations]] = np.inf
-        return np.where(origins == destinations, 0, costs)
+        if self._least.any():
+            costs = np.maximum(costs, np.maximum(self._least[origins], self._least[destinations]))
+        if self.domain.within:
+            costs[self.regions[origins] != self.regions[destinations]] = np.inf
+        costs[origins == destinations] = 0
+        return costs
 
     def future(self, origins: Ints, destinations: Ints) -> Floats:
         """A file of costs applies first, and then the factors."""
-        costs = self.today(origins, destinations)
-        if self.stated is not None:
+        if self.stated is None:
+            costs = self.today(origins, destinations)
+        else:
             costs = self.stated[origins, destinations]
         for change in self.scenario.of_kind(CostChange):
             first, second = self.area(change.first), self.area(change.second)
@@ -145,7 +149,8 @@ class Network:
         costs = self.today(self.every[:, None], self.every)
         for each in matrices:
             costs = future_costs(Path(each.path), self.ids, costs, dict(each.settings))
-        return np.where(self.regions[:, None] == self.regions, costs, np.inf)
+        costs[self.regions[:, None] != self.regions] = np.inf
+        return costs
 
     @cached_property
     def _least(self) -> Floats:
