@@ -106,10 +106,17 @@ def test_numpy_numbers_are_settings_like_any_other(town):
     assert len(mc.fit("cluster", replace(town, seed=1), must_not_train, n_types=2).shares_) == 2
 
 
+def test_only_fits_that_take_a_moment_are_brief(town):
+    assert Fit(mc.DEFAULT_MODEL, town).is_brief
+    assert Fit("fusion", town).early.is_brief
+    assert not Fit("fusion", town).is_brief
+    assert not Fit(mc.DEFAULT_MODEL, town, {"resamples": 20}).is_brief
+
+
 def test_a_slow_model_has_an_early_form_and_likely_fits_are_listed_early_ones_first(town, home):
     data = town.variant(protocol="all")
     assert Fit("fusion", data).early.settings == {"max_steps": 0}
     assert Fit(mc.DEFAULT_MODEL, data).early is None
     ahead = [(each.name, bool(each.settings)) for each in likely_next(data, home)]
-    assert ahead[:2] == [("fusion", True), ("mssrm", True)]
-    assert ("fusion", False) in ahead[2:]
+    assert ahead[:3] == [("fusion", True), ("simulator", True), ("mssrm", True)]
+    assert ("fusion", False) in ahead[3:]
