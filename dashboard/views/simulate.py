@@ -102,6 +102,7 @@ tables.button(
     type="secondary",
     width="stretch",
     disabled=is_early,
+    help=residents.NOT_YET if is_early else None,
 )
 if view == "measures":
     stage.plotly_chart(distribution_bars(compared), config=charts.CONFIG)

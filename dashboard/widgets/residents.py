@@ -22,6 +22,7 @@ from mobility_core.figures.words import counted
 from mobility_core.memo import memoized
 
 DRAWS = 20
+NOT_YET = "These people are from an early fit. Once it has ended, show the finished simulator."
 
 
 def show(
@@ -76,4 +77,11 @@ def show(
 def _offer(shares: pd.DataFrame, is_early: bool) -> None:
     label = f"**simulated-time-shares.csv**: all these people, with {DRAWS} draws"
     content = partial(to_csv, shares)
-    tables.button(label, content, "simulated-time-shares.csv", type="secondary", disabled=is_early)
+    tables.button(
+        label,
+        content,
+        "simulated-time-shares.csv",
+        type="secondary",
+        disabled=is_early,
+        help=NOT_YET if is_early else None,
+    )

@@ -12,7 +12,6 @@ from mobility_core import Scenario, analysis
 from mobility_core.cli.flow_options import add_cost_options
 from mobility_core.cli.output import (
     add_json_option,
-    add_sharing_option,
     note,
     print_json,
     progress_bar,
@@ -25,7 +24,7 @@ from mobility_core.storage import atomic_write
 SHOWN = 5  # of the zones that gain most, and of those that lose most
 HEADINGS = {
     "effects": "What goes with a zone's pull, other things being equal",
-    "new_zones": "Each zone as if it were new, scored on the protected counts",
+    "new_zones": "Zones as if they were new, scored on the protected counts",
 }
 
 
@@ -55,7 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--free-arrivals", action="store_true", help="for counts: let arrivals respond to costs"
     )
     parser.add_argument(
-        "--test-new-zones", action="store_true", help="forecast each zone as if it were new"
+        "--test-new-zones", action="store_true", help="forecast existing zones as if they were new"
     )
     parser.add_argument(
         "--time-shares", type=Path, metavar="CSV", help="from a simulator: write those afterwards"
@@ -68,7 +67,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--save", type=Path, metavar="JSON", help="keep the changes")
     parser.add_argument("--out", type=Path, metavar="MATRIX", help="write the trips: .csv or .omx")
-    add_sharing_option(parser)
+    parser.add_argument(
+        "--everything",
+        action="store_true",
+        help="start from the model's own estimate of today's trips, and not the protected counts",
+    )
     add_json_option(parser)
 
 
@@ -117,6 +120,7 @@ def run(arguments: argparse.Namespace) -> None:
         print(f"\n{HEADINGS[name]}\n{table.to_string(index=False, float_format='{:.2f}'.format)}")
     if arguments.test_new_zones:
         means = extras["new_zones"][["cpc", "cpc_copying"]].mean()
+        print(f"Tested: {len(extras['new_zones']):,} of the {len(today.flows.places):,} zones.")
         print("The mean CPC is {:.3f}, against {:.3f} for copying the nearest.".format(*means))
     if arguments.out:
         print(f"\nWrote {arguments.out}")

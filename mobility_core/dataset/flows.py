@@ -179,8 +179,8 @@ class Release:
             share = f"{rare / total:.0%}" if rare >= NOTABLE * total else f"Under {NOTABLE:.0%}"
             notes.append(
                 f"{share} of the trips are on pairs that {FEW} travelled. Those are estimates: "
-                "the trips are spread over all such pairs by distance, and places with so few "
-                "share their totals."
+                "the trips are spread over all such pairs by a gravity law, and places with so "
+                "few share their totals."
             )
         if cell_counts.caveat:
             notes.append(cell_counts.caveat)

@@ -74,6 +74,16 @@ def test_smoothing_bends_neither_the_curve_nor_the_forecast_of_thin_counts(tmp_p
         assert found.summary["change"]["mean_km"] == pytest.approx(true["mean_km"], rel=0.1)
 
 
+def test_new_zones_are_not_scored_against_estimates(tmp_path):
+    thin = np.random.default_rng(1).binomial(planted(1.5, 0).astype(int), 0.01)
+    with pytest.raises(mc.InputError, match="one estimate against another"):
+        analysis.new_zone_scores(mc.baseline(mc.fit("gravity", mc.Dataset(town(thin, tmp_path)))))
+    model = mc.fit("gravity", mc.Dataset(town(planted(1.5, 0), tmp_path)))
+    assert analysis.new_zone_scores(mc.baseline(model))["cpc"].mean() > 0.8
+    with pytest.raises(mc.InputError, match="100% of these trips are estimates"):
+        analysis.new_zone_scores(mc.baseline(model, everything=True))
+
+
 def test_a_new_zone_shares_its_neighbours_tie_to_a_far_place(tmp_path):
     affinity = np.where((X[:, None] < 3) & (np.arange(N) == 63), 8, 1)
     trips = planted(1.5, 0, affinity)

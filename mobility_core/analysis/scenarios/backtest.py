@@ -12,10 +12,12 @@ from mobility_core.arrays import Floats
 from mobility_core.dataset.declarations import about_no_one
 from mobility_core.dataset.flows import counted_flows, other_id
 from mobility_core.errors import InputError
+from mobility_core.flows.flows import Flows
 from mobility_core.flows.scores import common_part
 from mobility_core.progress import Progress, silent
 
 FEWEST_TRIPS, FEWEST_TESTED = 20, 20
+MOST_SMOOTHED = 0.2  # of the trips
 MOST_WORK = 10_000_000  # pairs with trips, times the zones that are tested
 
 
@@ -25,9 +27,9 @@ def new_zone_scores(today: Baseline, progress: Progress = silent) -> pd.DataFram
     `cpc` compares the forecast of its trips out and in with the counts, and `cpc_copying` does so
     for a copy of the nearest zone's pattern. Only the deterrence curve has seen the zone. A large
     table is tested on a sample of its zones. A saved model has only the protected counts, whose
-    smoothed pairs are easier to forecast than the real ones.
+    smoothed pairs are easier to forecast than the real ones. It is refused if they are many.
     """
-    flows = counted_flows(today.data, None, True) if today.data else today.flows
+    flows = counted_flows(today.data, None, True) if today.data else _mostly_counted(today.flows)
     trips, places, totals = flows.trips, flows.places, flows.departures + flows.arrivals
     tested = np.flatnonzero(totals >= FEWEST_TRIPS)
     if len(tested) < 4:
@@ -55,6 +57,17 @@ def new_zone_scores(today: Baseline, progress: Progress = silent) -> pd.DataFram
         scores[places.index[zone]] = common_part(real, forecast), common_part(real, copied)
     table = pd.DataFrame.from_dict(scores, orient="index", columns=["cpc", "cpc_copying"])
     return about_no_one(places[["cell", "place"]].join(table, how="inner"))
+
+
+def _mostly_counted(flows: Flows) -> Flows:
+    smoothed = np.average(flows.places["smoothed"], weights=flows.departures.clip(1e-9))
+    if flows.everything or smoothed > MOST_SMOOTHED:
+        raise InputError(
+            f"{1 if flows.everything else smoothed:.0%} of these trips are estimates, so the test "
+            "would score one estimate against another. Run it on the data: on What if in the "
+            "dashboard, or with mc.analysis.new_zone_scores(mc.baseline(data))."
+        )
+    return flows
 
 
 def _ends(trips: csr_array, zone: int) -> Floats:
