@@ -78,7 +78,9 @@ def url(tmp_path_factory, served_home, streets):
 
 
 @pytest.fixture
-def visit(url, served_home):
+def visit(url, served_home, streets):
+    streets.asked.clear()
+    streets.sends_tiles.clear()
     for remembered in [*served_home.glob("dashboard.json"), *served_home.glob("*/*/view.json")]:
         remembered.unlink()
     with visiting(url) as opened:
