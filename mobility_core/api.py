@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from mobility_core import analysis
 from mobility_core.analysis import Baseline, Forecast, Regions, Scenario, Simulation
 from mobility_core.analysis.simulation import SIMULATOR, check_data, check_size
 from mobility_core.checkins import CheckIns
@@ -19,7 +19,7 @@ from mobility_core.errors import InputError
 from mobility_core.evaluation import summarise
 from mobility_core.exports.formats import Writer, files_of, forecast_files, format_for, most_listed
 from mobility_core.exports.geojson import to_geojson
-from mobility_core.exports.simulated import shareable_people, write_checkins
+from mobility_core.exports.simulated import write_checkins
 from mobility_core.exports.time_shares import TIME_SHARES, export_time_shares
 from mobility_core.flows.flows import Flows
 from mobility_core.models import Model, entry_of
@@ -134,12 +134,11 @@ def _write(
 
 
 def _interval(source: Dataset | Model, after: str | None) -> int | None:
-    domain = source.domain
-    elapsed_s = domain.elapsed_s(after)
-    if after is None or domain.horizon_s:
+    if (interval := source.domain.interval_of(after)) is None:
         return None
-    if len(domain.intervals) > 1 and (isinstance(source, Dataset) or entry_of(source).uses_elapsed):
-        return int(domain.intervals.of(np.array([elapsed_s]))[0])
+    uses_elapsed = isinstance(source, Dataset) or entry_of(source).uses_elapsed
+    if uses_elapsed and len(source.domain.intervals) > 1:
+        return interval
     warnings.warn("These flows are the same for any time between check-ins.", stacklevel=3)
     return None
 
@@ -206,7 +205,7 @@ def simulate(
     check_data(data)
     model = fit(SIMULATOR, data, stage(progress, 0, 0.6))
     seed = data.seed if seed is None else seed
-    return shareable_people(model, people, days, seed, everything, stage(progress, 0.6, 1))
+    return analysis.simulate(model, people, days, seed, stage(progress, 0.6, 1), everything)
 
 
 def export_simulation(simulation: Simulation, path: str | os.PathLike[str]) -> None:

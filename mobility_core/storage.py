@@ -45,7 +45,7 @@ class Scratch:
         lock = _lock_at(self.path / _LOCK)
         self.remove = weakref.finalize(self, _remove, self.path, lock)
         lock.acquire()
-        (self.path / _MARK).touch(0o600)  # only now, or a sweep could get to the lock first
+        (self.path / _MARK).touch(0o600)  # after locking, or a sweep could remove the folder
 
 
 def sweep_scratch() -> None:

@@ -16,7 +16,7 @@ from mobility_core import InputError, Model, analysis
 from mobility_core.analysis import Simulation
 from mobility_core.analysis.simulation import SIMULATOR, check_data, checkins_per_person, real_days
 from mobility_core.dataset.measures import MEASURES, overlap_of_halves
-from mobility_core.exports.simulated import shareable_people, write_checkins
+from mobility_core.exports.simulated import write_checkins
 from mobility_core.figures import Map, Scale, charts
 from mobility_core.figures.answers import TOP
 from mobility_core.figures.colours import count, percent
@@ -50,7 +50,7 @@ def choose_size(model: Model, n_real: int) -> tuple[int, int]:
 
 def simulated(model: Model, people: int, days: int, everything: bool) -> Simulation:
     with session.progress_bar() as progress:
-        return shareable_people(model, people, days, 0, everything, progress)
+        return analysis.simulate(model, people, days, 0, progress, everything)
 
 
 def csv_of(simulation: Simulation) -> io.BytesIO:

@@ -1,4 +1,8 @@
-"""Answers from fitted models, as DataFrames. Tables of cells are indexed by cell number."""
+"""Answers from fitted models, as DataFrames.
+
+Give a place by its name or id, as text, and a time between check-ins as a duration such as "2h".
+Tables of cells are indexed by cell number, and a whole number is taken for one of those.
+"""
 
 from mobility_core.analysis.affinity import affinity_pairs, extremes, tie_guesses, ties
 from mobility_core.analysis.effects import attribute_effects

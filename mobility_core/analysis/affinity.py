@@ -16,6 +16,7 @@ from mobility_core.analysis.expected import ExpectedMoves
 from mobility_core.analysis.factors import affinities, latent
 from mobility_core.analysis.observed import moves_by_person
 from mobility_core.analysis.regionalisation.regions import Regions
+from mobility_core.analysis.search import Place, cell_of
 from mobility_core.analysis.tie_tests import figures, shared_figures, tested
 from mobility_core.arrays import Floats
 from mobility_core.dataset import Dataset
@@ -64,7 +65,7 @@ def extremes(pairs: pd.DataFrame, top: int = 10) -> tuple[pd.DataFrame, pd.DataF
 
 
 def ties(
-    model: Model, data: Dataset, cell: int, way: str = "from", regions: Regions | None = None
+    model: Model, data: Dataset, cell: Place, way: str = "from", regions: Regions | None = None
 ) -> pd.DataFrame:
     """The ties `from` one cell or `to` it, with other cells, neighbourhoods and any `regions`.
 
@@ -76,6 +77,7 @@ def ties(
     """
     if regions is not None:
         model.domain.check_places(regions.data.cells)
+    cell = cell_of(model.domain.cells, cell)
     n_cells, expected = len(data.cells), _expected(model, data, cell, way)
     layers = [neighbourhoods(data.cells, n) for n in (1, *NEIGHBOURHOODS) if n <= n_cells / 6 + 1]
     n_local = sum(layer.shape[0] for layer in layers)
@@ -119,7 +121,7 @@ def ties(
     return declare(table, lambda _: _shared_ties(table.drop(columns="cells"), found))
 
 
-def tie_guesses(model: Model, data: Dataset, cell: int, way: str = "from") -> pd.DataFrame:
+def tie_guesses(model: Model, data: Dataset, cell: Place, way: str = "from") -> pd.DataFrame:
     """A row per cell: the moves `from` one cell to it, or from it `to` that one, with no test.
 
     transitions, people  as seen
@@ -128,6 +130,7 @@ def tie_guesses(model: Model, data: Dataset, cell: int, way: str = "from") -> pd
     ratio, low, high     seen over expected, and a 90% range for that pair alone
     fitted               the model's smoothed affinity; missing where the counts lie the other way
     """
+    cell = cell_of(model.domain.cells, cell)
     tests = _tested(model, data, cell, way, neighbourhoods(data.cells, 1))
     table, fitted = figures(tests), affinities(model, cell)[way]
     surplus = table["transitions"] - table["expected"]
@@ -137,10 +140,10 @@ def tie_guesses(model: Model, data: Dataset, cell: int, way: str = "from") -> pd
 
 
 def _shared_ties(table: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
-    """A row says that somebody went, unless it is there because many were expected to."""
+    """Drop suppressed rows, which would reveal a trip. A large shortfall reveals none."""
     cut = shared_figures(table, tests)
-    is_shunned = (tests["affinity"] < 0) & (cut["expected"] >= WELL_OBSERVED)
-    return cut[cut["affinity"].notna() | is_shunned]
+    is_shortfall = (tests["affinity"] < 0) & (cut["expected"] >= WELL_OBSERVED)
+    return cut[cut["affinity"].notna() | is_shortfall]
 
 
 def _expected(model: Model, data: Dataset, cell: int, way: str) -> Floats:
@@ -161,9 +164,11 @@ def _tested(model: Model, data: Dataset, cell: int, way: str, areas: csr_array) 
     rows, shape = this == cell, (len(data.cells), moves.person.max(initial=0) + 1)
     own = csr_array((moves.count[rows], (other[rows], moves.person[rows])), shape)
     seen, due = (areas @ own).tocoo(), areas @ expected
-    lump, kept = (areas @ (expected * each) / due.clip(1e-300) for each in (there.lump, there.kept))
+    dispersion, kept = (
+        areas @ (expected * each) / due.clip(1e-300) for each in (there.dispersion, there.kept)
+    )
     behind = Behind(data, len(due), seen.row, seen.col, seen.data)
-    table = tested(behind, due, np.maximum(here.lump[cell], lump), WELL_OBSERVED)
+    table = tested(behind, due, np.maximum(here.dispersion[cell], dispersion), WELL_OBSERVED)
     return table.assign(ends_kept=np.minimum(here.kept[cell], np.where(due > 0, kept, 1)))
 
 
@@ -176,9 +181,11 @@ def _supported_pairs(model: Model, data: Dataset, min_people: int) -> pd.DataFra
     origin, destination = np.divmod(pairs, n_cells)
     leaving, arriving = expected.leaving, expected.arriving
     due = expected.between(origin, destination)
-    lump = np.maximum(leaving.lump[origin], arriving.lump[destination])
+    dispersion = np.maximum(leaving.dispersion[origin], arriving.dispersion[destination])
     kept = np.minimum(leaving.kept[origin], arriving.kept[destination])
-    table = tested(Behind.of(data, len(pairs), pair[: len(moves)], moves), due, lump, min_people)
+    table = tested(
+        Behind.of(data, len(pairs), pair[: len(moves)], moves), due, dispersion, min_people
+    )
     table = table.assign(origin=origin, destination=destination, ends_kept=kept)
     found = discoveries(table["p_value"], (due + 1e-12) / max(moves.count.sum(), 1), FALSE_PAIRS)
     return table[found].sort_values("strength", ascending=False, kind="stable", ignore_index=True)

@@ -48,9 +48,9 @@ def name_areas(cells: Cells, areas: Sequence[Ints], visitors: Ints) -> list[str]
         busiest = places[weights[area].idxmax()]
         name = busiest if len(area) == 1 else _name(weights[area], tiers, weights, busiest)
         towns = tiers[0].names[weights[area].nlargest(20).index].dropna()
-        wishes = [name, *(f"{name} ({town})" for town in towns if town not in name)]
-        wishes.append(f"{name} ({busiest})")
-        names.append(next((wish for wish in wishes if wish not in names), wishes[-1]))
+        candidates = [name, *(f"{name} ({town})" for town in towns if town not in name)]
+        candidates.append(f"{name} ({busiest})")
+        names.append(next((each for each in candidates if each not in names), candidates[-1]))
     return names
 
 
@@ -67,7 +67,7 @@ def enclosing(cells: Cells, cell: int) -> dict[str, Ints]:
 
 
 def _name(weights: pd.Series, tiers: list[Tier], everywhere: pd.Series, busiest: str) -> str:
-    """Up to three whole units if they fit, or else a side of one, or else the units at its core."""
+    """Name an area after up to three units that match it, a side of one, or those at its core."""
     options = [(0.0, f"Around {busiest}", False)]  # each with its fit, and whether it is whole
     sides = []
     for level, tier in enumerate(tiers):

@@ -1,4 +1,4 @@
-"""Areas of adjoining cells, which have the people for a test where single cells have too few."""
+"""Areas of adjoining cells, which have enough people for a test where single cells do not."""
 
 from collections.abc import Callable, Iterator
 
@@ -27,7 +27,7 @@ def adjacency(vectors: Floats) -> csr_array:
     # The stereographic projection keeps circles, and so Delaunay's triangles.
     xy = vectors @ null_space([middle]) / (1 + vectors @ middle + 1e-9)[:, None]
     xy /= np.abs(xy).max() or 1
-    # The noise parts positions that coincide, and the far corners allow any number in a line.
+    # Noise separates equal positions, and four far corners let collinear points be triangulated.
     xy += np.random.default_rng(0).normal(0, 1e-6, xy.shape)
     corners = 10 * np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]])
     starts, second = Delaunay(np.r_[xy, corners]).vertex_neighbor_vertices

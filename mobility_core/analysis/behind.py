@@ -1,4 +1,4 @@
-"""Who is behind each row of an answer, and what is left of it once the heaviest are cut down."""
+"""Each person's contribution to each row of an answer, for disclosure control."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -40,7 +40,7 @@ class Behind:
 
     @classmethod
     def cells(cls, data: Dataset, where: str = "true", end: str = "cell") -> Self:
-        """For a row per cell: the `visits` for which the SQL `where` holds, by their `end`."""
+        """With a row per cell: the `visits` that match the SQL `where`, by their column `end`."""
         sql = f"SELECT {end}, person, sum(weight) FROM visits WHERE {where} GROUP BY ALL"
         return cls(data, len(data.cells), *map(np.asarray, data.query(sql).fetchnumpy().values()))
 
@@ -56,8 +56,8 @@ class Behind:
         return np.bincount(self.row, minlength=self.n_rows)
 
     @cached_property
-    def lump(self) -> Floats:
-        """For a trip drawn from each row, how many of the row's its maker made, on average."""
+    def dispersion(self) -> Floats:
+        """Each row's index of dispersion: the trips of the person who made a random one of them."""
         squares = sum_by(self.row, self.count**2, self.n_rows)
         is_known = (self.trips > 0) & self.data.knows_people
         return np.divide(squares, self.trips, out=np.ones(self.n_rows), where=is_known)

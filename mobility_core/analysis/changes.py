@@ -53,14 +53,14 @@ def find_changes(visits: pd.DataFrame, cells: Cells) -> Iterator[tuple[Ints, int
     if tests.empty:
         return
     vote = visits["b"] / (visits["a"] + visits["b"])
-    heads, tails = (
+    successes, failures = (
         np.bincount(visits["cell"], visits["people"] * each, len(cells))
         for each in (vote, 1 - vote)
     )
     adjacent = adjacency(cells.vectors)
     for row, area in best_first(vstack(layers, "csr"), tests["evidence"].to_numpy(), taken):
         if len(area) > 1:
-            area = _redrawn(area, np.c_[heads, tails], adjacent, taken)
+            area = _redrawn(area, np.c_[successes, failures], adjacent, taken)
         taken[area] = True
         yield area, int(np.sign(tests["shift"].iloc[row]))
 
@@ -77,7 +77,7 @@ def by_area(visits: pd.DataFrame, areas: csr_array) -> pd.DataFrame:
 
 
 def _redrawn(area: Ints, votes: Floats, adjacent: csr_array, taken: Bools) -> Ints:
-    """A neighbourhood is round, but a change follows shores and power lines."""
+    """Redraw a round neighbourhood's edge to follow the change, which may have any shape."""
     inside = np.isin(np.arange(len(taken)), area)
     for _ in range(2):
         own, others = (votes[each].sum(axis=0) + 0.5 for each in (inside, ~inside))
@@ -102,24 +102,27 @@ def _tests(visits: pd.DataFrame) -> pd.DataFrame:
     usual = _usual_votes(visits.assign(vote=vote))
     expected = visits["cell"].map(usual)
 
-    # A vote varies most when it is all or nothing, like a coin; steadier ones are worth several
-    # coins. A few can agree by luck, so they are taken to vary no less than the mean of that many
-    # coins, nor than other votes that rest on about as many check-ins.
+    # This is a quasi-binomial test. A vote of 0 or 1 is one Bernoulli trial, and votes that vary
+    # less are worth more trials. A few votes can agree by luck, so their variance has two floors:
+    # the binomial variance of their check-ins, and that of other votes on as many check-ins.
     own = people * (vote - expected) ** 2 / (expected * (1 - expected))
     alike = np.ceil(np.log2(count / people))
     typical = own.groupby(alike).transform("sum") / people.groupby(alike).transform("sum")
     least = people * np.maximum(typical, people / count)
     votes = pd.DataFrame({"people": people, "b": people * vote, "own": own, "least": least})
     cells = votes.groupby(visits["cell"]).sum()
-    spread = (cells[["own", "least"]].max(axis=1) / cells["people"]).clip(upper=1)
+    dispersion = (cells[["own", "least"]].max(axis=1) / cells["people"]).clip(upper=1)
 
-    coins, heads = cells["people"] / spread, cells["b"] / spread
-    tails = (coins - heads).clip(lower=0)
-    at_least, at_most = betainc(heads, tails + 1, usual), betainc(tails, heads + 1, 1 - usual)
+    trials, successes = cells["people"] / dispersion, cells["b"] / dispersion
+    failures = (trials - successes).clip(lower=0)
+    at_least, at_most = (
+        betainc(successes, failures + 1, usual),
+        betainc(failures, successes + 1, 1 - usual),
+    )
     table = {
         "p_value": 2 * np.fmin(at_least, at_most),  # SciPy may leave "at least none" undefined
-        "shift": logit((heads / coins).clip(upper=1)) - logit(usual),
-        "evidence": rel_entr(heads, coins * usual) + rel_entr(tails, coins * (1 - usual)),
+        "shift": logit((successes / trials).clip(upper=1)) - logit(usual),
+        "evidence": rel_entr(successes, trials * usual) + rel_entr(failures, trials * (1 - usual)),
     }
     return pd.DataFrame(table)
 
@@ -127,7 +130,7 @@ def _tests(visits: pd.DataFrame) -> pd.DataFrame:
 def _usual_votes(visits: pd.DataFrame) -> pd.Series:
     """Each cell's mean vote, were its visitors drawn at random.
 
-    Quiet places are visited mostly by the much travelled, and busy ones by everybody. So the draw
+    Quiet places are visited mostly by frequent travellers, and busy ones by everybody. So the draw
     keeps each person's number of places and each place's number of visitors (a Rasch model).
     """
     persons = visits.groupby("person").agg(

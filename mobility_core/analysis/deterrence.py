@@ -1,4 +1,4 @@
-"""The cost of distance as people say it: so many times less likely at 10 km than at 1 km.
+"""The cost of distance in plain terms, such as how many times less likely at 10 km than at 1 km.
 
 A `curve` is the rows of `distance_cost` for one type and one interval. Between rings it is read off
 as a power law. Pages do not read it beyond the distances that were travelled.

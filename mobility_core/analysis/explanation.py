@@ -10,12 +10,15 @@ from mobility_core.analysis.behind import LEAST_KEPT, check_fitted_on
 from mobility_core.analysis.factors import desirability
 from mobility_core.analysis.observed import observed_from, observed_to
 from mobility_core.analysis.prediction import (
+    Query,
     as_flows,
+    asked,
     interval_of,
     refusal,
     where_next,
     with_chances,
 )
+from mobility_core.analysis.search import Place, cell_of
 from mobility_core.arrays import Floats
 from mobility_core.dataset import Dataset, Queries
 from mobility_core.dataset.cell_counts import column
@@ -40,10 +43,16 @@ class Additive(Protocol):
 
 
 def explain(
-    model: Model, query: Queries, cell: int, data: Dataset | None = None, moving: bool = False
+    model: Model,
+    query: Query,
+    cell: Place,
+    data: Dataset | None = None,
+    moving: bool = False,
+    after: str | None = None,
 ) -> pd.DataFrame:
     """The chance of `cell` as a product: a row per `term`, with its `factor` and `log_factor`.
 
+    `query` and `after` are as in `where_next`: `explain(model, "Paris", "London", after="1d")`.
     The first factor is the chance of any one cell, and `probability` is the product so far, up to
     1. It ends at `where_next`'s `probability` or, with `moving`, at its `if_moving`.
 
@@ -52,11 +61,12 @@ def explain(
     `data`, desirability is the figure of `desirability`, and `regulars` is what the cell's most
     frequent visitors add to it.
     """
-    if not isinstance(model, Additive):
-        raise InputError(f"{entry_of(model).name} is not a sum of named terms, so cannot say why.")
     if data is not None:
         model.domain.check_places(data.cells)
-    [source] = query.sources
+    model, query = asked(model, query, after)
+    if not isinstance(model, Additive):
+        raise InputError(f"{entry_of(model).name} is not a sum of named terms, so cannot say why.")
+    [source], cell = query.sources, cell_of(model.domain.cells, cell)
     if moving and cell == source:
         raise InputError("That is where the move starts. Choose another destination.")
     regions = model.domain.regions
@@ -75,7 +85,7 @@ def explain(
         steps |= {"competition": net - sum(own.values())} | own
 
     def shared(data: Dataset) -> pd.DataFrame:
-        # The last factor takes up the regulars, and any difference from the protected flows.
+        # The last factor absorbs the term `regulars`, and any difference from the protected flows.
         check_fitted_on(model.domain, data)
         whole = explain(model, query, cell, data, moving).set_index("term")
         logs = whole["log_factor"].drop("regulars", errors="ignore")
@@ -85,7 +95,7 @@ def explain(
         )
         return _product(logs)
 
-    # The last factor cannot make up for a fit that rests on the heaviest travellers.
+    # If a pair's fit rests mostly on its heaviest travellers, every factor would reveal them.
     counts, interval = model.domain.cell_counts, column(interval_of(model, query))
     common = counts.protected[interval]
     kept = common.trips[(common.origin == source) & (common.destination == cell)].sum()
@@ -112,29 +122,33 @@ def _pull(model: Latent, cell: int, data: Dataset | None) -> dict[str, float]:
 
 
 def departures_from(
-    model: Model, data: Dataset, source: int, interval: int | None = None
+    model: Model, data: Dataset, source: Place, interval: str | int | None = None
 ) -> pd.DataFrame:
     """A row per cell: the model's `probability` of going there next from the cell `source`.
 
     `if_moving` is the same given a move. `transitions` and `people` are what was observed in the
     rows that are not held out, `expected` is the number that the model expects, and `residual`
-    observed over expected. `interval` limits it to one of the data's intervals between check-ins.
+    observed over expected. An `interval` such as "2h" keeps the transitions whose gap lies in the
+    same time bin as that.
 
-    Where the model's chance of staying is far from the one that its exported flows give, as when
-    it rests on one or two people, this gives theirs.
+    The model's chance of staying can rest on one or two people. If it is more than 5 points from
+    the chance in the exported flows, this table gives the exported one, so that the two agree.
     """
     model.domain.check_places(data.cells)
+    source, interval = cell_of(data.cells, source), model.domain.interval_of(interval)
     query, departures = model.domain.ask(source, interval), model.domain.cell_counts.departures
     table = where_next(model, query)
     staying = model.domain.cell_counts.staying(source, interval) if smooths(model) else np.nan
     if abs(table["probability"][source] - staying) > AGREED:
         table["probability"] = (table["if_moving"] * (1 - staying)).fillna(staying)
     table["expected"] = table["probability"] * departures[source, column(interval)]
-    return derived(_against, as_flows(table, model, query), observed_from(data, source, interval))
+    return derived(
+        _with_residuals, as_flows(table, model, query), observed_from(data, source, interval)
+    )
 
 
 def arrivals_at(
-    model: Model, data: Dataset, destination: int, interval: int | None = None
+    model: Model, data: Dataset, destination: Place, interval: str | int | None = None
 ) -> pd.DataFrame:
     """A row per cell: its share (`probability`) of the model's arrivals at the cell `destination`.
 
@@ -142,6 +156,7 @@ def arrivals_at(
     """
     domain = model.domain
     domain.check_places(data.cells)
+    destination, interval = cell_of(data.cells, destination), domain.interval_of(interval)
     departures = domain.cell_counts.departures[:, column(interval)]
     sources = np.flatnonzero(departures * (domain.regions == domain.regions[destination]))
     expected = np.zeros(len(departures))
@@ -151,9 +166,9 @@ def arrivals_at(
     table = with_chances(domain.cells, destination, expected / (expected.sum() or 1))
     query = domain.ask(destination, interval)
     table = as_flows(table.assign(expected=expected), model, query, inward=True)
-    return derived(_against, table, observed_to(data, destination, interval))
+    return derived(_with_residuals, table, observed_to(data, destination, interval))
 
 
-def _against(table: pd.DataFrame, seen: pd.DataFrame) -> pd.DataFrame:
+def _with_residuals(table: pd.DataFrame, seen: pd.DataFrame) -> pd.DataFrame:
     # One trip is added to both, so that a single chance visit is not a thousandfold surprise.
     return table.join(seen).assign(residual=(seen["transitions"] + 1) / (table["expected"] + 1))

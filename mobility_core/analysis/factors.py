@@ -8,6 +8,7 @@ import pandas as pd
 
 from mobility_core.analysis.behind import LEAST_KEPT, Behind, blanked, check_fitted_on, pooled
 from mobility_core.analysis.observed import behind_moves, popularity
+from mobility_core.analysis.search import Place, cell_of
 from mobility_core.arrays import Floats, renumber
 from mobility_core.dataset import Dataset, Queries
 from mobility_core.dataset.declarations import declare, shareable
@@ -33,7 +34,7 @@ def desirability(model: Model, data: Dataset) -> pd.DataFrame:
     pull = np.exp(alpha) * arrivals.capped.trips.clip(min=1) / all_trips.clip(min=1)
     visits, pull = popularity(data), pd.Series(pull / np.median(pull))
     table = visits.assign(alpha=alpha, desirability=pull)
-    # One person can raise alpha at will.
+    # The shared form leaves alpha out, since one prolific person can determine it.
     return declare(table, lambda _: shareable(visits, data).join(pull.rename("desirability")))
 
 
@@ -97,7 +98,7 @@ def distance_cost(model: Model, data: Dataset) -> pd.DataFrame:
 
 
 def cutter(model: Latent, data: Dataset) -> Callable[[pd.DataFrame], pd.DataFrame]:
-    """What takes the heaviest people out of a `distance_cost` table, and adds the share `kept`."""
+    """A function that winsorizes a `distance_cost` table, and adds the share of trips `kept`."""
     rings, shape, types = model.domain.rings, model.factors.rho.shape, None
     if shape[0] > 1:
         types = model.membership(Queries.after(data.sequences, data.sequences.latest)).argmax(1)
@@ -124,14 +125,14 @@ def cutter(model: Latent, data: Dataset) -> Callable[[pd.DataFrame], pd.DataFram
     return cut_down
 
 
-def affinities(model: Model, cell: int) -> pd.DataFrame:
+def affinities(model: Model, cell: Place) -> pd.DataFrame:
     """The cells, with each one's affinity `to` the chosen cell and `from` it.
 
     That is the log of the model's chance over the chance that distance and desirability alone
     give, so 0.7 is about twice as likely. The ratio averages 1 at every distance.
     """
     own, table = latent(model), model.domain.cells.to_frame()
-    everywhere = own.domain.ask(table.index)
+    cell, everywhere = cell_of(own.domain.cells, cell), own.domain.ask(table.index)
     table["to"] = own.toward(everywhere, cell) - own.baseline.toward(everywhere, cell)
     table["from"] = own.terms(own.domain.ask(cell))["affinity"][0].astype(float)
     domain = own.domain

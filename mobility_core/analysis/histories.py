@@ -1,4 +1,4 @@
-"""People's histories as their owner has them, laid on the places of a fitted model."""
+"""Reading the histories to predict from, and matching them to the places of a fitted model."""
 
 import os
 import warnings
@@ -136,7 +136,7 @@ def _cells_by_id(domain: Domain, rows: pd.DataFrame, by_position: Ints) -> Ints 
 
 
 def _takes_new_places(model: Model) -> bool:
-    """A new place has no region, and no costs to the others."""
+    """Not with regions or a file of costs, since a new place would have neither."""
     domain = model.domain
     is_free = not domain.within and type(domain.rings) is Rings
     return hasattr(model, "with_places") and is_free and not domain.cells.has_areas

@@ -7,9 +7,10 @@ import pandas as pd
 
 from mobility_core.analysis.behind import Behind, blanked, pooled
 from mobility_core.analysis.prediction import if_moving
+from mobility_core.analysis.search import Place, cell_of
 from mobility_core.arrays import whole
 from mobility_core.dataset import Dataset, Part, Transitions
-from mobility_core.dataset.cell_counts import VISITOR, count_pairs, learned_rows
+from mobility_core.dataset.cell_counts import VISITOR, count_pairs
 from mobility_core.dataset.declarations import declare, derived
 from mobility_core.flows.trimming import WELL_OBSERVED
 
@@ -33,16 +34,18 @@ def popularity(data: Dataset) -> pd.DataFrame:
     return declare(table, shared)
 
 
-def observed_from(data: Dataset, source: int, interval: int | None = None) -> pd.DataFrame:
+def observed_from(data: Dataset, source: Place, interval: str | int | None = None) -> pd.DataFrame:
     """A row per cell: the observed `transitions` to it from `source`, and their `people`.
 
-    Held-out rows are not counted. `observed` is the cell's share of the moves. `source` is a
-    cell's number, as from `find_cell`. `interval` keeps the transitions of that one interval.
+    Held-out rows are not counted. `observed` is the cell's share of the moves. An `interval` such
+    as "2h" keeps the transitions whose gap lies in the same time bin as that.
     """
     return _observed(data, source, "from", interval)
 
 
-def observed_to(data: Dataset, destination: int, interval: int | None = None) -> pd.DataFrame:
+def observed_to(
+    data: Dataset, destination: Place, interval: str | int | None = None
+) -> pd.DataFrame:
     """A row per cell: the observed `transitions` from it to `destination`, and their `people`.
 
     `observed` and `interval` are as in `observed_from`.
@@ -50,7 +53,9 @@ def observed_to(data: Dataset, destination: int, interval: int | None = None) ->
     return _observed(data, destination, "to", interval)
 
 
-def _observed(data: Dataset, cell: int, way: str, interval: int | None) -> pd.DataFrame:
+def _observed(data: Dataset, place: Place, way: str, gap: str | int | None) -> pd.DataFrame:
+    cell = cell_of(data.cells, place)
+    interval = data.domain.interval_of(gap) if isinstance(gap, str) else gap
     moves = behind_moves(data, cell, way, interval)
 
     def table(trips: np.ndarray) -> pd.DataFrame:
@@ -58,7 +63,7 @@ def _observed(data: Dataset, cell: int, way: str, interval: int | None) -> pd.Da
         return counts.assign(observed=if_moving(trips, cell))
 
     def shared(_: Dataset) -> pd.DataFrame:
-        pairs = count_pairs(data, learned_rows(data, interval))
+        pairs = count_pairs(data, data.cells, data.learned_rows(interval))
         this, other = (pairs.origin, pairs.destination)[:: 1 if way == "from" else -1]
         cut = table(np.bincount(other, pairs.robust * (this == cell), len(data.cells)))
         return blanked(cut, [*cut], moves.people < WELL_OBSERVED)[data.visitors >= WELL_OBSERVED]
@@ -67,7 +72,7 @@ def _observed(data: Dataset, cell: int, way: str, interval: int | None) -> pd.Da
 
 
 def behind_moves(data: Dataset, cell: int, way: str, interval: int | None = None) -> Behind:
-    """For a row per cell: the transitions `from` one cell to it, or from it `to` that one."""
+    """Each person's transitions `from` one cell or `to` it, with a row for each other end."""
     this, other = ("origin", "cell") if way == "from" else ("cell", "origin")
     then = "true" if interval is None else f"{data.intervals.sql} = {int(interval)}"
     return Behind.cells(data, f"{_LEARNED} AND {this} = {int(cell)} AND {then}", other)
@@ -101,7 +106,7 @@ def observed_moves(data: Dataset) -> pd.DataFrame:
     ).df()
 
     def shared(_: Dataset) -> pd.DataFrame:
-        pairs = count_pairs(data, data.transitions(*Part, by_person=True))
+        pairs = count_pairs(data, data.cells, data.transitions(*Part, by_person=True))
         cut = table.assign(transitions=whole(pairs.robust[pairs.origin != pairs.destination]))
         return cut[cut["people"] >= WELL_OBSERVED].reset_index(drop=True)
 

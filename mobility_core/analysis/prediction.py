@@ -1,11 +1,13 @@
 """Where next, from a place or from a person's history."""
 
 import warnings
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from mobility_core.analysis.histories import on_cells, read_history
+from mobility_core.analysis.search import Place, cell_of
 from mobility_core.analysis.sets import likely_sets
 from mobility_core.arrays import Floats, Ints
 from mobility_core.checkins import CheckIns, ReadOptions
@@ -21,13 +23,61 @@ from mobility_core.models import Model, entry_of
 from mobility_core.models.flows import model_flows, release_of
 from mobility_core.space.cells import Cells
 
+Query: TypeAlias = Place | CheckIns | pd.DataFrame | Queries
 
-def where_next(model: Model, query: Queries) -> pd.DataFrame:
+
+def asked(model: Model, query: Query, after: str | None) -> tuple[Model, Queries]:
+    """The one query that the user means, and the model with any new venues of its history."""
+    if isinstance(query, Queries):
+        if after is not None:
+            raise InputError("A `Queries` has its own elapsed time, so leave `after` out.")
+        return model, query
+    if not isinstance(query, CheckIns | pd.DataFrame):
+        cell = cell_of(model.domain.cells, query)
+        return model, Queries.from_cells(cell, model.domain.end_s, _elapsed_s(model, after))
+    model, queries = _after_histories(model, query, after)
+    if len(queries) > 1:
+        raise InputError(
+            f"This history has {len(queries):,} people. Keep one person's rows, or use `predict`."
+        )
+    return model, queries
+
+
+def _elapsed_s(model: Model, after: str | None) -> float:
+    elapsed_s, entry = model.domain.elapsed_s(after), entry_of(model)
+    if after is not None and not entry.uses_elapsed:
+        warnings.warn(f"{entry.name} does not use the time until the next check-in.", stacklevel=4)
+    return elapsed_s
+
+
+def _after_histories(
+    model: Model, history: CheckIns | Source, after: str | None, options: ReadOptions | None = None
+) -> tuple[Model, Queries]:
+    """A query after each person's last check-in, and the model with any new venues."""
+    elapsed_s, entry = _elapsed_s(model, after), entry_of(model)
+    if not isinstance(history, CheckIns):
+        history = read_history(model, history, options)
+        for each in history.dropped:
+            dropped = f"Dropped {each.rows:,} of {history.rows_read:,} rows: {each.reason}."
+            warnings.warn(dropped, stacklevel=3)
+    model, sequences = on_cells(model, history)
+    if sequences.position.any() and not entry.uses_history:
+        warnings.warn(
+            f"{entry.name} ignores history, and predicts from each person's last place alone. "
+            f"For a model that uses it, fit {'cluster' if model.domain.horizon_s else 'fusion'}.",
+            stacklevel=3,
+        )
+    return model, Queries.after(sequences, sequences.latest, elapsed_s)
+
+
+def where_next(model: Model, query: Query, after: str | None = None) -> pd.DataFrame:
     """A row per cell: the `probability` that the next check-in is there, and its `distance_km`.
 
-    `query` holds one question, such as `data.domain.ask(cell)`. `if_moving` is the probability
+    `query` is the place where somebody is now, or one person's history as in `predict`. `after` is
+    the time until the next check-in, such as "2h", if it is known. `if_moving` is the probability
     given that the person leaves their cell, and is NaN for that cell.
     """
+    model, query = asked(model, query, after)
     [source] = query.sources
     probability = np.exp(model.log_probabilities(query)[0], dtype=float)
     return as_flows(with_chances(model.domain.cells, source, probability), model, query)
@@ -36,7 +86,7 @@ def where_next(model: Model, query: Queries) -> pd.DataFrame:
 def as_flows(
     table: pd.DataFrame, model: Model, query: Queries, inward: bool = False
 ) -> pd.DataFrame:
-    """Declare that a table of chances is shared as a row of the protected flows, or a column."""
+    """Declare it to be shared as a row of the protected flows, or a column if `inward`."""
     [cell], cells = query.sources, model.domain.cells
 
     def shared(_: Dataset) -> pd.DataFrame:
@@ -55,7 +105,7 @@ def interval_of(model: Model, query: Queries) -> int | None:
 
 
 def refusal(model: Model, query: Queries) -> str | None:
-    """Why the answer to one query may not be shared, or None if the flows can stand in for it."""
+    """Why this query's answer may not be shared, or None if the protected flows can replace it."""
     history = query.sequences
     if len(history) > 1 or history.users[history.person[0]] != STRANGER:
         return PERSONAL
@@ -76,20 +126,22 @@ def with_chances(cells: Cells, source: int, probability: Floats) -> pd.DataFrame
     )
 
 
-def new_places(model: Model, query: Queries) -> pd.DataFrame:
+def new_places(model: Model, query: Query, after: str | None = None) -> pd.DataFrame:
     """The rows of `where_next` for the cells that the person has not been to, likeliest first.
 
     Their `probability` adds up to the chance that the next place is new. `if_new` is the
     probability given that it is.
     """
+    model, query = asked(model, query, after)
     _, visited = query.sequences.visited(query.rows)
     table = where_next(model, query).drop(index=visited, columns="if_moving")
     table["if_new"] = table["probability"] / (table["probability"].sum() or 1)
     return declare(table.sort_values("probability", ascending=False, kind="stable"), PERSONAL)
 
 
-def likely_cells(model: Model, query: Queries, level: float = 0.8) -> Ints:
-    """The numbers of the fewest cells whose chances add up to about `level`, for one query."""
+def likely_cells(model: Model, query: Query, level: float = 0.8, after: str | None = None) -> Ints:
+    """The fewest rows of `where_next`, by number, whose chances add up to about `level`."""
+    model, query = asked(model, query, after)
     return np.flatnonzero(likely_sets(model.log_probabilities(query), level)[0])
 
 
@@ -121,23 +173,8 @@ def predict(
     """
     if top < 1:
         raise InputError(f"Ask for at least one prediction, not {top}.")
-    elapsed_s, entry = model.domain.elapsed_s(after), entry_of(model)
-    if not isinstance(history, CheckIns):
-        history = read_history(model, history, options)
-        for each in history.dropped:
-            dropped = f"Dropped {each.rows:,} of {history.rows_read:,} rows: {each.reason}."
-            warnings.warn(dropped, stacklevel=2)
-    model, sequences = on_cells(model, history)
-    if after is not None and not entry.uses_elapsed:
-        warnings.warn(f"{entry.name} does not use the time until the next check-in.", stacklevel=2)
-    if sequences.position.any() and not entry.uses_history:
-        warnings.warn(
-            f"{entry.name} ignores history, and predicts from each person's last place alone. "
-            f"For a model that uses it, fit {'cluster' if model.domain.horizon_s else 'fusion'}.",
-            stacklevel=2,
-        )
-
-    table = likeliest(model, Queries.after(sequences, sequences.latest, elapsed_s), top, only_new)
+    model, queries = _after_histories(model, history, after, options)
+    table, users = likeliest(model, queries, top, only_new), queries.sequences.users
     places = model.domain.cells.to_frame()[["cell", "lat", "lon", "place"]].iloc[table.pop("cell")]
-    people = pd.DataFrame({"user": sequences.users[table.pop("query")], "rank": table.pop("rank")})
+    people = pd.DataFrame({"user": users[table.pop("query")], "rank": table.pop("rank")})
     return declare(pd.concat([people, places.reset_index(drop=True), table], axis=1), PERSONAL)

@@ -72,7 +72,9 @@ def profile(checkins: CheckIns) -> Profile:
 
 def _steps(checkins: CheckIns) -> Iterator[tuple[np.ndarray, ...]]:
     """Batches of rows: hour of the week, hours and km since the row before, weight and link."""
-    columns = ["time", "lat", "lon", "utc_offset_min", "linked", *["weight"] * checkins.has_weights]
+    columns = ["time", "lat", "lon", "utc_offset_min", "linked"]
+    if checkins.has_weights:
+        columns.append("weight")
     last_hour, last_point = np.zeros(1), unit_vectors([0], [0])  # the first row is never linked
     for batch in checkins.batches(columns, BATCH_ROWS):
         time, lat, lon, offset_min, linked, *weight = map(np.asarray, batch.columns)

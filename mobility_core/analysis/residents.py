@@ -29,9 +29,9 @@ def time_shares(
 
     The people are the real ones of a data set, or simulated ones. A person stays where they
     checked in until they next do. A real one lives where they spend most nights of their whole
-    history, and needs two check-ins. A simulated one has a home, and starts the days where they end
-    them. Each of the `residents` counts equally, or by their weight in a survey. A home's shares
-    add up to 1, and pairs with no time have no row.
+    history, and needs two check-ins. A simulated one was given a home, and is at their last place
+    until their first check-in. Each of the `residents` counts equally, or by their weight in a
+    survey. A home's shares add up to 1, and pairs with no time have no row.
 
     Each of the columns `draw_1` and so on is the same table for a resample of the people, of the
     real file's size. `low` and `high` are their 90% range, which is blank under 20 real
@@ -133,6 +133,6 @@ def _protected(time: pd.DataFrame) -> pd.DataFrame:
 
 
 def _named(time: pd.DataFrame, is_named: Bools) -> pd.DataFrame:
-    """Simulated people give away only the places that few real ones visited."""
+    """Hide the places that few real people visited. Nothing else about simulated ones is secret."""
     time = time[is_named[time["home"]]]
     return time.assign(cell=time["cell"].where(is_named[time["cell"]], OTHER))

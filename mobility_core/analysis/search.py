@@ -1,13 +1,14 @@
 """Finding a cell by the name of a place."""
 
 import re
+import warnings
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from mobility_core.arrays import Floats
-from mobility_core.errors import InputError
+from mobility_core.errors import InputError, check_whole_number
 from mobility_core.space.cells import Cells
 from mobility_core.space.grids import OUTSIDE
 from mobility_core.space.localities import radius_km
@@ -16,10 +17,45 @@ from mobility_core.space.places import fold, search_places
 from mobility_core.space.sphere import distance_km
 from mobility_core.space.zones import Zones
 
+Place = str | int  # a name or an id; or a cell's number, which is a row of the tables of cells
+
 
 class Found(NamedTuple):
     cell: int
     sentence: str  # which cell it is, and what it has to do with the text
+
+
+def cell_of(cells: Cells, place: Place) -> int:
+    """The number of the cell that the user means. A warning tells of any match that is inexact."""
+    if not isinstance(place, str):
+        check_whole_number(
+            "A place is a name or an id, as text. A cell's number", place, 0, len(cells) - 1
+        )
+        return int(place)
+    if (cell := exact_match(cells, place)) is not None:
+        return cell
+    unknown = f"No place has the name or id '{place}'."
+    if re.search(r"\d", place):  # A mistyped id must not be taken for part of another.
+        raise InputError(f"{unknown} Ids look like '{cells.ids[0]}'.")
+    cell, sentence = search(cells, place)
+    warnings.warn(f"{unknown} {sentence}", stacklevel=3)
+    return cell
+
+
+def exact_match(cells: Cells, text: str) -> int | None:
+    """The cell with this id, or else with this name, whatever its case and accents."""
+    if text in cells.ids:
+        return cells.ids.get_loc(text)
+    names = cells.to_frame()["place"]
+    found = names.index[names == text]
+    if found.empty and (folded := fold(text)):
+        found = names.index[names.map(fold) == folded]
+    if len(found) > 1:
+        raise InputError(
+            f"{len(found):,} places are called '{text}'. Give the id of one, such as "
+            f"'{cells.ids[found[0]]}'."
+        )
+    return None if found.empty else int(found[0])
 
 
 def find_cell(cells: Cells, name: str) -> int:
@@ -28,7 +64,7 @@ def find_cell(cells: Cells, name: str) -> int:
     `cells` is `data.cells` or `model.domain.cells`. Case and accents are ignored. Raises
     InputError if no such place is known, or the data has nothing near it.
 
-    The number is a row of the tables of cells. A `Scenario` takes the id, `cells.ids[number]`.
+    The number is a row of the tables of cells. Calls that want a place take the name itself.
     """
     return search(cells, name).cell
 

@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from mobility_core.analysis.behind import Behind
+from mobility_core.analysis.stand_ins import StandIns
 from mobility_core.arrays import Bools, Floats, Ints
 from mobility_core.checkins import CheckIns
 from mobility_core.dataset import Dataset, Domain, Sequences
 from mobility_core.dataset.declarations import PERSONAL, declare
+from mobility_core.dataset.flows import FEW
 from mobility_core.dataset.measures import distributions, measures
 from mobility_core.durations import DAY
 from mobility_core.errors import InputError, check_whole_number
@@ -33,7 +35,6 @@ class Simulation:
     domain: Domain
     people: Sequences
     homes: Ints  # the cell of each of `people.users`
-    offsets_min: Ints  # from UTC, (cells,)
     start_s: float
     days: float
     n_real: int  # the people whom they were learned from
@@ -98,14 +99,13 @@ def simulate(
     days: float | None = None,
     seed: int = 0,
     progress: Progress = silent,
-    start_in: Bools | bool = True,
+    everything: bool = False,
 ) -> Simulation:
     """So many people from a fitted `simulator`, each of whom checks in within the `days`.
 
     By default that is a week, or the data's span if it is shorter. The same seed gives the same
-    people, and the same homes for any `days`. They live and start in the cells that `start_in`
-    marks, and may visit any place in the data, however few its visitors: `mobility_core.simulate`
-    gives people who are safe to share.
+    people, and the same homes for any `days`. Unless `everything` is asked for, nobody goes to a
+    place that fewer than five real people visited.
     """
     simulator, seen, cells = as_simulator(model), real_days(model), model.domain.cells
     days = min(seen, 7) if days is None else days
@@ -116,19 +116,26 @@ def simulate(
             "Ask for fewer people or days, or run several seeds."
         )
     users = PREFIX + np.strings.zfill(np.arange(1, people + 1).astype(str), len(str(people)))
-    drawn, homes = simulator.draw_people(
-        users, days * DAY, start_in, np.random.default_rng(seed), progress
-    )
+    stand_ins = None if everything else StandIns(model.domain, simulator.noisy_crowd.visitors)
+    start_in, random = stand_ins.covered if stand_ins else True, np.random.default_rng(seed)
+    drawn, homes = simulator.draw_people(users, days * DAY, start_in, random, progress)
     about = f"Positions are the centres of places {float(f'{cells.size_km:.2g}'):,g} km across."
     notes = [f"{about} No shorter move is simulated."] if cells.has_areas else []
     if days > seen:
         notes.append(f"The data ends with day {seen:,.0f}, so later days are a guess.")
+    if stand_ins:
+        notes += stand_ins.notes(drawn)
+        drawn, homes = stand_ins.moved(drawn, homes, seed)
+        drawn = replace(drawn, utc_offset_min=simulator.offsets_min[drawn.cell])
+    else:
+        notes.append(
+            f"Simulated people go to places that {FEW} visited, which may single those out."
+        )
     start_s = simulator.timing.starts_s[0]
     return Simulation(
         model.domain,
         drawn,
         homes,
-        simulator.offsets_min,
         start_s,
         days,
         simulator.n_people_,

@@ -7,16 +7,14 @@ from scipy.sparse import csr_array
 from mobility_core.analysis.area_names import name_areas
 from mobility_core.analysis.behind import blanked, cut_down
 from mobility_core.analysis.changes import by_area, find_changes
+from mobility_core.analysis.search import Place, cell_of
 from mobility_core.arrays import whole
 from mobility_core.dataset import Dataset
 from mobility_core.dataset.declarations import declare, derived
 from mobility_core.flows.trimming import WELL_OBSERVED
-from mobility_core.models import Model
-
-Side = Dataset | tuple[Model, Dataset]
 
 
-def contrast(first: Side, second: Side, source: int | None = None) -> pd.DataFrame:
+def contrast(first: Dataset, second: Dataset, source: Place | None = None) -> pd.DataFrame:
     """A row per cell: its observed share in two slices of one data set, and whether it changed.
 
     a, b         the cell's share of each slice's check-ins or, with `source`, of moves from there
@@ -25,14 +23,11 @@ def contrast(first: Side, second: Side, source: int | None = None) -> pd.DataFra
     effect_size  Cohen's h, unsigned, which weighs both the difference and the ratio
     members      the people behind those figures, in either slice; `members_a` and `_b` in each
     changed      whether it is one of the `changed_areas` or lies in one, which `area` names
-
-    A slice may come paired with its model, as (model, data). Only the data is read.
     """
-    first, second = (side if isinstance(side, Dataset) else side[1] for side in (first, second))
     return cells_and_areas(first, second, source)[0]
 
 
-def changed_areas(first: Dataset, second: Dataset, source: int | None = None) -> pd.DataFrame:
+def changed_areas(first: Dataset, second: Dataset, source: Place | None = None) -> pd.DataFrame:
     """A row per cell or area whose share differs between two slices by more than chance.
 
     The surest comes first, and no two overlap. A change must hold across people, allowing for the
@@ -43,10 +38,11 @@ def changed_areas(first: Dataset, second: Dataset, source: int | None = None) ->
 
 
 def cells_and_areas(
-    first: Dataset, second: Dataset, source: int | None = None
+    first: Dataset, second: Dataset, source: Place | None = None
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The tables of `contrast` and of `changed_areas`, for the work of one."""
     first.domain.check_places(second.cells)
+    source = None if source is None else cell_of(first.cells, source)
     visits = (
         pd.concat([_visits(first, source, "a"), _visits(second, source, "b")])
         .groupby(["person", "cell"], as_index=False)

@@ -1,8 +1,8 @@
 """Whether the moves seen between two places differ from those expected, by more than chance.
 
-People repeat themselves, so moves come in lumps. Counts are divided by the size of a lump, and then
-taken to follow Poisson's distribution around a mean that is itself a little uncertain (together, a
-negative binomial).
+People repeat their moves, so counts are overdispersed. Each count is divided by its dispersion, as
+in a quasi-Poisson model. The expected count is itself a little uncertain, so the effective count is
+then tested against a negative binomial distribution.
 """
 
 import numpy as np
@@ -18,40 +18,44 @@ MISFIT = 0.08  # the relative error of what is expected: distance alone varies w
 TINY = 1e-100
 
 
-def tested(moves: Behind, expected: Floats, usual_lump: Floats, min_people: int) -> pd.DataFrame:
+def tested(
+    moves: Behind, expected: Floats, usual_dispersion: Floats, min_people: int
+) -> pd.DataFrame:
     """A row for each row of `moves`.
 
-    An excess is judged by its own lumps, once the two most frequent travellers are cut to the
-    third. A shortfall has few moves of its own, so it is judged by the `usual_lump` at its ends.
-    `evidence` is a log-likelihood ratio, and `strength` the ratio by which to rank.
+    An excess uses its own dispersion, after its two most frequent travellers are winsorized. A
+    shortfall has too few moves for that, so it uses the `usual_dispersion` of the places at its
+    ends. `evidence` is a log-likelihood ratio, and `strength` the ratio by which to rank.
     """
     seen, people, capped = moves.trips, moves.people, moves.capped
     is_excess, expected = seen > expected, expected.clip(min=TINY)
     counted = np.where(is_excess, capped.trips, seen)
-    lump = np.where(is_excess, capped.lump, usual_lump)
-    lumps, due = counted / lump, expected / lump
+    dispersion = np.where(is_excess, capped.dispersion, usual_dispersion)
+    effective, due = counted / dispersion, expected / dispersion
     shape = MISFIT**-2
     odds = due / (due + shape)
-    tail = np.where(is_excess, betainc(lumps, shape, odds), betaincc(lumps + 1, shape, odds))
+    tail = np.where(
+        is_excess, betainc(effective, shape, odds), betaincc(effective + 1, shape, odds)
+    )
     ratio = np.where(seen > 0, seen, expected.clip(max=0.5)) / expected
     table = {
         "transitions": whole(seen),
         "people": people,
         "expected": expected,
         "affinity": np.log(ratio),
-        "lump": np.where(is_excess, moves.lump, usual_lump),
+        "dispersion": np.where(is_excess, moves.dispersion, usual_dispersion),
         "capped": whole(capped.trips),
-        "capped_lump": lump,
+        "capped_dispersion": dispersion,
         "p_value": np.where(np.where(is_excess, people, expected) >= min_people, 2 * tail, np.inf),
-        "evidence": kl_div(lumps, due),
-        "strength": np.where(is_excess, lumps / due, ratio),
+        "evidence": kl_div(effective, due),
+        "strength": np.where(is_excess, effective / due, ratio),
     }
     return pd.DataFrame(table)
 
 
 def figures(table: pd.DataFrame) -> pd.DataFrame:
-    """What is shown of a `tested` table, with a range for seen over expected."""
-    seen, due = (table[name] / table["lump"] for name in ("transitions", "expected"))
+    """The columns that users see of a `tested` table, with a range for seen over expected."""
+    seen, due = (table[name] / table["dispersion"] for name in ("transitions", "expected"))
     return table[["transitions", "people", "expected", "affinity"]].assign(
         ratio=seen / due,
         low=gammaincinv(seen, (1 - LEVEL) / 2).fillna(0) / due,
@@ -60,7 +64,7 @@ def figures(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def shared_figures(table: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
-    """`table`, with the `figures` of its `tests` cut down, or blank where they cannot be.
+    """`table`, with the `figures` of its `tests` winsorized, or suppressed where that is rough.
 
     `tests` has `ends_kept` too: the share of the moves that is kept, at the end that keeps less.
     """
@@ -69,7 +73,7 @@ def shared_figures(table: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
         transitions=tests["capped"],
         expected=tests["expected"] * tests["ends_kept"],
         affinity=tests["affinity"] + np.log(kept / tests["ends_kept"]),
-        lump=tests["capped_lump"],
+        dispersion=tests["capped_dispersion"],
     )
     table = table.assign(**figures(cut))
     is_few, is_rough = tests["people"] < WELL_OBSERVED, tests["ends_kept"] < LEAST_KEPT

@@ -20,7 +20,7 @@ LABEL = re.compile(
 
 
 def measures(attributes: pd.DataFrame, labels: Collection[str | None]) -> pd.DataFrame:
-    """The numeric columns that vary, less `labels` and their like. A gap gets the median."""
+    """The numeric columns that vary, except `labels` and ids. Missing values get the median."""
     numbers = attributes.select_dtypes("number")
     kept = [name for name in numbers if name not in labels and not LABEL.search(name)]
     return numbers[kept].loc[:, numbers[kept].nunique() > 1].fillna(numbers.median())
@@ -39,5 +39,5 @@ def amount(attributes: pd.DataFrame, name: str) -> Floats:
 
 
 def positive(values: Floats, small: float = 0.0) -> Floats:
-    """Amounts that have a logarithm: 0 counts as half the least other, or the `small` quantile."""
+    """Replace each 0, so that logs can be taken, by half the `small` quantile of the others."""
     return np.where(values > 0, values, np.quantile(values[values > 0], small) / 2)

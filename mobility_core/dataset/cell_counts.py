@@ -2,22 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
 from mobility_core.arrays import Floats, Ints, sum_by, whole
-from mobility_core.dataset.protocols import Part
+from mobility_core.dataset.settings import DatasetSettings
 from mobility_core.dataset.views import Transitions
 from mobility_core.flows.pairs import Pairs
 from mobility_core.flows.protection import ProtectedCounts, hosts
 from mobility_core.flows.trimming import WELL_OBSERVED
+from mobility_core.space.cells import Cells
 from mobility_core.space.zones import Zones
 
-if TYPE_CHECKING:
-    from mobility_core.dataset.dataset import Dataset
-
-# A stay is counted at its start alone, or a trip without an id would pass for two people.
+# SQL for the rows that count as a visit. A stay counts only at its start: otherwise, one trip
+# with no person's id would be counted as two visitors.
 VISITOR = "NOT (linked AND origin = cell)"
 
 
@@ -25,7 +24,7 @@ VISITOR = "NOT (linked AND origin = cell)"
 class CellCounts:
     """Saved with a model, so that it can turn chances into flows that are safe to share.
 
-    What is by interval has one more entry at the end, for all intervals together.
+    Each array by interval has an extra last entry, which is for all intervals together.
     """
 
     visitors: Ints  # people, (cells,)
@@ -39,18 +38,28 @@ class CellCounts:
     caveat: str = ""  # why they are less safe or exact than usual, if they are
 
     @classmethod
-    def of(cls, data: "Dataset") -> Self:
-        """Count the rows that are not held out."""
-        cells, has_people, n = data.cells, data.checkins.has_people, len(data.cells)
-        # Where trips have no ids, to name one of the user's zones or stations tells of nobody.
+    def of(
+        cls,
+        settings: DatasetSettings,
+        cells: Cells,
+        visitors: Ints,
+        rows: Transitions,
+        n_intervals: int,
+    ) -> Self:
+        """Count the `rows`, which are each person's transitions that are not held out."""
+        has_people, regions, n = (
+            settings.checkins.has_people,
+            cells.regions(settings.within),
+            len(cells),
+        )
+        # Where trips have no ids, naming one of the user's zones or stations reveals nobody.
         is_public = isinstance(cells.tiling, Zones) and not has_people
-        host = np.arange(n) if is_public else hosts(cells, data.visitors)
-        rows, regions = learned_rows(data), cells.regions(data.within)
+        host = np.arange(n) if is_public else hosts(cells, visitors)
 
         def count(own: Transitions) -> tuple[Floats, Ints, Floats, ProtectedCounts]:
-            pairs = count_pairs(data, own)
+            pairs = count_pairs(settings, cells, own)
             departures = sum_by(pairs.origin, pairs.trips, n)
-            if data.knows_people:
+            if settings.knows_people:
                 leaving = np.unique(own.person.astype(np.int64) * n + own.origin) % n
                 departing: Ints = np.bincount(leaving, minlength=n)
             else:
@@ -58,14 +67,14 @@ class CellCounts:
             protected = ProtectedCounts.of(pairs, cells, host, regions, has_people)
             return departures, departing, sum_by(pairs.destination, pairs.trips, n), protected
 
-        overall, intervals = count(rows), range(len(data.intervals))
+        overall = count(rows)
         counted = [overall]
-        if len(intervals) > 1:
-            counted = [count(rows[rows.interval == each]) for each in intervals]
+        if n_intervals > 1:
+            counted = [count(rows[rows.interval == each]) for each in range(n_intervals)]
         *totals, protected = zip(*counted, overall, strict=True)
         departures, departing, arrivals = map(np.transpose, totals)
-        by_cell = data.visitors, departures, departing, arrivals, host
-        return cls(*by_cell, has_people, data.has_listed_zones, protected)
+        by_cell = visitors, departures, departing, arrivals, host
+        return cls(*by_cell, has_people, settings.has_listed_zones, protected)
 
     def staying(self, cell: int, interval: int | None) -> float:
         """The counted chance of staying, as it may be shared. NaN if the cell has none to share."""
@@ -75,20 +84,18 @@ class CellCounts:
         return counts.stays[cell] / counts.departures[cell]
 
 
-def learned_rows(data: "Dataset", interval: int | None = None) -> Transitions:
-    """Each person's transitions that are not held out, of one `interval` or of any."""
-    rows = data.transitions(Part.TRAIN, Part.VALIDATION, by_person=True)
-    return rows if interval is None else rows[rows.interval == interval]
-
-
 def count_pairs(
-    data: "Dataset", rows: Transitions, random: np.random.Generator | None = None
+    settings: DatasetSettings,
+    cells: Cells,
+    rows: Transitions,
+    random: np.random.Generator | None = None,
 ) -> Pairs:
-    """Some of the data's transitions, which are by person if it knows people, added up by pair."""
-    person = rows.person if data.knows_people else None
-    trim_on = data.cells if data.checkins.has_people else None
+    """Transitions added up by pair of cells. They are by person if the data `knows_people`."""
+    person = rows.person if settings.knows_people else None
+    trim_on = cells if settings.checkins.has_people else None
     return Pairs.of(rows.origin, rows.destination, rows.count, person, trim_on, random)
 
 
 def column(interval: int | None) -> int:
+    """The position of an interval in an array by interval. None is all of them together."""
     return -1 if interval is None else interval

@@ -42,7 +42,7 @@ def centred_on_people(cells: Cells, checkins: CheckIns) -> Cells:
 
 
 def _first_two(crowds: pd.DataFrame, cell_km: float) -> pd.DataFrame:
-    """Each cell's biggest crowd, and then any rivals."""
+    """Each cell's biggest crowd, and a second one if that is large and far from the first."""
     crowds = crowds[CROWD_COLUMNS].sort_values("people", ascending=False, kind="stable")
     first = crowds.groupby("cell").transform("first")
     apart_km = distance_km(crowds["lat"], crowds["lon"], first["lat"], first["lon"])

@@ -1,4 +1,4 @@
-"""A file of costs, such as minutes, to a cost for each pair of a data set's zones."""
+"""Reading a skim: a file with a cost, such as minutes, for each pair of a data set's zones."""
 
 import re
 import warnings
@@ -103,8 +103,9 @@ def read_costs(path: Path, zones: pd.Index, settings: dict[str, Any]) -> tuple[F
 def _completed(stated: Floats, travelled: Bools, cells: Cells, name: str) -> Floats:
     """Costs that are 0 on the diagonal, infinite where there is no path, and otherwise positive.
 
-    A pair whose cost is absent or 0 takes that of the way back. If it is 0 both ways, it has the
-    file's least cost between neighbours, and otherwise no path: programs write 0 for either.
+    A pair whose cost is absent or 0 takes the cost of the way back. Programs write 0 both for a
+    very short trip and for no path. So if it is 0 both ways, neighbouring zones get the smallest
+    cost in the file, and other pairs have no path.
     """
     costs = np.where(_means_no_path(stated), np.inf, stated)
     np.fill_diagonal(costs, np.nan)
@@ -118,7 +119,7 @@ def _completed(stated: Floats, travelled: Bools, cells: Cells, name: str) -> Flo
     costs[~(costs > 0)] = np.inf
     reach_km = NEIGHBOURING * np.maximum(cells.gaps_km[origins], cells.gaps_km[destinations])
     is_free = cells.distance_km(origins, destinations) <= reach_km
-    if len(origins) <= len(cells):  # Too few to be a code, so trips there show a path.
+    if len(origins) <= len(cells):  # So few zeros are not a code for no path.
         is_free |= (travelled | travelled.T)[origins, destinations]
     costs[origins[is_free], destinations[is_free]] = costs.min()
     np.fill_diagonal(costs, 0)
@@ -132,7 +133,7 @@ def _completed(stated: Floats, travelled: Bools, cells: Cells, name: str) -> Flo
 
 
 def _check_ways_back(costs: Floats, travelled: Bools, cells: Cells, name: str) -> None:
-    """Where costs differ by direction, the way back is only a guess, and none for a whole zone."""
+    """With asymmetric costs, warn of pairs that take the way back, and refuse a whole zone."""
     is_absent = np.isnan(costs)
     is_guessed = is_absent & travelled & (costs.T > 0)
     for axis, way in ((1, "from"), (0, "to")):
@@ -238,7 +239,7 @@ def _clock_minutes(cost: Column, unit: str) -> str:
 
 
 def _are_days(values: Floats) -> bool:
-    """Spreadsheets keep a duration in days: such numbers come to whole seconds in no other unit."""
+    """Whether these are a spreadsheet's durations, which it stores as fractions of a day."""
     if not 0 < values.max(initial=0) < 2:
         return False
     as_days, as_hours = (np.allclose(s, s.round(), 0, 1e-4) for s in (values * DAY, values * HOUR))
@@ -248,7 +249,7 @@ def _are_days(values: Floats) -> bool:
 def _check_ids(
     name: str, zones: pd.Index, ids: pd.Series, found: Ints, other_ids: pd.Series, other_found: Ints
 ) -> None:
-    """A zone that is misspelt at one end would take the costs of the way back."""
+    """Refuse an id that is misspelt at one end, or its zone would take the reverse costs."""
     strays = set(ids[found < 0].dropna().unique()) - set(other_ids.unique())
     lacking = np.setdiff1d(pd.unique(other_found), [-1, *pd.unique(found)])
     if strays and len(lacking) and (found >= 0).any():
@@ -292,7 +293,7 @@ def _end_of(column: Column) -> int:
 
 
 def _is_direction_plain(first: Column, second: Column) -> bool:
-    """Whether names tell the ends apart, or only count them, as `zone_a` and `zone_b` do."""
+    """Whether the names say which is the origin, or give an order as `zone_a`, `zone_b` do."""
     one, other = first.name.lower(), second.name.lower()
     is_counted = other.startswith(one) or (one[:-1] == other[:-1] and one < other)
     return is_counted or _end_of(first) != _end_of(second)

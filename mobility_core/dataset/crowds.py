@@ -1,6 +1,6 @@
 """What people go to each cell for: its most visited venue, and its most visited towns.
 
-Each needs five people, counted once each, so that a name never tells of one person.
+Each needs five distinct visitors, so that a name never reveals where one person went.
 """
 
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ from mobility_core.space.zones import ID_LIKE
 from mobility_core.storage import Scratch, connect
 
 MOST_ROWS = 2_000_000  # beyond it, a sample of the people is enough
-CODE = r"[\d\s.,-]*|[!-~]*\d[!-~]*"  # a number, or one word with a digit in it, is no name
+CODE = r"[\d\s.,-]*|[!-~]*\d[!-~]*"  # a number, or one word with a digit in it: not a name
 
 
 @contextmanager

@@ -12,16 +12,16 @@ from scipy.sparse import csr_array
 
 from mobility_core.arrays import Floats, Ints, Texts
 from mobility_core.dataset import sizing, tables
-from mobility_core.dataset.cell_counts import VISITOR, CellCounts
+from mobility_core.dataset.cell_counts import VISITOR, CellCounts, count_pairs
 from mobility_core.dataset.centres import centred_on_people
 from mobility_core.dataset.costs import cost_rings
-from mobility_core.dataset.curves import counted_curves
 from mobility_core.dataset.domain import Domain
 from mobility_core.dataset.intervals import Intervals
 from mobility_core.dataset.protocols import PROTOCOLS, Part
 from mobility_core.dataset.settings import DatasetSettings
 from mobility_core.dataset.views import Sequences, Transitions
 from mobility_core.errors import InputError
+from mobility_core.flows.deterrence import Curve, calibration_sample, fit_curves
 from mobility_core.flows.trimming import WELL_OBSERVED
 from mobility_core.space.cells import Cells
 from mobility_core.space.rings import Rings
@@ -121,7 +121,7 @@ class Dataset(DatasetSettings):
         return replace(cells, centres=None) if PROTOCOLS[self.protocol].grid else cells
 
     def _with_visitors(self, venues: Cells) -> Cells:
-        """Each venue as its own crowd, so that a landmark's name goes to the most visited."""
+        """The venues with their numbers of visitors, so that the busiest gets a landmark's name."""
         cell, people = (
             self.query(
                 f"""SELECT cell, {self.people_sql()} AS people FROM visits GROUP BY cell
@@ -169,7 +169,8 @@ class Dataset(DatasetSettings):
         [(start_s, end_s)] = self.query(
             f"SELECT min(time_s), max(time_s) FROM visits WHERE {learned}"
         ).fetchall()
-        cell_counts = CellCounts.of(self)
+        rows = self.learned_rows()
+        cell_counts = CellCounts.of(self, self.cells, self.visitors, rows, len(intervals))
         horizon_s, learned_from = self.selection.horizon_s, self.training_fingerprint
         domain = Domain(
             self._rings(),
@@ -182,8 +183,16 @@ class Dataset(DatasetSettings):
             self.within,
         )
         if isinstance(self.tiling, Zones) and (self.costs or not self.checkins.has_people):
-            return replace(domain, curves=counted_curves(self, domain))
+            return replace(domain, curves=self._curves(domain, rows))
         return domain
+
+    def _curves(self, domain: Domain, rows: Transitions) -> list[Curve]:
+        """Deterrence curves of the raw counts. Smoothed counts would give back their own curve."""
+        every = np.arange(len(self.cells))
+        origins = calibration_sample(np.unique(rows.origin), len(every))
+        pairs = count_pairs(self, self.cells, rows[np.isin(rows.origin, origins)])
+        trips = csr_array((pairs.robust, (pairs.origin, pairs.destination)), (len(every),) * 2)
+        return fit_curves(trips[origins].toarray(), domain.move_costs(origins, every))
 
     def _rings(self) -> Rings:
         if not self.costs:
@@ -221,10 +230,15 @@ class Dataset(DatasetSettings):
         ).fetchnumpy()
         return Transitions(**{name: np.asarray(values) for name, values in columns.items()})
 
+    def learned_rows(self, interval: int | None = None) -> Transitions:
+        """Each person's transitions that are not held out, of one `interval` or of any."""
+        rows = self.transitions(Part.TRAIN, Part.VALIDATION, by_person=True)
+        return rows if interval is None else rows[rows.interval == interval]
+
     @cached_property
     def sequences(self) -> Sequences:
         """Every check-in as arrays, by person and then time. `parts` says which are held out."""
-        category = ", category" * bool(len(self.categories))
+        category = ", category" if len(self.categories) else ""
         columns = self.query(
             f"SELECT person, cell, time_s, utc_offset_min, linked{category} "
             "FROM visits ORDER BY row"
@@ -289,11 +303,6 @@ class Dataset(DatasetSettings):
         if self.checkins.is_counts:
             counts = counts.drop(columns=["checkins", "trajectories"])
         return {name: round(count) for name, count in counts.iloc[0].items()}
-
-    @property
-    def knows_people(self) -> bool:
-        """Whether one person's trips can be told. Otherwise each is taken to be another's."""
-        return self.checkins.has_people or self.checkins.weighted
 
     def people_sql(self, where: str = "true") -> str:
         """SQL for a number of people. Without ids, each trip is taken to be another person's.

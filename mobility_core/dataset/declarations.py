@@ -29,9 +29,9 @@ class Declaration(NamedTuple):
 
 
 def declare(table: pd.DataFrame, rule: Rule) -> pd.DataFrame:
-    """The same table, which must be the caller's own, with its rule.
+    """Attach a rule to a table that the caller has just made, and return that table.
 
-    If the answer is to be `memoized`, its rule must not hold the owner, which would never be freed.
+    A `memoized` answer's rule must not refer to the memo's owner, or that is never freed.
     """
     vars(table)["_declaration"] = Declaration(rule, table.copy(deep=False))
     return table

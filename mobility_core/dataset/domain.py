@@ -78,7 +78,7 @@ class Domain:
         return np.where(is_move, costs, np.inf)
 
     def ease(self, sources: Ints, to: Ints) -> Floats:
-        """(sources, to): the best of `curves`, or else a usual one. No move has less than 1e-12."""
+        """(sources, to): friction factors from the best curve or a default one, at least 1e-12."""
         costs = self.move_costs(sources, to)
         return (self.curves or [USUAL])[0].ease(costs).clip(1e-12) * np.isfinite(costs)
 
@@ -96,11 +96,11 @@ class Domain:
             yield from ((rows[n : n + size], reached) for n in range(0, len(rows), size))
 
     def covers(self, horizon: str) -> bool:
-        """Whether the data runs for long enough to tell of a horizon such as "7d": twice that."""
+        """Whether the data spans twice a horizon such as "7d", which is enough to fit it."""
         return 2 * parse_duration(horizon) < self.end_s - self.start_s
 
     def check_places(self, cells: Cells) -> None:
-        """Raise InputError unless `cells` are this domain's own, number for number."""
+        """Raise InputError unless `cells` are this domain's own, in the same order."""
         if cells.tiling != self.cells.tiling or not np.array_equal(cells.keys, self.cells.keys):
             raise InputError(
                 f"This model was fitted on other places ({len(self.cells):,} cells; this data set "
@@ -122,8 +122,15 @@ class Domain:
         elapsed_s = np.nan if interval is None else self.intervals.starts_s[interval]
         return Queries.from_cells(sources, self.end_s, elapsed_s)
 
+    def interval_of(self, gap: str | int | None) -> int | None:
+        """The interval that holds a gap such as "2h", or None for any gap. A number is itself."""
+        if not isinstance(gap, str):
+            return gap
+        elapsed_s = self.elapsed_s(gap)
+        return None if self.horizon_s else int(self.intervals.of(np.array([elapsed_s]))[0])
+
     def elapsed_s(self, text: str | None) -> float:
-        """A time step such as "2h", or NaN for none. A fit to a horizon has no other step."""
+        """The seconds in a duration such as "2h", or NaN for None. It must match any horizon."""
         seconds = np.nan if text is None else parse_duration(text)
         if text and self.horizon_s and seconds != self.horizon_s:
             raise InputError(

@@ -9,14 +9,14 @@ import pandas as pd
 from scipy.sparse import csr_array, diags_array
 
 from mobility_core.arrays import Floats, Ints
-from mobility_core.dataset.cell_counts import column, count_pairs, learned_rows
+from mobility_core.dataset.cell_counts import column, count_pairs
 from mobility_core.dataset.dataset import Dataset
 from mobility_core.dataset.domain import Domain
 from mobility_core.durations import format_duration
 from mobility_core.flows.flows import COUNTED, Flows
 from mobility_core.flows.pairs import Pairs
 from mobility_core.flows.protection import ProtectedCounts
-from mobility_core.flows.smoothing import smoothed_moves, within_leeway
+from mobility_core.flows.smoothing import smoothed_moves, within_tolerance
 from mobility_core.flows.trimming import WELL_OBSERVED
 from mobility_core.space.zones import Zones
 
@@ -34,7 +34,7 @@ def counted_flows(data: Dataset, interval: int | None = None, everything: bool =
     if not everything:
         return protected_flows(data.domain, interval)
     release = Release(data.domain, interval, everything, COUNTED)
-    return release.whole(count_pairs(data, learned_rows(data, interval)))
+    return release.whole(count_pairs(data, data.cells, data.learned_rows(interval)))
 
 
 def protected_flows(domain: Domain, interval: int | None = None) -> Flows:
@@ -51,9 +51,9 @@ def drawn_flows(
         return
     domain, random = data.domain, np.random.default_rng(data.seed)
     release, host = Release(domain, interval, everything, RESAMPLED), domain.cell_counts.host
-    rows = learned_rows(data, interval)
+    rows = data.learned_rows(interval)
     for _ in range(draws):
-        pairs = count_pairs(data, rows, random)
+        pairs = count_pairs(data, data.cells, rows, random)
         if everything:
             yield release.whole(pairs)
         else:
@@ -93,7 +93,7 @@ class Release:
 
     @property
     def is_pooled(self) -> bool:
-        """Whether no cell may be named, so that all trips are within one place, `other`."""
+        """Whether every cell has too few visitors to list, so all are merged into `other`."""
         cell_counts = self.domain.cell_counts
         return not self.everything and cell_counts.visitors.max() < WELL_OBSERVED
 
@@ -110,7 +110,7 @@ class Release:
     def protected(self, counts: ProtectedCounts) -> Flows:
         rare = self.smoothed_moves(counts) + diags_array(counts.rare_stays[self.cells])
         if not self.domain.cell_counts.has_people:
-            rare = within_leeway(rare, counts, self.cells)
+            rare = within_tolerance(rare, counts, self.cells)
         return self.flows(self.among_places(counts.table(counts.trips)) + rare)
 
     def flows(self, trips: csr_array, people: csr_array | None = None) -> Flows:

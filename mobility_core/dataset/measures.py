@@ -24,7 +24,7 @@ MEASURES = {
 
 
 def measures(people: Sequences, cells: Cells) -> dict[str, Floats]:
-    """The values of `MEASURES` but the map: one per person, per check-in or per pair in a row.
+    """Each of `MEASURES` except the map, with a value per person, check-in or transition.
 
     Distances are between the centres of cells. The radius of gyration is a person's
     root-mean-square distance from their mean position.

@@ -46,8 +46,8 @@ def own_places(checkins: CheckIns) -> Zones:
 def named_by_rows(checkins: CheckIns, frame: pd.DataFrame, options: ReadOptions) -> Zones | None:
     """The zones of a frame from `read_shapes`, if they are the file's own places, perhaps edited.
 
-    They are if a column has nearly all the places' ids, and most places are nearest to the zone of
-    their id. Another division of the same land may well be numbered alike.
+    That takes a column with nearly all the places' ids. Another zoning of the same land may use the
+    same numbers, so most places must also be nearest to the zone that has their id.
     """
     if not 0 < checkins.n_places <= 2 * len(frame) and checkins.joined_zones is None:
         return None

@@ -1,8 +1,12 @@
 """Which rows take part, and which of them are held out.
 
-A protocol is written in SQL. `filters` select from the table `located`, and `unit` counts through
-what is left. The conditions may use a row's unit as the `position` among its person's `length`
-units, and also `draw`, the person's seeded place in [0, 1), and `n_people`.
+A protocol is written in SQL. Its `filters` select rows from the table `located`. Its `unit` then
+numbers the remaining check-ins or trajectories. The `test` and `validation` conditions can use:
+
+position  the number of the row's unit among its person's, from 0
+length    how many units that person has
+draw      a seeded random number in [0, 1) for the person
+n_people  the number of people
 """
 
 from dataclasses import dataclass, replace

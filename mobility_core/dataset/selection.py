@@ -19,7 +19,7 @@ class Selection:
 
     @property
     def inside(self) -> str:
-        """SQL that is true of rows in the slice. `visits` also keeps where their moves end."""
+        """SQL for the rows in the slice. `visits` also has the later rows that they lead to."""
         if self.slice == Slice():
             return "true"
         return self.slice.condition(f"make_timestamp(({LOCAL_TIME_S} * 1e6)::BIGINT)")
@@ -31,8 +31,9 @@ class Selection:
             database.execute(_SLICE.format(inside=self.inside))
 
 
-# Every check-in is paired with the person's nearest one to a horizon later. Keeping only the best
-# timed would favour routines, and so stays. A pair is held out if either of its ends is.
+# Each check-in is paired with the person's check-in that is closest to one horizon later. All such
+# pairs are kept, since the best-timed ones come from routines and would overstate stays. A pair is
+# held out if either of its check-ins is.
 _PAIRS = """
     CREATE OR REPLACE TABLE visits AS
     WITH moments AS (

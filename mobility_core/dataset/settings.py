@@ -147,6 +147,11 @@ class DatasetSettings:
         return measures(attributes, [self.within, self.split])
 
     @property
+    def knows_people(self) -> bool:
+        """Whether rows can be grouped by person. If not, each trip counts as another person's."""
+        return self.checkins.has_people or self.checkins.weighted
+
+    @property
     def _has_histories(self) -> bool:
         checkins = self.checkins
         return checkins.has_people and checkins.has_times and not checkins.is_counts
@@ -170,9 +175,7 @@ class DatasetSettings:
         # The tiling stands for the cell options, so a chosen size and a typed one are equal.
         laid_out = [repr(self.tiling), repr(self.selection), self.time_bins, self.split]
         laid_out += [self.within, self.cost, _file_digest(Path(self.costs)) if self.costs else None]
-        answers = [self.cost_table, self.cost_decimal, self.cost_origins, self.cost_lookup]
-        if any(answers):  # Only then, so that earlier fits keep their keys.
-            laid_out += answers
+        laid_out += [self.cost_table, self.cost_decimal, self.cost_origins, self.cost_lookup]
         return digest([VERSION, self.checkins.fingerprint, laid_out, self.protocol, self.seed])
 
     @cached_property

@@ -30,7 +30,7 @@ def suggest_cell_km(checkins: CheckIns) -> float:
     bounds = checkins.bounds  # which leave out a city file's few far points
     near = bounds.holds(lat, lon)
     lat, lon = (lat[near], lon[near]) if near.any() else (lat, lon)
-    # Measured from the median meridian, so that the 180th cannot split the bulk.
+    # Measured from the median meridian, so that the antimeridian cannot split the data.
     turn = (lon - np.median(lon) + 180) % 360 - 180
     (south, north), (west, east) = np.quantile([lat, turn], [0.005, 0.995], axis=1).T
     finest_km = Bounds(south, west, north, east).extent_km / 100

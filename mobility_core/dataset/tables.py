@@ -62,7 +62,7 @@ def build(
         held_out = f"WHEN {protocol.test} THEN {Part.TEST} WHEN {validation} THEN {Part.VALIDATION}"
         return f"(CASE {held_out} ELSE {Part.TRAIN} END)::TINYINT"
 
-    # A table of counts says of every zone how many went there, if only by leaving it out.
+    # In a table of counts, a zone with no rows had zero trips, so every listed zone is a cell.
     is_listed = by_id and checkins.zones and checkins.is_counts
     listed = len(tiling.zone_ids) if is_listed and isinstance(tiling, Zones) else 0
     # `located` is in order, so these windows stream: nothing has to be sorted.
@@ -177,7 +177,8 @@ def _filter(
 def _draw_trips(database: duckdb.DuckDBPyConnection, seed: int, unit: str) -> None:
     """Give each trip a draw of its own, or that of the zone or region where it starts.
 
-    A saved model is tested on the rows that it was denied, so a seed's draws must never change.
+    A saved model is later tested on the rows that were held out, so a seed's draws must never
+    change.
     """
     random = np.random.default_rng(seed)
     if unit == "trips":

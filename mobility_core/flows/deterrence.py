@@ -32,7 +32,7 @@ class Curve(NamedTuple):
         return -self.gamma * np.log(costs) - self.beta * costs
 
     def ease(self, costs: Floats) -> Floats:
-        """The curve, up to a factor for each row. It is 0 for stays, and where there is no path."""
+        """Friction factors, scaled to at most 1 in each row. Stays and pairs with no path get 0."""
         is_move = _is_move(costs)
         logs = np.where(is_move, self.log(np.where(is_move, costs, 1)), -1e300)
         return np.exp(logs - logs.max(axis=-1, keepdims=True)) * is_move
@@ -92,15 +92,15 @@ def _fitted(form: str, moves: Floats, costs: Floats) -> Curve:
         """The negative log-likelihood of a move, and its gradient."""
         ease = np.exp(-np.tensordot(weights, terms, 1).clip(max=200)) * is_move
         law = _gravity(ease, moves, pull)
-        surprise = -moves.flat[travelled] @ np.log(law.flat[travelled].clip(1e-300))
-        return surprise / total, np.tensordot(terms, moves - law) / total
+        nll = -moves.flat[travelled] @ np.log(law.flat[travelled].clip(1e-300))
+        return nll / total, np.tensordot(terms, moves - law) / total
 
     gamma, beta = minimize(loss, [0.5, 0.5], jac=True, bounds=FORMS[form], tol=1e-8).x
     return Curve(form, float(gamma), float(beta / mean), np.nan)
 
 
 def _gravity(ease: Floats, moves: Floats, pull: Floats) -> Floats:
-    """`ease`, balanced to the totals of `moves`. It updates `pull`, to start from the next time."""
+    """`ease`, balanced to the totals of `moves`. `pull` is updated as the next warm start."""
     a, b = balancing_factors(ease * pull, moves.sum(axis=1), moves.sum(axis=0), 1e-6, 100)
     law = a[:, None] * ease * (pull * b)
     pull[:] = (pull * b / (pull * b).max(initial=1e-300)).clip(1e-30)

@@ -10,7 +10,7 @@ from mobility_core.space.cells import Cells
 
 
 class Pairs(NamedTuple):
-    """A row per travelled pair, in order. `robust` is `trips`, made to rest on no one person."""
+    """A row per travelled pair, in order. `robust` is `trips` after `robust_trips`."""
 
     origin: Ints
     destination: Ints

@@ -1,4 +1,4 @@
-"""What may be known of counted trips: common pairs, and the totals of all the others.
+"""Disclosure control for counted trips: keep the common pairs, and only totals for the others.
 
 A pair of cells is common if enough people travelled it, and rare otherwise. The trips on rare pairs
 are kept only as totals, which `smoothing` spreads over the rare pairs again.
@@ -18,7 +18,9 @@ from mobility_core.flows.pairs import Pairs
 from mobility_core.flows.trimming import WELL_OBSERVED, numbered
 from mobility_core.space.cells import Cells
 
-LEEWAY = 0.009  # the share by which a well-observed total may be off, to hide its rare part
+TOTAL_TOLERANCE = (
+    0.009  # the share by which a well-observed total may be off, to hide its rare part
+)
 OWN_STAYS = 0.75  # the weight of a place's own rare stays, against those usual for its size
 
 
@@ -32,7 +34,7 @@ def hosts(cells: Cells, visitors: Ints) -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class ProtectedCounts:
-    """It is all that a saved model keeps of who went where. Only hosts have totals above zero."""
+    """All that a saved model keeps of who went where. Only `hosts` have totals above zero."""
 
     origin: Ints  # of each common pair, as are the next four
     destination: Ints
@@ -70,10 +72,12 @@ class ProtectedCounts:
 
             rare, rare_people = total(robust * ~common), total(people * ~common)
             n_rare = np.maximum(sum_by(regions, is_host)[regions] - total(common), rare > 0)
-            leeway = np.where(total(people) < WELL_OBSERVED, np.inf, LEEWAY * total(robust))
+            tolerance = np.where(
+                total(people) < WELL_OBSERVED, np.inf, TOTAL_TOLERANCE * total(robust)
+            )
             for region in np.unique(regions[rare > 0]):
                 at = is_host & (regions == region)
-                rare[at] = _pooled(rare[at], rare_people[at], n_rare[at], leeway[at])
+                rare[at] = _pooled(rare[at], rare_people[at], n_rare[at], tolerance[at])
             return rare
 
         # The rare stays are shared among the places that can have them, by their rare trips.
@@ -82,7 +86,7 @@ class ProtectedCounts:
         most_stays[origin[common & ~moved]] = 0
         stays = most_stays * min(robust[~common & ~moved].sum() / max(most_stays.sum(), 1e-9), 1)
 
-        if has_people:  # None counts for more than a typical person, so a place's own can help.
+        if has_people:  # Contributions are bounded, so a place's own rare stays are safe to use.
             own = sum_by(host[origin], robust * (~common & ~moved), n)
             stays = np.minimum(OWN_STAYS * own + (1 - OWN_STAYS) * stays, most_stays)
 
@@ -121,8 +125,8 @@ class ProtectedCounts:
     def steadied(self, chances: Floats) -> Floats:
         """A model's moves on each common pair, from its `chances` of them given a move.
 
-        A model learns from heavy travellers as they are. So each chance is moved towards the robust
-        count, by as much as such people moved the raw one.
+        A model is fitted to the raw counts, heavy travellers included. So each chance is moved
+        towards the robust share, by at most the difference between the raw and robust shares.
         """
         moves = (self.departures - self.stays)[self.origin]
         counted = self.trips / moves.clip(1e-9)
@@ -134,18 +138,19 @@ class ProtectedCounts:
         return sum_by(end, self.trips, len(self.rare_stays))
 
 
-def _pooled(trips: Floats, people: Floats, n_pairs: Floats, leeway: Floats) -> Floats:
-    """Places' rare `trips`, with those of few `people` shared evenly among all such places' pairs.
+def _pooled(trips: Floats, people: Floats, n_pairs: Floats, tolerance: Floats) -> Floats:
+    """Each place's rare `trips`, after pooling the places where few `people` made them.
 
-    No place gains or loses more than its `leeway`. A pool of too few people could be had by
-    subtraction, so the busiest other place then joins it.
+    The pooled trips are shared out by each place's number of rare pairs, and no place gains or
+    loses more than its `tolerance`. If the whole pool has too few people, subtraction from the
+    grand total would reveal it, so the busiest other place joins it (secondary suppression).
     """
     few = people < WELL_OBSERVED
     most = np.where(few, (WELL_OBSERVED - 1) * trips.sum() / people.sum(), np.inf)
     if people[few].sum() < WELL_OBSERVED:
         few[np.argmax(trips * ~few)] = True
-    low = np.where(few, trips - leeway, trips).clip(0)
-    high = np.where(few, np.minimum(trips + leeway, most), 0).clip(trips)
+    low = np.where(few, trips - tolerance, trips).clip(0)
+    high = np.where(few, np.minimum(trips + tolerance, most), 0).clip(trips)
 
     def excess(per_pair: float) -> float:
         return ((per_pair * n_pairs).clip(low, high) - trips).sum()

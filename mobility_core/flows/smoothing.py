@@ -8,7 +8,7 @@ from scipy.sparse import csr_array, diags_array
 from mobility_core.arrays import Floats, Ints
 from mobility_core.flows.balancing import balanced, balancing_factors, match_mean
 from mobility_core.flows.flows import runs
-from mobility_core.flows.protection import LEEWAY, ProtectedCounts
+from mobility_core.flows.protection import TOTAL_TOLERANCE, ProtectedCounts
 from mobility_core.flows.thinning import stacked
 from mobility_core.flows.trimming import WELL_OBSERVED
 from mobility_core.space.cells import Cells
@@ -49,26 +49,28 @@ def smoothed_moves(
         excess = a[rows] * law.data * b[law.indices] / counts.most_rare
         if excess.max(initial=0) < 1.2:
             break
-        law.data /= excess.clip(1) ** 2  # twice over, since balancing gives about half back
+        law.data /= excess.clip(1) ** 2  # squared, since balancing undoes about half of it
     moves = balanced(law, departures, arrivals)
     stranded = np.where(moves.sum(axis=1) > 0, 0, departures)  # they have no rare pair to go on
     return csr_array(moves + diags_array(stranded))
 
 
-def within_leeway(rare: csr_array, counts: ProtectedCounts, places: Ints) -> csr_array:
-    """The `rare` stays and moves, scaled until each place's totals are within their leeway.
+def within_tolerance(rare: csr_array, counts: ProtectedCounts, places: Ints) -> csr_array:
+    """The `rare` stays and moves, scaled until each place's totals are within tolerance.
 
-    Where few pairs are rare, no table may have the pooled totals exactly. Balancing then leaves all
-    the error in the arrivals, and a small place can have too much of it.
+    Where few pairs are rare, there may be no table with exactly the pooled totals. Balancing then
+    leaves all the error in the arrivals, which can put a small place outside its tolerance.
     """
     ends = [(counts.rare_arrivals, counts.arrivals), (counts.rare_departures, counts.departures)]
     for _ in range(200):
         before = rare
         for axis, (moves, total) in enumerate(ends):
             aim, now = (moves + counts.rare_stays)[places], rare.sum(axis=axis).clip(1e-100)
-            leeway = np.where(total < WELL_OBSERVED, WELL_OBSERVED, LEEWAY * total)[places]
+            tolerance = np.where(total < WELL_OBSERVED, WELL_OBSERVED, TOTAL_TOLERANCE * total)[
+                places
+            ]
             rare = csr_array(
-                rare * np.expand_dims(now.clip(aim - leeway, aim + leeway) / now, axis)
+                rare * np.expand_dims(now.clip(aim - tolerance, aim + tolerance) / now, axis)
             )
         if abs(rare - before).sum() < 1e-3:
             break

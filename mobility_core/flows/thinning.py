@@ -9,7 +9,7 @@ from mobility_core.arrays import Floats
 
 
 def thinned(trips: csr_array, faintest: Floats | float, first_row: int = 0) -> csr_array:
-    """The same row totals, with the moves of under `faintest` trips gathered on a sample of them.
+    """Replace the pairs with under `faintest` trips by a sample of them, keeping row totals.
 
     The sample is systematic, and in proportion to the trips, so that arrivals and trip lengths
     have no bias. `trips` may be a block of a larger table, which starts at `first_row`.

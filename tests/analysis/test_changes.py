@@ -11,7 +11,7 @@ from mobility_core import analysis
 from mobility_core.analysis.changes import find_changes
 from mobility_core.space.cells import Cells
 from mobility_core.space.grids import BoxGrid
-from tests.making import checkins, quick_fit
+from tests.making import checkins
 
 MORNING, EVENING = 7, 18  # UTC, an hour behind the local time
 
@@ -99,6 +99,6 @@ def test_from_a_source_the_shares_are_of_its_moves():
 
 def test_a_slice_does_not_differ_from_itself_and_may_come_with_its_model(town):
     morning = replace(town, slice="6-10h")
-    table = analysis.contrast((quick_fit("markov", morning), morning), morning)
+    table = analysis.contrast(morning, morning)
     assert (table["ratio"] == 1).all()
     assert not table["changed"].any()

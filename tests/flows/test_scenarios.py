@@ -255,7 +255,7 @@ def test_costs_called_km_are_still_the_users_own(commutes, tmp_path):
 @pytest.mark.parametrize(
     ("scenario", "message"),
     [
-        (Scenario().add("Z999", jobs=1), "No zone has the id 'Z999'"),
+        (Scenario().add("Z999", jobs=1), "No zone has the id or name 'Z999'"),
         (Scenario().add("Z001", jobs=1e7), "Z001 cannot draw"),
         (Scenario().add("Z001", homes=-1e6), "fewer homes or jobs"),
         (Scenario().new_zone("Z001", 38.75, -9.25), "already a zone"),

@@ -9,15 +9,13 @@ import mobility_core as mc
 from mobility_core import analysis
 from mobility_core.dataset.measures import overlap, overlap_of_halves
 from mobility_core.exports import shareable
-from mobility_core.exports.simulated import shareable_people
 from mobility_core.models.simulator.noise import noise_for
-from mobility_core.progress import silent
 from tests.making import checkins, hourly
 from tests.simulation.conftest import HOMES
 
 
 def test_a_home_depends_on_neither_the_days_nor_the_number_of_people(simulator):
-    short, long = (shareable_people(simulator, *n, 0, False, silent) for n in ((80, 1), (40, 9)))
+    short, long = (analysis.simulate(simulator, *n) for n in ((80, 1), (40, 9)))
     assert (short.homes[:40] == long.homes).all()
 
 

@@ -12,11 +12,10 @@ from scipy.stats import chisquare
 import mobility_core as mc
 from mobility_core import analysis
 from mobility_core.analysis.simulation import is_simulated
+from mobility_core.analysis.stand_ins import StandIns
 from mobility_core.cli import main
-from mobility_core.exports.simulated import StandIns, shareable_people
 from mobility_core.models.simulator.memory import Memory
 from mobility_core.models.simulator.traits import N_TRAITS
-from mobility_core.progress import silent
 from tests.making import checkins, hourly, quick_fit
 from tests.simulation.conftest import HIDEOUT, HOMES, WORK
 
@@ -72,12 +71,12 @@ def test_draws_follow_the_chances_that_the_model_states(town):
 
 
 def test_a_place_that_one_person_visits_is_shared_only_on_request(simulator, place):
-    shown = [shareable_people(simulator, 600, 2, 0, each, silent) for each in (False, True)]
+    shown = [analysis.simulate(simulator, 600, 2, **asked) for asked in ({}, {"everything": True})]
     assert [place[HIDEOUT] in each.people.cell for each in shown] == [False, True]
     assert shown[0].to_frame()["user"].nunique() == 600
 
 
-def test_a_rare_place_moves_next_door_and_a_remote_one_is_left_out(simulation):
+def test_a_rare_place_moves_next_door_and_a_remote_one_is_left_out():
     crowd = {f"p{n}": hourly(0, 2) for n in range(6)}
     domain = mc.Dataset(checkins(**crowd, odd=[(0, 1), (9, 50)]), cell_km=1).domain
     first, rare, second, remote = domain.cells.lon.argsort()
@@ -85,13 +84,13 @@ def test_a_rare_place_moves_next_door_and_a_remote_one_is_left_out(simulation):
     people = mc.Sequences(
         np.arange(100).astype(str), person, visits, 1.0 * person, 0 * person, person >= 0
     )
-    drawn = replace(simulation, domain=domain, people=people, homes=np.full(100, rare))
-    moved = StandIns(domain, domain.cell_counts.visitors).apply(drawn, 0)
-    _, once, again = moved.people.cell.reshape(100, 3).T
+    stand_ins = StandIns(domain, domain.cell_counts.visitors)
+    moved, homes = stand_ins.moved(people, np.full(100, rare), 0)
+    _, once, again = moved.cell.reshape(100, 3).T
     assert (once == again).all()
-    assert (once == moved.homes).all()
+    assert (once == homes).all()
     assert set(once) == {first, second}
-    assert moved.notes[-1].startswith("300 of 400 check-ins")
+    assert stand_ins.notes(people)[0].startswith("300 of 400 check-ins")
 
 
 def like_the_town(town_file, change, **options):

@@ -83,7 +83,7 @@ def border_costs(
 
 
 def _smoothed(log_km: Floats, log_cost: Floats, trips: Floats) -> Floats:
-    """Thin rings lean on a parabola, and the curve never rises, or noise would widen borders."""
+    """Shrink sparse rings towards a parabola, and make the curve fall: noise widens borders."""
     if len(log_km) > 3:
         trend = np.polyval(np.polyfit(log_km, log_cost, 2, w=np.sqrt(trips)), log_km)
         log_cost = trend + (log_cost - trend) * trips / (trips + 10 * WELL_TRAVELLED)

@@ -98,7 +98,7 @@ class Nodes:
         return shapely.simplify([_union(each) for each in parts], 0)
 
     def _voronoi(self, labels: Ints) -> Shapes:
-        """Within a round box, which says little of where the outermost cells are."""
+        """Clipped to a box with rounded coordinates, which hides where the outermost cells are."""
         corners = shapely.get_coordinates(self.domain.cells.shapes)
         xy = self._plane.project(corners)
         step = 2 ** np.ceil(np.log2(max(np.ptp(xy, axis=0).max() / 32, 0.01)))

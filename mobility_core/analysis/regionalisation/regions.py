@@ -141,7 +141,7 @@ class Regions:
 
     @cached_property
     def _cut_down(self) -> "Regions":
-        """The same regions. The moves within each, and those out of it, are cut down apart."""
+        """The same regions, with their internal and outgoing moves winsorized separately."""
         moves = self._moves
         start, end = self.of_cell[moves.origin], self.of_cell[moves.destination]
         count = cut_down(self.data, 2 * start + (start == end), moves.person, moves.count)

@@ -34,7 +34,7 @@ ABOUT_AS_WELL = 0.01  # in CPC, for a curve to count in a forecast's range
 class Baseline:
     """Today's flows. Keep it to try several scenarios.
 
-    A forecast uses nothing else that could single people out, so it may be shared if they may.
+    A forecast uses no other personal data, so it is safe to share if these flows are.
     """
 
     domain: Domain
@@ -51,7 +51,9 @@ class Baseline:
     def of(
         cls, source: Dataset | Model, interval: int | None = None, everything: bool = False
     ) -> Self:
-        """The counted flows. A model holds them only as protected, so it estimates `everything`."""
+        """The counted flows. A model stores only protected counts, so for `everything` its own
+        estimate is used instead.
+        """
         domain = source.domain
         curves = domain.curves if interval is None else ()
         if isinstance(source, Dataset):

@@ -38,14 +38,14 @@ class Closures:
 
     def applied(self, trips: csr_array) -> csr_array:
         """`trips` between the network's places, with the displaced ones in their new columns."""
-        if not (shut := self.shares[0]).any():
+        if not (displaced := self.shares[0]).any():
             return trips
-        lost, kept = csr_array(trips * shut), csr_array(trips * (1 - shut))
-        nearby = self._substitutes(shut > 0, kept.sum(axis=0))
+        lost, kept = csr_array(trips * displaced), csr_array(trips * (1 - displaced))
+        nearby = self._substitutes(displaced > 0, kept.sum(axis=0))
         if self.simulator:
             return kept + lost @ self._by_habit(self.simulator, nearby)
         unmade = self.unmade(trips)
-        lost, in_proportion = csr_array(lost - unmade), np.zeros(len(shut))
+        lost, in_proportion = csr_array(lost - unmade), np.zeros(len(displaced))
         if self.network.domain.cells.has_areas:
             left = kept.sum(axis=1)
             np.divide(lost.sum(axis=1), left, out=in_proportion, where=left > 0)
@@ -64,25 +64,25 @@ class Closures:
 
     def unmade(self, trips: csr_array) -> csr_array:
         """Those of `trips` that become stays. People with habits go to their own homes instead."""
-        shut, stay_home = self.shares
-        can_stay = (shut < 1) & (self.simulator is None)
-        return csr_array(trips * (shut * stay_home) * can_stay[:, None])
+        displaced, stay_home = self.shares
+        can_stay = (displaced < 1) & (self.simulator is None)
+        return csr_array(trips * (displaced * stay_home) * can_stay[:, None])
 
     @cached_property
     def shares(self) -> tuple[Floats, Floats]:
-        """For each place: the share of its visits that are shut out, and how many stay home."""
-        shut, unmade = np.zeros((2, len(self.network)))
+        """For each place: the share of its visits displaced, and of those who then stay home."""
+        displaced, unmade = np.zeros((2, len(self.network)))
         for change in dict.fromkeys(self.network.scenario.of_kind(Closure)):
             if isinstance(change, CategoryClosure):
                 share = self._share_of(change.zone)
             else:
                 share = self.network.every == self.network.position(change.zone)
-            share = np.minimum(share, 1 - shut)
-            shut, unmade = shut + share, unmade + share * change.stay_home
-        return shut, unmade / shut.clip(1e-300)
+            share = np.minimum(share, 1 - displaced)
+            displaced, unmade = displaced + share, unmade + share * change.stay_home
+        return displaced, unmade / displaced.clip(1e-300)
 
     def time_shares(self, draws: int) -> pd.DataFrame:
-        """Of the real people if they are at hand. Nobody is shut out of their own home's place."""
+        """Of the real people, given their data. Nobody is displaced from where they live."""
         if not self.simulator:
             raise InputError("Time shares after a closure need people with habits.")
         source = self.data or memoized(_sample, self.simulator)
@@ -90,13 +90,15 @@ class Closures:
             people, homes = source.people, source.homes
         else:
             people, homes = source.sequences, homes_of(source.sequences)
-        (shut, stay_home), random = self.shares, np.random.default_rng(0)
+        (displaced, stay_home), random = self.shares, np.random.default_rng(0)
         place, home = self._place_of[people.cell], homes[people.person]
-        is_shut = random.random(len(people)) < shut[place]
+        is_displaced = random.random(len(people)) < displaced[place]
         if self.data and people.category is not None:
             names = [each.zone for each in self.network.scenario.of_kind(CategoryClosure)]
-            is_shut = (shut[place] == 1) | np.isin(people.category, _numbers(self.data, names))
-        rows, cell = np.flatnonzero(is_shut & (people.cell != home)), people.cell.copy()
+            is_displaced = (displaced[place] == 1) | np.isin(
+                people.category, _numbers(self.data, names)
+            )
+        rows, cell = np.flatnonzero(is_displaced & (people.cell != home)), people.cell.copy()
         for some in np.array_split(rows, len(rows) // MOST_VISITS + 1):
             chosen = random.multinomial(1, self._chances(self.simulator, people, some)).argmax(1)
             stays = random.random(len(some)) < stay_home[place[some]]
@@ -110,20 +112,24 @@ class Closures:
         return eye_array(len(trips), format="csr")[lost].T @ shares
 
     def _by_habit(self, simulator: Model, nearby: csr_array) -> csr_array:
-        """Like `nearby`, which is kept for the places that no simulated person goes to."""
-        sample, (shut, stay_home) = memoized(_sample, simulator), self.shares
+        """Substitutes as simulated people choose them, or `nearby` for places that none visits."""
+        sample, (displaced, stay_home) = memoized(_sample, simulator), self.shares
         people = sample.people
         place, random = self._place_of[people.cell], np.random.default_rng(0)
-        rows = random.permutation(np.flatnonzero(random.random(len(people)) < shut[place]))
+        rows = random.permutation(np.flatnonzero(random.random(len(people)) < displaced[place]))
         rows = rows[:MOST_VISITS]
         person, home = people.person[rows], sample.homes[people.person[rows]]
-        staying = stay_home[place[rows]] * (shut[self._place_of[home]] < 1)
+        staying = stay_home[place[rows]] * (displaced[self._place_of[home]] < 1)
         chances = self._chances(simulator, people, rows) * (1 - staying[:, None])
         chances[np.arange(len(rows)), home] += staying
-        # A made-up regular has made-up habits, which must not decide the answer.
+        # One simulated regular's random habits must not decide the answer.
         weight = 1 / np.bincount(person)[person].clip(MOST_PER_PERSON)
-        visits = csr_array((weight, (place[rows], np.arange(len(rows)))), (len(shut), len(rows)))
-        chosen = visits @ csr_array(chances) @ eye_array(len(shut), format="csr")[self._place_of]
+        visits = csr_array(
+            (weight, (place[rows], np.arange(len(rows)))), (len(displaced), len(rows))
+        )
+        chosen = (
+            visits @ csr_array(chances) @ eye_array(len(displaced), format="csr")[self._place_of]
+        )
         chosen += nearby * (visits.sum(axis=1) == 0)[:, None]
         return csr_array(chosen / chosen.sum(axis=1).clip(1e-300)[:, None])
 
@@ -135,7 +141,7 @@ class Closures:
         return chances / chances.sum(axis=1, keepdims=True)
 
     def _share_of(self, category: str) -> Floats:
-        """Of each place's visits. Unless all may be shown, those of few people share one figure."""
+        """The category's share of each place's visits. When protected, thin places are pooled."""
         if not self.data:
             raise InputError("A saved model does not know the categories. Start from the data.")
         numbers = _numbers(self.data, [category])
@@ -158,7 +164,8 @@ class Closures:
 
 def _sample(model: Model) -> Simulation:
     days = min(real_days(model), MOST_DAYS)
-    return simulate(model, max(round(CHECKINS / checkins_per_person(model, days)), 100), days)
+    people = max(round(CHECKINS / checkins_per_person(model, days)), 100)
+    return simulate(model, people, days, everything=True)
 
 
 def _numbers(data: Dataset, names: list[str]) -> list[int]:

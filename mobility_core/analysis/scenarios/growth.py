@@ -22,8 +22,8 @@ NEIGHBOURS = 40
 RANGE = 0.8  # over which affinities are alike, in the median distance to the neighbours
 SIZE_WEIGHT = 0.05  # what a difference in log size adds to that distance
 SHARED = 3  # the variance of what all the neighbours have in common, against 1 for what is local
-NUGGET, SAMPLING_NOISE = 0.04, 5  # the variance of a neighbour's own, and at one trip to a pair
-LEAST_ROOT = 0.05  # of an affinity
+NUGGET, SAMPLING_NOISE = 0.04, 5  # a neighbour's own variance, and that at one trip a pair
+LEAST_ROOT = 0.05  # the smallest square root of an affinity
 COPIED = 0.25  # the share of the new trips that go just where the neighbours' do
 
 

@@ -1,6 +1,7 @@
 """The places of a scenario, old and new, and the costs between them, today and in the future."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -9,18 +10,22 @@ import pandas as pd
 
 from mobility_core.analysis.scenarios.changes import (
     Addition,
+    CategoryClosure,
+    Change,
     CostChange,
     CostMatrix,
     NewZone,
     ZoneChange,
 )
 from mobility_core.analysis.scenarios.scenario import Scenario
+from mobility_core.analysis.search import exact_match
 from mobility_core.arrays import Bools, Floats, Ints, sum_by
 from mobility_core.dataset import Domain
 from mobility_core.dataset.costs import future_costs
 from mobility_core.dataset.flows import FEW
 from mobility_core.errors import InputError
 from mobility_core.flows.smoothing import SHORTEST_KM
+from mobility_core.space.cells import Cells
 from mobility_core.space.costs import CostRings
 from mobility_core.space.sphere import chord_to_km, distance_km, unit_vectors
 
@@ -36,7 +41,8 @@ class Network:
     """
 
     def __init__(self, domain: Domain, listed: pd.DataFrame, scenario: Scenario) -> None:
-        cells, self.domain, self.scenario = domain.cells, domain, scenario
+        cells, self.domain = domain.cells, domain
+        self.scenario = scenario = _with_ids(scenario, cells)
         self.has_own_costs = isinstance(domain.rings, CostRings)
         self.has_new_costs = bool(scenario.of_kind(CostChange) or scenario.of_kind(CostMatrix))
         self.holds_arrivals = not (scenario.free_arrivals or domain.cell_counts.has_people)
@@ -74,7 +80,7 @@ class Network:
         if zone in self.domain.cells.ids:
             name = self.domain.cells.to_frame().set_index("cell")["place"][zone]
             raise InputError(f"{name} was visited by {FEW}, so it counts as part of another place.")
-        raise InputError(f"No zone has the id '{zone}'. They look like '{self.ids[0]}'.")
+        raise InputError(f"No zone has the id or name '{zone}'. Ids look like '{self.ids[0]}'.")
 
     def is_named_by(self, kind: type[ZoneChange]) -> Bools:
         """The places to which the scenario makes that kind of change."""
@@ -91,7 +97,7 @@ class Network:
                 values = cells.attributes[column].astype("str").str.removesuffix(".0")
                 found = cells.ids[(values == value).to_numpy()].tolist()
             if not found:
-                raise InputError(f"No zone is '{name}'. Give an id, or column=value.")
+                raise InputError(f"No zone is '{name}'. Give an id, a name, or column=value.")
             is_in |= self.ids.isin(found)
         return is_in
 
@@ -154,9 +160,28 @@ class Network:
 
     @cached_property
     def _least(self) -> Floats:
-        """A new zone is no nearer to any than half the way from its host to the next zone."""
+        """Each place's minimum cost. For a new zone, it is half that from its host to the next."""
         least = np.full(len(self), SHORTEST_KM if not self.has_own_costs else 0.0)
         for place in np.flatnonzero(self.places.index < 0):
             costs = self.domain.cost(self.host[place], self.host)
             least[place] = min(costs[(costs > 0) & np.isfinite(costs)], default=1) / 2
         return least
+
+
+def _with_ids(scenario: Scenario, cells: Cells) -> Scenario:
+    """The scenario with an id in place of each zone's name. A new zone's name is its id."""
+    new = {each.zone for each in scenario.of_kind(NewZone)}
+
+    def id_of(zone: str) -> str:
+        cell = None if zone in new else exact_match(cells, zone)
+        return zone if cell is None else cells.ids[cell]
+
+    def resolved(change: Change) -> Change:
+        if isinstance(change, CostChange):
+            first, second = ([*map(id_of, area)] for area in (change.first, change.second))
+            return replace(change, first=first, second=second)
+        if isinstance(change, CostMatrix | CategoryClosure):
+            return change
+        return replace(change, zone=id_of(change.zone))
+
+    return replace(scenario, changes=tuple(map(resolved, scenario.changes)))

@@ -1,4 +1,4 @@
-"""A scenario: what is built, closed or made quicker. It names zones by their ids."""
+"""A scenario: what is built, closed or made quicker."""
 
 import json
 import os
@@ -22,7 +22,7 @@ class Scenario:
     """Changes to try with `forecast`. Each method returns a new scenario with one change more.
 
     A home sends one trip and a job draws one, as in a table of commuters. For other trips, give
-    the numbers of trips that start and end there. A zone is given by its id, as text.
+    the numbers of trips that start and end there. A zone is given by its id or name, as text.
 
     Attributes:
         free_arrivals: Whether costs may change how many trips a zone draws. For trips with no ids
@@ -75,7 +75,7 @@ class Scenario:
     def scale_costs(self, first: Iterable[str], second: Iterable[str], factor: float) -> Self:
         """Multiply the costs between two areas, both ways: 0.7 is 30% quicker.
 
-        An area is a list of zones' ids, in which "column=value" stands for all such zones. An
+        An area is a list of zones, in which "column=value" stands for all such zones. An
         empty list is everywhere.
         """
         return self._with(kinds.CostChange(_area(first), _area(second), _number(factor)))
@@ -156,7 +156,7 @@ def _zone_id(zone: object) -> str:
     if not isinstance(zone, str):
         raise InputError(
             f"Give a zone's id as text, not as {zone}. If that is the id, write '{zone}'. If it is "
-            f"a cell's number, as from find_cell, write model.domain.cells.ids[{zone}]."
+            "the number of a row, give that row's `cell` or `place`."
         )
     return str(zone)
 

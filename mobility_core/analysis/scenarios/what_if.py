@@ -1,4 +1,4 @@
-"""Closures and changes of pull or cost, by cell number, as a table of all the cells."""
+"""Closures and changes of pull or cost, as a table of all the cells."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -8,6 +8,7 @@ import pandas as pd
 from mobility_core.analysis.behind import check_fitted_on
 from mobility_core.analysis.scenarios.baseline import Baseline
 from mobility_core.analysis.scenarios.scenario import Scenario
+from mobility_core.analysis.search import Place, cell_of
 from mobility_core.analysis.simulation import check_data
 from mobility_core.dataset import Dataset
 from mobility_core.dataset.declarations import declare
@@ -16,25 +17,28 @@ from mobility_core.models import Model
 
 def what_if(
     model: Model,
-    desirability: Mapping[int, float] | None = None,
+    desirability: Mapping[Place, float] | None = None,
     distance_cost: float = 1.0,
-    interval: int | None = None,
+    interval: str | int | None = None,
 ) -> pd.DataFrame:
     """The cells, with the model's arrivals `before` and `after`, the `change` and the `ratio`.
 
-    `desirability` multiplies the pull of some cells, and 0 closes one. With a `distance_cost` of 2,
-    every move costs what one twice as long does today. A `Scenario` can do this and more.
+    `desirability` multiplies the pull of some places, so {"Paris": 0} closes Paris. With a
+    `distance_cost` of 2, every move costs what one twice as long does today. `interval` is as in
+    `departures_from`. A `Scenario` can do this and more.
     """
-    plan, ids = Scenario(free_arrivals=True), model.domain.cells.ids
-    for cell, factor in (desirability or {}).items():
-        plan = plan.scale_pull(ids[cell], factor) if factor else plan.close(ids[cell])
+    plan, cells = Scenario(free_arrivals=True), model.domain.cells
+    interval = model.domain.interval_of(interval)
+    for place, factor in (desirability or {}).items():
+        zone = cells.ids[cell_of(cells, place)]
+        plan = plan.scale_pull(zone, factor) if factor else plan.close(zone)
     if distance_cost != 1:
         plan = plan.scale_costs([], [], distance_cost)
     return _table(Baseline.of(model, interval, everything=True), plan, interval)
 
 
 def what_if_people(
-    model: Model, data: Dataset, closed: Iterable[int] = (), categories: Iterable[str] = ()
+    model: Model, data: Dataset, closed: Iterable[Place] = (), categories: Iterable[str] = ()
 ) -> pd.DataFrame:
     """Like `what_if`, where a `simulator` fitted on `data` says where the displaced visits go.
 
@@ -43,9 +47,9 @@ def what_if_people(
     model.domain.check_places(data.cells)
     check_data(data)
     plan = Scenario(habits=True)
-    for cell in closed:
-        plan = plan.close(data.cells.ids[cell])
-    for name in categories:
+    for place in [closed] if isinstance(closed, str) else closed:
+        plan = plan.close(data.cells.ids[cell_of(data.cells, place)])
+    for name in [categories] if isinstance(categories, str) else categories:
         plan = plan.close_category(name)
     return _table(replace(Baseline.of(data, everything=True), simulator=model), plan, None)
 
@@ -58,7 +62,7 @@ def _table(today: Baseline, plan: Scenario, interval: int | None) -> pd.DataFram
         return table.join(zones[["before", "after", "change"]]).assign(ratio=ratio)
 
     def shared(data: Dataset) -> pd.DataFrame:
-        """From the protected flows, in which a cell of few visitors is part of another."""
+        """The same from the protected flows, which merge each rarely visited cell into another."""
         check_fitted_on(today.domain, data)
         safe = replace(Baseline.of(data, interval), simulator=today.simulator)
         hidden = set(data.cells.ids.difference(safe.flows.places["cell"]))
