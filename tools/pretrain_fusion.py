@@ -17,6 +17,7 @@ from mobility_core.models.fusion.evidence import RING_EDGES, Reader, Surrounding
 from mobility_core.models.fusion.fusion import Fusion
 from mobility_core.models.fusion.network import N_TRAITS, Network
 from mobility_core.models.fusion.training import STARTING_WEIGHTS, examples, optimise
+from mobility_core.models.weights import weights_of
 from tools.simulation.records import checking_in, tracked
 from tools.simulation.region import Region, shares
 from tools.simulation.vehicles import for_hire
@@ -84,7 +85,7 @@ def pretrain(datasets: list[mc.Dataset], random: Generator) -> Network:
 
 
 def main() -> None:
-    weights = pretrain(simulate(np.random.default_rng(0)), np.random.default_rng(0)).weights()
+    weights = weights_of(pretrain(simulate(np.random.default_rng(0)), np.random.default_rng(0)))
     shared = {name: each for name, each in weights.items() if not name.startswith("traits.")}
     np.savez_compressed(STARTING_WEIGHTS, allow_pickle=False, **shared)
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Mapping
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
@@ -88,7 +89,7 @@ def _learned(model: Model) -> dict[str, Any]:
     """By label in the archive. Each entry of a dict has its own."""
     labelled: dict[str, Any] = {}
     for name, learned in model.learned().items():
-        if isinstance(learned, dict):
+        if isinstance(learned, Mapping):
             labelled |= {f"{name}/{key}": array for key, array in learned.items()}
         else:
             labelled[name] = learned
@@ -169,13 +170,14 @@ def load_model(path: str | os.PathLike[str]) -> Model:
 
 
 def _restore(header: dict[str, Any], arrays: dict[str, Any]) -> Model:
+    header = migrations.HEADER_DEFAULTS | header
     name = header["model"]
-    if header.get("own") and name not in OWN_CLASSES:
+    if header["own"] and name not in OWN_CLASSES:
         raise UndefinedClassError(
             f"This model's class, {name}, is not built in, and a model's file holds no code. "
             "Define or import the class first."
         )
-    entry = own_entry(OWN_CLASSES[name]) if header.get("own") else lookup(name)
+    entry = own_entry(OWN_CLASSES[name]) if header["own"] else lookup(name)
     model = entry.create(**header["settings"])
     tiling = TILINGS[header["tiling"]](**header["tiling_settings"])
     cells = Cells(
@@ -183,8 +185,8 @@ def _restore(header: dict[str, Any], arrays: dict[str, Any]) -> Model:
         arrays["cell_keys"],
         arrays.get("cell_centres"),
         arrays.get("cell_crowds"),
-        pd.DataFrame(header.get("venues", []), columns=VENUE_COLUMNS),
-        header.get("names", {}),
+        pd.DataFrame(header["venues"], columns=VENUE_COLUMNS),
+        header["names"],
     )
     if header["format"] == 1:
         cell_counts = migrations.cell_counts_of_format_1(model, cells, arrays)
@@ -202,9 +204,9 @@ def _restore(header: dict[str, Any], arrays: dict[str, Any]) -> Model:
         end_s=header["span_s"][1],
         cell_counts=cell_counts,
         horizon_s=header["horizon_s"],
-        training_fingerprint=header.get("training_fingerprint", ""),
-        within=header.get("within"),
-        curves=[Curve(*each) for each in header.get("curves", [])],
+        training_fingerprint=header["training_fingerprint"],
+        within=header["within"],
+        curves=[Curve(*each) for each in header["curves"]],
     )
     for label, array in arrays.items():
         name, _, key = label.partition("/")
@@ -212,7 +214,7 @@ def _restore(header: dict[str, Any], arrays: dict[str, Any]) -> Model:
             vars(model).setdefault(name, {})[key] = array
         elif name.endswith("_"):
             setattr(model, name, array if array.ndim else array.item())
-    migrations.give_simulator_homes(model)
+    migrations.upgrade(model)
     return model
 
 

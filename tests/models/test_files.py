@@ -1,4 +1,5 @@
 import json
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
@@ -30,6 +31,20 @@ def test_a_file_from_a_later_release_says_so(saved):
     np.savez(saved, header=json.dumps({"format": 99}))
     with pytest.raises(mc.InputError, match="newer release"):
         mc.load_model(saved)
+
+
+@dataclass(eq=False)
+class Crowded(mc.Model):
+    def _fit(self, data, progress):
+        self.crowd_ = np.full(len(data.cells), -np.log(len(data.cells)))
+
+    def _scorer(self, queries):
+        return lambda run: np.tile(self.crowd_, (len(queries.rows[run]), 1))
+
+
+def test_an_own_model_is_not_mistaken_for_an_old_simulator(town, tmp_path):
+    mc.save_model(model := Crowded().fit(town), tmp_path / "model.npz")
+    assert (mc.load_model(tmp_path / "model.npz").crowd_ == model.crowd_).all()
 
 
 def test_an_unknown_setting_lists_the_known_ones(town):

@@ -34,7 +34,7 @@ class Crowd:
 
     def __init__(self, n_cells: int, data: Floats, indices: Ints, indptr: Ints) -> None:
         self.arrays: dict[str, NDArray[Any]] = {"data": data, "indices": indices, "indptr": indptr}
-        self.n_keys, self.n_cells = _first_keys(n_cells)[-1], n_cells
+        self.n_keys, self.n_cells = first_keys(n_cells)[-1], n_cells
         fold, key, cell = self._entries()
         total = csr_array((data, (key, cell)), (self.n_keys, n_cells))
         everyone = total[key, cell] if len(data) else data
@@ -51,7 +51,7 @@ class Crowd:
         `returns` marks the rows at a place where their person had been before.
         """
         n_cells, step = len(neighbours), len(sequences) // MOST_ROWS + 1
-        first = _first_keys(n_cells)
+        first = first_keys(n_cells)
         to = np.flatnonzero(sequences.linked)[::step]
         visits, left, arrived = sequences[::step], sequences[to - 1], sequences[to]
         tables = [
@@ -76,7 +76,7 @@ class Crowd:
 
     def renumbered(self, position: Ints, n_cells: int) -> Self:
         """The same counts among `n_cells`, where each present cell has its new `position`."""
-        first, (fold, key, cell) = _first_keys(n_cells), self._entries()
+        first, (fold, key, cell) = first_keys(n_cells), self._entries()
         by_source = first[AFFINITY, None] + position
         keys = np.r_[:N_DENSE, by_source.ravel(), first[USAGE.start] : first[-1]]
         counts = _table(self.arrays["data"], fold, keys[key], position[cell], n_cells)
@@ -90,7 +90,7 @@ class Crowd:
         `now_s` and `due_s` are the local times of the present check-in and of the next.
         """
         keys = np.c_[0 * source, _hour(now_s), source, source, source, _hour(due_s), 0 * source]
-        keys += _first_keys(self.n_cells)[:-1]
+        keys += first_keys(self.n_cells)[:-1]
         # One more column takes the counts of the cells that are not candidates.
         maps = np.zeros((len(source), N_MAPS, len(candidates) + 1), np.float32)
         dense_keys = np.where(keys < N_DENSE, keys, keys - self.n_keys)
@@ -107,18 +107,18 @@ class Crowd:
         return maps[..., :-1]
 
     def _entries(self) -> tuple[Ints, Ints, Ints]:
-        """The fold, key and cell of each count. A saved table may lack the last maps."""
+        """The fold, key and cell of each count."""
         lengths = np.diff(self.arrays["indptr"])
-        fold, key = np.divmod(np.repeat(np.arange(len(lengths)), lengths), len(lengths) // N_FOLDS)
+        fold, key = np.divmod(np.repeat(np.arange(len(lengths)), lengths), self.n_keys)
         return fold, key, self.arrays["indices"]
 
 
 def _table(values: Floats, fold: Ints, key: Ints, cell: Ints, n_cells: int) -> csr_array:
-    n_keys = _first_keys(n_cells)[-1]
+    n_keys = first_keys(n_cells)[-1]
     return csr_array((values, (fold * n_keys + key, cell)), (N_FOLDS * n_keys, n_cells))
 
 
-def _first_keys(n_cells: int) -> Ints:
+def first_keys(n_cells: int) -> Ints:
     """Where each map's keys start, and where the last map's end."""
     return np.cumsum([0, 1, N_HOURS, n_cells, n_cells, n_cells, N_HOURS, 1])
 

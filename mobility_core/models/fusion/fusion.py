@@ -3,12 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from mobility_core.arrays import Floats, Ints
 from mobility_core.dataset import Dataset, Domain, Part, Queries, Sequences
@@ -21,6 +19,7 @@ from mobility_core.models.fusion.nearness import Nearness
 from mobility_core.models.fusion.network import Network, total
 from mobility_core.models.fusion.peers import Peers
 from mobility_core.models.fusion.training import BATCH_SIZE, STARTING_WEIGHTS, fine_tune
+from mobility_core.models.weights import load_weights, seeded, weights_of
 from mobility_core.progress import Progress
 from mobility_core.space.rings import Rings
 
@@ -64,7 +63,6 @@ class Fusion(Model):
         model.counts_ = known.crowd.renumbered(position, n_cells).arrays
         model.peers_ = known.peers.renumbered(position, n_cells).arrays
         model.categories_ = known.categories.renumbered(position, n_cells).arrays
-        model.ring_edges_km_, model.temperature_ = self.ring_edges_km_, self.temperature_
         return model
 
     @property
@@ -78,9 +76,9 @@ class Fusion(Model):
         self.counts_, self.peers_ = known.crowd.arrays, known.peers.arrays
         self.categories_ = known.categories.arrays
 
-        network, self.temperature_ = self._build(data.seed), 1.0
+        network, self.temperature_ = self.untrained_network(data.seed), 1.0
         with np.load(STARTING_WEIGHTS) as start:
-            network.load(network.weights() | dict(start))
+            load_weights(network, weights_of(network) | dict(start))
         if self.max_steps:
             learned = data.parts < Part.TEST
             sequences = data.sequences[learned]
@@ -94,7 +92,7 @@ class Fusion(Model):
             network, self.temperature_ = fine_tune(
                 network, reader, train, validation, self.max_steps, data.seed, progress
             )
-        self._network, self.weights_ = network, network.weights()
+        self._network, self.weights_ = network, weights_of(network)
 
     def _scorer(self, queries: Queries) -> Scorer:
         terms = self._terms(queries)
@@ -123,11 +121,10 @@ class Fusion(Model):
 
         return terms
 
-    def _build(self, seed: int) -> Network:
+    def untrained_network(self, seed: int) -> Network:
         bare = Queries.from_cells(0, self.domain.end_s)
         sample = self._reader(bare.sequences).ask(bare.rows, bare.elapsed_s)
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(seed)
+        with seeded(seed):
             return Network(sample, len(self.ring_edges_km_))
 
     def _reader(self, sequences: Sequences) -> Reader:
@@ -146,29 +143,4 @@ class Fusion(Model):
 
     @cached_property
     def _network(self) -> Network:
-        network = self._build(seed=0)
-        network.load(self.weights_)
-        return network
-
-    # A fit or a file sets the four below. These are their values for a file of release 0.1.0.
-
-    @cached_property
-    def temperature_(self) -> float:
-        return 1 / vars(self)["sharpness_"]
-
-    @cached_property
-    def ring_edges_km_(self) -> Floats:
-        return self.domain.rings.edges_km
-
-    @cached_property
-    def peers_(self) -> dict[str, NDArray[Any]]:
-        return Peers.count(_nobody(), len(self.domain.cells)).arrays
-
-    @cached_property
-    def categories_(self) -> dict[str, NDArray[Any]]:
-        shares = csr_array((len(self.domain.cells), 0))
-        return Categories.count(_nobody(), shares, np.empty(0, bool)).arrays
-
-
-def _nobody() -> Sequences:
-    return Sequences.of_one([], [])
+        return load_weights(self.untrained_network(seed=0), self.weights_)

@@ -1,17 +1,15 @@
 """The network that turns evidence into additive terms. No weight belongs to a cell or a person.
 
-A layer's inputs and outputs only ever grow at their ends, so that weights saved for a smaller form
-of the network give the same answers once `load` has padded them with zeros.
+Add new inputs and outputs only at the end of a layer. Weights that were saved without them can then
+be padded with zeros, and give the same answers.
 """
 
-from collections.abc import Mapping
 from functools import reduce
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import silu
 
-from mobility_core.arrays import Floats
 from mobility_core.models.fusion.crowd import AFFINITY, DESIRABILITY, N_MAPS, USAGE
 from mobility_core.models.fusion.evidence import Evidence
 from mobility_core.models.fusion.nearness import N_SCALES
@@ -27,13 +25,6 @@ COEFFICIENTS = [N_FLOW_MAPS, N_SCALES, N_PROFILES, N_CATEGORY_FEATURES, N_USAGE_
 N_TRAITS = 12  # learned for each category
 WIDTH, EXPLORATION_WIDTH = 64, 16
 FEATURES = ("present", "day", "memories", "habits", "places", "routines")
-# The names under which earlier releases saved some layers.
-FORMER_NAMES = {
-    "vote": "attention",
-    "trust": "coefficients",
-    "prompt": "query_bias",
-    "rivals": "modulation",
-}
 
 
 class Traits(nn.Module):
@@ -100,17 +91,6 @@ class Network(nn.Module):
             self.coefficients.bias.zero_()[: sum(COEFFICIENTS[:3])] = 0.3
             self.mass.weight.zero_()
             self.place.weight[-1] = 0
-
-    def weights(self) -> dict[str, Floats]:
-        return {name: each.numpy().copy() for name, each in self.state_dict().items()}
-
-    def load(self, weights: Mapping[str, Floats]) -> None:
-        """Take the weights of this network or a smaller form of it. What they lack becomes zero."""
-        own = {name: each.zero_() for name, each in self.state_dict().items()}
-        for name, given in weights.items():
-            layer, dot, rest = name.partition(".")
-            target = own[FORMER_NAMES.get(layer, layer) + dot + rest]
-            target[tuple(map(slice, given.shape))] = torch.tensor(given)
 
     def forward(self, seen: Evidence) -> dict[str, Tensor]:
         """Terms (queries, candidates), whose sum is the log-probability plus a constant."""

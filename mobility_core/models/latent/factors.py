@@ -1,5 +1,6 @@
 """The parameters of the latent-factor models."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -55,3 +56,13 @@ class Factors(NamedTuple):
         u, v = self.u - mean_u, self.v - mean_v
         alpha = self.alpha + v @ mean_u
         return Factors(self.rho - self.rho[..., :1], alpha - alpha.mean(), u, v, self.stay)
+
+
+def stack(several: list[Factors]) -> dict[str, Floats]:
+    """Each factor by name, with one more axis in front. The dict is empty if the list is."""
+    return dict(zip(Factors._fields, map(np.array, zip(*several, strict=True)), strict=False))
+
+
+def unstack(stacked: Mapping[str, Floats]) -> list[dict[str, Floats]]:
+    """Undo `stack`, giving each set of factors as a dict."""
+    return [dict(zip(stacked, each, strict=True)) for each in zip(*stacked.values(), strict=True)]

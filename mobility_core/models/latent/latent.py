@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import Self
 
 import numpy as np
@@ -15,7 +15,7 @@ from mobility_core.dataset import Dataset, Queries
 from mobility_core.errors import check_whole_number
 from mobility_core.models.base import Model, Scorer
 from mobility_core.models.latent.baseline import fit_baseline
-from mobility_core.models.latent.factors import Factors
+from mobility_core.models.latent.factors import Factors, stack, unstack
 from mobility_core.models.latent.fitting import fit_factors, fit_latent
 from mobility_core.models.latent.likelihood import Likelihood
 from mobility_core.models.latent.normaliser import Normaliser, Pull
@@ -57,18 +57,16 @@ class Latent(Model):
         """
         if not self.factors.u.size:
             return self
-        stored = vars(self).get("baseline_")  # which earlier releases did not save
-        return self._with(stored or self._baseline_of(self.factors, self.factors)._asdict())
+        return self._with(self.baseline_)
 
     @property
     def _fitted(self) -> Factors:
-        """Centred on the plain mean, as the priors are: where a further fit should start."""
-        no_stay_terms = {"stay": np.zeros(len(self.domain.cells))}  # in the first release's files
-        return Factors(**no_stay_terms | self.factors_)
+        """The factors centred on their unweighted mean, as the priors are. Fits start from them."""
+        return Factors(**self.factors_)
 
     @property
     def is_per_source(self) -> bool:
-        """Whether it was fitted `per_source`, which no model of the first release was."""
+        """Whether each source has its own stay term and its own distribution of intervals."""
         return "stay_precisions_" in vars(self)
 
     @property
@@ -97,14 +95,13 @@ class Latent(Model):
 
     @cached_property
     def refits(self) -> list[Self]:
-        """The model as it came out for each resample."""
-        stacks = vars(self).get("refits_", {}), vars(self).get("refit_baselines_", {})
-        return [
-            self._with(*({name: stack[n] for name, stack in each.items()} for each in stacks))
-            for n in range(self.resamples)
-        ]
+        """The model fitted to each bootstrap sample."""
+        factors = unstack(vars(self).get("refits_", {}))
+        baselines = unstack(vars(self).get("refit_baselines_", {}))  # none without affinities
+        return [self._with(*each) for each in zip_longest(factors, baselines)]
 
     def _with(self, factors: dict[str, Floats], baseline: dict[str, Floats] | None = None) -> Self:
+        """A copy of this fitted model with other factors."""
         other = replace(self)
         vars(other).update(self.learned(), domain=self.domain, factors_=factors, baseline_=baseline)
         return other
@@ -163,16 +160,17 @@ class Latent(Model):
                 self._begin(data)
             fitted = self._search(data, progress).centred()
             if fitted.u.size:  # the simpler model's baseline is nearly this one's
-                self.baseline_ = self._baseline_of(fitted, self._stored_baseline)._asdict()
+                self.baseline_ = self.fit_baseline(fitted, self._stored_baseline)._asdict()
             self.factors_ = fitted._asdict()
 
     @property
     def _stored_baseline(self) -> Factors:
         return Factors(**vars(self).get("baseline_", self.factors_))
 
-    def _baseline_of(
+    def fit_baseline(
         self, fitted: Factors, start: Factors, normaliser: Normaliser | None = None
     ) -> Factors:
+        """The factors of the `baseline` of `fitted`, by a search that begins at `start`."""
         normaliser = normaliser or Normaliser(self.domain, np.arange(len(self.domain.cells)))
         # A trace is added, so that sources and intervals with no departures have a baseline too.
         departures = self.domain.cell_counts.departures[normaliser.sources, :-1] + 1e-3
@@ -202,8 +200,8 @@ class Latent(Model):
             refit = fit_factors(fitted, likelihood, tally, priors, REFIT_STEPS, report, jolt)
             refits.append(refit.centred())
             if refit.u.size:
-                baselines.append(self._baseline_of(refit, self._stored_baseline, quick))
-        self.refits_, self.refit_baselines_ = _stacked(refits), _stacked(baselines)
+                baselines.append(self.fit_baseline(refit, self._stored_baseline, quick))
+        self.refits_, self.refit_baselines_ = stack(refits), stack(baselines)
 
     def _typed(self, likelihood: Likelihood, factors: Factors) -> Floats:
         """The E step: each person's chance of each type, (people, types)."""
@@ -253,8 +251,3 @@ class Latent(Model):
             return np.log(np.tensordot(mix * per_z[source[run]], np.exp(rho))).astype(np.float32)
 
         return by_ring
-
-
-def _stacked(several: list[Factors]) -> dict[str, Floats]:
-    """Each factor, with one more axis in front. Empty if there are none."""
-    return dict(zip(Factors._fields, map(np.array, zip(*several, strict=True)), strict=False))

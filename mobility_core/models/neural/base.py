@@ -14,6 +14,7 @@ from mobility_core.models.base import Model, Scorer
 from mobility_core.models.neural.devices import CPU, on_best_device
 from mobility_core.models.neural.training import Network, Schedule, Trainer
 from mobility_core.models.neural.windows import Windows
+from mobility_core.models.weights import seeded, weights_of
 from mobility_core.progress import Progress, stage
 
 MOST_PERSONAL_WEIGHTS = 50_000_000  # people x cells; the least active beyond it are strangers
@@ -41,14 +42,13 @@ class NetworkModel(Schedule, Model):
         self.size_ = sum(weights.numel() for weights in self._network.parameters())
         self.epoch_seconds_ = trainer.epoch_seconds
         self.validation_losses_ = np.array(trainer.validation_losses)
-        self.weights_ = {name: each.numpy() for name, each in self._network.state_dict().items()}
+        self.weights_ = weights_of(self._network)
 
     def _train(self, data: Dataset, device: torch.device, progress: Progress) -> Trainer:
         train, validation = data.targets(Part.TRAIN), data.targets(Part.VALIDATION)
         if not len(train):
             train, validation = validation, train
-        with torch.random.fork_rng(devices=[] if device == CPU else [device]):
-            torch.manual_seed(data.seed)
+        with seeded(data.seed, gpus=[] if device == CPU else [device]):
             network = self._build().to(device)
             # Starting from popularity saves the many steps that it takes to learn it.
             arrivals = np.bincount(data.sequences.cell[train], minlength=len(self.domain.cells))
@@ -74,10 +74,10 @@ class NetworkModel(Schedule, Model):
 
     @cached_property
     def _network(self) -> Network:
-        with torch.random.fork_rng(devices=[]):  # on "meta", it would import torch's compiler
+        with seeded(0):  # Building it on the "meta" device would import torch's compiler.
             network = self._build()
         weights = {name: torch.from_numpy(each) for name, each in self.weights_.items()}
-        network.load_state_dict(weights, assign=True)
+        network.load_state_dict(weights, assign=True)  # with no copy, since they can be large
         return network.eval()
 
     def _scorer(self, queries: Queries) -> Scorer:

@@ -24,6 +24,7 @@ from mobility_core.models.simulator.timing import Timing, without_stray_dates
 from mobility_core.models.simulator.training import Trainer
 from mobility_core.models.simulator.traits import N_TRAITS, traits_of
 from mobility_core.models.simulator.ways import TINY
+from mobility_core.models.weights import load_weights, seeded, weights_of
 from mobility_core.progress import Progress, silent, stage
 
 TRIAL_PEOPLE, TRIAL_LENGTH = 600, 100  # of the trial that centres the traits
@@ -110,7 +111,7 @@ class Simulator(Model):
         unknown = last[np.isin(sequences.person[last], data.sequences.person[~learned])]
         rows = np.delete(np.arange(len(sequences)), unknown)
         trainer.run(rows, self.max_steps, stage(progress, 0, 0.6))
-        self.weights_ = {name: each.numpy() for name, each in network.state_dict().items()}
+        self.weights_ = weights_of(network)
 
         start = Calibration.count(sequences, homes, self.crowd.visitors, noise)
         self._centre_traits(sequences, traits, start, random, stage(progress, 0.6, 0.75))
@@ -159,12 +160,9 @@ class Simulator(Model):
         return score
 
     def _build(self, seed: int) -> Network:
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(seed)
+        with seeded(seed):
             return Network(self.timing.shares, len(self.domain.rings))
 
     @cached_property
     def network(self) -> Network:
-        network = self._build(seed=0)
-        network.load_state_dict({name: torch.tensor(each) for name, each in self.weights_.items()})
-        return network
+        return load_weights(self._build(seed=0), self.weights_)
