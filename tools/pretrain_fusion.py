@@ -15,7 +15,7 @@ import mobility_core as mc
 from mobility_core.models.fusion.categories import MOST_CATEGORIES
 from mobility_core.models.fusion.evidence import RING_EDGES, Reader, Surroundings
 from mobility_core.models.fusion.fusion import Fusion
-from mobility_core.models.fusion.network import N_TRAITS, Network
+from mobility_core.models.fusion.network import EMBEDDING_SIZE, Network
 from mobility_core.models.fusion.training import STARTING_WEIGHTS, examples, optimise
 from mobility_core.models.weights import weights_of
 from tools.simulation.records import checking_in, tracked
@@ -32,7 +32,7 @@ class World(NamedTuple):
     n_rows: int
     n_venues: int
     n_towns: int
-    views: list[dict[str, Any]]  # settings of the data sets that are made of it
+    views: list[dict[str, Any]]  # the settings of each data set that is made from it
 
 
 VENUES = {"protocol": "venues"}
@@ -57,7 +57,7 @@ WORLDS = [
 
 
 def simulate(random: Generator) -> list[mc.Dataset]:
-    """The views of every world. One in five has no categories."""
+    """A data set for each view of every world. One in five has no categories."""
     datasets: list[mc.Dataset] = []
     for world in WORLDS * N_DRAWS:
         rows = world.travellers(Region(random, world.n_venues, world.n_towns), random, world.n_rows)
@@ -77,8 +77,8 @@ def pretrain(datasets: list[mc.Dataset], random: Generator) -> Network:
     turns = random.choice(len(streams), N_STEPS, p=shares(np.array([*map(len, targets)]) ** 0.7))
     torch.manual_seed(0)
     network = Network(next(streams[1])[0], len(RING_EDGES))
-    # No category is known by name, so the traits stay zero.
-    network.traits.table = torch.nn.Parameter(torch.zeros(MOST_CATEGORIES + 1, N_TRAITS))
+    # Categories differ between data sets, so their embeddings stay zero.
+    network.traits.table = torch.nn.Parameter(torch.zeros(MOST_CATEGORIES + 1, EMBEDDING_SIZE))
     network.traits.requires_grad_(False)
     *_, average = optimise(network, (next(streams[n]) for n in turns), N_STEPS, LEARNING_RATE)
     return average

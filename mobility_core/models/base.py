@@ -16,10 +16,10 @@ from mobility_core.progress import Progress, silent, stage
 BLOCK_ENTRIES = 1 << 19  # queries x cells held at once
 BASE_SHARE = 0.5  # of the progress bar, for a simpler model that has to be fitted first
 
-# Log-probabilities for a run of the queries that it was made for: (queries in the run, cells).
+# Takes a slice of the queries (a "run"), and returns their log-probabilities: (queries, cells).
 Scorer = Callable[[slice], Floats]
 
-# The user's latest class of each name. A model's file only names one, so it cannot run code.
+# The user's model classes, by name. A model's file holds only the name, so loading runs no code.
 OWN_CLASSES: dict[str, type["Model"]] = {}
 
 
@@ -34,10 +34,11 @@ class Model(ABC):
 
     Your class may declare, as plain attributes, what it needs and offers:
 
-    needs               "transitions" (the default), "sequences" or "attributes", of the data set
+    needs               what the data set must have: "transitions" (the default), "sequences" or
+                        "attributes"
     uses_history        False if it reads only the current cell, which makes scoring quicker
     uses_elapsed        False if it ignores the time until the next check-in
-    answers_for_places  False if it has nothing to say without a person, and so no flows to export
+    answers_for_places  False if it cannot predict without a person, and so has no flows to export
     """
 
     def __init_subclass__(cls) -> None:
@@ -64,7 +65,7 @@ class Model(ABC):
         return self
 
     def simpler(self) -> "Model | None":
-        """The unfitted model, if any, from whose learned attributes this one's fit goes on."""
+        """The simpler model, if any, that is fitted first to give this one a warm start."""
         return None
 
     def learned(self) -> dict[str, Any]:
@@ -75,12 +76,12 @@ class Model(ABC):
         """Yield slices of the queries with their log-probabilities, so that memory stays flat."""
         scorer = self._scorer(queries)
         return (
-            (run, self._given_a_way(scorer(run), queries.sources[run]))
+            (run, self._among_reachable(scorer(run), queries.sources[run]))
             for run in self._runs(queries)
         )
 
-    def _given_a_way(self, log_probabilities: Floats, sources: Ints) -> Floats:
-        """Given that each trip ends in a cell that can be reached from its start."""
+    def _among_reachable(self, log_probabilities: Floats, sources: Ints) -> Floats:
+        """Renormalise each row over the cells that can be reached from its source."""
         if not self.domain.has_barriers:
             return log_probabilities
         reachable = self.domain.reachable(sources, np.arange(len(self.domain.cells)))
@@ -101,7 +102,7 @@ class Model(ABC):
 
     @property
     def n_parameters(self) -> int:
-        """By default, how many numbers it learned."""
+        """The number of parameters. By default, it is the size of everything that was learned."""
         return sum(np.size(each) for name, each in self.learned().items() if name != "fit_seconds_")
 
     @abstractmethod
@@ -109,4 +110,4 @@ class Model(ABC):
 
     @abstractmethod
     def _scorer(self, queries: Queries) -> Scorer:
-        """Do the work that the queries share, once, and return what scores a run of them."""
+        """Do the work that the queries share, once, and return a function to score them."""

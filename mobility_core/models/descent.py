@@ -1,8 +1,8 @@
-"""The one loop of gradient descent, which every model that is written in torch uses.
+"""The training loop and the optimiser that all the torch models share.
 
-Adam is called through torch's function for it. Torch's optimiser classes ask the GPU about its
-state at each step even when the weights are on the CPU, which fails if the GPU is busy. They also
-take two seconds to import torch's compiler.
+`Adam` wraps torch's functional form, because the classes in `torch.optim` take two seconds to
+import torch's compiler. They also query the GPU at each step even when the weights are on the CPU,
+which fails if the GPU is busy.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -21,7 +21,7 @@ def descend(
     max_norm: float | None = None,
     schedule: Callable[[int], float] = lambda _: 1.0,
 ) -> Iterator[int]:
-    """Take a step down each loss in turn, and yield its number, from 1.
+    """Take one optimiser step on each loss in turn, and yield the step's number, from 1.
 
     Each loss must be computed only when it is asked for, as by a generator. The dense gradients
     are clipped together to `max_norm`. `schedule` gives a step's factor on the learning rates.
@@ -38,12 +38,12 @@ def descend(
 
 
 def linear_decay(n_steps: int) -> Callable[[int], float]:
-    """A schedule that warms up, and then falls evenly to zero."""
+    """A schedule that warms up, and then decays linearly to zero."""
     return lambda step: min(step / WARM_UP_STEPS, 1 - (step - 1) / n_steps)
 
 
 class Adam:
-    """As `torch.optim.Adam`; and for a sparse gradient, as `SparseAdam`, on its rows alone.
+    """Like `torch.optim.Adam`. For a sparse gradient it is like `SparseAdam`.
 
     `decoupled_decay` is the weight decay of `AdamW`.
     """
@@ -65,7 +65,7 @@ class Adam:
 
     @torch.no_grad()
     def step(self, factor: float = 1.0) -> None:
-        """Move the weights by their gradients at `factor` times the rate, and clear those."""
+        """Update the weights at `factor` times the learning rate, and clear their gradients."""
         rate = self.rate * factor
         for weights, mean, square, steps in self._states:
             if (gradient := weights.grad) is None:

@@ -86,7 +86,7 @@ def _check_saves_whole(model: Model) -> None:
 
 
 def _learned(model: Model) -> dict[str, Any]:
-    """By label in the archive. Each entry of a dict has its own."""
+    """The learned values by their label in the archive. A dict's entries become "name/key"."""
     labelled: dict[str, Any] = {}
     for name, learned in model.learned().items():
         if isinstance(learned, Mapping):

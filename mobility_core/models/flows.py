@@ -1,4 +1,4 @@
-"""A model's flows: its chances from each place, times the trips that start there."""
+"""A model's flows: its probabilities from each place, times the trips that start there."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,12 +17,16 @@ from mobility_core.models.base import Model
 from mobility_core.models.latent.latent import Latent
 from mobility_core.models.registry import entry_of
 
-NOBODY = 1e-9  # departures from a place that nobody left, so that its row still has chances
+EPSILON = 1e-9  # added to the trips, so that a place that nobody left still has a row
 MOST_PAIRS = 25_000_000
 
 
 def model_flows(model: Model, interval: int | None = None, everything: bool = False) -> Flows:
-    """For one `interval` between check-ins, or for any. Trips with no ids are balanced."""
+    """The model's flows for one `interval` between check-ins, or for all intervals.
+
+    Each row adds up to the counted departures. If the trips have no person's id, each column also
+    adds up to the counted arrivals.
+    """
     release, cell_counts = release_of(model, interval, everything), model.domain.cell_counts
     counts, cells = release.counts, release.cells
     if release.smooths and not everything:
@@ -36,7 +40,7 @@ def model_flows(model: Model, interval: int | None = None, everything: bool = Fa
     arrivals = cell_counts.arrivals[:, column(interval)] if everything else counts.arrivals
     if cell_counts.has_people:
         arrivals = np.full(len(arrivals), np.nan)
-    return flows.balanced(departures[cells] + NOBODY, arrivals[cells] + NOBODY)
+    return flows.balanced(departures[cells] + EPSILON, arrivals[cells] + EPSILON)
 
 
 def release_of(model: Model, interval: int | None, everything: bool) -> Release:
@@ -49,12 +53,12 @@ def release_of(model: Model, interval: int | None, everything: bool) -> Release:
 
 
 def smooths(model: Model) -> bool:
-    """Whether its own stays and rare pairs could tell of a person, so that counts replace them."""
+    """Whether its stays and rare pairs could reveal a person, so that exports must replace them."""
     return model.domain.cell_counts.has_people or entry_of(model).memorises
 
 
 def chances(model: Model, cells: Ints, interval: int | None) -> csr_array:
-    """(cells, cells): the model's chances of going from each of `cells` to each of them."""
+    """The model's probability of going from each of `cells` to each of them: (cells, cells)."""
     blocks = ((run, block[:, cells]) for run, block in _blocks(model, cells, interval))
     return stacked(blocks, MOST_PAIRS)
 

@@ -26,10 +26,10 @@ class Entry:
     summary: str
     family: Family
     needs: Literal["transitions", "sequences", "attributes"] = "transitions"
-    uses_elapsed: bool = True  # the time until the next check-in
-    uses_history: bool = False  # anything of the person but the current cell
-    answers_for_places: bool = True  # with no person in mind, so that it has flows to export
-    memorises: bool = False  # whether those would give away the raw counts of single pairs
+    uses_elapsed: bool = True  # whether it uses the time until the next check-in
+    uses_history: bool = False  # whether it uses more of the person than their current cell
+    answers_for_places: bool = True  # whether it predicts without a person, and so has flows
+    memorises: bool = False  # whether its flows would give away the raw counts of single pairs
     all_pairs: bool = False  # whether each step of its fit visits every pair of cells
     early: dict[str, float] | None = None  # settings that give a first answer in a few seconds
     version: int = 1  # raise it when a change alters what a fit gives, to retire cached fits
@@ -58,7 +58,7 @@ class Entry:
         return kind(**settings)
 
 
-# What a user's own class may declare. One that does not is taken to use all that it is given.
+# What a user's own class may declare, and the defaults. By default it is assumed to use everything.
 _DECLARABLE: dict[str, Any] = {
     "needs": "transitions",
     "uses_elapsed": True,
@@ -71,7 +71,7 @@ _personal = partial(_counts, needs="sequences", uses_history=True, answers_for_p
 _law = partial(_counts, all_pairs=True)
 _histogram = partial(Entry, family="counts", all_pairs=True, memorises=True)
 _latent = partial(Entry, family="latent", all_pairs=True, version=3)
-_typed = partial(_latent, needs="sequences")
+_types = partial(_latent, needs="sequences")
 _network = partial(_personal, family="network", version=3)
 _fusion = partial(
     _personal,
@@ -109,8 +109,8 @@ _ENTRIES = [
     _latent("latent", "latent.latent:Latent", "distance and desirability"),
     _latent("symmetric-affinity", "latent.affinity:SymmetricAffinity", "latent, with mutual ties"),
     _latent("affinity", "latent.affinity:Affinity", "latent, with ties between places"),
-    _typed("cluster", "latent.cluster:Cluster", "affinity, by traveller type", uses_history=True),
-    _typed("cluster-independent", "latent.cluster:IndependentCluster", "cluster, with no history"),
+    _types("cluster", "latent.cluster:Cluster", "affinity, by traveller type", uses_history=True),
+    _types("cluster-independent", "latent.cluster:IndependentCluster", "cluster, with no history"),
     _network("lstm", "neural.lstm:Lstm", "a plain recurrent network"),
     _network("deepmove", "neural.deepmove:DeepMove", "recalls earlier trajectories"),
     _network("stgn", "neural.gated:Stgn", "gates for time and distance"),
@@ -136,7 +136,7 @@ DEFAULT_MODEL = "affinity"  # of every page, command and function that answers f
 
 
 def unfitted(model: Model | type[Model], data: Dataset, **settings: Any) -> Model:
-    """A new model of the user's class, or like their instance. It must suit the `data`."""
+    """A new model of the user's class or instance. Raises InputError if `data` cannot fit it."""
     kind = model if isinstance(model, type) else type(model)
     if not issubclass(kind, Model):
         raise InputError(f"{kind.__name__} must be a subclass of mobility_core.Model.")
@@ -158,12 +158,11 @@ def entry_of(model: Model) -> Entry:
 
 def _entry_for(kind: type[Model]) -> Entry:
     where = f"{kind.__module__}:{kind.__name__}".removeprefix(f"{__package__}.")
-    return next((entry for entry in MODELS.values() if entry.where == where), None) or own_entry(
-        kind
-    )
+    built_in = {entry.where: entry for entry in MODELS.values()}
+    return built_in.get(where) or own_entry(kind)
 
 
 def own_entry(kind: type[Model]) -> Entry:
-    """Nothing says that it does not memorise, so its flows get the fullest protection."""
+    """The entry of a user's class. It may memorise counts, so its flows are fully protected."""
     declared = {name: getattr(kind, name, default) for name, default in _DECLARABLE.items()}
     return Entry(kind.__name__, kind, "your own model", "own", memorises=True, **declared)

@@ -14,7 +14,7 @@ from mobility_core.models.fusion.candidates import Candidates
 from mobility_core.models.fusion.crowd import USAGE, Crowd
 from mobility_core.models.fusion.fusion import Fusion
 from mobility_core.models.fusion.history import History, Window
-from mobility_core.models.fusion.nearness import Nearness
+from mobility_core.models.fusion.kernels import DistanceKernels
 from mobility_core.models.fusion.training import STARTING_WEIGHTS
 from tests.making import START, checkins, hourly, quick_fit
 
@@ -73,7 +73,7 @@ def test_a_saved_model_holds_no_ids(model, town):
 def test_the_crowd_leaves_out_whoever_asks():
     data = mc.Dataset(checkins(a=hourly(0, 1, 0, 1), b=hourly(0, 2)), cell_km=1)
     returns = np.array([0, 0, 1, 1, 0, 0], bool)
-    crowd = Crowd.count(data.sequences, Nearness(data.cells).neighbours, returns)
+    crowd = Crowd.count(data.sequences, DistanceKernels(data.cells).neighbours, returns)
     users, due_s = np.array(["a", "b", "new"]), np.full(3, data.sequences.local_s[3])
     maps = crowd.maps(users, np.zeros(3, int), np.zeros(3), due_s, Candidates.every(3, 3))
     visitors, onward = np.expm1(maps[:, 0]) / 2, np.expm1(maps[:, 2]) / 2

@@ -63,11 +63,11 @@ def test_draws_follow_the_chances_that_the_model_states(town):
     )
     with torch.no_grad():
         state, _ = model.network(memory, np.zeros(n))
-        ways = model.network.ways(memory, state, np.full(n, 3600.0), np.zeros((n, N_TRAITS)))
-        chances = ways.chances()[0].astype(float)
+        mixture = model.network.mixture(memory, state, np.full(n, 3600.0), np.zeros((n, N_TRAITS)))
+        chances = mixture.chances()[0].astype(float)
         cells = np.arange(n) % len(chances)
-        assert ways.chance_of(cells).numpy() == pytest.approx(chances[cells], abs=1e-6)
-    drawn = np.bincount(ways.draw(np.random.default_rng(0)), minlength=len(chances))
+        assert mixture.chance_of(cells).numpy() == pytest.approx(chances[cells], abs=1e-6)
+    drawn = np.bincount(mixture.draw(np.random.default_rng(0)), minlength=len(chances))
     assert chisquare(drawn, n * chances / chances.sum()).pvalue > 0.001
 
 

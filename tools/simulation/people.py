@@ -20,7 +20,7 @@ from tools.simulation.region import (
 
 Stop = tuple[float, int]  # the hour and the venue
 WORKDAYS, EVERY_DAY = np.arange(7) < 5, np.ones(7, bool)
-PEAK_HEIGHT = np.i0(15 / SPREAD_H**2)  # which normalises each purpose's curve over the day
+PEAK_HEIGHT = np.i0(15 / SPREAD_H**2)  # normalises each purpose's von Mises curve over the day
 
 
 @dataclass
@@ -34,7 +34,7 @@ class Habit:
 
 
 class Person:
-    """Somebody's whole life, of which a `Reporter` or a phone records a part."""
+    """A person who makes stops every day. A `Reporter` or a phone records some of them."""
 
     def __init__(self, region: Region, random: Generator, curiosity: float) -> None:
         self.region, self.random = region, random
@@ -46,7 +46,7 @@ class Person:
         self.late_h, self.punctuality_h = random.normal(0, 1.3), random.lognormal(-1, 1)
         self.outings, self.restlessness = random.lognormal(-0.1, 0.7), random.lognormal(-4.3, 0.9)
         self.memory_h, self.speed_kmh = 24 * random.lognormal(2.3, 1), random.uniform(15, 45)
-        self.visits, self.last_h = np.zeros((2, len(region.at)))
+        self.visits, self.last_h = np.zeros((2, len(region.position)))
         self.home = self.bed = int(random.choice(region.serving[Purpose.HOME]))
         self.work = self.find(Purpose.WORK, self.home, reach_km=region.radius_km / 2)
         self.habits = self._habits()
@@ -60,7 +60,7 @@ class Person:
         habits = [Habit(Purpose.HOME, waking_h, EVERY_DAY * random.beta(1, 3), 1, home, [])]
         way: list[int] = []
         if random.random() < 0.85:
-            way = self._way(home, work)
+            way = self._stops_between(home, work)
             coffee = self.find(Purpose.COFFEE, random.choice([home, work]), 0.15)
             there = [*way, coffee] if random.random() < 0.4 else way
             lunch = self.find(Purpose.MEAL, work, 0.2)
@@ -69,7 +69,7 @@ class Person:
                 Habit(Purpose.MEAL, start_h + 4.5, days * random.random(), 0.15, lunch, []),
                 Habit(Purpose.WORK, start_h + 5.5, days * random.beta(0.4, 4), 1, work, []),
             ]
-        back = way[::-1] if random.random() < 0.7 else self._way(work, home)
+        back = way[::-1] if random.random() < 0.7 else self._stops_between(work, home)
         habits.append(Habit(Purpose.HOME, start_h + random.uniform(8, 12), days, 0.97, home, back))
         habits.append(Habit(Purpose.HOME, random.normal(21, 1.5, 7), 0.7 * ~days, 1, home, []))
         for purpose in random.integers(Purpose.HOTEL, size=random.poisson(3.5)):
@@ -85,40 +85,40 @@ class Person:
         via = [self.find(random.integers(2, 8), venue, 0.3) for _ in range(random.poisson(0.3))]
         return Habit(purpose, hours, days, random.beta(5, 1), venue, via)
 
-    def _way(self, start: int, end: int) -> list[int]:
+    def _stops_between(self, start: int, end: int) -> list[int]:
         """The stations, bridges and so on between two venues, in order."""
-        at, stations = self.region.at, self.region.serving[Purpose.TRANSIT]
+        at, stations = self.region.position, self.region.serving[Purpose.TRANSIT]
         shares = np.sort(self.random.beta(0.4, 0.4, self.random.geometric(0.35) - 1))
         points = at[start] + shares * (at[end] - at[start])
-        appeal = self.region.fame[stations] / (0.2 + abs(at[stations] - points[:, None])) ** 3
+        appeal = self.region.popularity[stations] / (0.2 + abs(at[stations] - points[:, None])) ** 3
         return list(dict.fromkeys(int(stations[draw(self.random, each)]) for each in appeal))
 
     def find(self, purpose: int, near: int, reach_km: float | None = None) -> int:
-        """Any venue of the purpose, by its appeal and its distance."""
+        """Sample a venue for the purpose, by its appeal and its distance from `near`."""
         venues = self.region.serving[purpose]
-        cost = self._cost(venues, near, reach_km or self.reach_km)
-        return int(venues[draw(self.random, self.liking[venues] * cost)])
+        decay = self._distance_decay(venues, near, reach_km or self.reach_km)
+        return int(venues[draw(self.random, self.liking[venues] * decay)])
 
     def _choose(self, purpose: int, here: int, hour: float) -> int:
-        """A new venue, or a return that favours the frequent, the recent and the near."""
+        """Explore a new venue, or return to one. Returns favour frequent, recent and near ones."""
         random, region = self.random, self.region
         venues = region.serving[purpose]
         known = venues[self.visits[venues] > 0]
         age_h = (hour - self.last_h[known]).clip(0)
         fondness = self.visits[known] - 1 + region.stickiness[known]
         familiar = fondness * (0.25 + np.exp(-age_h / self.memory_h)) * (0.05 + (age_h > 12))
-        familiar *= self._cost(known, here, 6 * self.reach_km) * (age_h > 2)
+        familiar *= self._distance_decay(known, here, 6 * self.reach_km) * (age_h > 2)
         if random.random() > 1 / (1 + familiar.sum() ** 0.4 / (self.curiosity * NOVELTY[purpose])):
             return int(known[draw(random, familiar * region.timely[int(hour) % 24, known])])
         near = here
         if self.bed == self.home and hour - self.last_h[here] > random.exponential(4):
             near = random.choice([self.home, self.work, *known[-1:]])
-        cost = self._cost(venues, near, self.reach_km * random.choice([0.2, 1, 8]))
+        decay = self._distance_decay(venues, near, self.reach_km * random.choice([0.2, 1, 8]))
         timely = region.timely[int(hour) % 24, venues]
-        return int(venues[draw(random, self.liking[venues] * cost * timely)])
+        return int(venues[draw(random, self.liking[venues] * decay * timely)])
 
-    def _cost(self, venues: Floats, origin: int, reach_km: float) -> Floats:
-        km = abs(self.region.at[venues] - self.region.at[origin])
+    def _distance_decay(self, venues: Floats, origin: int, reach_km: float) -> Floats:
+        km = abs(self.region.position[venues] - self.region.position[origin])
         return (1 + km / reach_km) ** -self.falloff
 
     def live(self, day: int) -> list[Stop]:
@@ -139,10 +139,11 @@ class Person:
         here, hour = self.bed, -np.inf
         for planned_h, habit in sorted(plans, key=lambda plan: plan[0]):
             hour = max(hour, late_h + planned_h)
-            route = self._keep(habit, here, hour) if habit else self._wander(here, hour)
+            route = self._follow_habit(habit, here, hour) if habit else self._wander(here, hour)
             for leg, venue in enumerate(route):
                 if leg:
-                    hour += min(abs(region.at[venue] - region.at[here]) / self.speed_kmh, 3)
+                    km = abs(region.position[venue] - region.position[here])
+                    hour += min(km / self.speed_kmh, 3)
                 stops.append((hour, here := venue))
                 self.visits[here] += 1
                 self.last_h[here] = hour
@@ -154,10 +155,10 @@ class Person:
         return stops
 
     def _delay_h(self) -> float:
-        """Mostly slight, and now and then long."""
+        """A heavy-tailed delay: usually slight, and now and then long."""
         return float(np.clip(0.7 * self.punctuality_h * self.random.standard_t(2.5), -5, 5))
 
-    def _keep(self, habit: Habit, here: int, hour: float) -> list[int]:
+    def _follow_habit(self, habit: Habit, here: int, hour: float) -> list[int]:
         if self.random.random() > habit.loyalty:
             return [self._choose(habit.purpose, here, hour)]
         return [*(each for each in habit.via if self.random.random() < 0.9), habit.venue]
@@ -171,7 +172,7 @@ class Person:
             yield here
 
     def change(self) -> None:
-        """A day passes. Trips begin and end, habits come and go, and rarely life starts anew."""
+        """A day passes. Trips begin and end, habits come and go, and rarely the job changes."""
         random, away = self.random, self.bed != self.home
         if random.random() < (0.3 if away else self.restlessness):
             self.bed = self.home if away else self.find(Purpose.HOTEL, self.home, 500)

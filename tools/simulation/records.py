@@ -49,7 +49,7 @@ class Reporter:
         reported: list[Stop] = []
         for hour, venue in stops:
             chance = max(self.chance[venue], self.novelty * (self.person.visits[venue] == 1))
-            if reported and hour - reported[-1][0] < 1:  # The phone is already in hand.
+            if reported and hour - reported[-1][0] < 1:  # One check-in makes another likelier.
                 chance **= 0.7
             if any(venue == each for _, each in reported):
                 chance *= 0.6
@@ -64,7 +64,7 @@ class Reporter:
         return reported
 
     def _burst(self, hour: float, venue: int) -> Iterator[Stop]:
-        """The venue alone, or with much the same neighbours in much the same order as before."""
+        """The check-in, sometimes with a burst of nearby ones that resembles the last one here."""
         random = self.random
         if random.random() > self.bursting * (1 if self.person.visits[venue] > 2 else 0.3):
             yield hour, venue
@@ -82,7 +82,7 @@ class Reporter:
 
 
 def checking_in(region: Region, random: Generator, n_rows: int) -> pd.DataFrame:
-    """People who check in by choice, in spells of more and less keenness, with silences between."""
+    """People who check in by choice. Their activity drifts over time, and sometimes pauses."""
     n_days, curiosity = random.uniform(60, 260), random.uniform(0.7, 2.6)
     usual, repeats = random.normal(-0.3, 0.5), random.choice([0, 0.005, 0.02])
     rows: list[tuple[int, float, int]] = []
@@ -95,7 +95,7 @@ def checking_in(region: Region, random: Generator, n_rows: int) -> pd.DataFrame:
             mood = 0.93 * mood + random.normal(0, 0.4)
             silent = random.random() < (0.96 if silent else 0.012)
             keenness = expit(keen + mood + random.normal(0, 1))
-            if not silent and random.random() < 1.5 * keenness:  # Other days need not be lived.
+            if not silent and random.random() < 1.5 * keenness:  # Other days are not simulated.
                 rows += [(number, *stop) for stop in reporter.day(day, max(keenness, 0.5))]
     return region.checkins(*map(np.array, zip(*rows, strict=True)))
 

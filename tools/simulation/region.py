@@ -79,23 +79,23 @@ class Region:
 
         spread_km = (random.uniform(0.3, 1) * (0.3 + 0.8 * out))[district]
         spread_km *= np.where(self.purpose == Purpose.HOME, 3, 1)
-        self.at = centres[district] + scatter(random, spread_km.clip(max=6), n_venues)
+        self.position = centres[district] + scatter(random, spread_km.clip(max=6), n_venues)
         mall = random.integers(n_venues // 8, size=n_venues)
-        self.at = np.where(
-            random.random(n_venues) < 0.3, self.at[mall] + scatter(random, 0.04, n_venues), self.at
-        )
-        self.fame = random.lognormal(0, random.uniform(1.2, 1.9), n_venues)
-        self.fame[self.purpose == Purpose.HOME] = 1
-        self.fame[self.purpose == Purpose.WORK] **= 0.5
+        is_in_mall = random.random(n_venues) < 0.3
+        in_mall = self.position[mall] + scatter(random, 0.04, n_venues)
+        self.position = np.where(is_in_mall, in_mall, self.position)
+        self.popularity = random.lognormal(0, random.uniform(1.2, 1.9), n_venues)
+        self.popularity[self.purpose == Purpose.HOME] = 1
+        self.popularity[self.purpose == Purpose.WORK] **= 0.5
         # How each group likes each venue, (tastes, venues), and which purpose follows which.
         liking = random.normal(0, 0.7, (N_TASTES, n_districts))[:, district]
-        self.liking = self.fame * random.lognormal(liking, random.uniform(0.4, 1.2))
+        self.liking = self.popularity * random.lognormal(liking, random.uniform(0.4, 1.2))
         self.follows = UNPLANNED * random.lognormal(0, 0.7, (len(Purpose), len(Purpose)))
         self.follows *= 1 + 1.5 * np.eye(len(Purpose))
 
     def checkins(self, person: Ints, hours: Floats, venue: Ints) -> pd.DataFrame:
         """Visits as a table that `read_checkins` takes. Hours run from a Monday's midnight."""
-        at = self.at[venue] / KM_PER_DEGREE
+        at = self.position[venue] / KM_PER_DEGREE
         return pd.DataFrame(
             {
                 "user": person,
@@ -118,6 +118,6 @@ def shares(weights: Floats) -> Floats:
 
 
 def draw(random: Generator, weights: Floats) -> int:
-    """A position, in proportion to its weight."""
+    """Sample an index, in proportion to its weight."""
     total = weights.cumsum()
     return int(total.searchsorted(random.random() * total[-1]))

@@ -1,1 +1,1 @@
-"""Flows from what zones are, so that a zone need never have been observed."""
+"""Flows predicted from the zones' attributes, even for zones that were never observed."""

@@ -1,7 +1,6 @@
 """Gravity, corrected by latent factors that are computed from each zone's attributes."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -23,28 +22,27 @@ from mobility_core.models.counts.spatial import (
 from mobility_core.models.counts.tables import flow_table, without_stays
 from mobility_core.progress import Progress
 
-if TYPE_CHECKING:
-    from mobility_core.models.attributes.training import Choices
-
 N_FOLDS = 8
-MOST_TRIPS = 3000  # that an origin counts for: its trips share its quirks, so are not independent
-FEWEST_ORIGINS = 20  # with fewer, nothing can be learned and then checked
-SAMPLED, MOST_WHOLE = 96, 256  # destinations of an origin, in training
+MOST_TRIPS = 3000  # an origin's trips are correlated, so together they count as this many at most
+FEWEST_ORIGINS = 20  # fewer are too few to train and validate on
+MOST_UNSAMPLED, N_SAMPLED = 256, 96  # an origin with more destinations trains on a sample of them
 
 
 @dataclass(eq=False)
 class Attributes(Gravity):
-    """The first paper's factors, for zones that may never have been observed.
+    """The latent-factor paper's model, for zones that may never have been observed.
 
         log P(j | i, a move) = gravity's + alpha_j + u_i . v_j + (a_i + b_j) . f_ij + constant
         logit P(stay | i) = gravity's + s_i
 
-    f measures the way from i to j: in cost, in zones' sizes, in rank and in mass passed. Each
-    factor is a small network's function of a zone's attributes and of what it can reach.
+    f holds features of the pair: the cost, the cost relative to the zones' sizes, the rank of j by
+    cost, and the intervening opportunities. Each factor is computed by a small network, from a
+    zone's attributes and its accessibility.
     Where gravity's mass is the inflow, alpha also has a free term for each zone.
 
-    Eight networks each hold out some of the regions, or else of the origins. Those decide when
-    to stop, and `share_`: how much of the networks' mean is used. At 0, this is gravity.
+    Eight networks are trained by cross-validation over regions, or else over origins. The held-out
+    data decides when to stop, and sets `share_`, the weight of the networks' mean correction.
+    At a share of 0, this model is gravity.
     """
 
     rank: int = 2
@@ -73,52 +71,50 @@ class Attributes(Gravity):
         zones = features.zone_features(self, data.attributes, self.size_, seen)
 
         by_region = self.mass_name_ and len(set(domain.regions[origins])) >= FEWEST_REGIONS
-        unit = np.unique(domain.regions[origins] if by_region else origins, return_inverse=True)[1]
-        # Dealt in order of size, so that every fold holds out large and small ones.
-        fold = np.bincount(unit, flows.sum(axis=1)[origins]).argsort().argsort()[unit] % N_FOLDS
-        own = None
+        group = np.unique(domain.regions[origins] if by_region else origins, return_inverse=True)[1]
+        # Groups go to the folds in order of size, so that each fold has large and small ones.
+        fold = np.bincount(group, flows.sum(axis=1)[origins]).argsort().argsort()[group] % N_FOLDS
+        initial_alpha = None
         if not self.mass_name_:  # a fold's masses must not count the trips that it holds out
             inflows = [moves[origins[fold != k]].sum(axis=0) + 0.5 for k in range(N_FOLDS)]
-            own = self.weights_[1] * np.log(inflows / self.mass_)
+            initial_alpha = self.weights_[1] * np.log(inflows / self.mass_)
         choices, odds = self._sample(flows, origins, random), float(logit(self.staying_))
-        found, self.share_ = train(
-            zones, choices, unit, fold, odds, own, self.rank, self.max_steps, data.seed, progress
+        self.factors_, self.share_ = train(
+            zones,
+            choices,
+            group,
+            fold,
+            odds,
+            initial_alpha,
+            self.rank,
+            self.max_steps,
+            data.seed,
+            progress,
         )
-        ends = np.cumsum([1, *[self.rank, features.N_PAIR_FEATURES] * 2])
-        stay, u, a, v, b, alpha = np.split(found, ends, axis=2)
-        self.factors_: dict[str, Floats] = {
-            "stay": stay.mean(axis=0)[:, 0],
-            "alpha": alpha.mean(axis=0)[:, 0],
-            "a": a.mean(axis=0),
-            "b": b.mean(axis=0),
-            "u": np.hstack(list(u)),
-            "v": np.hstack(list(v)) / len(found),
-        }
 
-    def _sample(self, flows: csr_array, origins: Ints, random: np.random.Generator) -> "Choices":
-        """Of many destinations, the nearest and one from each band of the rest, weighted."""
-        from mobility_core.models.attributes.training import Choices
-
+    def _sample(
+        self, flows: csr_array, origins: Ints, random: np.random.Generator
+    ) -> features.Choices:
+        """Each origin's destinations. Of many, it takes a weighted sample, stratified by cost."""
         most = np.bincount(self.domain.regions)[self.domain.regions[origins]].max() - 1
-        shape = len(origins), most if most <= MOST_WHOLE else SAMPLED
+        shape = len(origins), most if most <= MOST_UNSAMPLED else N_SAMPLED
         cell, moves, log_pull = np.zeros(shape, int), np.zeros(shape), np.full(shape, -np.inf)
         pair = np.zeros((*shape, features.N_PAIR_FEATURES), np.float32)
         for rows, to in self.domain.choices(origins, BLOCK_ENTRIES):
             sources, n = origins[rows], min(len(to) - 1, shape[1])
             costs = np.where(sources[:, None] == to, np.inf, finite_costs(self.domain, sources, to))
+            # The nearest strata hold one destination each, and further ones hold ever more.
             widths = 1 + np.diff(np.rint(np.linspace(0, 1, n + 1) ** 4 * (len(to) - 1 - n)))
             picks = widths.cumsum() - widths + random.integers(widths, size=(len(rows), n))
-            at = (
-                np.arange(len(rows))[:, None],
-                np.take_along_axis(costs.argsort(), picks.astype(int), 1),
-            )
-            cell[rows, :n], pair[rows, :n] = to[at[1]], self._pairs(sources, to)[at]
+            columns = np.take_along_axis(costs.argsort(), picks.astype(int), 1)
+            at = np.arange(len(rows))[:, None], columns
+            cell[rows, :n], pair[rows, :n] = to[columns], self._pairs(sources, to)[at]
             moves[rows, :n] = flows[sources][:, to].toarray()[at] * widths
             pull = np.where(can_move(self.domain, sources, to), self.log_pull(sources, to), -np.inf)
             log_pull[rows, :n] = pull[at] + np.log(widths)
         weight = 1 / (1 + flows.sum(axis=1)[origins] / MOST_TRIPS)
         stays = flows.diagonal()[origins] * weight
-        return Choices(origins, stays, cell, moves * weight[:, None], log_pull, pair)
+        return features.Choices(origins, stays, cell, moves * weight[:, None], log_pull, pair)
 
     def _pairs(self, sources: Ints, to: Ints) -> Floats:
         cost, mass = finite_costs(self.domain, sources, to), self.mass_[to] / self.mass_.mean()
@@ -139,5 +135,5 @@ class Attributes(Gravity):
 
     @property
     def n_parameters(self) -> int:
-        """Gravity's, and the factors that it keeps for each zone."""
+        """Gravity's three parameters, and the factors that are stored for each zone."""
         return 3 + sum(each.size for each in self.factors_.values()) if self.share_ else 3

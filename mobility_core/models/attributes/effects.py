@@ -1,4 +1,4 @@
-"""Which attributes go with a zone's being desirable, and by how much."""
+"""A regression of each zone's desirability on its attributes."""
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from mobility_core.flows.trimming import WELL_OBSERVED
 from mobility_core.models.counts.spatial import Gravity
 
 DOUBLING = "twice as much"
-SPARE_ZONES = 10  # beyond the number of terms; with fewer, the errors themselves are guesses
+FEWEST_DEGREES_OF_FREEDOM = 10  # with fewer, the standard errors are unreliable
 MOST_PAIRS = 4_000_000  # beyond it, a sample of the origins is enough
 
 
@@ -39,28 +39,28 @@ def fit_effects(
     known = (moves[origins].sum(axis=0) >= WELL_OBSERVED) & (pull > 0)
     known &= np.bincount(domain.regions, known)[domain.regions] > 2
     steps, terms = zip(*(_term(column.to_numpy()) for _, column in attributes.items()), strict=True)
-    # Having none at all gets a term of its own, so that it does not bend the effect of doubling.
+    # Zeros get a dummy variable of their own, so that they do not bias the effect of doubling.
     doubled = attributes.loc[:, np.array(steps) == DOUBLING]
     terms += tuple((doubled.loc[:, (doubled[known] == 0).any()] == 0).to_numpy(float).T)
     regions = domain.regions[known]
-    x, y = (
-        _centred(each, regions) for each in (np.transpose(terms)[known], np.log(pull[known, None]))
-    )
-    spare = len(y) - len(set(regions)) - len(terms)
-    if spare < SPARE_ZONES:
+    x = _centred(np.transpose(terms)[known], regions)
+    y = _centred(np.log(pull[known, None]), regions)
+    degrees_of_freedom = len(y) - len(set(regions)) - len(terms)
+    if degrees_of_freedom < FEWEST_DEGREES_OF_FREEDOM:
         return {}
-    solver = np.linalg.pinv(x, rtol=1e-8)
-    log_factor = solver @ y[:, 0]
-    leverage = (x * solver.T).sum(axis=1) + 1 / np.bincount(regions)[regions]
-    errors = np.linalg.norm(solver * (y[:, 0] - x @ log_factor) / (1 - leverage).clip(1e-9), axis=1)
-    # An attribute that the others add up to, or that only one zone has, cannot be told apart.
-    alone = np.abs(solver[:, leverage > 0.999]).sum(axis=1) > 1e-8
-    errors[((solver @ x).diagonal() < 0.999) | alone] = np.inf
+    pseudoinverse = np.linalg.pinv(x, rtol=1e-8)
+    log_factor = pseudoinverse @ y[:, 0]
+    leverage = (x * pseudoinverse.T).sum(axis=1) + 1 / np.bincount(regions)[regions]
+    residuals = y[:, 0] - x @ log_factor
+    errors = np.linalg.norm(pseudoinverse * residuals / (1 - leverage).clip(1e-9), axis=1)
+    # An effect cannot be identified if its attribute is collinear, or if only one zone has it.
+    alone = np.abs(pseudoinverse[:, leverage > 0.999]).sum(axis=1) > 1e-8
+    errors[((pseudoinverse @ x).diagonal() < 0.999) | alone] = np.inf
     return {
         "attribute": np.array(attributes.columns, str),
         "step": np.array(steps),
         "log_factor": log_factor[: len(steps)],
-        "margin": errors[: len(steps)] * stdtrit(spare, 1 - 0.025 / len(steps)),
+        "margin": errors[: len(steps)] * stdtrit(degrees_of_freedom, 1 - 0.025 / len(steps)),
     }
 
 

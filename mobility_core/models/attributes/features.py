@@ -1,11 +1,13 @@
-"""What the model `attributes` is told of zones and of pairs. No trip counts here but as a mass."""
+"""The features of zones and pairs for the model `attributes`. Trips enter only as zones' masses."""
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 from scipy.special import logsumexp
 
-from mobility_core.arrays import Bools, Floats
+from mobility_core.arrays import Bools, Floats, Ints
 from mobility_core.dataset import Domain
 from mobility_core.dataset.attributes import positive
 from mobility_core.models.counts.spatial import (
@@ -21,8 +23,19 @@ N_PAIR_FEATURES = 9
 N_NEIGHBOURS = 64
 
 
+class Choices(NamedTuple):
+    """Each origin's destinations, or a weighted sample of them: (origins, destinations)."""
+
+    origin: Ints  # (origins,)
+    stays: Floats  # (origins,)
+    to: Ints
+    moves: Floats
+    log_pull: Floats  # the gravity model's, plus the log of the sampling weight; -inf for padding
+    features: Floats  # (origins, destinations, pair features)
+
+
 def spacing(domain: Domain) -> Floats:
-    """Each zone's mean cost to the three nearest others: how large it is, in the unit of cost."""
+    """Each zone's size in the unit of cost: the mean cost to its three nearest neighbours."""
     everywhere = np.arange(len(domain.cells))
     found = np.empty(len(everywhere))
     for rows, to in domain.choices(everywhere, BLOCK_ENTRIES):
@@ -34,7 +47,7 @@ def spacing(domain: Domain) -> Floats:
 def pair_features(
     cost: Floats, from_size: Floats, to_size: Floats, mass: Floats, typical: float
 ) -> Floats:
-    """(sources, to, features): how far each pair is, in several senses, each of about unit size.
+    """Several measures of each pair's separation, scaled to about 1: (sources, to, features).
 
     `cost` is (sources, to), the sizes are from `spacing`, and `typical` is a move's usual cost.
     """
@@ -53,26 +66,26 @@ def pair_features(
         2 * np.exp(-((1.5 * in_sizes) ** 2)),  # whether they adjoin
         np.log1p(rank).clip(max=6) / 1.5 - 2,
         3 / (1 + rank),
-        np.log1p(nearer).clip(max=6) / 1.5 - 2,  # the opportunities on the way
+        np.log1p(nearer).clip(max=6) / 1.5 - 2,  # the intervening opportunities
         np.log(cost / to_size).clip(-3, 3) - 1,
     ]
     return np.stack(features, axis=2, dtype=np.float32)
 
 
 def zone_features(gravity: Gravity, attributes: pd.DataFrame, size: Floats, seen: Bools) -> Floats:
-    """(cells, features): each zone's attributes, and what it can reach.
+    """Each zone's attributes and accessibility: (cells, features).
 
-    They are standardised over the zones that were `seen` in training, and held to their range, so
-    that a zone unlike any of those is treated as the most like it.
+    They are standardised over the zones that were `seen` in training, and clipped to their range,
+    so that the network never has to extrapolate.
     """
     domain, everywhere = gravity.domain, np.arange(len(size))
     own = [np.log(size)]
     for _, column in attributes.items():
         values = column.to_numpy()
-        own += [values] if values.min() < 0 else [np.log(positive(values, 0.05))]
-        if not values.all():  # None at all may be unlike a little.
+        own.append(values if values.min() < 0 else np.log(positive(values, 0.05)))
+        if not values.all():  # Having none may differ in kind from having a little.
             own.append(values == 0)
-    described = _standard(np.column_stack(own), seen)
+    described = _standardised(np.column_stack(own), seen)
 
     reached, reach = described.copy(), np.zeros((len(size), 3))
     movers = everywhere[has_choice(domain)]
@@ -85,16 +98,16 @@ def zone_features(gravity: Gravity, attributes: pd.DataFrame, size: Floats, seen
         mass = is_open @ gravity.mass_[to] + gravity.mass_[rows]
         reach[rows] = np.c_[log_z, np.log(is_open.sum(axis=1) + 1), np.log(mass)]
     features = [described, reach, _surroundings(gravity)]
-    # These tell one neighbourhood from another, which misleads in a region that was never seen.
+    # These identify a neighbourhood, so they would not generalise to a region that was never seen.
     if not domain.within:
         features += [reached, domain.cells.vectors]
-    return _standard(np.column_stack(features), seen)
+    return _standardised(np.column_stack(features), seen)
 
 
 def _surroundings(gravity: Gravity) -> Floats:
     """The pull of each zone's neighbours, and how much of it lies in the zone's own region.
 
-    Trips over the border are left out, so a zone beside it seems to keep more of its people.
+    The data leaves out trips between regions, so a zone at a border seems to have more stays.
     """
     vectors, regions = gravity.domain.cells.vectors, gravity.domain.regions
     chords, near = KDTree(vectors).query(vectors, min(N_NEIGHBOURS + 1, len(vectors)))
@@ -105,8 +118,8 @@ def _surroundings(gravity: Gravity) -> Floats:
     return np.log(np.c_[pull.sum(axis=1), np.transpose(shares) + 0.02])
 
 
-def _standard(features: Floats, seen: Bools) -> Floats:
+def _standardised(features: Floats, seen: Bools) -> Floats:
     known = features[seen]
-    held = features.clip(*np.quantile(known, [0.001, 0.999], axis=0))
+    clipped = features.clip(*np.quantile(known, [0.001, 0.999], axis=0))
     spread = known.std(axis=0)
-    return ((held - known.mean(axis=0)) / np.where(spread > 1e-9, spread, 1)).clip(-4, 4)
+    return ((clipped - known.mean(axis=0)) / np.where(spread > 1e-9, spread, 1)).clip(-4, 4)

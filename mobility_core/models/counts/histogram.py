@@ -26,7 +26,7 @@ class Histogram(Model):
         self.row_: Ints = self._row(moves)
         self.destination_: Ints = moves.destination
         self.count_: Floats = moves.count
-        # Half a trip is added to each ring, or the lengths not yet seen would be impossible.
+        # Half a trip is added to each ring, so that lengths not yet seen remain possible.
         lengths = np.full((len(intervals), len(rings)), 0.5)
         ring = rings.between(moves.origin, moves.destination)
         np.add.at(lengths, (moves.interval, ring), moves.count)
@@ -38,7 +38,7 @@ class Histogram(Model):
 
     @cached_property
     def _table(self) -> csr_array:
-        """N, as (sources x intervals, cells)."""
+        """The counts N of Eq. 3: (sources x intervals, cells)."""
         n_cells = len(self.domain.cells)
         shape = (n_cells * len(self.domain.intervals), n_cells)
         return count_table(self.row_, self.destination_, self.count_, shape)

@@ -1,4 +1,4 @@
-"""A first-order Markov chain: the floor that any sequence model should clear."""
+"""A first-order Markov chain: the baseline that any sequence model should beat."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,9 +6,9 @@ from functools import cached_property
 from scipy.sparse import csr_array
 
 from mobility_core.arrays import Floats, Ints
-from mobility_core.dataset import Dataset, Part, Queries, Transitions
+from mobility_core.dataset import Dataset, Part, Queries
 from mobility_core.models.base import Model, Scorer
-from mobility_core.models.counts.tables import best_weight, count_table, log, shares
+from mobility_core.models.counts.tables import best_weight, count_table, flow_table, log, shares
 from mobility_core.progress import Progress
 
 
@@ -22,7 +22,7 @@ class Markov(Model):
     def _fit(self, data: Dataset, progress: Progress) -> None:
         self.weight_ = 10.0
         if len(held_out := data.transitions(Part.VALIDATION)):
-            table = self._count(data.transitions(Part.TRAIN))
+            table = flow_table(data.transitions(Part.TRAIN), len(data.cells))
             self.weight_ = best_weight(
                 seen=table[held_out.origin, held_out.destination],
                 seen_total=table.sum(axis=1)[held_out.origin],
@@ -30,17 +30,13 @@ class Markov(Model):
                 prior_total=1.0,
                 count=held_out.count,
             )
-        self._keep(self._count(data.transitions()))
+        self._count_moves(data)
 
-    def _keep(self, table: csr_array) -> None:
-        entries = table.tocoo()
+    def _count_moves(self, data: Dataset) -> None:
+        entries = flow_table(data.transitions(), len(data.cells)).tocoo()
         self.origin_: Ints = entries.row
         self.destination_: Ints = entries.col
         self.count_: Floats = entries.data
-
-    def _count(self, moves: Transitions) -> csr_array:
-        n_cells = len(self.domain.cells)
-        return count_table(moves.origin, moves.destination, moves.count, (n_cells, n_cells))
 
     @cached_property
     def _table(self) -> csr_array:

@@ -14,7 +14,7 @@ from mobility_core.models.counts.markov import Markov
 from mobility_core.models.counts.tables import count_table, log, shares
 from mobility_core.progress import Progress
 
-MEMORY = 1000  # check-ins
+MOST_HISTORY = 1000  # check-ins of a person that are counted for one query
 MOST_VALIDATION_TARGETS = 10_000
 
 
@@ -28,18 +28,19 @@ class PersonalMarkov(Model):
     def _fit(self, data: Dataset, progress: Progress) -> None:
         moves = data.transitions(by_person=True)
         self.users_: Texts = data.users
-        self.situation_: Ints = self._situation(moves.person, moves.origin)
+        self.situation_: Ints = self._state(moves.person, moves.origin)  # the chain's state
         self.destination_: Ints = moves.destination
         self.count_: Floats = moves.count
 
-    def _situation(self, person: Ints, cell: Ints) -> Ints:
+    def _state(self, person: Ints, cell: Ints) -> Ints:
+        """One number for each pair of a person and the cell that they are in."""
         return person.astype(np.int64) * len(self.domain.cells) + cell
 
     def _scorer(self, queries: Queries) -> Scorer:
         person = queries.sequences.people_among(self.users_)[queries.rows]
-        both = np.r_[self._situation(person, queries.sources), self.situation_]
-        situations, row = np.unique(both, return_inverse=True)
-        shape = (len(situations), len(self.domain.cells))
+        both = np.r_[self._state(person, queries.sources), self.situation_]
+        states, row = np.unique(both, return_inverse=True)
+        shape = (len(states), len(self.domain.cells))
         table = count_table(row[len(queries) :], self.destination_, self.count_, shape)
 
         def score(run: slice) -> Floats:
@@ -56,10 +57,10 @@ class PersonalMarkov(Model):
 
 @dataclass(eq=False)
 class PersonalMix(Markov):
-    """A blend of the person's moves from here, their visits, everyone's moves, and popularity.
+    """A mixture of the person's moves from here, their visits, everyone's moves, and popularity.
 
-    The person's counts come from the history in the query, so strangers are served too. Sources
-    with no counts drop out of the blend, whose weights are chosen on validation data.
+    The person's counts come from the history in the query, so it also predicts for new people.
+    A component with no counts is left out. The mixture's weights are chosen on validation data.
     """
 
     def _fit(self, data: Dataset, progress: Progress) -> None:
@@ -72,15 +73,16 @@ class PersonalMix(Markov):
             shape = (len(data.cells), len(data.cells))
             table = count_table(cell[arrived - 1], cell[arrived], np.ones(len(arrived)), shape)
             popularity = shares(table.sum(axis=0))
+            # For each component and target: the true cell's probability, and 1 if it has counts.
             right, present = np.ones((2, 4, len(targets)))
             for run in self._runs(queries):
                 progress(run.start / len(targets), "Choosing the blend")
                 truth = data.sequences.cell[targets[run]]
                 right[3, run] = popularity[truth]
-                for index, (query, cell, share) in enumerate(_opinions(queries, run, table)):
-                    right[index, run] = np.bincount(
-                        query, share * (cell == truth[query]), len(truth)
-                    )
+                components = _component_distributions(queries, run, table)
+                for index, (query, cell, share) in enumerate(components):
+                    is_true = cell == truth[query]
+                    right[index, run] = np.bincount(query, share * is_true, len(truth))
                     present[index, run] = np.bincount(query, share, len(truth))
 
             def loss(logits: Floats) -> float:
@@ -88,15 +90,15 @@ class PersonalMix(Markov):
                 return -np.log(blend @ right / (blend @ present)).sum() + 0.1 * logits @ logits
 
             self.blend_ = softmax(minimize(loss, np.zeros(4)).x)
-        self._keep(self._count(data.transitions()))
+        self._count_moves(data)
 
     def _scorer(self, queries: Queries) -> Scorer:
         everywhere = self.blend_[3] * shares(self._table.sum(axis=0))
 
         def score(run: slice) -> Floats:
             blended = np.tile(everywhere, (len(queries.rows[run]), 1))
-            opinions = _opinions(queries, run, self._table)
-            for weight, (query, cell, share) in zip(self.blend_, opinions, strict=False):
+            components = _component_distributions(queries, run, self._table)
+            for weight, (query, cell, share) in zip(self.blend_, components, strict=False):
                 np.add.at(blended.ravel(), query * len(everywhere) + cell, weight * share)
             blended /= blended.sum(axis=1, keepdims=True)
             return log(blended)
@@ -104,10 +106,12 @@ class PersonalMix(Markov):
         return score
 
 
-def _opinions(queries: Queries, run: slice, table: csr_array) -> list[tuple[Ints, Ints, Floats]]:
-    """The first three distributions for a run, each as entries of (query, cell, share)."""
+def _component_distributions(
+    queries: Queries, run: slice, table: csr_array
+) -> list[tuple[Ints, Ints, Floats]]:
+    """All the components but popularity, each as sparse entries of (query, cell, probability)."""
     history, rows, sources = queries.sequences, queries.rows[run], queries.sources[run]
-    known = np.minimum(rows - history.first[rows] + 1, MEMORY)
+    known = np.minimum(rows - history.first[rows] + 1, MOST_HISTORY)
     query = np.repeat(np.arange(len(rows)), known)
     past = np.arange(len(query)) + np.repeat(rows + 1 - np.cumsum(known), known)
     moves = np.flatnonzero(history.linked[past] & (history.cell[past - 1] == sources[query]))

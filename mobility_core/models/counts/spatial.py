@@ -19,12 +19,12 @@ from mobility_core.progress import Progress, silent
 from mobility_core.threads import in_threads
 
 BLOCK_ENTRIES = 1 << 16  # sources x cells; several float64 arrays of them must fit the cache
-MOST_TRIED = 1000  # cells, as origins, on which the attributes are tried as masses
-NEAREST_KM = 0.005  # two places may share an address, where a power of distance is infinite
+MOST_TRIAL_ORIGINS = 1000  # that are used to choose which attribute serves as the mass
+NEAREST_KM = 0.005  # the least distance: two places may share an address, and log 0 is infinite
 
 
 def can_move(domain: Domain, sources: Ints, to: Ints) -> Bools:
-    """(sources, to): whether each is another cell, with a path to it."""
+    """Whether each destination differs from the source and can be reached: (sources, to)."""
     is_other = sources[:, None] != to
     return is_other & domain.reachable(sources, to) if domain.has_barriers else is_other
 
@@ -39,11 +39,11 @@ def has_choice(domain: Domain) -> Bools:
 
 
 def finite_costs(domain: Domain, sources: Ints, to: Ints) -> Floats:
-    """(sources, to). A pair with no path costs more than any other, and is for callers to mask."""
+    """The costs, (sources, to). A pair with no path gets a large one, which callers must mask."""
     costs = domain.costs_from(sources, to)
-    return (
-        np.nan_to_num(costs, posinf=2 * domain.rings.edges_km[-1]) if domain.has_barriers else costs
-    )
+    if not domain.has_barriers:
+        return costs
+    return np.nan_to_num(costs, posinf=2 * domain.rings.edges_km[-1])
 
 
 @dataclass(eq=False)
@@ -68,18 +68,18 @@ class Stay(Model):
         """Fit the law's own parameters to the moves between different cells."""
 
     def log_pull(self, sources: Ints, to: Ints) -> Floats:
-        """(sources, to), up to a constant per source. It holds only where one `can_move`."""
+        """The unnormalised log-probability of each move, where one `can_move`: (sources, to)."""
         return np.zeros((len(sources), len(to)))
 
     def log_chances(self, sources: Ints, to: Ints) -> Floats:
-        """(sources, to), where `to` is every cell in the region of those sources."""
+        """The log-probabilities, (sources, to). `to` must be all cells of the sources' region."""
         stay, move = np.log(self.staying_), np.log1p(-self.staying_)
         return self._share_out(sources, to, self.log_pull(sources, to), stay, move)
 
     def _share_out(
         self, sources: Ints, to: Ints, log_pull: Floats, log_stay: Floats, log_move: Floats
     ) -> Floats:
-        """Share the chance of a move by `log_pull`. A source with no way out keeps everyone."""
+        """Divide the chance of moving by `log_pull`. Everyone stays where there is no way out."""
         is_open, is_own = can_move(self.domain, sources, to), sources[:, None] == to
         is_stuck = ~is_open.any(axis=1, keepdims=True)
         moving = log_softmax(np.where(is_open | (is_own & is_stuck), log_pull, -np.inf), axis=1)
@@ -108,19 +108,19 @@ class LogLinear(Stay):
 
     @abstractmethod
     def _features(self, cost: Floats, to: Ints) -> Floats:
-        """(2, ...), for moves of that cost or distance `to` those cells."""
+        """The two features of moves of that cost or distance `to` those cells: (2, ...)."""
 
     def _fit_moves(self, moves: csr_array, data: Dataset, progress: Progress) -> None:
         self._fit_weights(moves, progress)
 
     def _fit_weights(self, moves: csr_array, progress: Progress) -> float:
-        """Returns the loss per move."""
+        """Fit `weights_` by maximum likelihood, and return the loss per move."""
         departures = moves.sum(axis=1)
         origins, total = np.flatnonzero(departures), max(departures.sum(), 1)
         blocks = [(origins[rows], to) for rows, to in self.domain.choices(origins, BLOCK_ENTRIES)]
 
         def moments(block: tuple[Ints, Ints], theta: Floats) -> tuple[float, Floats, Floats]:
-            """Over these sources' departures: log Z, and the features' mean and covariance."""
+            """Log Z and the features' mean and covariance, each summed over the departures."""
             sources, to = block
             features, n = self._features_from(sources, to), departures[sources]
             pull = np.tensordot(theta, features, 1)
@@ -140,12 +140,12 @@ class LogLinear(Stay):
         @lru_cache(maxsize=1)
         def derivatives(*weights: float) -> tuple[float, Floats, Floats]:
             progress(0.5, "Fitting the exponents")
-            # A trace of a prior, for data that cannot settle the weights.
+            # A weak Gaussian prior, for data that cannot identify the weights.
             theta, hessian = np.array(weights), 1e-3 * np.eye(2)
-            own = theta @ (hessian @ theta / 2 - seen), hessian @ theta - seen, hessian
-            parts = zip(own, *in_threads(partial(moments, theta=theta), blocks), strict=True)
-            loss, slope, curvature = (np.sum(each, axis=0) / total for each in parts)
-            return loss, slope, curvature
+            fixed = theta @ (hessian @ theta / 2 - seen), hessian @ theta - seen, hessian
+            parts = zip(fixed, *in_threads(partial(moments, theta=theta), blocks), strict=True)
+            loss, gradient, hessian = (np.sum(each, axis=0) / total for each in parts)
+            return loss, gradient, hessian
 
         best = minimize(
             lambda theta: derivatives(*theta)[:2],
@@ -195,13 +195,12 @@ class Gravity(LogLinear):
     def _fit_moves(self, moves: csr_array, data: Dataset, progress: Progress) -> None:
         self.mass_name_ = self.mass or (self._best_mass(moves, data) if data.within else "")
         if self.mass_name_:
-            self.mass_ = positive(
-                amount(data.cells.attributes.fillna(data.attributes), self.mass_name_)
-            )
+            attributes = data.cells.attributes.fillna(data.attributes)
+            self.mass_ = positive(amount(attributes, self.mass_name_))
         self._fit_weights(moves, progress)
 
     def _best_mass(self, moves: csr_array, data: Dataset) -> str:
-        some = np.arange(moves.shape[0]) % (moves.shape[0] // MOST_TRIED + 1) == 0
+        some = np.arange(moves.shape[0]) % (moves.shape[0] // MOST_TRIAL_ORIGINS + 1) == 0
         sample, losses = csr_array(moves * some[:, None]), {}
         for name, column in data.attributes.loc[:, data.attributes.min() >= 0].items():
             self.mass_ = positive(column.to_numpy())

@@ -25,9 +25,10 @@ def without_stays(flows: csr_array) -> csr_array:
 def best_weight(
     seen: Floats, seen_total: Floats, prior: Floats, prior_total: Floats | float, count: Floats
 ) -> float:
-    """The w that makes held-out moves likeliest under (seen + w prior) / (their row totals).
+    """The smoothing weight w that maximises the likelihood of held-out moves.
 
-    Each argument has an entry per held-out move, which occurred `count` times.
+    A move's probability is (seen + w prior) / (seen_total + w prior_total). Each argument has an
+    entry per held-out move, and the move occurred `count` times.
     """
 
     def loss(power: float) -> float:
@@ -44,6 +45,6 @@ def shares(arrivals: Floats | Ints) -> Floats:
 
 
 def log(probabilities: Floats) -> Floats:
-    """An impossible cell gets -inf, without a warning."""
+    """The logarithm, in float32. A probability of zero gives -inf, without a warning."""
     with np.errstate(divide="ignore"):
         return np.log(probabilities, dtype=np.float32)

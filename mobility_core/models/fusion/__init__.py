@@ -32,8 +32,8 @@ kind of place: sum_g h_jg (sum_m a_m(s) log M^m_g + u(s) . t_g), over categories
     the share of j's visitors in each of its four main categories, M holds the crowd's counts and
     the person's votes by category, and t_g is 12 numbers learned for each.
 similar people: sum_m a_m(s) log(1 + S^m_j)
-    How many visit j of those who share the person's places, or their latest few. S weighs up to
-    4,096 people by the squared cosine between their places and the person's.
+    Collaborative filtering: how many people who share the person's places, or their latest few,
+    visit j. S weighs up to 4,096 people by the squared cosine similarity of their places.
 habits: MLP(use of j) + sum_m p_m(s) log(epsilon_m + sum_c mu^m_c K^m_cj)
     How much the person uses j, and how near it is to their places c. The three kernels K fall off
     as powers of distance, and a place's masses mu_c are log-linear in its votes, use and recency.
@@ -45,7 +45,7 @@ exploration: f(the crowd's counts at j, S_j, the other terms at j, s)
 MLP(use of j) and context are zero outside the person's places, and exploration is zero at them.
 
 The crowd's counts N take the place of the latent-factor paper's fitted alpha_j and u_i . v_j. One
-person's n repeats count as 2 log(1 + n). People are dealt into 64 folds by a hash of their id, and
+person's n repeats count as 2 log(1 + n). People are split into 64 folds by a hash of their id, and
 a person's own fold is left out, in training and afterwards, so no target counts towards itself.
 Above a million check-ins, the rows counted are thinned evenly.
 

@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 
 from mobility_core.arrays import Floats, Ints
 
-N_SAMPLED = 256  # beyond those that must be there
+N_SAMPLED = 256  # cells, besides those that must be included
 
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
     cell: Ints  # (queries, candidates)
-    column: Ints  # each cell's position among the candidates, or their number; (queries, cells)
-    log_weight: Floats  # of how many cells each stands for, (queries, candidates)
+    column: Ints  # each cell's position in `cell`, or `len(self)` if absent, (queries, cells)
+    log_weight: Floats  # the log of each candidate's importance weight, (queries, candidates)
 
     @classmethod
     def every(cls, n_queries: int, n_cells: int) -> Self:
@@ -26,7 +26,7 @@ class Candidates:
     def sample(
         cls, proposal: Floats, needed: tuple[Ints, Ints], random: np.random.Generator
     ) -> Self:
-        """The `needed` (query, cell) pairs, and others as often as `proposal` (queries, cells).
+        """The `needed` (query, cell) pairs, and others drawn by `proposal`, (queries, cells).
 
         This is priority sampling: a weighted sum over the sample estimates the sum over all cells
         without bias, so a step of training costs little more for many cells than for few.

@@ -1,4 +1,4 @@
-"""Kinds of place: which a cell holds, and which the crowd visits when, and after which."""
+"""The categories of each cell, and the crowd's counts of categories by hour and by transition."""
 
 from dataclasses import replace
 from typing import Any, Self
@@ -14,12 +14,12 @@ from mobility_core.models.fusion.candidates import Candidates
 from mobility_core.models.fusion.crowd import Crowd
 
 UNKNOWN = 0  # a named category is 1 + its position in `names`
-MOST_CATEGORIES = 500  # rarer ones are unknown
+MOST_CATEGORIES = 500  # any rarer ones are treated as unknown
 MOST_PER_CELL = 4
 
 
 class Categories:
-    """`held` is each cell's main categories, by falling `share`. Both are (cells, a few)."""
+    """`held` is each cell's main categories, largest `share` first. Both are (cells, up to 4)."""
 
     def __init__(self, names: Texts, held: Ints, share: Floats, **counts: NDArray[Any]) -> None:
         self.arrays: dict[str, NDArray[Any]] = dict(names=names, held=held, share=share, **counts)
@@ -43,7 +43,7 @@ class Categories:
         share[cell[main], rank[main]] = entries.data[order[main]]
 
         visits = replace(sequences, cell=_of_rows(sequences, names, held))
-        rows = slice(None if len(names) else 0)
+        rows = slice(None) if len(names) else slice(0)
         crowd = Crowd.count(visits[rows], np.empty((len(names) + 1, 0), int), returns[rows])
         return cls(names, held, share, **crowd.arrays)
 

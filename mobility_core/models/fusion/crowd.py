@@ -1,8 +1,8 @@
 """Where other people go, as counts over all cells.
 
-People are dealt into folds by their id, and a person's own fold is left out of what is counted for
-them. A training target therefore never counts towards its own prediction, and a stranger is served
-exactly as everyone was in training.
+People are split into folds by their id, and the counts shown for a person leave out their own fold.
+A training target therefore never counts towards its own prediction, and a new person's inputs are
+made in the same way as those in training.
 """
 
 from typing import Any, Self
@@ -20,17 +20,22 @@ from mobility_core.models.fusion.clock import clock
 
 N_FOLDS = 64
 N_HOURS = 48  # of a working day, then of a weekend day
-N_AROUND = 12  # cells that lend a source their departures
+N_AROUND = 12  # the neighbouring cells whose departures are pooled with a source's
 MOST_ROWS = 1_000_000  # more are thinned evenly
 
-# The maps count who visits, and who arrives after a check-in at this hour; who goes from here,
-# comes here, or goes from nearby; who is there when the next check-in is due, and who comes back.
+# A map has a count for every cell. The seven maps count the people who:
+#   DESIRABILITY  visit it; arrive there after a check-in at this hour
+#   AFFINITY      go there from here; come here from there; go there from near here
+#   USAGE         are there at the hour when the next check-in is due; return to it
 DESIRABILITY, AFFINITY, USAGE, N_MAPS = slice(0, 2), slice(2, 5), slice(5, 7), 7
-N_DENSE = 1 + N_HOURS  # keys at each end of the table, few of whose counts are zero
+N_DENSE = 1 + N_HOURS  # the first and last keys have few zeros, so they are kept dense
 
 
 class Crowd:
-    """The parts of a sparse (folds x keys, cells) table. A key is a row of a map, as an hour's."""
+    """A sparse (folds x keys, cells) table of counts, given by its CSR arrays.
+
+    A map has one key for each value that it depends on, such as each hour or each source cell.
+    """
 
     def __init__(self, n_cells: int, data: Floats, indices: Ints, indptr: Ints) -> None:
         self.arrays: dict[str, NDArray[Any]] = {"data": data, "indices": indices, "indptr": indptr}
@@ -46,7 +51,7 @@ class Crowd:
 
     @classmethod
     def count(cls, sequences: Sequences, neighbours: Ints, returns: Bools) -> Self:
-        """A person's n repeats count log(1 + n), so that nobody prolific makes a place popular.
+        """A person's n repeats count log(1 + n), so that one person cannot make a place popular.
 
         `returns` marks the rows at a place where their person had been before.
         """

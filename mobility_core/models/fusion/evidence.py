@@ -1,4 +1,4 @@
-"""Everything that the network is shown about a batch of queries."""
+"""The network's inputs for a batch of queries."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -14,16 +14,20 @@ from mobility_core.models.fusion.candidates import Candidates
 from mobility_core.models.fusion.categories import Categories
 from mobility_core.models.fusion.crowd import Crowd
 from mobility_core.models.fusion.history import History, Window
-from mobility_core.models.fusion.nearness import Kernels, Nearness
+from mobility_core.models.fusion.kernels import DistanceKernels, Kernels
 from mobility_core.models.fusion.peers import Peers
 from mobility_core.space.rings import Rings
 
-# In cell sides, so that a ring means the same on every data set, and weights carry between them.
+# In cell sides, so that a ring means the same on every data set, and weights transfer between them.
 RING_EDGES = np.r_[0, 0.4 * 1.35 ** np.arange(31)]
 
 
 class Evidence(NamedTuple):
-    """`Window` says what memories and places are. A column is a position among the candidates."""
+    """The input tensors.
+
+    `Window` defines memories and places. A map is one kind of count, with a value for every cell.
+    A column is a position among the candidates.
+    """
 
     present: Tensor  # (queries, features)
     day: Tensor  # (queries, features)
@@ -33,8 +37,8 @@ class Evidence(NamedTuple):
     ring: Tensor  # (queries, candidates)
     crowd: Tensor  # (queries, maps, candidates)
     peers: Tensor  # (queries, profiles, candidates)
-    held: Tensor  # categories, (queries, candidates, a few)
-    held_share: Tensor  # (queries, candidates, a few)
+    held: Tensor  # each candidate's main categories, (queries, candidates, up to 4)
+    held_share: Tensor  # and their shares of its visitors, in the same shape
     log_weight: Tensor  # (queries, candidates)
     memories: Tensor  # (memories, features)
     memory_place: Tensor  # (memories,)
@@ -51,46 +55,46 @@ class Evidence(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Surroundings:
-    """What is known of the cells and of other people, with no training."""
+    """The geometry of the cells and the counts of other people, which need no training."""
 
     rings: Rings
-    nearness: Nearness
+    kernels: DistanceKernels
     crowd: Crowd
     peers: Peers
     categories: Categories
 
     @classmethod
     def count(cls, data: Dataset) -> Self:
-        """From the rows that the protocol lets a model count."""
+        """Count the rows that the protocol does not hold out."""
         held_out = Part.TEST if data.holdout.learns_validation else Part.VALIDATION
         cells, sequences = data.cells, data.sequences[data.parts < held_out]
-        nearness = Nearness(cells)
+        kernels = DistanceKernels(cells)
         returns = pd.Index(sequences.person * np.int64(len(cells)) + sequences.cell).duplicated()
         return cls(
             Rings(cells, RING_EDGES * cells.size_km),
-            nearness,
-            Crowd.count(sequences, nearness.neighbours, returns),
+            kernels,
+            Crowd.count(sequences, kernels.neighbours, returns),
             Peers.count(sequences, len(cells)),
             Categories.count(sequences, data.category_shares, returns),
         )
 
 
 class Reader:
-    """Gathers the evidence after rows of `sequences`, from the last `window` check-ins of each."""
+    """Computes the `Evidence` at rows of `sequences`, from the last `window` check-ins."""
 
     def __init__(self, surroundings: Surroundings, sequences: Sequences, window: int) -> None:
         self.surroundings, self.sequences, self.window = surroundings, sequences, window
         self.history = History(sequences, surroundings.rings, surroundings.categories.of(sequences))
 
     def ask(self, rows: Ints, elapsed_s: Floats) -> Evidence:
-        """For every cell, given the time until the next check-in (or NaN)."""
+        """The evidence for every cell, given the time until the next check-in (NaN if unknown)."""
         window = Window(self.history, rows, elapsed_s, self.window)
         return self._gather(window, Candidates.every(len(rows), len(self.history.rings.cells)))
 
     def example(
         self, targets: Ints, elapsed_s: Floats, random: np.random.Generator
     ) -> tuple[Evidence, Tensor]:
-        """The evidence before rows, for a sample of the cells, and the column of each true cell."""
+        """A training batch: the evidence for a sample of the cells, and each true cell's column."""
         window = Window(self.history, targets - 1, elapsed_s, self.window)
         query, truth = np.arange(len(targets)), self.sequences.cell[targets]
         needed = np.r_[window.place_query, query], np.r_[window.place_cell, truth]
@@ -98,14 +102,13 @@ class Reader:
         proposal = by_ring.take(window.rings_around)
         proposal *= self.surroundings.crowd.popularity
         candidates = Candidates.sample(proposal, needed, random)
-        return self._gather(window, candidates), torch.tensor(
-            candidates.column[query, truth]
-        ).long()
+        true_column = torch.tensor(candidates.column[query, truth]).long()
+        return self._gather(window, candidates), true_column
 
     def _gather(self, window: Window, candidates: Candidates) -> Evidence:
-        known, history, rows = self.surroundings, self.history, window.rows
+        surroundings, history, rows = self.surroundings, self.history, window.rows
         users = self.sequences.users[self.sequences.person[rows]]
-        now_s, categories = self.sequences.local_s[rows], known.categories
+        now_s, categories = self.sequences.local_s[rows], surroundings.categories
         due_s = now_s + window.wait_s
         arrays = {
             "present": window.present(),
@@ -114,8 +117,8 @@ class Reader:
             "last_categories": np.c_[history.category[rows], history.origin_category[rows]],
             "category_crowd": categories.maps(users, history.category[rows], now_s, due_s),
             "ring": candidates.pick(window.rings_around).astype(int),
-            "crowd": known.crowd.maps(users, window.source, now_s, due_s, candidates),
-            "peers": known.peers.maps(users, window, candidates),
+            "crowd": surroundings.crowd.maps(users, window.source, now_s, due_s, candidates),
+            "peers": surroundings.peers.maps(users, window, candidates),
             "held": categories.held.take(candidates.cell, axis=0),
             "held_share": categories.share.take(candidates.cell, axis=0),
             "log_weight": candidates.log_weight,
@@ -131,6 +134,6 @@ class Reader:
             "place_category": window.place_categories(),
         }
         return Evidence(
-            kernels=known.nearness.kernels(window.place_query, window.place_cell, candidates),
+            kernels=surroundings.kernels.around(window.place_query, window.place_cell, candidates),
             **{name: torch.from_numpy(array) for name, array in arrays.items()},
         )

@@ -1,4 +1,4 @@
-"""How the fusion network meets the model interface."""
+"""The `Model` that fits, saves and scores the fusion network."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -15,7 +15,7 @@ from mobility_core.models.base import Model, Scorer
 from mobility_core.models.fusion.categories import Categories
 from mobility_core.models.fusion.crowd import Crowd
 from mobility_core.models.fusion.evidence import Reader, Surroundings
-from mobility_core.models.fusion.nearness import Nearness
+from mobility_core.models.fusion.kernels import DistanceKernels
 from mobility_core.models.fusion.network import Network, total
 from mobility_core.models.fusion.peers import Peers
 from mobility_core.models.fusion.training import BATCH_SIZE, STARTING_WEIGHTS, fine_tune
@@ -37,7 +37,7 @@ class Fusion(Model):
     """
 
     window: int = 1024  # check-ins read for one prediction
-    max_steps: int = 1200  # with 0, the starting weights answer as they are
+    max_steps: int = 1200  # with 0, the pretrained weights are used without fine-tuning
 
     def __post_init__(self) -> None:
         if self.window < 1 or self.max_steps < 0:
@@ -52,9 +52,9 @@ class Fusion(Model):
         return self._terms(queries)(slice(None))
 
     def with_places(self, domain: Domain, position: Ints) -> Self:
-        """This fitted model over the cells of `domain`, in which its own are at `position`.
+        """This fitted model, extended to the cells of `domain`. Its own cells are at `position`.
 
-        No weight belongs to a cell, so the others are simply cells that the crowd never visited.
+        No weight belongs to a cell, so the new ones are simply cells that the crowd never visited.
         """
         known, n_cells = self._surroundings, len(domain.cells)
         model = replace(self)
@@ -100,8 +100,8 @@ class Fusion(Model):
 
     def _terms(self, queries: Queries) -> Callable[[slice], dict[str, Floats]]:
         ask, known = self._reader(queries.sequences).ask, self._surroundings
-        silent = {"kind of place": not len(known.categories.names)}
-        silent["similar people"] = not len(known.peers)
+        sizes = {"kind of place": len(known.categories.names), "similar people": len(known.peers)}
+        omitted = {name for name, count in sizes.items() if not count}
 
         @torch.no_grad()
         def terms(run: slice) -> dict[str, Floats]:
@@ -113,7 +113,7 @@ class Fusion(Model):
             named = {
                 name: torch.cat([each[name] for each in batches]).div_(self.temperature_)
                 for name in batches[0]
-                if not silent.get(name)
+                if name not in omitted
             }
             named["desirability"] -= named["desirability"].mean(1, keepdim=True)
             named["distance"] -= total(named).logsumexp(1, keepdim=True)
@@ -135,7 +135,7 @@ class Fusion(Model):
         cells = self.domain.cells
         return Surroundings(
             Rings(cells, self.ring_edges_km_),
-            Nearness(cells),
+            DistanceKernels(cells),
             Crowd(len(cells), **self.counts_),
             Peers(len(cells), **self.peers_),
             Categories(**self.categories_),

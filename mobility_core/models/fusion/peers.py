@@ -1,4 +1,4 @@
-"""Where those go who share a person's places, which suggests places yet to be visited."""
+"""Collaborative filtering: the places of similar people suggest where a person may go next."""
 
 from typing import Any, Self
 
@@ -46,8 +46,8 @@ class Peers:
     def maps(self, users: Texts, window: Window, candidates: Candidates) -> Floats:
         """Log visitors, weighted by similarity to each user: (queries, profiles, candidates).
 
-        Similarity is the cosine between two sets of places, in which rare places count for more.
-        The user's own fold is left out.
+        Similarity is the cosine between two sets of places, weighted by inverse document
+        frequency so that rare places count for more. The user's own fold is left out.
         """
         query, cell = window.place_query, window.place_cell
         others = folds(users)[:, None] != self._fold
@@ -56,7 +56,7 @@ class Peers:
             profile = use * self._idf[cell]
             profile /= np.sqrt(np.bincount(query, profile**2))[query]
             own = csr_array((profile, (query, cell)), (len(users), len(self._idf)), "f")
-            own.data[own.data < 1e-3] = 0  # long faded, and slow to multiply
+            own.data[own.data < 1e-3] = 0  # Tiny weights only slow the product down.
             own.eliminate_zeros()
             weight = ((own @ self._profiles).toarray() * others) ** 2
             weight *= 50 / (weight.sum(axis=1, keepdims=True) + 0.01)

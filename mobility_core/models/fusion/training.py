@@ -22,16 +22,16 @@ STARTING_WEIGHTS = Path(__file__).with_name("starting_weights.npz")
 BATCH_SIZE = 128
 LEARNING_RATE = 0.006
 WEIGHT_DECAY = 0.1
-TRAIT_DECAY = 1.0  # most categories have few examples
+EMBEDDING_DECAY = 1.0  # stronger, since most categories have few examples
 MOST_EPOCHS = 4
 CHECK_EVERY = 250  # steps, where an epoch is longer than that
 PATIENCE = 3  # checks
 VALIDATION_TARGETS = (512, 2048)  # for the shortest fits, and at most
 KNOWN_SHARE = 0.4  # of targets shown with their elapsed time, so that one model serves both cases
-LEAST_CHANCE = 0.2  # of a target to be in an epoch
-# The other terms must also predict without context and exploration, which could otherwise take
-# over their work.
-WITHOUT_CONTEXT = 0.1
+LEAST_CHANCE = 0.2  # the lowest probability that a target is drawn in an epoch
+# The weight of an auxiliary loss without context and exploration. Those two terms are flexible, and
+# could otherwise take over the work of the interpretable ones.
+AUXILIARY_WEIGHT = 0.1
 
 Example = tuple[Evidence, Tensor]  # with the column of each cell that came next
 
@@ -39,7 +39,7 @@ Example = tuple[Evidence, Tensor]  # with the column of each cell that came next
 def examples(
     reader: Reader, targets: Ints, random: np.random.Generator, chances: Floats | float = 1.0
 ) -> Iterator[Example]:
-    """Batches of the target rows without end. Each epoch draws them anew, by their `chances`."""
+    """Endless batches of the target rows. Each epoch draws them anew, by their `chances`."""
     while True:
         drawn = targets[random.random(len(targets)) < chances]
         for rows, elapsed_s in _batches(reader, random.permutation(drawn), random):
@@ -54,7 +54,7 @@ def optimise(
     shared = [each for each in network.parameters() if each is not table]
     optimisers = [
         Adam(weights, learning_rate, decoupled_decay=decay, beta2=0.99)
-        for weights, decay in ((shared, WEIGHT_DECAY), ([table], TRAIT_DECAY))
+        for weights, decay in ((shared, WEIGHT_DECAY), ([table], EMBEDDING_DECAY))
     ]
     average = deepcopy(network)
     means, latest = list(average.parameters()), list(network.parameters())
@@ -65,11 +65,11 @@ def optimise(
         yield average
 
 
-def _loss(network: Network, seen: Evidence, truth: Tensor) -> Tensor:
-    terms = network(seen)
+def _loss(network: Network, evidence: Evidence, truth: Tensor) -> Tensor:
+    terms = network(evidence)
     context = terms.pop("context") + terms.pop("exploration")
-    rest = total(terms) + seen.log_weight
-    return cross_entropy(rest + context, truth) + WITHOUT_CONTEXT * cross_entropy(rest, truth)
+    rest = total(terms) + evidence.log_weight
+    return cross_entropy(rest + context, truth) + AUXILIARY_WEIGHT * cross_entropy(rest, truth)
 
 
 def fine_tune(
@@ -81,7 +81,7 @@ def fine_tune(
     seed: int,
     progress: Progress,
 ) -> tuple[Network, float]:
-    """The network that validates best on the way, and the temperature that suits it.
+    """Train with early stopping, and return the best network and its calibrated temperature.
 
     `train` and `validation` are the rows of the reader's sequences that are to be predicted.
     """
@@ -89,22 +89,22 @@ def fine_tune(
     epoch_steps = -(-len(train) // BATCH_SIZE)
     n_steps = min(max_steps, MOST_EPOCHS * epoch_steps)
     check_every = min(max(epoch_steps, 5), CHECK_EVERY)
-    watched = random.permutation(validation)[: np.clip(8 * n_steps, *VALIDATION_TARGETS)]
-    validate = _validator(reader, watched, random)
-    best, temperature, lowest, stale = network, 1.0, np.inf, 0
+    validation_sample = random.permutation(validation)[: np.clip(8 * n_steps, *VALIDATION_TARGETS)]
+    validate = _validator(reader, validation_sample, random)
+    best, temperature, lowest, bad_checks = network, 1.0, np.inf, 0
 
     batches = examples(reader, train, random, _sampling_chances(reader, train, validation))
     averages = optimise(network, batches, n_steps, LEARNING_RATE)
     for step, average in enumerate(averages, 1):
         progress(step / n_steps, "Learning how habits and context weigh")
-        if not len(watched):
+        if not len(validation_sample):
             best = average
         elif step % check_every == 0 or step == n_steps:
-            loss, suits = validate(average)
-            stale += 1
+            loss, its_temperature = validate(average)
+            bad_checks += 1
             if loss < lowest:
-                best, temperature, lowest, stale = deepcopy(average), suits, loss, 0
-            if stale == PATIENCE:
+                best, temperature, lowest, bad_checks = deepcopy(average), its_temperature, loss, 0
+            if bad_checks == PATIENCE:
                 break
     return best, temperature
 
@@ -112,7 +112,7 @@ def fine_tune(
 def _sampling_chances(reader: Reader, train: Ints, validation: Ints) -> Floats:
     """Chances under which training targets have about as much history as validation targets.
 
-    Where the future is held out, what is asked of the model comes later than most of what it sees.
+    Where the future is held out, test queries have longer histories than most training targets.
     """
     position = reader.history.position
     own, wanted = (np.log2(position[rows].clip(1, 512)).astype(int) for rows in (train, validation))
@@ -123,12 +123,12 @@ def _sampling_chances(reader: Reader, train: Ints, validation: Ints) -> Floats:
 def _validator(
     reader: Reader, targets: Ints, random: np.random.Generator
 ) -> Callable[[Network], tuple[float, float]]:
-    """What gives a network's loss on the targets, over all cells, and its best temperature."""
+    """A function that gives a network's full-softmax loss on the targets, and its temperature."""
     batches = list(_batches(reader, targets, random))
 
     @torch.no_grad()
     def validate(network: Network) -> tuple[float, float]:
-        loss = slope = curvature = 0.0  # in the factor on all terms
+        loss = slope = curvature = 0.0  # derivatives in the inverse temperature
         for rows, elapsed_s in batches:
             scores = total(network(reader.ask(rows - 1, elapsed_s))).log_softmax(1)
             given = scores[np.arange(len(rows)), reader.sequences.cell[rows]]
@@ -146,7 +146,7 @@ def _validator(
 def _batches(
     reader: Reader, targets: Ints, random: np.random.Generator
 ) -> Iterator[tuple[Ints, Floats]]:
-    """The targets in batches of nearly equal size, with the elapsed times that they show."""
+    """The targets in batches of nearly equal size, with elapsed times that may be hidden (NaN)."""
     n_batches = -(-len(targets) // BATCH_SIZE)
     for index in range(n_batches):
         rows = targets[index::n_batches]

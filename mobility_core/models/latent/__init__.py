@@ -4,7 +4,7 @@ Equation numbers are those of Guerzhoy and Hertzmann, "Learning Latent Factor Mo
 Travel" (2012). These models depart from that paper as follows.
 
 Terms for each source. Where j is i, a stay term s_i is added, so alpha describes the pull on people
-who move. Its prior is centred on zero, and is firmer where a few people made the departures. An
+who move. Its prior is centred on zero, and is tighter where a few people made the departures. An
 unknown tau is summed over the source's own intervals, shrunk towards everyone's. The setting
 `per_source=False` gives the paper's models, and is the default under the protocol `mssrm-paper`.
 
@@ -28,7 +28,7 @@ summed once per source and ring, so no cells x cells x intervals array exists. S
 its own, and the next holds adjacent cells. The tests hold the result equal to the equations as
 printed.
 
-Fits sample the quiet pairs, beyond about 700 cells. Pairs that were travelled are kept. Others are
-drawn in proportion to their expected moves, and weighted to leave the sums unbiased. Predictions
-sum over every pair.
+Beyond about 700 cells, fits use importance sampling of the pairs of cells. Pairs that were
+travelled are kept. Others are drawn in proportion to their expected moves, and weighted to leave
+the sums unbiased. Predictions sum over every pair.
 """

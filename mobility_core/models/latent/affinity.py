@@ -35,20 +35,20 @@ class Affinity(Latent):
     def simpler(self) -> Model:
         return super().simpler() or Latent(per_source=self.per_source)
 
-    def _search(self, data: Dataset, progress: Progress) -> Factors:
+    def _optimise(self, data: Dataset, progress: Progress) -> Factors:
         everything = Likelihood(self.domain, data.transitions())
         tally, random = everything.tally(), np.random.default_rng(data.seed)
-        quick = everything.sampled(self._fitted, tally, random)
-        none = np.zeros((len(data.cells), self.rank))
-        best = self._fitted._replace(u=none, v=none).shaken(random)
+        sampled = everything.sampled(self._fitted, tally, random)
+        zeros = np.zeros((len(data.cells), self.rank))
+        best = self._fitted._replace(u=zeros, v=zeros).with_noise(random)
 
         train, held_out = data.transitions(Part.TRAIN), data.transitions(Part.VALIDATION)
         if len(train) and len(held_out):
-            # Loosen the prior, each fit starting from the last, until validation gets worse.
+            # Weaken the prior, with warm starts, until the validation loss gets worse.
             validation, factors, lowest = Likelihood(self.domain, held_out), best, np.inf
             bounds = pairwise(np.linspace(0, 0.8, len(AFFINITY_PRIORS) + 1))
             for prior, (start, end) in zip(AFFINITY_PRIORS, bounds, strict=True):
-                training = Likelihood(self.domain, train, quick.normaliser)
+                training = Likelihood(self.domain, train, sampled.normaliser)
                 priors = replace(self._priors(), affinity=prior)
                 report = stage(progress, start, end)
                 factors = fit_factors(factors, training, training.tally(), priors, 20, report)
@@ -57,9 +57,9 @@ class Affinity(Latent):
                     break
                 if loss < lowest:
                     best, lowest, self.prior_ = factors, loss, prior
-                    quick = everything.sampled(best, tally, random)
-                factors = factors.shaken(random)
-        return fit_factors(best, quick, tally, self._priors(), 30, stage(progress, 0.8, 1))
+                    sampled = everything.sampled(best, tally, random)
+                factors = factors.with_noise(random)
+        return fit_factors(best, sampled, tally, self._priors(), 30, stage(progress, 0.8, 1))
 
 
 @dataclass(eq=False)

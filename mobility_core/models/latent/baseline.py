@@ -16,13 +16,13 @@ from mobility_core.models.latent.normaliser import Normaliser
 
 MOST_PASSES = 30
 TOLERANCE = 0.002  # the share of the moves that may end in another cell than they should
-TRACE = 1e-9  # of a transition, which leaves a factor as it is where nothing is expected
+EPSILON = 1e-9  # added to both counts of a ratio, so that 0 / 0 leaves a factor unchanged
 
 
 def fit_baseline(
     fitted: Factors, start: Factors, normaliser: Normaliser, departures: Floats, per_source: bool
 ) -> Factors:
-    """By iterative proportional fitting, from the alpha and the stay terms of `start`.
+    """Fit it by iterative proportional fitting, from the alpha and the stay terms of `start`.
 
     `departures` is (sources, types, intervals). Without `per_source`, the stay terms remain zero.
     """
@@ -47,7 +47,7 @@ def fit_baseline(
 
 
 def _matching_rho(rho: Floats, by_ring: Floats, departures: Floats, target: Factors) -> Floats:
-    """Given the pull of each ring, these steps need no pass over the pairs of cells."""
+    """Scale rho to match the target's trip lengths. This needs no pass over the pairs of cells."""
     for _ in range(5):
         cost = np.exp(rho)
         per_z = departures / np.tensordot(by_ring, cost, (1, 2))
@@ -56,4 +56,4 @@ def _matching_rho(rho: Floats, by_ring: Floats, departures: Floats, target: Fact
 
 
 def _log_ratio(wanted: Floats, found: Floats) -> Floats:
-    return np.log((wanted.clip(min=0) + TRACE) / (found.clip(min=0) + TRACE))
+    return np.log((wanted.clip(min=0) + EPSILON) / (found.clip(min=0) + EPSILON))

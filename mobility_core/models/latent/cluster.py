@@ -20,9 +20,9 @@ from mobility_core.progress import Progress, stage
 
 EM_STEPS = 12
 MOST_CHECKINS = 7_000_000  # beyond it, the types are learned from a sample of the people
-MOST_TYPES = 7  # that are tried when the number is left to the model
+MOST_TYPES = 7  # the largest number that is tried when `n_types` is not set
 TYPE_COST = 5e-4  # nats per held-out transition that another type must gain
-LEAST_GAIN = 5.0  # nats in all: odds of 150 to 1, which luck does not give a few held-out people
+LEAST_GAIN = 5.0  # and nats in all: odds of 150 to 1, so that it is not luck among a few people
 
 
 @dataclass(eq=False)
@@ -68,7 +68,7 @@ class Cluster(Affinity):
     def n_parameters(self) -> int:
         return super().n_parameters + len(self.shares_) - 1
 
-    def _search(self, data: Dataset, progress: Progress) -> Factors:
+    def _optimise(self, data: Dataset, progress: Progress) -> Factors:
         factors = self._fitted
         one_in = -(-data.checkins.n_checkins // MOST_CHECKINS)
         moves = data.transitions(by_person=True, one_in=one_in)
@@ -81,16 +81,17 @@ class Cluster(Affinity):
         if n_types == 1:
             self.shares_: Floats = np.ones(1)  # pi
             return factors
-        membership = self._first_guess(moves, n_types, random)
+        membership = self._initial_membership(moves, n_types, random)
         rho, membership = _em(np.repeat(factors.rho, n_types, axis=0), membership, likelihood, pull)
         factors = factors._replace(rho=rho)
-        if one_in == 1:  # a sample of people would undo what the shared factors learned from all
-            quick = likelihood.sampled(factors, likelihood.tally(membership), random)
-            tally, priors = quick.tally(membership), self._priors()
-            factors = fit_factors(factors, quick, tally, priors, 10, stage(progress, 0.7, 0.8))
-            rho, membership = _em(factors.rho, membership, quick, quick.normaliser.pull(factors))
-            factors, tally = factors._replace(rho=rho), quick.tally(membership)
-            factors = fit_factors(factors, quick, tally, priors, 10, stage(progress, 0.9, 1))
+        if one_in == 1:  # The shared factors learned from everyone, so a sample leaves them alone.
+            sampled = likelihood.sampled(factors, likelihood.tally(membership), random)
+            tally, priors = sampled.tally(membership), self._priors()
+            factors = fit_factors(factors, sampled, tally, priors, 10, stage(progress, 0.7, 0.8))
+            pull = sampled.normaliser.pull(factors)
+            rho, membership = _em(factors.rho, membership, sampled, pull)
+            factors, tally = factors._replace(rho=rho), sampled.tally(membership)
+            factors = fit_factors(factors, sampled, tally, priors, 10, stage(progress, 0.9, 1))
 
         lengths = likelihood.tally(membership).lengths.sum(axis=1)
         order = np.argsort(lengths @ np.arange(lengths.shape[1]) / (lengths.sum(axis=1) + 1e-9))
@@ -106,22 +107,21 @@ class Cluster(Affinity):
         random: np.random.Generator,
         progress: Progress,
     ) -> int:
-        """Add types while each makes a quarter of the people, held out, clearly likelier.
+        """Add types while each clearly raises the likelihood of a held-out quarter of the people.
 
-        The `pull` was fitted with those people too. That favours no number of types, since all
-        share it.
+        `pull` was fitted on those people too. All numbers of types share it, so none is favoured.
         """
         people = np.unique(moves.person)
         if len(people) < 8:
             return 1
-        aside = np.isin(moves.person, random.permutation(people)[: len(people) // 4])
+        held_out = np.isin(moves.person, random.permutation(people)[: len(people) // 4])
         training, validation = (
-            Likelihood(self.domain, moves[rows], normaliser) for rows in (~aside, aside)
+            Likelihood(self.domain, moves[rows], normaliser) for rows in (~held_out, held_out)
         )
-        losses, cost = {}, max(TYPE_COST * moves.count[aside].sum(), LEAST_GAIN)
+        losses, cost = {}, max(TYPE_COST * moves.count[held_out].sum(), LEAST_GAIN)
         for n_types in range(1, MOST_TYPES + 1):
             progress(n_types / MOST_TYPES, "Choosing the number of types")
-            guess = self._first_guess(moves[~aside], n_types, random)
+            guess = self._initial_membership(moves[~held_out], n_types, random)
             typed, membership = _em(np.repeat(rho, n_types, axis=0), guess, training, pull)
             joint = np.log(_shares(membership)) + validation.by_type(typed, pull)
             losses[n_types] = -logsumexp(joint, axis=1).sum() + cost * n_types
@@ -129,8 +129,10 @@ class Cluster(Affinity):
                 break
         return best
 
-    def _first_guess(self, moves: Transitions, n_types: int, random: np.random.Generator) -> Floats:
-        """Equal groups by how far people go, blurred so that EM can find other distinctions."""
+    def _initial_membership(
+        self, moves: Transitions, n_types: int, random: np.random.Generator
+    ) -> Floats:
+        """Equal groups by how far people go, with noise so that EM can find other differences."""
         _, person = renumber(moves.person)
         ring = self.domain.rings.between(moves.origin, moves.destination)
         reach = np.bincount(person, moves.count * ring) / np.bincount(person, moves.count)
@@ -150,7 +152,7 @@ class IndependentCluster(Cluster):
 def _em(
     rho: Floats, membership: Floats, likelihood: Likelihood, pull: Pull
 ) -> tuple[Floats, Floats]:
-    """Improve rho and the memberships in turn, with the other factors held still."""
+    """Improve rho and the memberships in turn, with the other factors held fixed."""
     for _ in range(EM_STEPS):
         rho = fit_rho(rho, pull, likelihood.tally(membership), Priors(), steps=2)
         membership = softmax(np.log(_shares(membership)) + likelihood.by_type(rho, pull), axis=1)
@@ -158,6 +160,6 @@ def _em(
 
 
 def _shares(membership: Floats) -> Floats:
-    """The M step for pi. A trace of a person is added, so that no type becomes impossible."""
+    """The M step for pi. A small pseudocount keeps every type possible."""
     people = membership.sum(axis=0) + 0.01
     return people / people.sum()

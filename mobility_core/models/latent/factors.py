@@ -39,16 +39,16 @@ class Factors(NamedTuple):
         cells = self.with_cells(rows.reshape(len(self.alpha), -1))
         return cells._replace(rho=rho.reshape(self.rho.shape))
 
-    def shaken(self, random: np.random.Generator) -> "Factors":
-        """u = v = 0 is a saddle, on which a strong prior leaves the unused dimensions."""
+    def with_noise(self, random: np.random.Generator) -> "Factors":
+        """Move u and v off the saddle point at zero, where a strong prior leaves unused ranks."""
         u, v = np.array([self.u, self.v]) + random.normal(0, 0.05, (2, *self.u.shape))
         return self._replace(u=u, v=v)
 
     def centred(self, weights: Floats | Ints | None = None) -> "Factors":
         """The same probabilities, in a form that does not depend on where the fit started.
 
-        With cells counted by their `weights`, affinities average zero from and to every cell.
-        What all sources share is moved into alpha, which averages zero, and ring 0 is free.
+        Affinities average zero from and to every cell, with the cells weighted by `weights`. What
+        all sources share is moved into alpha. Alpha averages zero, and rho is zero in ring 0.
         """
         shares = np.ones_like(self.alpha) if weights is None else weights
         shares = shares / shares.sum()

@@ -22,8 +22,8 @@ from mobility_core.models.latent.normaliser import Normaliser, Pull
 from mobility_core.models.latent.priors import Priors, stay_precisions
 from mobility_core.progress import Progress, stage
 
-REFIT_STEPS = 12  # from the main fit; 50 from no affinities give ranges only a little wider
-COMMON_GAPS = 20  # transitions' worth of everyone's intervals that are added to a source's own
+REFIT_STEPS = 12  # after a warm start; 50 from zero affinities give only slightly wider ranges
+INTERVAL_PSEUDOCOUNT = 20  # transitions, spread like everyone's, added to each source's intervals
 
 
 @dataclass(eq=False)
@@ -37,7 +37,7 @@ class Latent(Model):
     shrunk towards the common ones. It is the default under every protocol but `mssrm-paper`.
     """
 
-    resamples: int = 0  # refits on resampled people, from which to tell how sure the fit is
+    resamples: int = 0  # bootstrap refits on resampled people, which give ranges of uncertainty
     per_source: bool | None = None  # False gives the paper's model
 
     def __post_init__(self) -> None:
@@ -71,9 +71,9 @@ class Latent(Model):
 
     @property
     def absorbed_stays(self) -> Floats:
-        """By cell, the stays that its shrunk stay term leaves for alpha to explain.
+        """For each cell, the stays that alpha explains because the prior shrinks the stay term.
 
-        At the best fit, they equal the prior's pull on that term.
+        At the optimum, they equal the gradient of the prior's penalty on that term.
         """
         return (self._priors().stay_precision * self.factors.stay).clip(min=0)
 
@@ -83,8 +83,8 @@ class Latent(Model):
         common = self.domain.intervals.shares
         if not self.is_per_source:
             return np.broadcast_to(common, (len(self.domain.cells), len(common)))
-        own = self.departures_
-        return (own + COMMON_GAPS * common) / (own.sum(axis=1, keepdims=True) + COMMON_GAPS)
+        own, weight = self.departures_, INTERVAL_PSEUDOCOUNT
+        return (own + weight * common) / (own.sum(axis=1, keepdims=True) + weight)
 
     @property
     def type_shares(self) -> Floats:
@@ -107,7 +107,7 @@ class Latent(Model):
         return other
 
     def pull(self, sources: Ints) -> Pull:
-        """What normalises each source. It takes a pass over the cells, so it is remembered."""
+        """The ring sums that normalise each source. They are cached, since each is slow to sum."""
         by_ring, shift = self._pulls
         if len(missing := np.unique(sources[np.isnan(shift[sources])])):
             found = Normaliser(self.domain, missing).pull(self.factors)
@@ -151,15 +151,15 @@ class Latent(Model):
         return sum(part.size for part in shared) + own
 
     def _fit(self, data: Dataset, progress: Progress) -> None:
-        # The normaliser runs its own threads, which BLAS's would only get in the way of.
+        # The normaliser runs its own threads, and BLAS's threads would compete with them.
         with threadpool_limits(1, "blas"):
             if self.resamples:
                 self._resample(data, progress)
                 return
             if self.simpler() is None:
-                self._begin(data)
-            fitted = self._search(data, progress).centred()
-            if fitted.u.size:  # the simpler model's baseline is nearly this one's
+                self._set_up(data)
+            fitted = self._optimise(data, progress).centred()
+            if fitted.u.size:  # The simpler model's baseline is a good starting point.
                 self.baseline_ = self.fit_baseline(fitted, self._stored_baseline)._asdict()
             self.factors_ = fitted._asdict()
 
@@ -172,13 +172,13 @@ class Latent(Model):
     ) -> Factors:
         """The factors of the `baseline` of `fitted`, by a search that begins at `start`."""
         normaliser = normaliser or Normaliser(self.domain, np.arange(len(self.domain.cells)))
-        # A trace is added, so that sources and intervals with no departures have a baseline too.
+        # A small count is added, so that sources and intervals with no departures get a baseline.
         departures = self.domain.cell_counts.departures[normaliser.sources, :-1] + 1e-3
         by_type = departures[:, None] * self.type_shares[:, None]
         return fit_baseline(fitted, start, normaliser, by_type, self.is_per_source)
 
-    def _begin(self, data: Dataset) -> None:
-        """Settle what every fit that goes on from this one inherits."""
+    def _set_up(self, data: Dataset) -> None:
+        """Set the priors and counts that every model warm-started from this one inherits."""
         self.prior_ = Priors().affinity
         if self.per_source or (self.per_source is None and data.protocol != "mssrm-paper"):
             moves, self.stay_precisions_ = data.transitions(), stay_precisions(data)
@@ -188,22 +188,23 @@ class Latent(Model):
     def _resample(self, data: Dataset, progress: Progress) -> None:
         moves, random = data.transitions(by_person=True), np.random.default_rng(data.seed)
         fitted, priors, whole = self._fitted, self._priors(), Likelihood(self.domain, moves)
-        tally = whole.tally(self._typed(whole, fitted))
-        # A coarse sample does, since its noise is small beside that of drawing people.
-        quick = whole.sampled(fitted, tally, random, per_move=3).normaliser
+        tally = whole.tally(self._e_step(whole, fitted))
+        # A coarse sample of pairs is enough: its noise is small beside that of resampling people.
+        sampled = whole.sampled(fitted, tally, random, per_move=3).normaliser
         refits, baselines = [], []
         for start, end in pairwise(np.linspace(0, 1, self.resamples + 1)):
             drawn = moves.resampled(random, by_people=data.checkins.has_people)
-            likelihood = Likelihood(self.domain, drawn, quick)
-            tally = likelihood.tally(self._typed(likelihood, fitted))
-            jolt, report = priors.jolt(fitted, data.cells, random), stage(progress, start, end)
-            refit = fit_factors(fitted, likelihood, tally, priors, REFIT_STEPS, report, jolt)
+            likelihood = Likelihood(self.domain, drawn, sampled)
+            tally = likelihood.tally(self._e_step(likelihood, fitted))
+            noise = priors.sample_prior_gradient(fitted, data.cells, random)
+            report = stage(progress, start, end)
+            refit = fit_factors(fitted, likelihood, tally, priors, REFIT_STEPS, report, noise)
             refits.append(refit.centred())
             if refit.u.size:
-                baselines.append(self.fit_baseline(refit, self._stored_baseline, quick))
+                baselines.append(self.fit_baseline(refit, self._stored_baseline, sampled))
         self.refits_, self.refit_baselines_ = stack(refits), stack(baselines)
 
-    def _typed(self, likelihood: Likelihood, factors: Factors) -> Floats:
+    def _e_step(self, likelihood: Likelihood, factors: Factors) -> Floats:
         """The E step: each person's chance of each type, (people, types)."""
         if len(self.type_shares) == 1:
             return np.ones((likelihood.n_people, 1))
@@ -213,7 +214,7 @@ class Latent(Model):
     def _priors(self) -> Priors:
         return Priors(self.prior_, staying=self.stay_precisions_ if self.is_per_source else None)
 
-    def _search(self, data: Dataset, progress: Progress) -> Factors:
+    def _optimise(self, data: Dataset, progress: Progress) -> Factors:
         return fit_latent(Likelihood(self.domain, data.transitions()), self._priors(), progress)
 
     def _scorer(self, queries: Queries) -> Scorer:
@@ -239,7 +240,7 @@ class Latent(Model):
         return terms
 
     def _by_ring(self, queries: Queries, membership: Floats) -> Callable[[slice], Floats]:
-        """For a run, the distance term of each ring: (queries in the run, rings)."""
+        """A function from a run of queries to the distance term of each ring: (queries, rings)."""
         rho, intervals = self.factors.rho, self.domain.intervals
         sources, source = renumber(queries.sources)
         per_z = np.exp(-self.pull(sources).log_z(rho))

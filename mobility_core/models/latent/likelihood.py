@@ -14,16 +14,16 @@ from mobility_core.models.latent.sampling import sampled
 
 
 class Tally(NamedTuple):
-    """Transitions, shared out among the traveller types."""
+    """The expected counts of transitions for each traveller type, as in the E step of EM."""
 
     departures: Floats  # (sources, types, intervals)
     lengths: Floats  # (types, intervals, rings)
 
 
 class Likelihood:
-    """Holds the few sums of the data on which the likelihood depends.
+    """Holds the sufficient statistics of the moves.
 
-    A part of some moves, or a resample of them, can share the `normaliser` of the whole.
+    A subset or a bootstrap sample of the moves can reuse the `normaliser` of all of them.
     """
 
     def __init__(
@@ -54,7 +54,7 @@ class Likelihood:
     def sampled(
         self, near: Factors, tally: Tally, random: np.random.Generator, per_move: float = 8
     ) -> Self:
-        """A quicker likelihood that is nearly the same, for factors that are `near` these."""
+        """A faster approximation from a sample of the pairs, good for factors close to `near`."""
         quick = copy(self)
         quick.normaliser = sampled(
             self.normaliser, near, tally.departures, self.pairs, per_move, random
@@ -84,6 +84,6 @@ class Likelihood:
         return log_z - float(score), factors.shaped(expected.flat() - seen.flat())
 
     def by_type(self, rho: Floats, pull: Pull) -> Floats:
-        """log P(a person's transitions | type), less what all types share: (people, types)."""
+        """log P(a person's transitions | type), up to a constant: (people, types)."""
         log_z = pull.log_z(rho).transpose(0, 2, 1).reshape(-1, len(rho))
         return self._lengths @ rho.reshape(len(rho), -1).T - self._departures @ log_z

@@ -21,13 +21,13 @@ BLOCK_ENTRIES = 1 << 18  # sources x cells, few enough for the cache
 
 
 class Pull(NamedTuple):
-    """S, as `by_ring` x exp(`shift`), which keeps the sums within float32."""
+    """The ring sums S, as `by_ring` x exp(`shift`). The shift keeps the sums within float32."""
 
     by_ring: Floats  # (sources, rings)
     shift: Floats  # (sources,)
 
     def log_z(self, rho: Floats) -> Floats:
-        """(sources, types, intervals)."""
+        """The logarithm of the normaliser: (sources, types, intervals)."""
         return np.log(np.tensordot(self.by_ring, np.exp(rho), (1, 2))) + self.shift[:, None, None]
 
 
@@ -39,9 +39,9 @@ class Block(Protocol):
 
     @property
     def own(self) -> Any:
-        """Where among the weights each source meets itself."""
+        """The index of the weights of stays, whose destination is the source itself."""
 
-    def weigh(self, left: Floats, right: Floats) -> tuple[Floats, Ints]:
+    def weights_and_slots(self, left: Floats, right: Floats) -> tuple[Floats, Ints]:
         """Each pair's exp(left_i . right_j), and its position in the run's flattened S."""
 
     def matrix(self, weight: Floats) -> Any:
@@ -50,8 +50,10 @@ class Block(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class AllPairs:
-    """Laid out as (cells, sources): neighbouring entries then add to different sums, which a CPU
-    does twice as fast.
+    """A `Block` of every pair from its sources.
+
+    The layout is (cells, sources). Adjacent entries then add to different sums, which a CPU does
+    twice as fast.
     """
 
     run: slice
@@ -62,13 +64,13 @@ class AllPairs:
     def own(self) -> tuple[Ints, Ints]:
         return self.sources, np.arange(len(self.sources))
 
-    def weigh(self, left: Floats, right: Floats) -> tuple[Floats, Ints]:
+    def weights_and_slots(self, left: Floats, right: Floats) -> tuple[Floats, Ints]:
         rings = self.domain.rings
         n_sources, n_rings = len(left), len(rings)
         if left.shape[1] > 2:
             weight = right @ left.T
             np.exp(weight, out=weight)
-        else:  # without affinities, all sources weigh the cells alike
+        else:  # without affinities, all sources weights_and_slots the cells alike
             weight = np.exp(right @ left[:1].T).repeat(n_sources, axis=1)
         if self.domain.has_barriers:
             weight *= self.domain.reachable(self.sources, np.arange(len(right))).T
@@ -80,7 +82,7 @@ class AllPairs:
 
 
 class Moves(NamedTuple):
-    """What a model expects of one block."""
+    """One block's part of the normaliser, and the moves that the model expects in it."""
 
     log_z: float  # summed over the departures
     by_cost: Floats  # the gradient of that in exp(rho), (types x intervals, rings)
@@ -129,7 +131,7 @@ class Normaliser:
         return value, Factors(d_rho, d_right[:, 0], d_u, d_right[:, 1:], d_stay)
 
     def _operands(self, factors: Factors) -> tuple[Floats, Floats]:
-        """[-shift_i, 1, u_i] and [1, alpha_j, v_j], whose product is at most 0."""
+        """[-shift_i, 1, u_i] and [1, alpha_j, v_j]. Their product is at most 0, so exp is safe."""
         alpha, u, v = factors.alpha, factors.u[self.sources], factors.v
         shift = alpha.max() + np.maximum(u * v.max(axis=0), u * v.min(axis=0)).sum(axis=1)
         left = np.c_[-shift, np.ones(len(u)), u].astype(np.float32)
@@ -140,7 +142,7 @@ class Normaliser:
     ) -> tuple[Floats, Ints, Floats]:
         """For one block: each pair's weight, its position in the flattened S, and S."""
         sources = self.sources[block.run]
-        weight, slot = block.weigh(left[block.run], right)
+        weight, slot = block.weights_and_slots(left[block.run], right)
         weight[block.own] *= np.exp(factors.stay[sources])
         # A one-row sparse matrix adds up its repeated columns, in float32 and without the GIL.
         row = weight.ravel(), slot.ravel(), np.array([0, slot.size], slot.dtype)
@@ -155,6 +157,6 @@ class Normaliser:
         leaving, z = departures[block.run].reshape(len(by_ring), -1), by_ring @ cost.T
         log_z = np.vdot(leaving, np.log(z)) - leaving.sum(axis=1) @ left[block.run, 0]
         per_z = leaving / z
-        # A trial step can leave a ring with no weight. Times infinity, that would be no number.
+        # A line search can leave a ring with zero weight. The clip avoids 0 x infinity, a NaN.
         weight *= (per_z @ cost).clip(max=1e37).astype(np.float32).take(slot, mode="wrap")
         return Moves(float(log_z), per_z.T @ by_ring, weight)

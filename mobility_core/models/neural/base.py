@@ -1,4 +1,4 @@
-"""How a network meets the model interface."""
+"""The `Model` that fits, saves and scores a sequence network."""
 
 from abc import abstractmethod
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from mobility_core.models.neural.windows import Windows
 from mobility_core.models.weights import seeded, weights_of
 from mobility_core.progress import Progress, stage
 
-MOST_PERSONAL_WEIGHTS = 50_000_000  # people x cells; the least active beyond it are strangers
+MOST_PERSONAL_WEIGHTS = 50_000_000  # people x cells; beyond it, the least active people get none
 STATES_AT_ONCE = 16_384
 
 
@@ -36,7 +36,7 @@ class NetworkModel(Schedule, Model):
         return self
 
     def _fit(self, data: Dataset, progress: Progress) -> None:
-        self.users_: Texts = self._regulars(data)
+        self.users_: Texts = self._most_active_users(data)
         trainer = on_best_device(partial(self._train, data), progress)
         self._network = trainer.network.to(CPU).eval()  # predictions need no GPU
         self.size_ = sum(weights.numel() for weights in self._network.parameters())
@@ -57,12 +57,12 @@ class NetworkModel(Schedule, Model):
             self._pretrain(network, data, stage(progress, 0, 0.03))
             person = self._person(data.sequences)
             trainer = Trainer(network, self._schedule(), data.sequences, person, data.seed)
-            # Once the validation rows have served their purpose, they are people's latest news.
+            # The validation rows are people's most recent, so training ends with a pass over them.
             latest = validation if data.holdout.learns_validation else validation[:0]
             trainer.run(train, validation, latest, stage(progress, 0.03, 1))
         return trainer
 
-    def _regulars(self, data: Dataset) -> Texts:
+    def _most_active_users(self, data: Dataset) -> Texts:
         """The people who get weights of their own, sorted."""
         learned = data.sequences.person[data.targets(*data.holdout.learned)]
         people, n_targets = np.unique(learned, return_counts=True)
@@ -70,6 +70,7 @@ class NetworkModel(Schedule, Model):
         return np.sort(data.users[people[np.argsort(-n_targets, kind="stable")[:most]]])
 
     def _person(self, sequences: Sequences) -> Ints:
+        """Each row's person as an index into the personal weights, or 0 if they have none."""
         return sequences.people_among(self.users_) + 1
 
     @cached_property

@@ -16,7 +16,7 @@ T = TypeVar("T")
 def on_best_device(work: Callable[[torch.device, Progress], T], progress: Progress) -> T:
     """Run `work` on the GPU if there is one. If that fails, say so and start again on the CPU.
 
-    No trial beforehand would do: memory can run out at any step, and one kernel may be missing.
+    A test beforehand is not enough: memory can run out at any step, or one kernel may be missing.
     """
     if not torch.cuda.is_available():
         return work(CPU, progress)

@@ -20,7 +20,7 @@ class Stgn(NetworkModel):
 
     cell_size: int = 128
     hidden_size: int = 128
-    learning_rate: float = 4e-3  # at the shared rate, a network this small runs out of steps
+    learning_rate: float = 4e-3  # at the usual rate, a network this small does not converge in time
 
     def _build(self) -> Network:
         return StgnNetwork(self)

@@ -24,7 +24,7 @@ def trajectory_numbers(batch: Batch) -> Tensor:
 
 
 def leading_to_outputs(batch: Batch, trajectory: Tensor) -> Tensor:
-    """The steps at or before one, in the same trajectory, at which a prediction is wanted."""
+    """Whether a prediction is wanted at each step, or at a later step of the same trajectory."""
     last = torch.full_like(trajectory, -1)  # by window and trajectory
     where = batch.window * last.shape[1] + trajectory[batch.window, batch.step]
     last.view(-1).scatter_reduce_(0, where, batch.step, "amax")
@@ -45,7 +45,7 @@ def masked_softmax(scores: Tensor, allowed: Tensor) -> Tensor:
 
 
 def lstm_layer(input_size: int, hidden_size: int) -> nn.LSTM:
-    """An LSTM that starts as DeepMove's and LSTPM's do."""
+    """An LSTM that is initialised as in DeepMove and LSTPM."""
     lstm = nn.LSTM(input_size, hidden_size, batch_first=True)
     for name, weights in lstm.named_parameters():
         starts = {"weight_ih_l0": nn.init.xavier_uniform_, "weight_hh_l0": nn.init.orthogonal_}
@@ -54,7 +54,7 @@ def lstm_layer(input_size: int, hidden_size: int) -> nn.LSTM:
 
 
 class CellAndSlot(nn.Module):
-    """A check-in as its cell's vector beside its time slot's."""
+    """Embeds a check-in by concatenating the embeddings of its cell and its time slot."""
 
     def __init__(self, n_cells: int, cell_size: int, slot_size: int) -> None:
         super().__init__()

@@ -19,10 +19,10 @@ from mobility_core.progress import Progress
 
 @dataclass(eq=False)
 class Lstpm(NetworkModel):
-    """As its authors released it, but for two leaks and a bound.
+    """The model that its authors released, with two data leaks fixed and a bounded history.
 
-    The query is the mean of the trajectory so far, never of all of it; the likeness of time slots
-    comes from training rows only; and the history is bounded by the window.
+    The query is the mean of the trajectory so far, not of the whole trajectory. The similarity of
+    time slots comes from training rows only. The history is limited to the window.
     """
 
     cell_size: int = 500
@@ -33,7 +33,7 @@ class Lstpm(NetworkModel):
         return LstpmNetwork(self)
 
     def _pretrain(self, network: Network, data: Dataset, progress: Progress) -> None:
-        """The Jaccard index of the cells visited in each two time slots."""
+        """The Jaccard index of the cells visited in each pair of time slots."""
         assert isinstance(network, LstpmNetwork)
         rows = data.sequences[data.parts == Part.TRAIN]
         visited = torch.zeros(layers.N_SLOTS, len(self.domain.cells))

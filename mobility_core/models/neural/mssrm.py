@@ -31,7 +31,7 @@ class MssrmA(NetworkModel):
     in proportion.
     """
 
-    learning_rate: float = 0.0  # 0 follows the hidden size
+    learning_rate: float = 0.0  # 0 chooses it from the hidden size
     cell_size: int | None = None
     time_size: int = 10
     hidden_size: int | None = None
@@ -41,11 +41,11 @@ class MssrmA(NetworkModel):
 
     @property
     def sizes(self) -> tuple[int, int]:
-        """Of a cell's vector, and of the hidden state."""
+        """The sizes of a cell's embedding and of the hidden state."""
         return self.cell_size or self.width_, self.hidden_size or self.width_
 
     def _fit(self, data: Dataset, progress: Progress) -> None:
-        # In steps of 32, which attention's heads divide.
+        # A multiple of 32, so that the number of attention heads divides it.
         self.width_: int = min(32 * max(round(len(data.cells) ** 0.5 / 8), 2), PAPER_WIDTH)
         super()._fit(data, progress)
 

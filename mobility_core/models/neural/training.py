@@ -23,7 +23,7 @@ MOST_VALIDATION_TARGETS = 6000
 
 
 class Network(nn.Module, ABC):
-    """Reading is apart from scoring, so that queries x cells is never held whole."""
+    """States are computed apart from logits, so that no array of all queries x cells is needed."""
 
     def __init__(self, state_size: int, n_cells: int, dropout: float) -> None:
         super().__init__()
@@ -34,7 +34,7 @@ class Network(nn.Module, ABC):
     def forward(self, batch: Batch) -> Tensor:
         """The state at each step, from that step and earlier ones only: (windows, steps, size).
 
-        It need hold only at the steps where a prediction is wanted.
+        It has to be right only at the steps where a prediction is wanted.
         """
 
     def read(self, batch: Batch) -> Tensor:
@@ -57,7 +57,7 @@ class Schedule:
     gradient_clip: float = 5.0
     window: int = 64  # check-ins read at once
     batch_size: int = 512  # check-ins per step
-    stranger_share: float = 0.1  # of windows trained without their person, to serve new people
+    stranger_share: float = 0.1  # of windows whose person is hidden, to predict for new people
     max_steps: int = 1500
 
 
@@ -86,15 +86,15 @@ class Trainer:
         ]
 
     def run(self, train: Ints, validation: Ints, latest: Ints, progress: Progress) -> None:
-        """Each is rows of the sequences to predict. The `latest` get one slow pass at the end."""
+        """Each argument lists target rows. `latest` get one pass at the end, at the lower rate."""
         # A small file gets small batches, or an epoch would be too few steps to learn from.
         self.batch_size = min(self.schedule.batch_size, max(len(train) // 30, 32))
         epoch_steps = len(self._epoch(train)[1])
         budget = min(self.schedule.max_steps, MOST_EPOCHS * epoch_steps)
         check_every = min(max(epoch_steps, 25), CHECK_EVERY)
-        watched = self._sample(validation)
-        batches = self._endless(train)
-        best, lowest, slowed, stale = self._weights(), np.inf, False, 0
+        validation_sample = self._sample(validation)
+        batches = self._batches_forever(train)
+        best, lowest, slowed, bad_checks = self._weights(), np.inf, False, 0
         steps, seconds = 0, 0.0
 
         while steps < budget:
@@ -104,23 +104,23 @@ class Trainer:
                 steps += 1
             seconds += time.perf_counter() - started
 
-            loss = self._loss(watched) if len(watched) else -steps
+            loss = self._loss(validation_sample) if len(validation_sample) else -steps
             self.validation_losses.append(loss)
-            stale = 0 if loss < lowest - 0.003 else stale + 1
+            bad_checks = 0 if loss < lowest - 0.003 else bad_checks + 1
             if loss < lowest:
                 best, lowest = self._weights(), loss
-            if slowed and stale:
+            if slowed and bad_checks:
                 break
-            if not slowed and (stale >= 2 or steps >= stop):
+            if not slowed and (bad_checks >= 2 or steps >= stop):
                 self.network.load_state_dict(best)
-                self._slow_down()
+                self._lower_learning_rate()
                 slowed = True
 
         self.network.load_state_dict(best)
         self.epoch_seconds = seconds / steps * epoch_steps
         if len(latest):
             last = min(len(self._epoch(latest)[1]), budget // 10 + 1)
-            for step in self._steps(self._endless(latest), last):
+            for step in self._steps(self._batches_forever(latest), last):
                 progress(0.95 + 0.05 * step / last, "Learning from the validation rows")
 
     def _steps(self, batches: Iterator[tuple[Batch, Tensor]], n_steps: int) -> Iterator[int]:
@@ -150,7 +150,7 @@ class Trainer:
         )
         return windows, windows.groups(self.batch_size, self.random)
 
-    def _endless(self, targets: Ints) -> Iterator[tuple[Batch, Tensor]]:
+    def _batches_forever(self, targets: Ints) -> Iterator[tuple[Batch, Tensor]]:
         while True:
             windows, groups = self._epoch(targets)
             yield from (self._batch(windows, group) for group in groups)
@@ -161,11 +161,11 @@ class Trainer:
         return batch, torch.as_tensor(target, device=self.device)
 
     def _sample(self, targets: Ints) -> Ints:
-        """Few enough to check often, in runs that share their windows."""
+        """A subset small enough to validate on often. It keeps runs of rows that share a window."""
         run = np.arange(len(targets)) // (self.schedule.window // 2)
         return targets[run % (len(targets) // MOST_VALIDATION_TARGETS + 1) == 0]
 
-    def _slow_down(self) -> None:
+    def _lower_learning_rate(self) -> None:
         for optimiser in self.optimisers:
             optimiser.rate *= 0.1
 

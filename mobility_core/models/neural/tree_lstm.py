@@ -18,8 +18,9 @@ def tree_lstm(
 ) -> Tensor:
     """The state at each of `steps`, (windows, steps, size), and zeros where it is not `needed`.
 
-    `parent` is the step that each follows in its window, or -1, and is needed if its child is.
-    `weights` are the input's, the parent's and the bias, with their rows in the order of `gates`.
+    `parent` is the step that each follows in its window, or -1. A needed step's parent must be
+    needed too. `weights` holds the input weights, the recurrent weights and the bias, with their
+    rows in the order of `gates`.
     """
     n_windows, n_steps = parent.shape
     input_weight, parent_weight, bias = weights
@@ -30,8 +31,8 @@ def tree_lstm(
 
     order = torch.cat([level.nonzero()[:, 0] for level in levels])
     inputs = nn.functional.linear(steps.flatten(0, 1)[order], input_weight, bias)
-    followed = [steps.new_zeros(0, parent_weight.shape[1])]
-    inputs = _ParentGradient.apply(inputs, parent_weight, followed)
+    parent_states = [steps.new_zeros(0, parent_weight.shape[1])]
+    inputs = _ParentGradient.apply(inputs, parent_weight, parent_states)
     states: list[Tensor] = []
     c = steps.new_zeros(())
     for depth, x in enumerate(inputs.split([int(level.sum()) for level in levels])):
@@ -39,7 +40,7 @@ def tree_lstm(
             above = (levels[depth - 1].cumsum(0) - 1)[parent[levels[depth]]]
             h, c = states[-1].index_select(0, above), c.index_select(0, above)
             x = x + nn.functional.linear(h, parent_weight.detach())
-            followed.append(h.detach())
+            parent_states.append(h.detach())
         gate = dict(zip(gates, x.chunk(4, dim=1), strict=True))
         c = gate["f"].sigmoid() * c + gate["i"].sigmoid() * gate["g"].tanh()
         states.append(gate["o"].sigmoid() * c.tanh())
@@ -48,18 +49,19 @@ def tree_lstm(
 
 
 class _ParentGradient(torch.autograd.Function):
-    """Passes the inputs on, and gives the parent's weights their gradient in one product.
+    """The identity on the inputs. It computes the recurrent weights' gradient in one product.
 
-    Autograd would make a matrix of their size at every depth. A step's input and its parent's term
-    are added, so they share a gradient. `followed` gains the parents' states as the pass goes on.
+    Autograd would allocate a matrix of their size at every depth. A step's input and its recurrent
+    term are added, so they share a gradient. The forward pass appends the parents' states to
+    `parent_states`.
     """
 
     @staticmethod
-    def forward(ctx: Any, inputs: Tensor, weight: Tensor, followed: list[Tensor]) -> Tensor:
-        ctx.followed = followed
+    def forward(ctx: Any, inputs: Tensor, weight: Tensor, parent_states: list[Tensor]) -> Tensor:
+        ctx.parent_states = parent_states
         return inputs.view_as(inputs)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
-        parents = torch.cat(ctx.followed)
+        parents = torch.cat(ctx.parent_states)
         return gradient, gradient[len(gradient) - len(parents) :].T @ parents, None

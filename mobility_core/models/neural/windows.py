@@ -1,4 +1,4 @@
-"""Bounded runs of a person's check-ins, batched for a network."""
+"""Windows of a person's consecutive check-ins, batched for a network."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -69,16 +69,16 @@ class Windows:
         np.maximum.at(last, window, step)
         rows = starts[:, None] + np.minimum(np.arange(step.max() + 1), last[:, None])
 
-        def whole(numbers: Ints | Floats) -> Tensor:
+        def as_long(numbers: Ints | Floats) -> Tensor:
             return torch.as_tensor(numbers.astype(np.int64), device=device)
 
         return Batch(
-            cell=whole(sequences.cell[rows]),
-            local_hours=whole(sequences.local_s[rows] // HOUR),
+            cell=as_long(sequences.cell[rows]),
+            local_hours=as_long(sequences.local_s[rows] // HOUR),
             gap_hours=torch.tensor(
                 sequences.gap_s[rows] / HOUR, dtype=torch.float32, device=device
             ),
-            person=whole(person[starts]),
-            window=whole(window),
-            step=whole(step),
+            person=as_long(person[starts]),
+            window=as_long(window),
+            step=as_long(step),
         )

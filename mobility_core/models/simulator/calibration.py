@@ -25,36 +25,35 @@ from mobility_core.models.simulator.noise import robust_checkins
 from mobility_core.progress import Progress
 
 COUNTED_RESIDENTS = 10  # with fewer, a place's residents are estimated from its visitors
-LEAST_SHARE = 0.03  # of a home's time, for a pair to have a correction of its own
-STEPS = (1, 1, 0.8, 0.6, 0.4, 0.3)  # they shrink, to average out the chance in each trial
-LARGEST = 2.0  # correction, as a logarithm
+LEAST_SHARE = 0.03  # of its residents' time that a cell must take for the pair to be corrected
+STEP_SIZES = (1, 1, 0.8, 0.6, 0.4, 0.3)  # they shrink, to average out each trial's sampling noise
+LARGEST_CORRECTION = 2.0  # as a logarithm
 HALVING_AT_HOME, HALVING_AWAY = 28, 2  # remembered visits, after which a correction is halved
 OVERSAMPLING = 0.05  # added to the share of trial people who live in each home that has pairs
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """Where people live, and the logarithms of the factors on their chances."""
+    """Where people live, and the corrections that are added to their log-probabilities."""
 
     residents: Floats  # the share of the people who live in each cell, (cells,)
     starts_home: Floats  # the chance that a day's first check-in is at home, (parts of the day,)
-    place: Floats  # on a cell that is not the person's home, (cells,)
-    home: Floats  # on their home, ()
+    place: Floats  # the correction for a cell that is not the person's home, (cells,)
+    home: Floats  # the correction for their home, ()
     pairs: Ints  # a home of many residents, and a cell where they spend much time, (2, pairs)
-    pair: Floats  # on that cell for those residents, besides the above, (pairs,)
+    pair: Floats  # a further correction for that cell and those residents, (pairs,)
 
     @classmethod
     def count(cls, people: Sequences, homes: Ints, visitors: Floats, noise: Floats) -> Self:
-        """With no corrections yet."""
+        """Count homes and pairs among the real people. All corrections start at zero."""
         is_first = (np.diff(people.local_s // DAY, prepend=-1) != 0) | (people.position == 0)
         first = people[is_first]
         part, at_home = part_of_day(first.local_s), first.cell == homes[first.person]
         usual = at_home.mean().clip(0.01, 0.99)
-        starts_home = (sum_by(part, at_home, N_PARTS) + usual) / (
-            np.bincount(part, minlength=N_PARTS) + 1
-        )
+        n_firsts = np.bincount(part, minlength=N_PARTS)
+        starts_home = (sum_by(part, at_home, N_PARTS) + usual) / (n_firsts + 1)
 
-        time = _time(people, homes, DAY)
+        time = _time_shares(people, homes, DAY)
         residents = time.groupby("home")["person"].transform("nunique")
         time = time.assign(share=time["share"] / residents)[residents >= FEWEST_RESIDENTS]
         by_pair = time.groupby(["home", "cell"])["share"]
@@ -64,7 +63,7 @@ class Calibration:
         return cls(_residents(homes[homes >= 0], visitors, noise), starts_home, *unchanged)
 
     def factors(self, home: Ints, cell: Ints, visits: Ints) -> Floats:
-        """On each `cell`, (people, choices), for people of each `home`, (people,).
+        """The factor on the chance of each `cell`, (people, choices), given each person's `home`.
 
         People return to where they have been, so a factor on every return would compound over a
         long history. It fades with the `visits` that the person remembers.
@@ -84,28 +83,29 @@ class Calibration:
         span_s: float,
         progress: Progress,
     ) -> Self:
-        """`trial` draws people over `span_s`, with homes by the chances that it is given."""
+        """Fit the corrections. `trial` simulates `span_s`, given them and each home's weight."""
         n_cells, fitted = len(noise), self
         wanted = robust_checkins(real, n_cells) * noise
-        wanted_shares = self._shares(_time(real, homes, DAY), np.ones(n_cells))
+        wanted_shares = self._shares(_time_shares(real, homes, DAY), np.ones(n_cells))
         chances = self.residents + OVERSAMPLING * np.isin(range(n_cells), self.pairs[0])
         weight = self.residents / chances.clip(1e-12)
-        for n, step in enumerate(STEPS):
-            progress(n / len(STEPS), "Calibrating to the places")
+        for n, step in enumerate(STEP_SIZES):
+            progress(n / len(STEP_SIZES), "Calibrating to the places")
             people, drawn_homes = trial(fitted, chances)
             seen = np.bincount(people.cell, weight[drawn_homes][people.person], n_cells)
-            # The constant keeps a cell of few check-ins from following one trial's chance.
+            # The pseudocount keeps a cell of few check-ins from following one trial's noise.
             ratio = (wanted * seen.sum() / wanted.sum() + 10) / (seen + 10)
-            shares = self._shares(_time(people, drawn_homes, span_s), weight)
+            shares = self._shares(_time_shares(people, drawn_homes, span_s), weight)
             error = logit(wanted_shares) - logit(shares)
             corrections = {"place": np.log(ratio), "home": error[0], "pair": error[1:]}
             for name, change in corrections.items():
                 moved = getattr(fitted, name) + step * np.nan_to_num(change).clip(-1, 1)
-                fitted = replace(fitted, **{name: moved.clip(-LARGEST, LARGEST)})
+                moved = moved.clip(-LARGEST_CORRECTION, LARGEST_CORRECTION)
+                fitted = replace(fitted, **{name: moved})
         return fitted
 
     def _shares(self, time: pd.DataFrame, weight: Floats) -> Floats:
-        """The share of time at home where homes have no pairs, and then that of each pair."""
+        """The share of time spent at home by people with no pairs, then the share of each pair."""
         spent = time.groupby(["home", "cell"])["share"].sum()
         spent = spent / spent.groupby("home").transform("sum")
         rest = time[~time["home"].isin(self.pairs[0])]
@@ -119,13 +119,17 @@ class Calibration:
         return csr_array((self.pair, tuple(self.pairs)), (len(self.place),) * 2)
 
 
-def _time(people: Sequences, homes: Ints, period_s: float) -> pd.DataFrame:
+def _time_shares(people: Sequences, homes: Ints, period_s: float) -> pd.DataFrame:
     time = time_by_place(people, period_s)
     return time.assign(home=homes[time["person"]])
 
 
 def _residents(homes: Ints, visitors: Floats, noise: Floats) -> Floats:
-    """Cells with few residents share them by a power of the visitors, to keep homes as busy."""
+    """The share of the people who live in each cell.
+
+    Cells with few residents are pooled, and the pool is shared out by a power of their visitors.
+    The power is chosen so that simulated homes are on average as busy as the real ones.
+    """
     counted = np.bincount(homes, minlength=len(visitors))
     residents, is_few = counted * noise, counted < COUNTED_RESIDENTS
     if counted[is_few].any():

@@ -16,7 +16,7 @@ QUIET = N_PARTS  # the row of `appeal` that favours busy places less, at any tim
 
 
 class Crowd:
-    """A person counts once in each figure. Of figures with few people, only visitors are kept."""
+    """Counts of distinct people. Apart from visitors, counts of too few people are not stored."""
 
     def __init__(
         self, domain: Domain, visitors: Floats, pairs: Ints, appeal: Floats, ring_appeal: Floats
@@ -31,7 +31,7 @@ class Crowd:
         self.appeal = appeal  # the visitors in each part of the day, then `QUIET`: (rows, cells)
         self.ring_appeal = ring_appeal  # its sum around each cell, (rows, cells, rings)
         by_part = appeal[:N_PARTS] / appeal[:N_PARTS].sum(axis=1, keepdims=True)
-        self.timeliness = by_part / by_part.mean(axis=0)  # 1 if usual, (parts, cells)
+        self.lift = by_part / by_part.mean(axis=0)  # how busy, relative to usual: (parts, cells)
         origin, destination, people = pairs.T
         shape = (len(self.visitors),) * 2
         self.moves = csr_array((people.astype(np.float32), (origin, destination)), shape)
@@ -52,7 +52,7 @@ class Crowd:
         by_part = np.outer(usual, visitors).clip(0.25, WELL_OBSERVED / 2)
         by_part.flat[slot[people >= WELL_OBSERVED]] = people[people >= WELL_OBSERVED]
         visitors = (visitors * noise).clip(0.5).astype(np.float32)
-        # In quarters, so that sums and differences are exact.
+        # Rounded to quarters, so that floating-point sums and differences are exact.
         appeal = np.round(4 * np.vstack([by_part * noise, visitors**0.6])).clip(1) / 4
 
         batches = np.array_split(np.arange(n_cells), n_cells // 256 + 1)

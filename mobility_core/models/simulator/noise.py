@@ -12,8 +12,8 @@ from mobility_core.flows.trimming import WELL_OBSERVED, trimmed
 from mobility_core.space.cells import Cells
 from mobility_core.space.sphere import EARTH_RADIUS_KM
 
-# The variance of the noise on a count of people, over that of sampling them. A person stands out
-# more, the more places there are for each person.
+# The noise's variance on a count of people, as a multiple of its Poisson variance. It grows with
+# the number of places per person, since a person is then easier to pick out.
 VARIANCE_PER_PLACE, MOST_VARIANCE, LEAST_VARIANCE = 12, 40, 0.05
 MARGIN = 0.02  # of overlap, left for the simulator's own errors
 SHARED, REACH = 0.7, 6  # the part of the variance that neighbours share, and over how many cells
@@ -29,10 +29,8 @@ def noise_for(people: Sequences, cells: Cells, visitors: Ints) -> Floats:
     """
     digest = sha256(people.time_s.tobytes() + people.cell.tobytes()).digest()
     normal = _correlated_normal(cells, np.random.default_rng(list(digest)))
-    real, kept = (
-        np.bincount(people.cell, minlength=len(visitors)),
-        robust_checkins(people, len(visitors)),
-    )
+    real = np.bincount(people.cell, minlength=len(visitors))
+    kept = robust_checkins(people, len(visitors))
     least = overlap_of_halves(people) + MARGIN
     places_each = np.count_nonzero(visitors) / len(people.latest)
     variance = min(VARIANCE_PER_PLACE * places_each, MOST_VARIANCE)
@@ -58,10 +56,10 @@ def _correlated_normal(cells: Cells, random: np.random.Generator) -> Floats:
 
 
 def robust_checkins(people: Sequences, n_cells: int) -> Floats:
-    """In each cell, with its two most frequent visitors counted as the third.
+    """The check-ins in each cell, with its two most frequent visitors capped at the third's count.
 
-    What is cut is given back evenly to the cells that have about as many visitors, or else quiet
-    places, which owe most to their regulars, would all seem quieter than they are.
+    What is cut is given back to the cells that have about as many visitors. Quiet places owe most
+    to their regulars, so they would otherwise all seem quieter than they are.
     """
     own = coo_array((np.ones(len(people)), (people.person, people.cell))).tocsr().tocoo()
     kept = sum_by(own.col, trimmed(own.data, own.col), n_cells)

@@ -1,8 +1,8 @@
-"""Whole people, drawn one check-in after another, all of them in step."""
+"""Simulating whole people. Each step samples the next check-in of all of them at once."""
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 import torch
@@ -11,16 +11,32 @@ from mobility_core.arrays import Bools, Floats, Ints, Texts
 from mobility_core.dataset import Sequences
 from mobility_core.durations import HOUR
 from mobility_core.models.simulator.calibration import Calibration
-from mobility_core.models.simulator.crowd import part_of_day
+from mobility_core.models.simulator.crowd import Crowd, part_of_day
 from mobility_core.models.simulator.memory import Memory
-from mobility_core.models.simulator.ways import Ways, draw
+from mobility_core.models.simulator.mixture import Mixture, draw
+from mobility_core.models.simulator.network import Network
+from mobility_core.models.simulator.timing import Timing
 from mobility_core.progress import Progress
-
-if TYPE_CHECKING:
-    from mobility_core.models.simulator.simulator import Simulator
 
 BATCH_SIZE = 512  # people, so that their memories stay in the processor's cache
 N_CANDIDATES = 4  # places drawn from the network, among which the calibration chooses
+
+
+class Fitted(Protocol):
+    """The parts of a fitted `Simulator` from which people are drawn."""
+
+    trait_mean_: Floats
+    trait_covariance_: Floats
+    in_trips_: bool
+
+    @property
+    def network(self) -> Network: ...
+    @property
+    def timing(self) -> Timing: ...
+    @property
+    def noisy_crowd(self) -> Crowd: ...
+    @property
+    def offsets_min(self) -> Ints: ...
 
 
 class Population:
@@ -28,7 +44,7 @@ class Population:
 
     def __init__(
         self,
-        model: "Simulator",
+        model: Fitted,
         calibration: Calibration,
         users: Texts,
         residents: Floats,
@@ -44,9 +60,9 @@ class Population:
     def live(
         self, span_s: float, most: float, progress: Progress, start_in: Bools | bool = True
     ) -> Sequences:
-        """Each lives through some span of the real calendar, and is then moved to the first.
+        """Simulate each person over some span of the real calendar, then shift all to its start.
 
-        Nobody has more than `most` check-ins. The first is at home or in a cell of `start_in`.
+        Nobody has more than `most` check-ins. Their first is at home or in a cell of `start_in`.
         """
         offset_min, timing = self.model.offsets_min, self.model.timing
         start_s, time_s = timing.draw_first(60.0 * offset_min[self.homes], span_s, self.random)
@@ -76,7 +92,7 @@ class Population:
         offset_min = self.model.offsets_min
         yield person, cells[:, 0], time_s - start_s
         while len(person):
-            # Those who are still going get room for as many check-ins again.
+            # Double the arrays, to make room for more check-ins of the people who are not done.
             cells, times_s = np.tile(cells, 2), np.tile(times_s, 2)
             going, room, flat = np.arange(len(person)), 2 * length, cells.ravel()
             past = Sequences(
@@ -104,30 +120,30 @@ class Population:
         model, home, rows = self.model, self.homes[who], np.arange(len(who))
         at_home = Sequences(self.users[who], rows, home, time_s, model.offsets_min[home], rows >= 0)
         memory = Memory(model.noisy_crowd, at_home, rows, rows, time_s - HOUR, home)
-        state, _ = model.network(memory, model.timing.season(time_s))
-        ways = model.network.ways(memory, state, np.full(len(who), np.nan), self.traits[who])
+        state, _ = model.network(memory, model.timing.span_fraction(time_s))
+        mixture = model.network.mixture(memory, state, np.full(len(who), np.nan), self.traits[who])
         chance = self.calibration.starts_home[part_of_day(at_home.local_s)]
-        return self._place(who, ways.going_back(chance))
+        return self._place(who, mixture.with_return_chance(chance))
 
     def _next(self, who: Ints, past: Sequences, rows: Ints, start_s: Floats) -> tuple[Floats, Ints]:
         """The seconds until the check-in after each of `rows`, and its cell."""
         model, network, random = self.model, self.model.network, self.random
         memory = Memory(model.noisy_crowd, past, rows, past.first[rows], start_s, self.homes[who])
-        state, waits = network(memory, model.timing.season(memory.time_s))
-        tried_s = model.timing.draw_waits(memory.local_s[:, :1], waits.exp(), random)
-        chosen = draw(network.routine(memory, state, tried_s).exp(), random)[:, 0]
-        wait_s = tried_s[np.arange(len(rows)), chosen]
-        return wait_s, self._place(who, network.ways(memory, state, wait_s, self.traits[who]))
+        state, waits = network(memory, model.timing.span_fraction(memory.time_s))
+        candidates_s = model.timing.draw_waits(memory.local_s[:, :1], waits.exp(), random)
+        chosen = draw(network.routine(memory, state, candidates_s).exp(), random)[:, 0]
+        wait_s = candidates_s[np.arange(len(rows)), chosen]
+        return wait_s, self._place(who, network.mixture(memory, state, wait_s, self.traits[who]))
 
-    def _place(self, who: Ints, ways: Ways) -> Ints:
-        """By sampling importance resampling."""
-        cells = np.column_stack([ways.draw(self.random) for _ in range(N_CANDIDATES)])
-        visits = np.take_along_axis(ways.memory.recalled, cells, 1)
+    def _place(self, who: Ints, mixture: Mixture) -> Ints:
+        """Sample a calibrated next cell for each person, by sampling importance resampling."""
+        cells = np.column_stack([mixture.draw(self.random) for _ in range(N_CANDIDATES)])
+        visits = np.take_along_axis(mixture.memory.cell_visits, cells, 1)
         factors = torch.from_numpy(self.calibration.factors(self.homes[who], cells, visits))
         return np.take_along_axis(cells, draw(factors, self.random), 1)[:, 0]
 
     def _linked(self, position: Ints) -> Bools:
-        """Whether the check-in before leads to each: in a file of trips, only every second one."""
+        """Whether each check-in ends a transition. In a file of trips, every second one does."""
         return position % 2 == 1 if self.model.in_trips_ else position > 0
 
 

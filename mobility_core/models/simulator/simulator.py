@@ -1,4 +1,4 @@
-"""How the simulator is fitted, and how it meets the model interface."""
+"""The `Model` that fits and scores the simulator, and draws people from it."""
 
 from dataclasses import dataclass, fields
 from datetime import datetime
@@ -17,13 +17,13 @@ from mobility_core.models.base import Model, Scorer
 from mobility_core.models.simulator.calibration import Calibration
 from mobility_core.models.simulator.crowd import Crowd
 from mobility_core.models.simulator.memory import Memory
+from mobility_core.models.simulator.mixture import TINY
 from mobility_core.models.simulator.network import Network, one_thread
 from mobility_core.models.simulator.noise import noise_for
 from mobility_core.models.simulator.people import Population
 from mobility_core.models.simulator.timing import Timing, without_stray_dates
 from mobility_core.models.simulator.training import Trainer
 from mobility_core.models.simulator.traits import N_TRAITS, traits_of
-from mobility_core.models.simulator.ways import TINY
 from mobility_core.models.weights import load_weights, seeded, weights_of
 from mobility_core.progress import Progress, silent, stage
 
@@ -35,8 +35,8 @@ CALIBRATION_LENGTH = 14  # check-ins of an average person, in the trials that ca
 class Simulator(Model):
     """P(wait | history) x P(place | wait, history). docs/simulation.md describes both.
 
-    After the wait, a person goes home, back to the place of an earlier check-in, out to a place
-    near one by gravity, or along a move that the crowd makes. A network weighs those ways.
+    After the wait, a person goes home, returns to the place of an earlier check-in, explores by
+    gravity, or follows a move that the crowd makes. A network gives the weights of that mixture.
     """
 
     max_steps: int = 800
@@ -52,7 +52,7 @@ class Simulator(Model):
     ) -> tuple[Sequences, Ints]:
         """The check-ins of new people from the data's first midnight on, and each one's home.
 
-        Everyone has one or more. `start_in` marks the cells in which homes and first ones may be.
+        Everyone checks in at least once. Homes and first check-ins are in the cells of `start_in`.
         """
         calibration = Calibration(**self.calibration_)
         people = Population(self, calibration, users, calibration.residents * start_in, random)
@@ -62,12 +62,12 @@ class Simulator(Model):
 
     @cached_property
     def crowd(self) -> Crowd:
-        """For predictions."""
+        """The exact counts, which predictions use."""
         return Crowd(self.domain, **self.crowd_)
 
     @cached_property
     def noisy_crowd(self) -> Crowd:
-        """For drawing people, who may be shared."""
+        """The counts with noise for privacy, from which people are drawn."""
         return Crowd(self.domain, **self.noisy_crowd_)
 
     @cached_property
@@ -76,7 +76,7 @@ class Simulator(Model):
 
     @cached_property
     def offsets_min(self) -> Ints:
-        """Each cell's from UTC, on the first day."""
+        """Each cell's offset from UTC, on the first day."""
         cells, time_s = self.domain.cells, self.timing.starts_s[0]
         zones = map(zone_at, cells.lat.tolist(), cells.lon.tolist())
         offsets = (datetime.fromtimestamp(time_s, ZoneInfo(zone)).utcoffset() for zone in zones)
@@ -104,8 +104,8 @@ class Simulator(Model):
 
         network, random = self._build(data.seed), np.random.default_rng(data.seed)
         homes = homes_of(sequences)
-        told = traits.repeat(lengths, 0), homes[sequences.person]
-        trainer = Trainer(network, self.crowd, self.timing, sequences, *told, random)
+        by_row = traits.repeat(lengths, 0), homes[sequences.person]
+        trainer = Trainer(network, self.crowd, self.timing, sequences, *by_row, random)
         # Where the next check-in is held out, nothing is known of the wait for it.
         last = sequences.latest
         unknown = last[np.isin(sequences.person[last], data.sequences.person[~learned])]
@@ -138,9 +138,8 @@ class Simulator(Model):
         self.trait_mean_: Floats = np.zeros(N_TRAITS)
         users = np.arange(min(TRIAL_PEOPLE, 4 * self.n_people_, self.max_steps + 1)).astype(str)
         people = Population(self, calibration, users, calibration.residents, random)
-        trial = people.live(
-            self.timing.span_s, min(TRIAL_LENGTH, 2 * self.longest_history_), progress
-        )
+        most = min(TRIAL_LENGTH, 2 * self.longest_history_)
+        trial = people.live(self.timing.span_s, most, progress)
         wanted, drawn = traits_of(self.crowd, real[real.position < TRIAL_LENGTH], trial)
         # The network cannot have learned a trait in which the real people are all alike.
         self.trait_mean_ = (wanted.mean(axis=0) - drawn.mean(axis=0)) * traits.std(axis=0)
@@ -152,10 +151,10 @@ class Simulator(Model):
             sequences, rows = queries.sequences, queries.rows[run]
             start_s = np.full(len(rows), self.timing.calendar_s[0])
             memory = Memory(self.crowd, sequences, rows, sequences.first[rows], start_s)
-            state, _ = self.network(memory, self.timing.season(memory.time_s))
+            state, _ = self.network(memory, self.timing.span_fraction(memory.time_s))
             unknown = np.full((len(rows), N_TRAITS), np.nan)
-            ways = self.network.ways(memory, state, queries.elapsed_s[run], unknown)
-            return np.log(ways.chances() + TINY)
+            mixture = self.network.mixture(memory, state, queries.elapsed_s[run], unknown)
+            return np.log(mixture.chances() + TINY)
 
         return score
 

@@ -9,16 +9,16 @@ from torch import Tensor
 from mobility_core.arrays import Floats, Ints
 from mobility_core.dataset import Sequences
 from mobility_core.durations import DAY, HOUR
-from mobility_core.models.simulator.ways import draw
+from mobility_core.models.simulator.mixture import draw
 
 GROWTH = 1.3  # of each bin over the one before
 WEEK_HOURS = 168
-N_TRIES = 8
+N_CANDIDATE_WAITS = 8
 TICKS_S = (DAY, HOUR, 900, 60)
 
 
 def without_stray_dates(sequences: Sequences) -> Sequences:
-    """Less any check-ins far outside the span of all the others, such as one from 1970."""
+    """Drop any check-ins far outside the span of all the others, such as one from 1970."""
     early_s, late_s = np.quantile(sequences.time_s, [0.01, 0.99], method="nearest")
     margin_s = max(late_s - early_s, 7 * DAY)
     return sequences[
@@ -28,12 +28,12 @@ def without_stray_dates(sequences: Sequences) -> Sequences:
 
 @dataclass(frozen=True, eq=False)
 class Timing:
-    """The last bin holds the waits that are too long to be seen in the data."""
+    """A histogram of the waits, and the calendar. The last bin is for waits too long to observe."""
 
     edges_s: Floats  # (bins + 1,)
     shares: Floats  # of the waits seen, (bins,)
     rhythm: Floats  # how busy each local hour of the week is, counted from 1970, (168,)
-    calendar_s: Floats  # midnights that part the check-ins into about equal numbers
+    calendar_s: Floats  # midnights that divide the check-ins into about equal numbers
     starts_s: Floats  # the first midnight, and some whole weeks later, (starts,)
     firsts: Ints  # people, by the wait from a start to their next check-in, (starts, bins)
     tick_s: Floats  # how finely the file gives times: a second, say, or a day, ()
@@ -77,10 +77,10 @@ class Timing:
 
     @property
     def span_s(self) -> float:
-        """Of the data, in whole days."""
+        """The time that the data covers, rounded up to whole days."""
         return float(np.ptp(self.calendar_s))
 
-    def season(self, time_s: Floats) -> Floats:
+    def span_fraction(self, time_s: Floats) -> Floats:
         """How far through the data a time is, from 0 to 1. After its end, it starts again."""
         since_s = self.calendar_s - self.calendar_s[0]
         within_s = (time_s - self.calendar_s[0]) % since_s[-1]
@@ -90,22 +90,23 @@ class Timing:
         return np.searchsorted(self.edges_s[1:-1], wait_s, "right")
 
     def draw_waits(self, local_s: Floats, chances: Tensor, random: np.random.Generator) -> Floats:
-        """A few for each query, by the `chances` of the bins. More end in the busier hours."""
-        bins = draw(chances, random, N_TRIES)
+        """Sample a few waits per query, by the `chances` of the bins. More end in busier hours."""
+        bins = draw(chances, random, N_CANDIDATE_WAITS)
         wait_s = self._draw_within(local_s, self.edges_s, bins, random) - local_s
-        return np.maximum(np.round(wait_s / self.tick_s) * self.tick_s, self.tick_s == 1)
+        shortest_s = 1 if self.tick_s == 1 else 0  # only coarser times may coincide
+        return np.maximum(np.round(wait_s / self.tick_s) * self.tick_s, shortest_s)
 
     def draw_first(
         self, offset_s: Floats, span_s: float, random: np.random.Generator
     ) -> tuple[Floats, Floats]:
-        """For people at these UTC offsets: where their span starts, and their first check-in.
+        """Sample the start of each person's span and their first check-in, given their UTC offset.
 
-        Spans lie all over the data's own, as many in each part as it has people seen.
+        Spans start throughout the data, in proportion to the people who were active at the time.
         """
         edges_s = self.edges_s.clip(max=span_s - 1)
         people = self.firsts * np.diff(edges_s) / np.diff(self.edges_s)
         people[1:] *= self.starts_s[1:, None] + span_s <= self.calendar_s[-1]
-        people[0] += 1e-9 * np.diff(edges_s)  # should nobody be seen so soon
+        people[0] += 1e-9 * np.diff(edges_s)  # in case no real person checked in so soon
         drawn = random.choice(people.size, len(offset_s), p=people.ravel() / people.sum())
         start, bin = np.divmod(drawn, people.shape[1])
         start_s = self.starts_s[start]
@@ -116,14 +117,14 @@ class Timing:
     def _draw_within(
         self, local_s: Floats, edges_s: Floats, bin: Ints, random: np.random.Generator
     ) -> Floats:
-        """The local time at which a wait in each bin ends."""
-        low, high = (self._busy_until(local_s + edges_s[bin + n]) for n in (0, 1))
+        """Sample the local time at which a wait in each bin ends, by inverting the rhythm's CDF."""
+        low, high = (self._cumulative_intensity(local_s + edges_s[bin + n]) for n in (0, 1))
         busy = random.uniform(low, high)
         weeks, rest = np.divmod(busy, self._cumulative[-1])
         return 7 * DAY * weeks + HOUR * np.interp(rest, self._cumulative, np.arange(WEEK_HOURS + 1))
 
-    def _busy_until(self, local_s: Floats) -> Floats:
-        """The rhythm, added up since 1970."""
+    def _cumulative_intensity(self, local_s: Floats) -> Floats:
+        """The integral of the rhythm from 1970 to each time."""
         weeks, hours = np.divmod(local_s / HOUR, WEEK_HOURS)
         within = np.interp(hours, np.arange(WEEK_HOURS + 1), self._cumulative)
         return weeks * self._cumulative[-1] + within

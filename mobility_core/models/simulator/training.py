@@ -12,15 +12,17 @@ from mobility_core.durations import HOUR
 from mobility_core.models.descent import Adam, descend, linear_decay
 from mobility_core.models.simulator.crowd import Crowd
 from mobility_core.models.simulator.memory import Memory
+from mobility_core.models.simulator.mixture import TINY
 from mobility_core.models.simulator.network import Network
 from mobility_core.models.simulator.timing import Timing
-from mobility_core.models.simulator.ways import TINY
 from mobility_core.progress import Progress
 
 BATCH_SIZE = 256
 LEARNING_RATE = 0.007
 MOST_EPOCHS = 30
-KNOWN_SHARE = 0.9  # of targets shown with their wait, and with home and traits; it must do without
+# The share of targets that show their wait, and of those that show their home and traits. The rest
+# teach the network to predict without them.
+KNOWN_SHARE = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +36,7 @@ class Trainer:
     random: np.random.Generator
 
     def run(self, rows: Ints, max_steps: int, progress: Progress) -> None:
-        """Learn what follows `rows`. After a person's last, it is a wait beyond the last day."""
+        """Learn what follows `rows`. The wait after a person's last check-in is right-censored."""
         optimiser = Adam(self.network.parameters(), LEARNING_RATE, decoupled_decay=0.02, beta2=0.99)
         n_steps = min(max_steps, MOST_EPOCHS * len(rows) // BATCH_SIZE + 10)
         losses = (self._loss(self.random.choice(rows, BATCH_SIZE)) for _ in range(n_steps))
@@ -45,34 +47,34 @@ class Trainer:
         network, sequences, random = self.network, self.sequences, self.random
         is_last = sequences.first.take(rows + 1, mode="clip") > rows
         is_last |= rows == len(sequences) - 1
-        is_told = random.random(len(rows)) < KNOWN_SHARE
-        memory = self._cut_short(rows, np.where(is_told, self.homes[rows], -1))
+        is_shown = random.random(len(rows)) < KNOWN_SHARE
+        memory = self._truncated_memory(rows, np.where(is_shown, self.homes[rows], -1))
         then = rows + ~is_last
         end_s = self.timing.calendar_s[-1]
         wait_s = (np.where(is_last, end_s, sequences.time_s[then]) - memory.time_s).clip(0)
-        state, waits = network(memory, self.timing.season(memory.time_s))
+        state, waits = network(memory, self.timing.span_fraction(memory.time_s))
         bin, bins = self.timing.bin_of(wait_s)[:, None], np.arange(waits.shape[1])
         possible = torch.from_numpy(np.where(is_last[:, None], bins >= bin, bins == bin))
-        fitting = waits.masked_fill(~possible, -torch.inf)
+        log_possible = waits.masked_fill(~possible, -torch.inf)
 
-        # The true wait must stand out among drawn ones, by how it suits the person's routine.
-        tried_s, beyond_s = (
+        # A contrastive loss: the routine should pick the true wait from among sampled ones.
+        candidates_s, beyond_s = (
             self.timing.draw_waits(memory.local_s[:, :1], each.detach().softmax(1), random)
-            for each in (waits, fitting)
+            for each in (waits, log_possible)
         )
-        tried_s[:, 0] = np.where(is_last, beyond_s[:, 0], wait_s)
-        when = fitting.logsumexp(1) + network.routine(memory, state, tried_s)[:, 0]
+        candidates_s[:, 0] = np.where(is_last, beyond_s[:, 0], wait_s)
+        when = log_possible.logsumexp(1) + network.routine(memory, state, candidates_s)[:, 0]
 
         shown_s = np.where(random.random(len(rows)) < KNOWN_SHARE, wait_s, np.nan)
-        traits = np.where(is_told[:, None], self.traits[rows], np.nan)
-        where = network.ways(memory, state, shown_s, traits).chance_of(sequences.cell[then])
+        traits = np.where(is_shown[:, None], self.traits[rows], np.nan)
+        where = network.mixture(memory, state, shown_s, traits).chance_of(sequences.cell[then])
         return -(when + (where + TINY).log() * torch.from_numpy(~is_last)).mean()
 
-    def _cut_short(self, rows: Ints, home: Ints) -> Memory:
-        """Most with a history that begins at a random time, as a simulated person's may."""
+    def _truncated_memory(self, rows: Ints, home: Ints) -> Memory:
+        """The memory of each history from a random start, as short as a simulated person's."""
         time_s, longest_s = self.sequences.time_s, 20 * self.timing.span_s
-        watched_s = np.exp(self.random.uniform(np.log(HOUR), np.log(longest_s), len(rows)))
-        start_s = np.maximum(time_s[rows] - watched_s, self.timing.calendar_s[0])
+        observed_s = np.exp(self.random.uniform(np.log(HOUR), np.log(longest_s), len(rows)))
+        start_s = np.maximum(time_s[rows] - observed_s, self.timing.calendar_s[0])
         low, high = self.sequences.first[rows], rows
         while (low < high).any():  # bisect each person's own rows
             middle = (low + high) // 2

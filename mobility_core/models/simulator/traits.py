@@ -1,8 +1,8 @@
-"""How people differ. Without traits to keep to, every simulated person drifts into an explorer.
+"""Traits that describe how people differ. Without them, all simulated people drift into exploring.
 
-A trait is a person's rank, as a normal score, among those with about as many check-ins: in the
-places visited, the top place's share, the radius of gyration, the length of moves, and how busy
-their places are.
+There are five: the number of places visited, the top place's share, the radius of gyration, the
+length of moves, and how busy the places are. Each is the normal score of the person's rank among
+people with about as many check-ins.
 """
 
 import numpy as np
@@ -18,7 +18,7 @@ N_TRAITS = 5
 
 
 def traits_of(crowd: Crowd, *groups: Sequences) -> list[Floats]:
-    """For each group, (people, traits). All are ranked together."""
+    """The traits of each group, (people, traits). The groups are ranked together."""
     tables = [_measured(crowd, people) for people in groups]
     table = pd.concat(tables)
     peers = table.groupby(np.floor(2 * np.log(table.index.to_numpy())))

@@ -1,10 +1,11 @@
-"""Units for the search in which every factor is about equally easy to move.
+"""A block-diagonal preconditioner for L-BFGS, under which all factors have a similar curvature.
 
-A cell's own factors stand in for each other: its stay term for its desirability, and that for its
-affinity with the sources nearby. So each cell gets a small matrix, not a number per factor.
+A cell's own factors are strongly correlated: its stay term with its desirability, and that with its
+affinity to nearby sources. So each cell gets a small matrix, not one number per factor.
 
-The curvature is that of the moves seen. Far more may be expected, as at the home of someone whom a
-resample left out, so the size of the gradient is added. That keeps a step to about one nat.
+The curvature is estimated from the observed moves. The model may expect far more, as at the home of
+someone whom a bootstrap sample left out. Adding the size of the gradient to the curvature then
+keeps a step to about one nat.
 """
 
 from dataclasses import dataclass
@@ -18,14 +19,13 @@ from mobility_core.models.latent.factors import Factors
 from mobility_core.models.latent.likelihood import Likelihood, Tally
 from mobility_core.models.latent.priors import Priors
 
-GROWTH = (
-    0.05  # the variance that u and v may gain during a search, by which each stiffens the other
-)
+# The curvature in u grows with v, and the reverse. This allows for the variance that they may gain.
+GROWTH = 0.05
 
 
 @dataclass(frozen=True, eq=False)
-class Units:
-    """U, such that U U' about inverts the curvature. It acts on `Factors.flat`."""
+class Preconditioner:
+    """U, such that U U' approximates the inverse Hessian. It acts on `Factors.flat`."""
 
     rho: Floats  # a diagonal, (entries of rho,)
     cells: Floats  # a block for each row of `Factors.by_cell`, (cells, size, size)
@@ -46,17 +46,17 @@ class Units:
         )
         diagonal += priors.cell_curvature(at).by_cell() + np.abs(gradient.by_cell())
         identity = np.eye(diagonal.shape[1])
-        curvature = _information(at, likelihood) + diagonal[:, None] * identity
+        curvature = _fisher_information(at, likelihood) + diagonal[:, None] * identity
         free = priors.constrained(at.with_cells(identity)).by_cell()  # a projection
         root = np.linalg.cholesky(free @ curvature @ free + identity - free)
         return cls(cls.of_rho(gradient.rho, tally, priors).rho, np.linalg.inv(root).mT)
 
     def step(self, flat: Floats) -> Floats:
-        """From these units to the factors'."""
+        """Convert a step in the preconditioned space to a step in the factors."""
         return self._times(self.cells, flat)
 
     def gradient(self, flat: Floats) -> Floats:
-        """From the factors' units to these."""
+        """Convert a gradient in the factors to a gradient in the preconditioned space."""
         return self._times(self.cells.mT, flat)
 
     def _times(self, blocks: Floats, flat: Floats) -> Floats:
@@ -65,22 +65,22 @@ class Units:
         return np.concatenate([self.rho * rho, rows.ravel()])
 
 
-def _information(factors: Factors, likelihood: Likelihood) -> Floats:
-    """Fisher's, with the moves seen in place of those expected: (cells, size, size)."""
+def _fisher_information(factors: Factors, likelihood: Likelihood) -> Floats:
+    """Each cell's Fisher information, from observed and not expected moves: (cells, size, size)."""
     rho, alpha, u, v, _ = factors
     zero, one, stays = np.zeros_like(alpha), np.ones_like(alpha), likelihood.stays[:, None]
-    # What a move adds to the gradient: of its destination, of its source, or of both at once.
+    # What one move adds to the gradient of its destination, of its source, or, in a stay, of both.
     arriving = Factors(rho, one, 0 * u, u, zero).by_cell()  # by source
     leaving = Factors(rho, zero, v, 0 * v, zero).by_cell()  # by destination
     staying = Factors(rho, one, v, u, one).by_cell()
 
     moves = likelihood.pairs - diags_array(likelihood.stays)
     total = moves @ leaving + stays * staying
-    summed = moves.T @ _squares(arriving) + moves @ _squares(leaving) + stays * _squares(staying)
-    summed -= _squares(total) / (likelihood.pairs.sum(axis=1)[:, None] + 1)
+    summed = moves.T @ _outer(arriving) + moves @ _outer(leaving) + stays * _outer(staying)
+    summed -= _outer(total) / (likelihood.pairs.sum(axis=1)[:, None] + 1)
     return summed.reshape(*total.shape, -1)
 
 
-def _squares(rows: Floats) -> Floats:
+def _outer(rows: Floats) -> Floats:
     """Each row's outer product with itself, flattened."""
     return (rows[:, :, None] * rows[:, None]).reshape(len(rows), -1)

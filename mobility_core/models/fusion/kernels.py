@@ -37,18 +37,19 @@ class Kernels(NamedTuple):
         narrow.index_add_(0, self.narrow_slot.ravel(), (mass[:, :1] * self.narrow).ravel())
         narrow = power[:, :1] * narrow.log().view(n_queries, -1)[:, :-1]
 
-        held = torch.zeros(len(self.wide), n_queries * n_districts)
-        held = held.index_add_(1, self.wide_slot, mass[:, 1:].T).view(-1, n_queries, n_districts)
-        wide = (held @ self.wide + 1e-3).log()  # (scales, queries, districts)
+        by_district = torch.zeros(len(self.wide), n_queries * n_districts)
+        by_district.index_add_(1, self.wide_slot, mass[:, 1:].T)
+        wide = (by_district.view(-1, n_queries, n_districts) @ self.wide + 1e-3).log()
+        # The axes are (scales, queries, districts).
         wide = (power.T[1:, :, None] * (wide - wide.mean(2, keepdim=True))).sum(0)
         return narrow + wide.gather(1, self.district)
 
 
-class Nearness:
+class DistanceKernels:
     """One narrow kernel over each cell's neighbours, and two wide ones between districts.
 
-    A district is a group of adjacent cells. Districts keep a wide kernel from costing cells x
-    cells. Distances are in cell sides.
+    A district is a group of adjacent cells. A wide kernel between cells would need a cells x cells
+    array. Distances are in cell sides.
     """
 
     def __init__(self, cells: Cells) -> None:
@@ -67,8 +68,8 @@ class Nearness:
         wide = np.array([10 / (4 + steps**2), 3 / (16 + steps**2) ** 0.75])
         self._wide = wide.astype(np.float32)
 
-    def kernels(self, query: Ints, cell: Ints, candidates: Candidates) -> Kernels:
-        """Around places, each of which has a `query` and a `cell`."""
+    def around(self, query: Ints, cell: Ints, candidates: Candidates) -> Kernels:
+        """The kernels around some places, each of which has a `query` and a `cell`."""
         column = candidates.column.take(
             query[:, None] * len(self._district) + self.neighbours[cell]
         )
