@@ -1,14 +1,12 @@
-"""How the fusion network meets the model interface."""
+"""The `Model` that fits, saves and scores the fusion network."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from mobility_core.arrays import Floats, Ints
 from mobility_core.dataset import Dataset, Domain, Part, Queries, Sequences
@@ -17,10 +15,11 @@ from mobility_core.models.base import Model, Scorer
 from mobility_core.models.fusion.categories import Categories
 from mobility_core.models.fusion.crowd import Crowd
 from mobility_core.models.fusion.evidence import Reader, Surroundings
-from mobility_core.models.fusion.nearness import Nearness
+from mobility_core.models.fusion.kernels import DistanceKernels
 from mobility_core.models.fusion.network import Network, total
 from mobility_core.models.fusion.peers import Peers
 from mobility_core.models.fusion.training import BATCH_SIZE, STARTING_WEIGHTS, fine_tune
+from mobility_core.models.weights import load_weights, seeded, weights_of
 from mobility_core.progress import Progress
 from mobility_core.space.rings import Rings
 
@@ -38,7 +37,7 @@ class Fusion(Model):
     """
 
     window: int = 1024  # check-ins read for one prediction
-    max_steps: int = 1200  # with 0, the starting weights answer as they are
+    max_steps: int = 1200  # with 0, the pretrained weights are used without fine-tuning
 
     def __post_init__(self) -> None:
         if self.window < 1 or self.max_steps < 0:
@@ -53,9 +52,9 @@ class Fusion(Model):
         return self._terms(queries)(slice(None))
 
     def with_places(self, domain: Domain, position: Ints) -> Self:
-        """This fitted model over the cells of `domain`, in which its own are at `position`.
+        """This fitted model, extended to the cells of `domain`. Its own cells are at `position`.
 
-        No weight belongs to a cell, so the others are simply cells that the crowd never visited.
+        No weight belongs to a cell, so the new ones are simply cells that the crowd never visited.
         """
         known, n_cells = self._surroundings, len(domain.cells)
         model = replace(self)
@@ -64,7 +63,6 @@ class Fusion(Model):
         model.counts_ = known.crowd.renumbered(position, n_cells).arrays
         model.peers_ = known.peers.renumbered(position, n_cells).arrays
         model.categories_ = known.categories.renumbered(position, n_cells).arrays
-        model.ring_edges_km_, model.temperature_ = self.ring_edges_km_, self.temperature_
         return model
 
     @property
@@ -78,9 +76,9 @@ class Fusion(Model):
         self.counts_, self.peers_ = known.crowd.arrays, known.peers.arrays
         self.categories_ = known.categories.arrays
 
-        network, self.temperature_ = self._build(data.seed), 1.0
+        network, self.temperature_ = self.untrained_network(data.seed), 1.0
         with np.load(STARTING_WEIGHTS) as start:
-            network.load(network.weights() | dict(start))
+            load_weights(network, weights_of(network) | dict(start))
         if self.max_steps:
             learned = data.parts < Part.TEST
             sequences = data.sequences[learned]
@@ -94,7 +92,7 @@ class Fusion(Model):
             network, self.temperature_ = fine_tune(
                 network, reader, train, validation, self.max_steps, data.seed, progress
             )
-        self._network, self.weights_ = network, network.weights()
+        self._network, self.weights_ = network, weights_of(network)
 
     def _scorer(self, queries: Queries) -> Scorer:
         terms = self._terms(queries)
@@ -102,8 +100,8 @@ class Fusion(Model):
 
     def _terms(self, queries: Queries) -> Callable[[slice], dict[str, Floats]]:
         ask, known = self._reader(queries.sequences).ask, self._surroundings
-        silent = {"kind of place": not len(known.categories.names)}
-        silent["similar people"] = not len(known.peers)
+        sizes = {"kind of place": len(known.categories.names), "similar people": len(known.peers)}
+        omitted = {name for name, count in sizes.items() if not count}
 
         @torch.no_grad()
         def terms(run: slice) -> dict[str, Floats]:
@@ -115,7 +113,7 @@ class Fusion(Model):
             named = {
                 name: torch.cat([each[name] for each in batches]).div_(self.temperature_)
                 for name in batches[0]
-                if not silent.get(name)
+                if name not in omitted
             }
             named["desirability"] -= named["desirability"].mean(1, keepdim=True)
             named["distance"] -= total(named).logsumexp(1, keepdim=True)
@@ -123,11 +121,10 @@ class Fusion(Model):
 
         return terms
 
-    def _build(self, seed: int) -> Network:
+    def untrained_network(self, seed: int) -> Network:
         bare = Queries.from_cells(0, self.domain.end_s)
         sample = self._reader(bare.sequences).ask(bare.rows, bare.elapsed_s)
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(seed)
+        with seeded(seed):
             return Network(sample, len(self.ring_edges_km_))
 
     def _reader(self, sequences: Sequences) -> Reader:
@@ -138,7 +135,7 @@ class Fusion(Model):
         cells = self.domain.cells
         return Surroundings(
             Rings(cells, self.ring_edges_km_),
-            Nearness(cells),
+            DistanceKernels(cells),
             Crowd(len(cells), **self.counts_),
             Peers(len(cells), **self.peers_),
             Categories(**self.categories_),
@@ -146,29 +143,4 @@ class Fusion(Model):
 
     @cached_property
     def _network(self) -> Network:
-        network = self._build(seed=0)
-        network.load(self.weights_)
-        return network
-
-    # A fit or a file sets the four below. These are their values for a file of release 0.1.0.
-
-    @cached_property
-    def temperature_(self) -> float:
-        return 1 / vars(self)["sharpness_"]
-
-    @cached_property
-    def ring_edges_km_(self) -> Floats:
-        return self.domain.rings.edges_km
-
-    @cached_property
-    def peers_(self) -> dict[str, NDArray[Any]]:
-        return Peers.count(_nobody(), len(self.domain.cells)).arrays
-
-    @cached_property
-    def categories_(self) -> dict[str, NDArray[Any]]:
-        shares = csr_array((len(self.domain.cells), 0))
-        return Categories.count(_nobody(), shares, np.empty(0, bool)).arrays
-
-
-def _nobody() -> Sequences:
-    return Sequences.of_one([], [])
+        return load_weights(self.untrained_network(seed=0), self.weights_)

@@ -1,4 +1,4 @@
-"""How a network meets the model interface."""
+"""The `Model` that fits, saves and scores a sequence network."""
 
 from abc import abstractmethod
 from dataclasses import dataclass
@@ -14,9 +14,10 @@ from mobility_core.models.base import Model, Scorer
 from mobility_core.models.neural.devices import CPU, on_best_device
 from mobility_core.models.neural.training import Network, Schedule, Trainer
 from mobility_core.models.neural.windows import Windows
+from mobility_core.models.weights import seeded, weights_of
 from mobility_core.progress import Progress, stage
 
-MOST_PERSONAL_WEIGHTS = 50_000_000  # people x cells; the least active beyond it are strangers
+MOST_PERSONAL_WEIGHTS = 50_000_000  # people x cells; beyond it, the least active people get none
 STATES_AT_ONCE = 16_384
 
 
@@ -35,20 +36,19 @@ class NetworkModel(Schedule, Model):
         return self
 
     def _fit(self, data: Dataset, progress: Progress) -> None:
-        self.users_: Texts = self._regulars(data)
+        self.users_: Texts = self._most_active_users(data)
         trainer = on_best_device(partial(self._train, data), progress)
         self._network = trainer.network.to(CPU).eval()  # predictions need no GPU
         self.size_ = sum(weights.numel() for weights in self._network.parameters())
         self.epoch_seconds_ = trainer.epoch_seconds
         self.validation_losses_ = np.array(trainer.validation_losses)
-        self.weights_ = {name: each.numpy() for name, each in self._network.state_dict().items()}
+        self.weights_ = weights_of(self._network)
 
     def _train(self, data: Dataset, device: torch.device, progress: Progress) -> Trainer:
         train, validation = data.targets(Part.TRAIN), data.targets(Part.VALIDATION)
         if not len(train):
             train, validation = validation, train
-        with torch.random.fork_rng(devices=[] if device == CPU else [device]):
-            torch.manual_seed(data.seed)
+        with seeded(data.seed, gpus=[] if device == CPU else [device]):
             network = self._build().to(device)
             # Starting from popularity saves the many steps that it takes to learn it.
             arrivals = np.bincount(data.sequences.cell[train], minlength=len(self.domain.cells))
@@ -57,12 +57,12 @@ class NetworkModel(Schedule, Model):
             self._pretrain(network, data, stage(progress, 0, 0.03))
             person = self._person(data.sequences)
             trainer = Trainer(network, self._schedule(), data.sequences, person, data.seed)
-            # Once the validation rows have served their purpose, they are people's latest news.
+            # The validation rows are people's most recent, so training ends with a pass over them.
             latest = validation if data.holdout.learns_validation else validation[:0]
             trainer.run(train, validation, latest, stage(progress, 0.03, 1))
         return trainer
 
-    def _regulars(self, data: Dataset) -> Texts:
+    def _most_active_users(self, data: Dataset) -> Texts:
         """The people who get weights of their own, sorted."""
         learned = data.sequences.person[data.targets(*data.holdout.learned)]
         people, n_targets = np.unique(learned, return_counts=True)
@@ -70,14 +70,15 @@ class NetworkModel(Schedule, Model):
         return np.sort(data.users[people[np.argsort(-n_targets, kind="stable")[:most]]])
 
     def _person(self, sequences: Sequences) -> Ints:
+        """Each row's person as an index into the personal weights, or 0 if they have none."""
         return sequences.people_among(self.users_) + 1
 
     @cached_property
     def _network(self) -> Network:
-        with torch.random.fork_rng(devices=[]):  # on "meta", it would import torch's compiler
+        with seeded(0):  # Building it on the "meta" device would import torch's compiler.
             network = self._build()
         weights = {name: torch.from_numpy(each) for name, each in self.weights_.items()}
-        network.load_state_dict(weights, assign=True)
+        network.load_state_dict(weights, assign=True)  # with no copy, since they can be large
         return network.eval()
 
     def _scorer(self, queries: Queries) -> Scorer:
