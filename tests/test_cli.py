@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import mobility_core as mc
-from mobility_core.cli import main
+from mobility_core.cli import COMMANDS, main
 from mobility_core.durations import parse_duration
 from mobility_core.models import DEFAULT_MODEL, entry_of, load_model
 
@@ -172,6 +172,15 @@ def test_help_and_version_import_no_engine():
     said = subprocess.check_output([sys.executable, "-c", code], encoding="utf-8")
     assert "Open the dashboard." in said
     assert said.endswith(f"mobility {mc.__version__}\n")
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_commands_help_opens_with_one_line_of_usage(command, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main([command, "--help"])
+    usage, blank, *_ = capsys.readouterr().out.splitlines()
+    assert usage.startswith(f"usage: mobility {command} ")
+    assert (usage.endswith(" [options]"), blank) == (True, "")
 
 
 def test_running_out_of_memory_is_a_message(monkeypatch, capsys):

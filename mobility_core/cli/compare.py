@@ -6,22 +6,13 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 import mobility_core as mc
 from mobility_core import MODELS, Dataset
-from mobility_core.cli.flow_options import add_flow_options
-from mobility_core.cli.options import (
-    add_cell_options,
-    add_read_options,
-    checkins_of,
-    dataset_of,
-    left_out,
-    model_named,
-    read_options,
-)
-from mobility_core.cli.output import add_json_option, note, print_json, progress_bar
+from mobility_core.cli.inputs import left_out, model_named, read_dataset, read_options
+from mobility_core.cli.options import add_data_options, add_json_option
+from mobility_core.cli.output import note, print_json, progress_bar
 from mobility_core.comparison import Comparison, Contender
 from mobility_core.dataset import PROTOCOLS
 from mobility_core.evaluation import among_new_places, breakdown, leaderboard
@@ -33,91 +24,93 @@ from mobility_core.figures.words import places_of
 from mobility_core.overwriting import protect
 from mobility_core.storage import atomic_write
 
-USUAL = "markov,gravity,regularized-histogram,latent,affinity"
+DEFAULT_MODELS = "markov,gravity,regularized-histogram,latent,affinity"
 N_GUESSES = 10
+# What --predictions saves, of the columns that the results have.
+SAVED_COLUMNS = ["model", "user", "region", "origin", "time", "cell", "trips", "rank"]
+SAVED_COLUMNS += ["log_probability", "row", "kind", "chance_of_new", "guesses", "probabilities"]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--models",
         metavar="A,B",
-        help=f"any of {', '.join(MODELS)}; your own, as mine.py:Class; or a .csv or .parquet file "
-        f"of predictions (default: {USUAL}; for counts, those that suit new zones)",
+        help=f"Compare any of: {', '.join(MODELS)}. Give your own model as mine.py:Class, or its "
+        f"predictions as a .csv or .parquet file. The default is {DEFAULT_MODELS}. For counts of "
+        "trips, it is the models that can predict zones which they have not seen.",
     )
     parser.add_argument(
         "--protocol",
         choices=[name for name in PROTOCOLS if name != "all"],
         default="future",
-        help="what to hold out (default: %(default)s)",
+        help="Choose which rows are held out for testing. 'future', the default, takes each "
+        "person's last check-ins, and 'people' takes whole people. The others follow papers.",
     )
     parser.add_argument(
         "--elapsed",
         choices=["known", "unknown"],
-        help="whether models are told the time until each check-in (default: by protocol)",
+        help="Say whether models know the time until the next check-in. By default, the protocol "
+        "decides.",
     )
     parser.add_argument(
         "--split",
         metavar="X",
-        help="hold out the rows from this date on; or a column of the rows or of the zones that "
-        "says train, val or test (or 1, or true)",
+        help="Give a date, to test on the rows from then on. Or name a column of the rows or of "
+        "the zones that says train, val or test. There, 1 and true also mean test.",
     )
     parser.add_argument(
-        "--balanced", action="store_true", help="scale counts to each zone's arrivals as well"
-    )
-    parser.add_argument("--seeds", type=int, default=1, metavar="N", help="to average over")
-    parser.add_argument(
-        "--out", type=Path, nargs="+", default=[], metavar="TABLE", help="write as .md or .tex"
+        "--balanced", action="store_true", help="For counts, match each zone's arrivals too."
     )
     parser.add_argument(
-        "--rows", type=Path, metavar="PARQUET", help="only save the rows, for your own program"
+        "--seeds", type=int, default=1, metavar="N", help="Average the scores over N random seeds."
     )
     parser.add_argument(
-        "--predictions",
+        "--out",
         type=Path,
-        metavar="PARQUET",
-        help="save each target's outcome, and the guesses",
+        nargs="+",
+        default=[],
+        metavar="TABLE",
+        help="Write the scores as a Markdown (.md) or LaTeX (.tex) table.",
     )
+    for flag, meaning in (
+        ("--rows", "Score nothing, and save the training and test rows for your own program."),
+        ("--predictions", "Save each model's top ten guesses and its result for every test row."),
+    ):
+        parser.add_argument(flag, type=Path, metavar="PARQUET", help=meaning)
     add_json_option(parser)
-    add_read_options(parser, several=True)
-    add_cell_options(parser)
-    add_flow_options(parser)
+    add_data_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    contenders = [_contender(text) for text in _listed(arguments.models or USUAL)]
-    if odd := [path for path in arguments.out if path.suffix not in score_tables.WRITERS]:
-        raise mc.InputError(f"Cannot write {odd[0]}. A table's name ends in .md or .tex.")
+    contenders = [_contender(text) for text in _split_models(arguments.models or DEFAULT_MODELS)]
+    if unknown := [path for path in arguments.out if path.suffix not in score_tables.WRITERS]:
+        raise mc.InputError(f"Cannot write {unknown[0]}. A table's name ends in .md or .tex.")
     if arguments.rows and (arguments.predictions or arguments.out):
         raise mc.InputError("--rows scores nothing. Leave it out, for scores or predictions.")
-    data = dataset_of(checkins_of(arguments, arguments.protocol), arguments, arguments.protocol)
+    data = read_dataset(arguments)
     if arguments.rows:
         _save(rows_table(data), arguments.rows)
         note(f"Wrote {arguments.rows}. Answer with a file of row, cell and probability.")
         return
 
     if arguments.models is None:
-        arguments.models = _usual(data)
-        contenders = list(_listed(arguments.models))
-    known = arguments.elapsed and arguments.elapsed == "known"
+        arguments.models = _default_models(data)
+        contenders = list(_split_models(arguments.models))
+    elapsed_known = arguments.elapsed and arguments.elapsed == "known"
     n_guesses = N_GUESSES if arguments.predictions else 0
     with progress_bar("Comparing") as progress:
         compared = Comparison.run(
-            contenders, data, arguments.seeds, known, progress, arguments.balanced, n_guesses
+            contenders,
+            data,
+            arguments.seeds,
+            elapsed_known,
+            progress,
+            arguments.balanced,
+            n_guesses,
         )
     if arguments.predictions:
         rows = pd.concat(compared.results, names=["model", None]).reset_index("model")
-        columns = ["model", "user", "region", "origin", "time", "cell", "trips"]
-        columns += [
-            "rank",
-            "log_probability",
-            "row",
-            "kind",
-            "chance_of_new",
-            "guesses",
-            "probabilities",
-        ]
-        if arguments.seeds > 1:
-            columns.append("seed")
+        columns = [*SAVED_COLUMNS, "seed"] if arguments.seeds > 1 else SAVED_COLUMNS
         _save(rows.filter(columns), arguments.predictions)
     for path in arguments.out:
         scores, caption = compared.table.sort_values("nll"), _caption(compared)
@@ -130,23 +123,23 @@ def run(arguments: argparse.Namespace) -> None:
         found = {
             "data": data.summary(),
             "places": places_of(data),
-            "models": _in_full(compared.table, compared.results),
+            "models": _all_scores(compared.table, compared.results),
         }
-        print_json(found | {"seeds": compared.seeds} | left_out(data.checkins, data))
+        print_json(found | {"seeds": compared.seeds} | left_out(data))
     else:
         _print_table(compared)
 
 
-def _usual(data: Dataset) -> str:
-    """A model of single pairs or places has nothing to say of zones that it has not seen."""
+def _default_models(data: Dataset) -> str:
+    """The default models. Where whole zones are held out, those must predict unseen zones."""
     if data.sampling_unit in ("people", "trips"):
-        return USUAL
+        return DEFAULT_MODELS
     names = "levy,gravity" if data.within else "levy,gravity,radiation,latent"
     return f"{names},attributes" if data.has("attributes") else names
 
 
-def _listed(text: str) -> list[str]:
-    """Names may be parted by spaces too, but a path may hold them."""
+def _split_models(text: str) -> list[str]:
+    """Split --models at commas. Names are split at spaces too, but paths are not."""
     parts = [each.strip() for each in text.split(",")]
     words = [word for each in parts for word in ([each] if "." in each else each.lower().split())]
     return list(dict.fromkeys(words)) or [text]
@@ -185,29 +178,32 @@ def _caption(compared: Comparison) -> str:
 
 
 def _command(arguments: argparse.Namespace, data: Dataset) -> str:
-    """Files go by their names alone: their folders may say who or where the user is."""
-    models = ",".join(Path(each).name for each in _listed(arguments.models))
+    """The command that repeats this run. It omits folders, which could identify the user."""
+    models = ",".join(Path(each).name for each in _split_models(arguments.models))
     words = ["mobility", "compare", *(path.name for path in arguments.file), "--models", models]
     words += ["--seeds", str(arguments.seeds), *flags_for(read_options(arguments), data)]
-    words += ["--elapsed", arguments.elapsed] if arguments.elapsed else []
-    words += ["--balanced"] if arguments.balanced else []
+    if arguments.elapsed:
+        words += ["--elapsed", arguments.elapsed]
+    if arguments.balanced:
+        words.append("--balanced")
     return " ".join(shlex.join(words).splitlines())
 
 
-def _in_full(table: pd.DataFrame, results: Results) -> dict[str, Any]:
+def _all_scores(table: pd.DataFrame, results: Results) -> dict[str, Any]:
+    """Every score, interval and breakdown of each model, for --json."""
     models = {name: scores.dropna().to_dict() for name, scores in table.astype(object).iterrows()}
-    for average in ("pooled", "per-person"):
-        board = leaderboard(results, average).set_index("metric").replace(np.nan, None)
-        for name, rows in board.groupby("model"):
-            models[name][average.replace("-", "_")] = rows.drop(columns="model").to_dict("index")
+
+    def add(key: str, scores: pd.DataFrame, index: str) -> None:
+        for name, rows in scores.set_index(index).groupby("model"):
+            models[name][key] = rows.drop(columns="model").to_dict("index")
+
+    add("pooled", leaderboard(results, "pooled"), "metric")
+    add("per_person", leaderboard(results, "per-person"), "metric")
     if "new_place_recall@10" in table.dropna(axis=1):
-        new = {name: among_new_places(rows) for name, rows in results.items()}
-        board = leaderboard(new).query("metric not in ['nll', 'error_km']")
-        for name, rows in board.set_index("metric").replace(np.nan, None).groupby("model"):
-            models[name]["among_new_places"] = rows.drop(columns="model").to_dict("index")
+        board = leaderboard({name: among_new_places(rows) for name, rows in results.items()})
+        add("among_new_places", board.query("metric not in ['nll', 'error_km']"), "metric")
     for by in next(iter(results.values())).columns.intersection(["kind", "history"]):
-        for name, rows in breakdown(results, by).set_index("group").groupby("model"):
-            models[name][f"by_{by}"] = rows.drop(columns="model").to_dict("index")
+        add(f"by_{by}", breakdown(results, by), "group")
     return models
 
 
@@ -216,7 +212,7 @@ def _print_table(compared: Comparison) -> None:
     print(_caption(compared))
     board = leaderboard(results).query("metric == 'nll'").set_index("model")
     distance = [] if "cpc_without_stays" in table else ["error_km"]
-    columns = [*score_tables.headings(table), *distance, "fit_seconds"]
+    columns = [*score_tables.main_scores(table), *distance, "fit_seconds"]
     shown = table.loc[board.index, columns].assign(
         nll=[
             f"{row.value:.3f} ± {(row.high - row.low) / 2:.3f}".removesuffix(" ± nan")

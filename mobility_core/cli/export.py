@@ -1,36 +1,40 @@
 """`mobility export`."""
 
 import argparse
-from dataclasses import fields
 from pathlib import Path
 
 import mobility_core as mc
-from mobility_core.cli.flow_options import add_flow_options
-from mobility_core.cli.options import add_cell_options, add_read_options, checkins_of, dataset_of
-from mobility_core.cli.output import add_json_option, add_sharing_option, print_json, progress_bar
+from mobility_core.cli.inputs import read_dataset
+from mobility_core.cli.options import FIELDS, add_data_options, add_json_option, add_sharing_option
+from mobility_core.cli.output import print_json, progress_bar
 from mobility_core.exports import FORMATS
 from mobility_core.exports.time_shares import SUMMARY, TIME_SHARES
 from mobility_core.models.files import is_model_file
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "In place of data, `file` may be a model that `mobility fit` wrote."
-    parser.add_argument("--out", required=True, type=Path, metavar="FILE")
-    parser.add_argument("--after", metavar="2h", help="the time between check-ins (default: any)")
+    parser.epilog = "To export a model's flows, give the file from `mobility fit` as `file`."
+    parser.add_argument("--out", required=True, type=Path, metavar="FILE", help="Write this file.")
+    parser.add_argument(
+        "--after", metavar="2h", help="Export only moves with about this time between check-ins."
+    )
+    formats = {name: each.summary for name, each in FORMATS.items()} | {TIME_SHARES: SUMMARY}
     parser.add_argument(
         "--format",
-        choices=[*FORMATS, TIME_SHARES],
-        help="; ".join(f"{name}: {each.summary}" for name, each in FORMATS.items())
-        + f"; {TIME_SHARES}: {SUMMARY} (default: by the ending of FILE)",
+        choices=list(formats),
+        help="By default, the extension of --out decides the format. "
+        + " ".join(f"'{name}' is {summary}." for name, summary in formats.items()),
     )
     parser.add_argument(
-        "--draws", type=int, default=0, metavar="N", help="also write N from resampled people"
+        "--draws",
+        type=int,
+        default=0,
+        metavar="N",
+        help="To show uncertainty, also write N versions from bootstrap samples of the people.",
     )
     add_sharing_option(parser)
     add_json_option(parser)
-    add_read_options(parser, several=True)
-    add_cell_options(parser)
-    add_flow_options(parser)
+    add_data_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -46,10 +50,10 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _source(arguments: argparse.Namespace) -> mc.Model | mc.Dataset:
     if not any(map(is_model_file, arguments.file)):
-        return dataset_of(checkins_of(arguments), arguments)
+        return read_dataset(arguments)
     if len(arguments.file) > 1:
         raise mc.InputError("Give either one model, or the files of one data set.")
-    defaults = {each.name: each.default for each in fields(mc.ReadOptions) + fields(mc.Dataset)}
+    defaults = {name: field.default for name, field in FIELDS.items()}
     for name, default in (defaults | {"rename": None}).items():
         if getattr(arguments, name, default) != default:
             raise mc.InputError(

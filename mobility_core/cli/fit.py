@@ -5,22 +5,9 @@ from pathlib import Path
 
 import mobility_core as mc
 from mobility_core import DEFAULT_MODEL, MODELS
-from mobility_core.cli.flow_options import add_flow_options
-from mobility_core.cli.options import (
-    add_cell_options,
-    add_read_options,
-    checkins_of,
-    dataset_of,
-    left_out,
-    model_named,
-    note_missing_ids,
-)
-from mobility_core.cli.output import (
-    add_json_option,
-    note,
-    print_json,
-    progress_bar,
-)
+from mobility_core.cli.inputs import left_out, model_named, note_missing_ids, read_dataset
+from mobility_core.cli.options import add_data_options, add_json_option
+from mobility_core.cli.output import note, print_json, progress_bar
 from mobility_core.figures.words import places_of
 
 
@@ -29,22 +16,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--model",
         default=DEFAULT_MODEL,
         metavar="NAME",
-        help=f"one of {', '.join(MODELS)}; or your own, as mine.py:Class (default: %(default)s)",
+        help=f"Fit one of: {', '.join(MODELS)}. Give your own model as mine.py:Class. The default "
+        "is %(default)s.",
     )
+    parser.add_argument("--out", required=True, type=Path, metavar="MODEL", help="Write this file.")
     parser.add_argument(
-        "--out", required=True, type=Path, metavar="MODEL", help="the file to write"
+        "--types", type=int, metavar="N", help="Give the cluster model N types of traveller."
     )
-    parser.add_argument("--types", type=int, metavar="N", help="of traveller, for cluster")
     add_json_option(parser)
-    add_read_options(parser, several=True)
-    add_cell_options(parser)
-    add_flow_options(parser)
+    add_data_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     chosen = model_named(arguments.model)
     name = chosen if isinstance(chosen, str) else chosen.__name__
-    data = dataset_of(checkins_of(arguments), arguments)
+    data = read_dataset(arguments)
     with progress_bar(name) as progress:
         settings = {} if arguments.types is None else {"n_types": arguments.types}
         model = mc.fit(chosen, data, progress, **settings)
@@ -56,6 +42,6 @@ def run(arguments: argparse.Namespace) -> None:
     note_missing_ids(data.checkins)
     if arguments.json:
         saved = {"model": name, "cells": len(data.cells), "out": str(arguments.out)}
-        print_json(saved | left_out(data.checkins, data))
+        print_json(saved | left_out(data))
         return
     print(f"Saved {name}, fitted on {places_of(data)}, to {arguments.out}")

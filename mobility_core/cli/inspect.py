@@ -7,30 +7,27 @@ from typing import Any
 
 from mobility_core import MODELS, CheckIns, Dataset
 from mobility_core.analysis.profile import profile
-from mobility_core.cli.options import (
-    add_cell_options,
-    add_read_options,
-    checkins_of,
-    dataset_of,
-)
-from mobility_core.cli.output import add_json_option, print_json
+from mobility_core.cli.inputs import read_dataset
+from mobility_core.cli.options import add_data_options, add_json_option
+from mobility_core.cli.output import print_json
 from mobility_core.dataset import PROTOCOLS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--out", type=Path, metavar="PARQUET", help="save the cleaned table")
+    parser.add_argument("--out", type=Path, metavar="PARQUET", help="Save the cleaned table.")
     parser.add_argument(
-        "--protocol", choices=list(PROTOCOLS), default="all", help="show what its filters remove"
+        "--protocol",
+        choices=list(PROTOCOLS),
+        default="all",
+        help="Also show which check-ins this evaluation protocol filters out.",
     )
     add_json_option(parser)
-    add_read_options(parser, several=True)
-    add_cell_options(parser)
+    add_data_options(parser, flows=False)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    # Quietly, since what was dropped is this command's result.
-    checkins = checkins_of(arguments, arguments.protocol, quiet=True)
-    data = dataset_of(checkins, arguments, arguments.protocol, quiet=True)
+    data = read_dataset(arguments, quiet=True)  # The dropped rows are printed below.
+    checkins = data.checkins
     summary = checkins.summary() | {"medians": profile(checkins).medians()}
     summary["unavailable"] = {
         name: reason
@@ -64,7 +61,8 @@ def _lines(checkins: CheckIns, summary: dict[str, Any]) -> Iterator[tuple[str, s
         yield "Dropped", f"{entry.rows:,}: {entry.reason} (such as line {entry.examples})"
     left = checkins.n_checkins
     for reason, n in summary.get("filtered", {}).items():
-        yield "Filtered", f"{n:,}: {reason} ({(left := left - n):,} left)"
+        left -= n
+        yield "Filtered", f"{n:,}: {reason} ({left:,} left)"
     if "cells" in summary:
         yield "Cells", f"{summary['cells']:,} occupied"
     for note in checkins.notes:

@@ -1,188 +1,164 @@
-"""Options that several commands share, and their translation into the engine's own."""
+"""The options that several commands share.
+
+Most are fields of `ReadOptions` or `Dataset`, which give them their names, types and defaults. This
+module adds only their help.
+"""
 
 import argparse
 import re
-from collections.abc import Callable
-from dataclasses import fields, replace
+from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
-from mobility_core import CheckIns, Dataset, InputError, Model, ReadOptions, read_checkins
+from mobility_core import Dataset, ReadOptions
+from mobility_core.checkins.options import Legs
 from mobility_core.checkins.schema import ROLES
-from mobility_core.checkins.zones import WARNINGS
-from mobility_core.cli.output import note, progress_bar
-from mobility_core.cli.running import run_code
-from mobility_core.dataset import PROTOCOLS
-from mobility_core.dataset.flows import NO_IDS
-from mobility_core.models import lookup
-from mobility_core.progress import Progress
+
+FIELDS = {each.name: each for each in fields(ReadOptions) + fields(Dataset)}
+
+ZONE_OPTIONS = {
+    "--zones FILE": "Use the areas or points in this file as the places. It may be a shapefile, "
+    "GeoPackage, GeoParquet, GeoJSON or a table of centres.",
+    "--zone-id COLUMN": "Take each zone's id from this column of the zones file.",
+    "--zone-name COLUMN": "Take each zone's name from this column of the zones file.",
+    "--crs EPSG:2263": "Read coordinates in this projection, if they are not in degrees.",
+}
+FORMAT_OPTIONS = {
+    "--table NAME": "Read only this sheet of a workbook, or this file of an archive or folder.",
+    "--encoding NAME": "Read text in this encoding, such as cp1252.",
+    "--decimal MARK": "Say whether the decimal mark is '.' or ',', if 1.234 could be either.",
+    "--origins": "Say whether the origins of a square matrix are its rows or its columns.",
+    "--lookup NAME": "Take the zones' ids from this lookup of an OMX file.",
+    "--newest-first": "Say whether rows with the same date or time run from newest to oldest.",
+    "--timezone ZONE": "Read times that state no time zone as local, as UTC, or in a zone such "
+    "as Asia/Tokyo.",
+    "--legs": "In taxi data, count the legs with a passenger, the empty ones, or both "
+    "(default: %(default)s).",
+    "--stops": "Reduce GPS points to the places where people stopped. By default, this is done "
+    "for dense GPS traces.",
+    "--stop-metres X": "A stop stays within this many metres (default: %(default)g).",
+    "--stop-minutes X": "A stop lasts at least this many minutes (default: %(default)g).",
+}
+CELL_OPTIONS = {
+    "--cell-km X": "Use squares with sides of about X km.",
+    "--grid 100x100": "Use a grid with this many rows and columns.",
+    "--bounds S,W,N,E": "Set the south, west, north and east edges of --grid, in degrees.",
+    "--h3 R": "Use H3 hexagons of this resolution.",
+    "--by-place": "Use the file's own stations, venues or zones as the cells. This is the "
+    "default for trips between places that have ids.",
+    "--keep-far": "Keep the few points that lie far outside a file's city.",
+    "--slice TIMES": "Keep only the moves that start at these local times, such as "
+    "'2012-04-01..2012-06-30 weekdays 6-10h'.",
+    "--horizon 7d": "Model where people are this much later, instead of their next check-in.",
+    "--time-bins N": "Sort the times between check-ins into this many intervals.",
+    "--seed N": "Seed the random choices with this number (default: %(default)s).",
+}
+COST_OPTIONS = {
+    "--cost NAME": "Use this column or matrix of the costs file, if it has several.",
+    "--cost-table NAME": "Use this sheet of the costs file, if it has several.",
+    "--cost-decimal MARK": "Say whether the decimal mark of the costs file is '.' or ','.",
+    "--cost-origins": "Say whether the origins of a cost matrix are its rows or its columns.",
+    "--cost-lookup NAME": "Take the zones' ids from this lookup of an OMX file of costs.",
+}
+FLOW_OPTIONS = {
+    "--within COLUMN": "Keep only trips between zones that have the same value in this column.",
+    "--costs FILE": "Use the travel times or other costs in this file instead of distance. It "
+    "may have a row per pair of zones, or be a square table or an OMX file.",
+    **COST_OPTIONS,
+}
 
 
-def add_read_options(parser: argparse.ArgumentParser, several: bool = False) -> None:
-    """With `several`, `file` is a list of paths."""
+def add_data_options(parser: argparse.ArgumentParser, flows: bool = True) -> None:
+    """Add the input files and the settings of a data set. `flows` adds --within and the costs."""
+    add_read_options(parser)
+    group = parser.add_argument_group(
+        "cells and times", "Cells are the model's places. By default, they are sized to the data."
+    )
+    add_fields(group, CELL_OPTIONS)
+    group.add_argument(
+        "--rename",
+        action="append",
+        metavar="PLACE=NAME",
+        help="Give a new name to the place with this name or id. You can repeat this option.",
+    )
+    if flows:
+        add_fields(parser.add_argument_group("flows between zones"), FLOW_OPTIONS)
+
+
+def add_read_options(parser: argparse.ArgumentParser) -> None:
+    """Add the input files, and the options that say how to read them."""
     parser.add_argument(
         "file",
         type=Path,
-        nargs="+" if several else None,
-        help="check-ins, trips, traces or counts: CSV, Parquet, Excel, OMX, GPX, zip or a folder",
+        nargs="+",
+        help="Read check-ins, trips, GPS traces or counts of trips from these files. They may be "
+        "CSV, Parquet, Excel, OMX, GPX, zip archives or folders.",
     )
-    group = parser.add_argument_group("columns (recognised by default; '' says there is none)")
-    for role, meaning in ROLES.items():
-        if role != "split":  # It takes more than a column, and belongs to the command that tests.
-            group.add_argument(f"--{role.replace('_', '-')}", metavar="COLUMN", help=meaning)
-
-    group = parser.add_argument_group("your own places")
-    group.add_argument(
-        "--zones",
-        type=Path,
-        metavar="FILE",
-        help="areas or points: shapefile, GeoPackage, GeoParquet, GeoJSON or a table of centres",
+    group = parser.add_argument_group(
+        "columns",
+        "Columns are recognised automatically. To correct a mistake, name the column that holds "
+        "each of these, or give '' if the file has none.",
     )
-    group.add_argument("--zone-id", metavar="COLUMN", help="the one that holds a zone's id")
-    group.add_argument("--zone-name", metavar="COLUMN", help="the one that holds its name")
-    group.add_argument("--crs", metavar="EPSG:2263", help="of coordinates that are not degrees")
+    for role, label in ROLES.items():
+        if role != "split":  # `compare` has its own --split, which also takes a date.
+            group.add_argument(f"--{role.replace('_', '-')}", metavar="COLUMN", help=label)
+    add_fields(parser.add_argument_group("your own places"), ZONE_OPTIONS)
 
     group = parser.add_argument_group("reading the file")
-    group.add_argument("--table", metavar="NAME", help="only this sheet, or file in an archive")
-    group.add_argument("--encoding", metavar="NAME", help="of text, such as cp1252")
-    add_table_options(group)
+    add_fields(group, FORMAT_OPTIONS)
     order = group.add_mutually_exclusive_group()
-    order.add_argument("--day-first", action="store_const", const=True, help="03/04 is in April")
-    order.add_argument(
-        "--month-first", action="store_const", const=False, dest="day_first", help="or in March"
-    )
-    order.add_argument("--year-first", action="store_true", help="12/04/03 is in 2012")
-    group.add_argument(
-        "--newest-first",
-        action=argparse.BooleanOptionalAction,
-        help="whether rows of one day, or one rounded time, run from newest to oldest",
-    )
-    group.add_argument("--timezone", help="of times that state none: local, UTC or an IANA name")
-    group.add_argument(
-        "--legs",
-        choices=["passenger", "empty", "both"],
-        default="passenger",
-        help="which taxi legs count (default: %(default)s)",
-    )
-    group.add_argument(
-        "--stops",
-        action=argparse.BooleanOptionalAction,
-        help="reduce fixes to stops (default: if they are a dense trace)",
-    )
-    for name in ("stop_metres", "stop_minutes"):
-        group.add_argument(
-            f"--{name.replace('_', '-')}",
-            type=float,
-            default=getattr(ReadOptions, name),
-            metavar="X",
-            help="default: %(default)g",
+    for flag, day_first, date in (
+        ("--day-first", True, "3 April"),
+        ("--month-first", False, "4 March"),
+    ):
+        meaning = f"Read 03/04 as {date}."
+        order.add_argument(
+            flag, action="store_const", const=day_first, dest="day_first", help=meaning
         )
+    add_fields(order, {"--year-first": "Read 12/04/03 as 3 April 2012."})
     group.add_argument(
         "--no-clean",
         action="store_false",
         dest="clean",
-        help="keep duplicates, (0, 0) and impossible jumps",
+        help="Keep duplicate rows, positions at (0, 0) and impossibly fast jumps.",
     )
 
 
-def add_table_options(group: argparse._ArgumentGroup, prefix: str = "") -> None:
-    """The answers to what a table of trips or of costs may leave open."""
-    group.add_argument(f"--{prefix}decimal", metavar="MARK", help="'.' or ',', if 1.234 is unclear")
-    group.add_argument(f"--{prefix}origins", choices=["rows", "columns"], help="of a matrix")
-    group.add_argument(f"--{prefix}lookup", metavar="NAME", help="of zones' ids, in an OMX file")
+def add_fields(group: argparse._ArgumentGroup, options: dict[str, str]) -> None:
+    """Add options for some of `FIELDS`. `options` maps each one's usage to its help."""
+    for usage, meaning in options.items():
+        flag, _, metavar = usage.partition(" ")
+        field = FIELDS[flag.removeprefix("--").replace("-", "_")]
+        settings = _parsing(field.name, field.type) | ({"metavar": metavar} if metavar else {})
+        group.add_argument(flag, default=field.default, help=meaning, **settings)
 
 
-def read_options(arguments: argparse.Namespace) -> ReadOptions:
-    given = vars(arguments)
-    return ReadOptions(**{f.name: given[f.name] for f in fields(ReadOptions) if f.name in given})
+def add_json_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="Print the result as JSON.")
 
 
-def model_named(text: str) -> str | type[Model]:
-    """A built-in model's name, or the class that `mine.py:Class` names."""
-    file, _, name = text.rpartition(":")
-    if not file.endswith(".py"):
-        return lookup(text).name
-    if not isinstance(own := run_code(Path(file)).get(name), type):
-        raise InputError(f"{file} defines no class called '{name}'.")
-    return own
-
-
-def checkins_of(
-    arguments: argparse.Namespace,
-    protocol: str = "all",
-    quiet: bool = False,
-    read: Callable[[list[Path], ReadOptions, Progress], CheckIns] = read_checkins,
-) -> CheckIns:
-    """The files, read as the options and the protocol ask. Says what was dropped, unless quiet."""
-    options = read_options(arguments)
-    options = replace(options, clean=options.clean and PROTOCOLS[protocol].cleaned)
-    with progress_bar("Reading") as progress:
-        checkins = read(arguments.file, options, progress)
-    for entry in () if quiet else checkins.dropped:
-        note(
-            f"Dropped {entry.rows:,} of {checkins.rows_read:,} rows: {entry.reason} "
-            f"(such as line {entry.examples})."
-        )
-    for text in () if quiet else checkins.notes:
-        if text.startswith(WARNINGS):
-            note(text)
-    return checkins
-
-
-def add_cell_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("cells and time bins (chosen from the data by default)")
-    group.add_argument("--cell-km", type=float, metavar="X", help="the side of a cell")
-    group.add_argument("--grid", type=_grid, metavar="100x100", help="rows by columns")
-    group.add_argument("--bounds", type=_bounds, metavar="S,W,N,E", help="of the grid, in degrees")
-    group.add_argument("--h3", type=int, metavar="R", help="hexagons of this H3 resolution")
-    group.add_argument(
-        "--by-place",
-        action=argparse.BooleanOptionalAction,
-        help="the file's own stations, venues or zones (default: for trips between ids)",
+def add_sharing_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--everything",
+        action="store_true",
+        help="Turn off privacy protection, and keep figures that come from fewer than 5 people.",
     )
-    group.add_argument(
-        "--rename", action="append", metavar="PLACE=NAME", help="a place by name or id; repeatable"
-    )
-    group.add_argument(
-        "--keep-far", action="store_true", help="stretch the cells to a city file's far points"
-    )
-    group.add_argument(
-        "--slice", default="", help="local times to keep: '2012-04-01..2012-06-30 weekdays 6-10h'"
-    )
-    group.add_argument("--horizon", metavar="7d", help="model positions this far apart")
-    group.add_argument("--time-bins", type=int, metavar="N")
-    group.add_argument("--seed", type=int, default=0, metavar="N")
 
 
-def dataset_of(
-    checkins: CheckIns, arguments: argparse.Namespace, protocol: str = "all", quiet: bool = False
-) -> Dataset:
-    """The check-ins on the cells that the options ask for. Says what was left out, unless quiet."""
-    given: dict[str, Any] = vars(arguments) | {"checkins": checkins, "protocol": protocol}
-    data = Dataset(
-        **{each.name: given[each.name] for each in fields(Dataset) if each.name in given}
-    )
-    for text in given.get("rename") or []:
-        data = data.renamed(*_place_and_name(text, data))
-    for reason, rows in () if quiet else data.removed().items():
-        note(f"Left out {rows:,} of {checkins.n_checkins:,} {checkins.row_noun}: {reason}.")
-    return data
-
-
-def left_out(checkins: CheckIns, data: Dataset | None = None) -> dict[str, Any]:
-    """What `checkins_of` and `dataset_of` say, under the keys of `inspect --json`."""
-    summary = checkins.summary()
-    ledger = {key: summary[key] for key in ("rows_read", "rows_kept", "dropped")}
-    return ledger | ({"filtered": data.removed()} if data else {})
-
-
-def _place_and_name(text: str, data: Dataset) -> tuple[str, str]:
-    """An id may hold "=" too, so the longest id that starts the text is taken."""
-    if "=" not in text:
-        raise InputError(f"--rename takes PLACE=NAME, and '{text}' has no '='.")
-    ids = [each for each in data.cells.ids if text.startswith(f"{each}=")]
-    place = max(ids, key=len, default=text.partition("=")[0])
-    return place, text.removeprefix(f"{place}=")
+def _parsing(name: str, annotation: object) -> dict[str, Any]:
+    """The arguments of `add_argument` that parse a field with this name and type."""
+    if annotation is bool:
+        return {"action": "store_true"}
+    if annotation == bool | None:
+        return {"action": argparse.BooleanOptionalAction}
+    for number in (int, float):
+        if annotation in (number, number | None):
+            return {"type": number}
+    if name == "legs":
+        return {"choices": get_args(Legs)}
+    if name in ("origins", "cost_origins"):
+        return {"choices": ["rows", "columns"]}
+    return {"type": {"zones": Path, "costs": Path, "grid": _grid, "bounds": _bounds}.get(name, str)}
 
 
 def _grid(text: str) -> tuple[int, int]:
@@ -199,9 +175,3 @@ def _bounds(text: str) -> tuple[float, float, float, float]:
             f"'{text}' is not south,west,north,east in degrees, such as 30,120,32,122"
         ) from None
     return south, west, north, east
-
-
-def note_missing_ids(checkins: CheckIns) -> None:
-    """For a command whose output is meant to leave out whatever rests on few people."""
-    if not checkins.has_people:
-        note(NO_IDS)

@@ -1,6 +1,5 @@
 """Results go to standard output, and progress to standard error."""
 
-import argparse
 import json
 import sys
 from collections.abc import Iterator
@@ -12,12 +11,10 @@ from tqdm import tqdm
 from mobility_core.progress import Progress
 
 
-def add_json_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print one JSON document")
-
-
 def print_json(document: Any) -> None:
-    print(json.dumps(document, indent=2, allow_nan=False))
+    """JSON has no NaN or infinity, so those are printed as null."""
+    finite = json.loads(json.dumps(document), parse_constant=lambda _: None)
+    print(json.dumps(finite, indent=2))
 
 
 def note(message: object) -> None:
@@ -37,9 +34,3 @@ def progress_bar(title: str) -> Iterator[Progress]:
 
         yield progress
         progress(1, "Done")
-
-
-def add_sharing_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--everything", action="store_true", help="keep figures that rest on fewer than 5 people"
-    )

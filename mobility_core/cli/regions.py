@@ -9,19 +9,19 @@ from typing import Any
 import pandas as pd
 
 import mobility_core as mc
-from mobility_core.cli import options
-from mobility_core.cli.options import note_missing_ids
-from mobility_core.cli.output import add_json_option, print_json, progress_bar
+from mobility_core.cli.inputs import left_out, note_missing_ids, read_dataset
+from mobility_core.cli.options import add_data_options, add_json_option
+from mobility_core.cli.output import print_json, progress_bar
 from mobility_core.figures.words import counted, length, rarer
 
 
 class Count(argparse.Action):
-    """`--count` is also the reading option that names a column, so it can be given twice."""
+    """`--count 5` is the number of regions, while `--count trips` names the column of counts."""
 
     def __call__(
         self, parser: object, namespace: argparse.Namespace, text: Any, option: object = None
     ) -> None:
-        if re.fullmatch(r"-?\d{1,3}", text):  # a column may be called by its year
+        if re.fullmatch(r"-?\d{1,3}", text):  # A year, such as 2019, is a column's name.
             namespace.n_regions = int(text)
         else:
             namespace.count = text
@@ -29,15 +29,17 @@ class Count(argparse.Action):
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.conflict_handler = "resolve"
-    parser.add_argument("--out", required=True, type=Path, metavar="GEOJSON")
+    parser.add_argument(
+        "--out", required=True, type=Path, metavar="FILE", help="Write this GeoJSON."
+    )
     add_json_option(parser)
-    options.add_read_options(parser, several=True)
-    options.add_cell_options(parser)
+    add_data_options(parser, flows=False)
     parser.add_argument_group("regions").add_argument(
         "--count",
         action=Count,
         metavar="N",
-        help="how many (default: chosen on held-out people); or by name, the column of counts",
+        help="Find N regions. By default, their number is chosen by validation on other people. "
+        "Give a name instead of a number to say which column holds the counts of trips.",
     )
     parser.set_defaults(n_regions=None)
 
@@ -45,16 +47,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     if arguments.out.suffix.lower() not in (".geojson", ".json"):
         raise mc.InputError(f"Cannot write {arguments.out.name}. Its name must end in .geojson.")
-    checkins = options.checkins_of(arguments, quiet=arguments.json)
-    data = options.dataset_of(checkins, arguments, quiet=arguments.json)
+    data = read_dataset(arguments, quiet=arguments.json)
     with progress_bar("Regions") as progress:
         regions = mc.regions(data, arguments.n_regions, progress)
     mc.export_regions(regions, arguments.out)
     if arguments.json:
         rows = json.loads(regions.table.to_json(orient="records"))
-        print_json({"out": str(arguments.out), "regions": rows, **options.left_out(checkins, data)})
+        print_json({"out": str(arguments.out), "regions": rows, **left_out(data)})
         return
-    note_missing_ids(checkins)
+    note_missing_ids(data.checkins)
     print(f"Wrote {counted(len(regions), 'region')} to {arguments.out}")
     if len(regions) == 1:
         if arguments.n_regions is None:

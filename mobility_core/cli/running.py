@@ -1,4 +1,4 @@
-"""Running a command: its inputs are kept safe, and the user's errors become messages."""
+"""Runs a command, protects its input files, and turns the user's errors into messages."""
 
 import argparse
 import os
@@ -23,7 +23,7 @@ def run_command(arguments: argparse.Namespace) -> int:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: note(message)
             _run_guarded(arguments)
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+    except BrokenPipeError:  # The output was piped to a program such as `head`, which has ended.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, *DISK_ERRORS) as error:
         message = error if isinstance(error, InputError) else disk_error_message(error)
@@ -57,6 +57,6 @@ def _run_guarded(arguments: argparse.Namespace) -> None:
 
 
 def run_code(path: Path) -> dict[str, Any]:
-    """Run the user's file of Python, and return what it defines."""
+    """Run the user's Python file, and return the names that it defines."""
     protect(path)
     return runpy.run_path(str(path), run_name=path.stem)

@@ -9,19 +9,25 @@ import pandas as pd
 
 import mobility_core as mc
 from mobility_core import Scenario, analysis
-from mobility_core.cli.flow_options import add_cost_options
-from mobility_core.cli.output import (
-    add_json_option,
-    note,
-    print_json,
-    progress_bar,
-)
+from mobility_core.cli.options import COST_OPTIONS, add_fields, add_json_option
+from mobility_core.cli.output import note, print_json, progress_bar
 from mobility_core.dataset.costs import SETTINGS
 from mobility_core.exports import to_csv
 from mobility_core.models import entry_of
 from mobility_core.storage import atomic_write
 
-SHOWN = 5  # of the zones that gain most, and of those that lose most
+N_SHOWN = 5  # This many of the zones that gain most are printed, and as many that lose most.
+# The options that each add one change to the scenario.
+CHANGES = {
+    "--add-jobs ZONE N": "Make N more trips end in the zone.",
+    "--add-homes ZONE N": "Make N more trips start in the zone.",
+    "--new-zone NAME LAT LON HOMES JOBS": "Add a zone where HOMES trips start and JOBS trips end.",
+    "--scale-costs A,B C,D FACTOR": "Multiply the costs between two areas. Give each area as "
+    "zone ids with commas between them, or as column=value.",
+    "--close ZONE": "Close the zone, so that its visitors go elsewhere.",
+    "--move-departures ZONE": "Start the zone's trips nearby instead, as when a station closes.",
+    "--remove-homes ZONE": "Remove the trips that start in the zone.",
+}
 HEADINGS = {
     "effects": "What goes with a zone's pull, other things being equal",
     "new_zones": "Zones as if they were new, scored on the protected counts",
@@ -29,48 +35,39 @@ HEADINGS = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", type=Path, help="a file written by `mobility fit`")
-    parser.add_argument("saved", type=Path, nargs="*", help="scenarios to compare, from --save")
-    group = parser.add_argument_group("changes, which make one scenario (each may be repeated)")
-    for flag, values, meaning in (
-        ("--add-jobs", ("ZONE", "N"), "so many more trips end there"),
-        ("--add-homes", ("ZONE", "N"), "so many more trips start there"),
-        ("--new-zone", ("NAME", "LAT", "LON", "HOMES", "JOBS"), "a zone that does not exist yet"),
-        ("--scale-costs", ("A,B", "C,D", "FACTOR"), "between two areas: ids, or column=value"),
-        ("--close", ("ZONE",), "its visitors go elsewhere"),
-        ("--move-departures", ("ZONE",), "its trips start nearby, as when a station closes"),
-        ("--remove-homes", ("ZONE",), "it sends no trips"),
-    ):
+    parser.add_argument("model", type=Path, help="Use this model, which `mobility fit` saved.")
+    parser.add_argument("saved", type=Path, nargs="*", help="Compare these files from --save.")
+    group = parser.add_argument_group(
+        "changes", "Together these make one scenario. Repeat an option to change several zones."
+    )
+    for usage, meaning in CHANGES.items():
+        flag, *values = usage.split()
         group.add_argument(
-            flag, nargs=len(values), metavar=values, action="append", default=[], help=meaning
+            flag, nargs=len(values), metavar=(*values,), action="append", default=[], help=meaning
         )
     for flag, meaning in (
-        ("--from-neighbours", "of a new zone's trips, those that are taken from the zones near it"),
-        ("--stay-home", "of a closed zone's visitors, those who stay where they set out from"),
+        ("--from-neighbours", "Take this share of a new zone's trips from the zones near it."),
+        ("--stay-home", "Let this share of a closed zone's visitors stay where they are."),
     ):
         group.add_argument(flag, type=float, default=0, metavar="SHARE", help=meaning)
-    add_cost_options(group, "the future costs, laid out like today's")
-    parser.add_argument(
-        "--free-arrivals", action="store_true", help="for counts: let arrivals respond to costs"
-    )
-    parser.add_argument(
-        "--test-new-zones", action="store_true", help="forecast existing zones as if they were new"
-    )
-    parser.add_argument(
-        "--time-shares", type=Path, metavar="CSV", help="from a simulator: write those afterwards"
-    )
+    add_fields(group, {"--costs FILE": "Use these future costs, in today's unit.", **COST_OPTIONS})
+    for flag, meaning in (
+        ("--free-arrivals", "For counts of trips, let each zone's arrivals change with the costs."),
+        ("--test-new-zones", "Test the method, by forecasting existing zones as if they were new."),
+        ("--everything", "Start from the model's unprotected estimate, not the protected counts."),
+    ):
+        parser.add_argument(flag, action="store_true", help=meaning)
+    for flag, metavar, meaning in (
+        ("--save", "JSON", "Save the changes, to use them again or to put them in a report."),
+        ("--out", "MATRIX", "Write the forecast trips to this .csv or .omx file."),
+        ("--time-shares", "CSV", "With a simulator model, write where people then spend time."),
+    ):
+        parser.add_argument(flag, type=Path, metavar=metavar, help=meaning)
     parser.add_argument(
         "--totals",
         nargs=2,
         metavar=("ORIGINS", "DESTINATIONS"),
-        help="first balance today's trips to these two columns of the zones",
-    )
-    parser.add_argument("--save", type=Path, metavar="JSON", help="keep the changes")
-    parser.add_argument("--out", type=Path, metavar="MATRIX", help="write the trips: .csv or .omx")
-    parser.add_argument(
-        "--everything",
-        action="store_true",
-        help="start from the model's own estimate of today's trips, and not the protected counts",
+        help="First scale today's departures and arrivals to match these two columns of the zones.",
     )
     add_json_option(parser)
 
@@ -78,15 +75,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     model = mc.load_model(arguments.model)
     today = mc.baseline(model, arguments.totals, arguments.everything)
-    typed = replace(_typed(arguments), habits=today.simulator is not None)
+    from_options = replace(_scenario_from_options(arguments), habits=today.simulator is not None)
     scenarios = [Scenario.load(path) for path in arguments.saved]
-    if typed.changes or not scenarios:
-        scenarios.append(typed)
+    if from_options.changes or not scenarios:
+        scenarios.append(from_options)
     if arguments.free_arrivals:
         scenarios = [replace(each, free_arrivals=True) for each in scenarios]
     if len(scenarios) > 1 and (arguments.out or arguments.time_shares):
         raise mc.InputError("A matrix is of one scenario. Give only one with --out.")
-    if arguments.save and not typed.changes:
+    if arguments.save and not from_options.changes:
         raise mc.InputError("There is nothing to save. Give a change, such as --add-jobs.")
     forecasts = [today.forecast(each) for each in scenarios]
     changed, extras = [each for each in forecasts if each.scenario.changes], {}
@@ -107,7 +104,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     notes = list(dict.fromkeys(text for each in forecasts for text in each.notes))
     if arguments.json:
-        tables = {name: _plain(table).to_dict("records") for name, table in extras.items()}
+        tables = {name: table.to_dict("records") for name, table in extras.items()}
         print_json({"scenarios": [_document(each) for each in forecasts], "notes": notes} | tables)
         return
     for text in notes:
@@ -131,13 +128,13 @@ def _print_changes(forecast: analysis.Forecast) -> None:
     if forecast.curves:
         print(forecast.summary.to_string(float_format="{:,.3f}".format))
     zones = forecast.supported[["cell", "place", "before", "after", "change"]]
-    gains, losses = zones.query("change >= 0.5")[:SHOWN], zones.query("change <= -0.5")[-SHOWN:]
+    gains, losses = zones.query("change >= 0.5")[:N_SHOWN], zones.query("change <= -0.5")[-N_SHOWN:]
     if len(shown := pd.concat([gains, losses])):
         print("The arrivals that change most")
         print(shown.to_string(index=False, float_format="{:,.0f}".format))
 
 
-def _typed(arguments: argparse.Namespace) -> Scenario:
+def _scenario_from_options(arguments: argparse.Namespace) -> Scenario:
     scenario = Scenario(arguments.save.stem) if arguments.save else Scenario()
     if arguments.stay_home and not arguments.close:
         raise mc.InputError("--stay-home is for the visitors of a zone that --close names.")
@@ -166,13 +163,8 @@ def _typed(arguments: argparse.Namespace) -> Scenario:
 def _document(forecast: analysis.Forecast) -> dict[str, Any]:
     return {
         "name": forecast.scenario.name,
-        "summary": _plain(forecast.summary).to_dict("index"),
+        "summary": forecast.summary.to_dict("index"),
         "moved": forecast.moved,
-        "curves": _plain(pd.DataFrame(forecast.curves)).to_dict("records"),
-        "zones": _plain(forecast.zones).to_dict("records"),
+        "curves": pd.DataFrame(forecast.curves).to_dict("records"),
+        "zones": forecast.zones.to_dict("records"),
     }
-
-
-def _plain(table: pd.DataFrame) -> Any:
-    """JSON has no word for what is undefined or unbounded."""
-    return table.astype(object).mask(table.isna() | table.isin([float("inf")]), None)

@@ -7,14 +7,9 @@ import mobility_core as mc
 from mobility_core import analysis
 from mobility_core.analysis.residents import check_draws
 from mobility_core.analysis.simulation import check_size
-from mobility_core.cli.options import (
-    add_cell_options,
-    add_read_options,
-    checkins_of,
-    dataset_of,
-    left_out,
-)
-from mobility_core.cli.output import add_json_option, add_sharing_option, print_json, progress_bar
+from mobility_core.cli.inputs import left_out, read_dataset
+from mobility_core.cli.options import add_data_options, add_json_option, add_sharing_option
+from mobility_core.cli.output import print_json, progress_bar
 from mobility_core.dataset.measures import MEASURES, overlap_of_halves
 from mobility_core.exports import to_csv
 from mobility_core.storage import atomic_write
@@ -22,23 +17,27 @@ from mobility_core.storage import atomic_write
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--people", type=int, default=1000, metavar="N", help="default: %(default)s"
+        "--people", type=int, default=1000, metavar="N", help="Simulate N people (default: 1000)."
     )
     parser.add_argument(
-        "--days", type=float, metavar="D", help="default: 7, or the data's span if shorter"
+        "--days",
+        type=float,
+        metavar="D",
+        help="Follow them for D days. The default is 7, or the span of the data if that is less.",
     )
-    parser.add_argument("--out", required=True, type=Path, metavar="CSV", help="their check-ins")
+    parser.add_argument("--out", required=True, type=Path, metavar="CSV", help="Write this file.")
     parser.add_argument(
         "--time-shares",
         type=Path,
         metavar="CSV",
-        help="also write where each place's simulated residents spend their time",
+        help="Also write where the simulated residents of each place spend their time.",
     )
-    parser.add_argument("--draws", type=int, default=0, metavar="K", help="of the time shares")
+    parser.add_argument(
+        "--draws", type=int, default=0, metavar="K", help="Add K resamples to the time shares."
+    )
     add_sharing_option(parser)
     add_json_option(parser)
-    add_read_options(parser, several=True)
-    add_cell_options(parser)
+    add_data_options(parser, flows=False)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -50,7 +49,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.draws and not arguments.time_shares:
         raise mc.InputError("Draws are of the time shares. Name their file with --time-shares.")
 
-    data = dataset_of(checkins_of(arguments), arguments)
+    data = read_dataset(arguments)
     with progress_bar("Simulating") as progress:
         simulation = mc.simulate(
             data,
@@ -65,23 +64,21 @@ def run(arguments: argparse.Namespace) -> None:
             partial.write_bytes(to_csv(shares))
     mc.export_simulation(simulation, arguments.out)
 
-    alike = analysis.agreement(simulation.compare(data))
+    agreement = analysis.agreement(simulation.compare(data))
     halves = overlap_of_halves(data.sequences)
     if arguments.json:
-        made = {"people": arguments.people, "checkins": len(simulation.people), "simulated": True}
-        said = {
+        document = {
+            "people": arguments.people,
+            "checkins": len(simulation.people),
+            "simulated": True,
             "out": str(arguments.out),
             "notes": simulation.notes,
-            "measures": alike.to_dict("index"),
+            "measures": agreement.to_dict("index"),
             "map_overlap_of_real_halves": halves,
         }
-        print_json(made | said | left_out(data.checkins, data))
+        print_json(document | left_out(data))
         return
-    print(
-        f"Wrote {len(simulation.people):,} simulated check-ins to {arguments.out}",
-        *simulation.notes,
-        sep="\n",
-    )
-    print("Against the real people:")
-    print(alike.rename(MEASURES).rename_axis(None).to_string(float_format="{:.3f}".format))
+    print(f"Wrote {len(simulation.people):,} simulated check-ins to {arguments.out}")
+    print(*simulation.notes, "Against the real people:", sep="\n")
+    print(agreement.rename(MEASURES).rename_axis(None).to_string(float_format="{:.3f}".format))
     print(f"By place, two halves of the real people overlap by {halves:.3f}.")

@@ -3,24 +3,25 @@
 import argparse
 
 from mobility_core import InputError
-from mobility_core.cli.output import add_json_option, print_json
+from mobility_core.cli.options import add_json_option
+from mobility_core.cli.output import print_json
 from mobility_core.workspace import default_home, stored_items
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--delete", nargs="+", default=[], metavar="ID", help="with all that came from them"
+        "--delete", nargs="+", default=[], metavar="ID", help="Delete these, and their models."
     )
     add_json_option(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     home = default_home()
-    held = {each.id: each for each in stored_items(home)}
-    if unknown := [each for each in arguments.delete if each not in held]:
+    stored = {each.id: each for each in stored_items(home)}
+    if unknown := [each for each in arguments.delete if each not in stored]:
         raise InputError(f"Nothing has the id '{unknown[0]}'. `mobility workspace` lists the ids.")
     for each in arguments.delete:
-        held[each].delete()
+        stored[each].delete()
     left = stored_items(home)
     if arguments.json:
         rows = [
