@@ -1,11 +1,11 @@
 """Maps, charts and the report. Nothing here needs Streamlit.
 
-In a notebook, `where_next_map(model, data, "Paris")` shows the dashboard's map as a picture, and
-its `deck()` is the same map for pydeck, to pan and zoom.
+In a notebook, `where_next_map(model, data, "Paris")` shows the dashboard's map as a picture. Its
+`deck()` is the same map for pydeck, which can pan and zoom.
+
+The public names are listed in `__init__.pyi`. Each is imported when it is first used.
 """
 
-from mobility_core.figures.answers import desirability_map, flows_map, regions_map, where_next_map
-from mobility_core.figures.colours import Scale
-from mobility_core.figures.maps import Map
+import lazy_loader
 
-__all__ = ["Map", "Scale", "desirability_map", "flows_map", "regions_map", "where_next_map"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

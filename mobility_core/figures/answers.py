@@ -10,7 +10,8 @@ from mobility_core.arrays import Ints
 from mobility_core.dataset import Dataset
 from mobility_core.figures import camera
 from mobility_core.figures.colours import Groups, Scale, count, multiple, percent
-from mobility_core.figures.maps import Arcs, Map
+from mobility_core.figures.display import Map
+from mobility_core.figures.maps import Arcs
 from mobility_core.figures.words import words_for
 from mobility_core.memo import memoized
 from mobility_core.models import Model
@@ -18,12 +19,15 @@ from mobility_core.space.cells import Cells
 
 TOP = 10
 MOST_FLOWS = 60
-LEAST_GUESS = 1.2  # the factor from which an untested tie may be listed
-FEWEST_TIES = 5  # in a list, which guesses fill up
+LEAST_GUESS = 1.2  # An untested tie is listed only with this many times the expected moves.
+FEWEST_TIES = 5  # A shorter list of tested ties is filled up with untested ones.
 
 
 def where_next_map(model: Model, data: Dataset, place: str | int) -> Map:
-    """Where the model sends those who leave a place, given by its name, id or number."""
+    """Where the model sends those who leave `place`, which is a name or an id, such as "Paris".
+
+    An id is text, even if it consists of digits. An int is a cell number, as from `find_cell`.
+    """
     source = analysis.find_cell(data.cells, place) if isinstance(place, str) else place
     table = analysis.where_next(model, model.domain.ask(source))
     scale = Scale.spanning(f"Share of {words_for(data).movers}", table["if_moving"], percent)
@@ -39,11 +43,10 @@ def star_map(
     title: str = "",
     weights: pd.Series | None = None,
     inward: bool = False,
-    top: int = TOP,
 ) -> Map:
-    """Arcs between one place and the `top` others, by their `weights` or else by their values."""
+    """Arcs between one place and the `TOP` others, ranked by `weights`, or else by `values`."""
     weights = values if weights is None else weights
-    far = weights[weights > 0].nlargest(top)
+    far = weights[weights > 0].nlargest(TOP)
     near = np.full(len(far), source)
     arcs = Arcs(far.index, near, far) if inward else Arcs(near, far.index, far)
     return Map(cells, values, scale, title, source=source, ranked=far.index.tolist(), arcs=arcs)
@@ -55,15 +58,13 @@ def desirability_map(model: Model, data: Dataset) -> Map:
 
 
 def ranking_map(data: Dataset, table: pd.DataFrame, measure: str) -> Map:
-    """Of `desirability` or `checkins`. Places with few `people` are faded, and ranked last."""
+    """Map the column "desirability" or "checkins". Places with few `people` are faded."""
     thin, visits = table["people"] < analysis.WELL_OBSERVED, words_for(data).visits
     if measure == "desirability":
         title, scale = "The most desirable places", pull_scale(table[measure])
     else:
-        title, scale = (
-            "The busiest places",
-            Scale.spanning(visits.capitalize(), table[measure], count),
-        )
+        title = "The busiest places"
+        scale = Scale.spanning(visits.capitalize(), table[measure], count)
     top = (table if thin.all() else table[~thin]).nlargest(TOP, measure)
     return Map(data.cells, table[measure], scale, title, thin, ranked=top.index.tolist())
 
@@ -84,7 +85,7 @@ def flows_map(data: Dataset) -> Map:
 def pairs_map(
     data: Dataset, pairs: pd.DataFrame, weights: pd.Series, title: str, numbered: int | None = None
 ) -> Map:
-    """An arc from each `origin` to its `destination`, over how busy each place is."""
+    """An arc from each `origin` to its `destination`, over places coloured by their visits."""
     visits = memoized(analysis.popularity, data)["checkins"]
     scale = Scale.spanning(f"{words_for(data).visits.capitalize()} in each place", visits, count, 3)
     ends = np.r_[pairs["origin"], pairs["destination"]]
@@ -98,11 +99,12 @@ def ties_map(
 ) -> tuple[Map, pd.DataFrame]:
     """The map of one place's `analysis.ties`, and the rows that it ranks.
 
-    Any `guesses`, from `analysis.tie_guesses`, are faint beside tested ties and ranked last.
+    `guesses` are untested ties, from `analysis.tie_guesses`. They are faded and ranked last.
     """
     cells, way = data.cells, "to" if inward else "from"
     tested = np.full(len(cells), np.nan)
-    for tie in ties.iloc[np.argsort(ties["kind"] != "region")].itertuples():  # regions lie beneath
+    # Regions come first, so that the ties to single places within them are painted on top.
+    for tie in ties.iloc[np.argsort(ties["kind"] != "region")].itertuples():
         tested[tie.cells] = np.exp(tie.affinity)
     strong, weak = analysis.extremes(ties)
     rows, values = pd.concat([strong[: TOP - min(len(weak), 3)], weak])[:TOP], tested
@@ -118,7 +120,8 @@ def ties_map(
     rows = rows.set_axis(_marker_cells(rows["cells"]))
 
     arced = rows[(rows["affinity"] > 0) & (rows["kind"] != "guess")]
-    ends = np.full(len(arced), cell), arced.index
+    here, there = np.full(len(arced), cell), arced.index
+    origins, destinations = (there, here) if inward else (here, there)
     title = "Ties" if len(ties) or guesses is None else "The model's guess at ties"
     ratios = np.clip([3, *np.exp(rows["affinity"].astype(float))], 0.11, 9)
     drawn = Map(
@@ -131,7 +134,7 @@ def ties_map(
         ranked=rows.index.tolist(),
         rank_names=rows["place"].tolist(),
         bounds=camera.around(cells, [], always=[cell, *rows.index]),
-        arcs=Arcs(ends[inward], ends[not inward], arced["affinity"]),
+        arcs=Arcs(origins, destinations, arced["affinity"]),
     )
     return drawn, rows
 
@@ -152,7 +155,7 @@ def regions_map(regions: analysis.Regions) -> Map:
 
 
 def changes_map(data: Dataset, areas: pd.DataFrame, titles: tuple[str, str]) -> Map:
-    """Each cell of the `analysis.changed_areas` in the colour of its area's change."""
+    """Colour each area from `analysis.changed_areas` by how much it changed."""
     cells, top = data.cells, areas[:TOP]
     ratios = np.full(len(cells), np.nan)
     for area in areas.itertuples():
@@ -168,7 +171,7 @@ def changes_map(data: Dataset, areas: pd.DataFrame, titles: tuple[str, str]) -> 
 
 
 def _marker_cells(areas: Iterable[Ints]) -> list[int]:
-    """A different cell for each area: the first of its own that no smaller area needs."""
+    """Choose a different cell in each area for its badge. Smaller areas choose first."""
     markers: dict[int, int] = {}
     for row, area in sorted(enumerate(areas), key=lambda each: len(each[1])):
         markers[row] = int(next((cell for cell in area if cell not in markers.values()), area[0]))

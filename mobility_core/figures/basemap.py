@@ -1,4 +1,4 @@
-"""The look of what lies around the data on a map: sea, land, borders, names and marks."""
+"""The colours of a map's sea, land, borders, names and markers, and the credits for its data."""
 
 import os
 from typing import NamedTuple
@@ -10,13 +10,13 @@ STREETS_CREDITS = {
     "© OpenStreetMap contributors": "https://www.openstreetmap.org/copyright",
     "GeoNames (CC BY 4.0)": "https://www.geonames.org",
 }
-STREETS_VARIABLE = "MOBILITY_STREET_STYLES"  # the address of your own copy of the styles
+STREETS_VARIABLE = "MOBILITY_STREET_STYLES"  # Set it to the URL of your own street map styles.
 
 Colour = tuple[int, ...]
 
 
 class Palette(NamedTuple):
-    """No colour of a mark may be mistaken for one of a scale, so marks are ink or blue."""
+    """Markers use `ink` and `accent`, which cannot be mistaken for the colours of a scale."""
 
     sea: Colour
     land: Colour

@@ -1,4 +1,4 @@
-"""Where a map looks: around the answer, and never stretched by a few far-off places."""
+"""Chooses a map's view. It fits the answer, and ignores a few distant outliers."""
 
 from typing import NamedTuple, Self
 
@@ -12,9 +12,9 @@ from mobility_core.space.sphere import KM_PER_DEGREE, Bounds
 
 WORLD = Bounds(-42, -170, 64, 180)
 MERCATOR_LIMIT = 85
-STRAY = 4  # a place is left out if it is this many times farther than most of the weight
-LEAST_CELLS_ACROSS = 12  # fewer would show nothing of where they are
-LEAST_KM_ACROSS = (1.5, 2500)  # however small or large the places are
+OUTLIER_FACTOR = 4  # An outlier is this many times as far away as the 75th percentile.
+LEAST_CELLS_ACROSS = 12  # A narrower view would not show where the cells are.
+LEAST_KM_ACROSS = (1.5, 2500)  # The width of those cells is clipped to this range.
 FILLED = 0.8  # the share of a map's width or height that its subject takes
 
 
@@ -36,11 +36,11 @@ class Camera(NamedTuple):
 
     @property
     def zoom(self) -> float:
-        """As deck.gl counts it: at 0, the world is 512 pixels wide."""
+        """The deck.gl zoom level. At 0, the world is 512 pixels wide."""
         return float(np.log2(self.px_per_degree * 360 / 512))
 
     def pixels(self, lat: ArrayLike, lon: ArrayLike) -> Floats:
-        """Right and down from the middle of the map, the short way round the globe, (points, 2)."""
+        """Pixels right and down from the map's centre, going the short way round, (points, 2)."""
         east = (np.asarray(lon, float) - self.lon + 180) % 360 - 180
         return np.c_[east, mercator(self.lat) - mercator(lat)] * self.px_per_degree
 
@@ -48,20 +48,20 @@ class Camera(NamedTuple):
 def around(
     cells: Cells, which: ArrayLike, weights: ArrayLike = 1, always: ArrayLike = ()
 ) -> Bounds:
-    """Around some cells, by number, less any strays. Those in `always` are never left out."""
+    """The bounds of the cells `which`, without outliers, and of all the cells in `always`."""
     which, always = np.asarray(which, int), np.asarray(always, int)
     if len(which):
         weights = np.broadcast_to(np.asarray(weights, float), which.shape) + 1e-12
         hub = always[0] if len(always) else middle(cells, which, weights)
         km = cells.distance_km(hub, which)
         usual_km = np.quantile(km, 0.75, weights=weights, method="inverted_cdf")
-        which = which[km <= STRAY * max(float(usual_km), 2 * cells.size_km)]
+        which = which[km <= OUTLIER_FACTOR * max(float(usual_km), 2 * cells.size_km)]
     shown = np.r_[which, always]
     lon, lat = shapely.bounds(cells.shapes[shown]).reshape(-1, 2).T
     box = Bounds.around(lat.clip(-90, 90), (lon + 180) % 360 - 180)
     if box.lon_span > 180:
         return WORLD
-    across = min(LEAST_CELLS_ACROSS, len(cells) ** 0.5)  # a few regions fill the map
+    across = min(LEAST_CELLS_ACROSS, len(cells) ** 0.5)  # A few large zones may fill the map.
     least_km = np.clip(across * cells.size_km * cells.has_areas, *LEAST_KM_ACROSS)
     least = least_km / KM_PER_DEGREE
     margin = max(least - box.extent_km / KM_PER_DEGREE, 0) / 2
@@ -74,7 +74,7 @@ def middle(cells: Cells, which: Ints, weights: Floats) -> int:
 
 
 def around_most(cells: Cells, weights: ArrayLike, share: float = 0.85) -> Bounds:
-    """Around the heaviest cells that hold a share of the weight, given one for every cell."""
+    """The bounds of the heaviest cells, which together hold `share` of all the cells' weights."""
     weights = np.nan_to_num(np.asarray(weights, float))
     order = np.argsort(-weights, kind="stable")
     bulk = order[weights[order].cumsum() - weights[order] <= share * weights.sum()]
@@ -82,7 +82,7 @@ def around_most(cells: Cells, weights: ArrayLike, share: float = 0.85) -> Bounds
 
 
 def mercator(lat: ArrayLike) -> Floats:
-    """Height on the map, in degrees of longitude."""
+    """The Mercator y coordinate, scaled to match degrees of longitude."""
     phi = np.radians(np.clip(np.asarray(lat, float), -MERCATOR_LIMIT, MERCATOR_LIMIT))
     return np.degrees(np.arcsinh(np.tan(phi)))
 

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 
 from mobility_core.analysis.deterrence import ROUND_KM, cost_at, travelled
 from mobility_core.arrays import Floats
-from mobility_core.figures.colours import CATEGORIES, multiple, percent
+from mobility_core.figures.colours import CATEGORIES, multiple, percent, rgb
 from mobility_core.figures.words import length
 
 CONFIG = {
@@ -39,10 +39,10 @@ def cost_curves(
 ) -> go.Figure:
     """How likely a place is at each distance, against an equally desirable one at `near_km`.
 
-    Markers show where trips were seen. A `low` and a `high`, of `deterrence.against`, give a band.
-    With the user's own costs, all lengths are in their `unit`.
+    Markers show the distances at which trips were seen. If a curve has `low` and `high`, from
+    `deterrence.against`, they are drawn as a band. With the user's costs, lengths are in `unit`.
     """
-    unit = _plain(unit)
+    unit = _escape(unit)
     figure = _by_distance(f"Against a place at {length(near_km, unit)}", unit)
     for index, (name, curve) in enumerate(curves.items()):
         rows = travelled(curve)
@@ -52,7 +52,7 @@ def cost_curves(
                 y=np.exp(np.r_[rows["low"], rows["high"][::-1]]),
                 mode="none",
                 fill="toself",
-                fillcolor=f"rgba{(*bytes.fromhex(colour(index)[1:]), 0.2)}",
+                fillcolor=f"rgba{(*rgb(colour(index)), 0.2)}",
                 legendgroup=name,
                 showlegend=False,
                 hoverinfo="skip",
@@ -78,16 +78,12 @@ def cost_curves(
 
 def length_curves(curves: Curves, observed: bool, unit: str = "km") -> go.Figure:
     """The share of transitions of each length that the model implies, and that was observed."""
-    unit = _plain(unit)
+    unit = _escape(unit)
     figure = _by_distance("Share of all", unit)
     for index, (name, rows) in enumerate(curves.items()):
         rows = travelled(rows)
-        shared = {
-            "x": rows["distance_km"],
-            "name": name,
-            "legendgroup": name,
-            "line_color": colour(index),
-        }
+        shared = {"x": rows["distance_km"], "name": name, "legendgroup": name}
+        shared["line_color"] = colour(index)
         hover = f"%{{x:,.3~r}} {unit}: %{{y:.2~p}}"
         figure.add_scatter(y=rows["implied"], mode="lines", hovertemplate=hover, **shared)
         if observed:
@@ -138,8 +134,8 @@ def _by_distance(y_title: str, unit: str) -> go.Figure:
     return figure.update_layout(showlegend=True)
 
 
-def _plain(text: str) -> str:
-    """Plotly reads neither markup nor a template's field in it."""
+def _escape(text: str) -> str:
+    """Escape the user's text, so that Plotly does not read it as HTML or as a hover template."""
     return html.escape(text, quote=False).replace("%", "&#37;")
 
 

@@ -1,4 +1,4 @@
-"""Colour scales, all safe for colour-blind readers, and their legends."""
+"""Colour scales that colour-blind people can read, their legends, and numbers put in words."""
 
 import html
 from collections.abc import Callable, Iterable
@@ -10,13 +10,14 @@ from numpy.typing import ArrayLike
 
 from mobility_core.arrays import Floats, Ints
 
-# Two ramps whose lightness runs one way, ColorBrewer's PuOr, and Okabe and Ito's palette.
+# Sequential and diverging ramps (ColorBrewer's PuOr), each for the light and the dark theme.
 WARM = ("#fdeebf", "#fdcf83", "#f9a05a", "#ea6a52", "#c23a68", "#7f2272")
 GLOW = ("#35275c", "#6b2a78", "#ad3673", "#e65a5a", "#fb9d59", "#fde49b")
 PURPLE_ORANGE = ("#542788", "#8073ac", "#b2abd2", "#e2dedb", "#fdb863", "#e08214", "#b35806")
 PURPLE_ORANGE_DARK = ("#c9b6ff", "#9680dc", "#62558f", "#45464d", "#8f6230", "#d98a26", "#ffc266")
+# Okabe and Ito's palette.
 CATEGORIES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999999")
-# Those, and more from Paul Tol's palettes.
+# The same colours, and more from Paul Tol's palettes.
 REGIONS: tuple[str, ...] = (*CATEGORIES[:6], "#332288", "#999933", "#882255", "#44aa99")
 REGIONS += ("#ddcc77", "#aa4499", "#663333", "#bbcc33", "#ffaabb", "#225522")
 NO_VALUE = (140, 140, 140, 30)
@@ -25,7 +26,7 @@ ROUND_RATIOS = (1.1, 1.25, 1.5, 2, 3, 5, 10, 30, 100)
 
 
 def percent(share: float, digits: int = 2) -> str:
-    """To so many significant digits, and never a certainty that is not one."""
+    """A percentage with `digits` significant digits. It is never rounded to 0% or 100%."""
     if share < 1e-6:
         return "<0.0001%" if share > 0 else "0%"
     if 0.995 <= share < 1:
@@ -38,7 +39,7 @@ def times(ratio: float) -> str:
 
 
 def multiple(ratio: float) -> str:
-    """A ratio as it is said: "3 times", "half" or "1/20"."""
+    """A ratio in words, such as "3 times", "half" or "1/20"."""
     if ratio in (0, np.inf):
         return "from none" if ratio else "none"
     if ratio > 0.55:
@@ -65,19 +66,19 @@ def count(number: float) -> str:
 
 @dataclass(frozen=True)
 class Scale:
-    """Logarithmic, from `low` to `high`. Values beyond take the colour of the nearer end."""
+    """A logarithmic colour scale. Values outside `low` to `high` get the nearer end's colour."""
 
     title: str
     low: float
     high: float
-    spell: Callable[[float], str]
+    spell: Callable[[float], str]  # formats a value for legends and tooltips
     diverging: bool = False
 
     @classmethod
     def spanning(
         cls, title: str, values: ArrayLike, spell: Callable[[float], str], decades: float = 2.5
     ) -> Self:
-        """From the largest value down, over at most so many powers of ten."""
+        """A scale that ends at the largest value, and spans at most `decades` powers of ten."""
         positive = np.asarray(values, float)[np.greater(values, 0)]
         high = positive.max() if len(positive) else 1.0
         low = max(positive.min(initial=high), high / 10**decades)
@@ -85,7 +86,7 @@ class Scale:
 
     @classmethod
     def around_one(cls, title: str, ratios: ArrayLike) -> Self:
-        """Centred on no change, and wide enough for all but the most extreme ratios."""
+        """A diverging scale centred on 1, wide enough for all but the most extreme ratios."""
         ratios = np.asarray(ratios, float)
         reach = np.abs(np.log2(ratios[np.isfinite(ratios) & (ratios > 0)]))
         doublings = np.quantile(np.r_[reach, 0], 0.98)
@@ -93,9 +94,9 @@ class Scale:
         return cls(title, 1 / high, high, change, diverging=True)
 
     def colours(self, values: Floats, dark: bool, faded: ArrayLike = False) -> Ints:
-        """RGBA, (values, 4). NaN is a faint grey, and so is zero, unless it is a ratio."""
+        """RGBA, (values, 4). NaN is a faint grey. So is zero, unless the scale is diverging."""
         known = values >= 0 if self.diverging else values > 0
-        along, stops = self._along(np.where(known, values, 1)), self._stops(dark)
+        along, stops = self._position(np.where(known, values, 1)), self._stops(dark)
         rgba = np.column_stack(
             [np.interp(along, np.linspace(0, 1, len(stops)), c) for c in stops.T]
         )
@@ -103,13 +104,13 @@ class Scale:
         return np.where(known[:, None], rgba, NO_VALUE).astype(int)
 
     def emphasis(self, values: Floats) -> Floats:
-        """From 0, for no value or a dull one, to 1 at an end of the scale that stands out."""
-        along = self._along(values)
+        """How much each value stands out: 0 if it is missing or neutral, up to 1 if extreme."""
+        along = self._position(values)
         return np.nan_to_num(abs(2 * along - 1) if self.diverging else along)
 
     def notes(self, values: Floats) -> list[str]:
-        """Each value in words, or nothing for NaN."""
-        with np.errstate(all="ignore"):  # Few digits are shown, so few values need spelling.
+        """Each value formatted with `spell`, or "" for NaN."""
+        with np.errstate(all="ignore"):  # Rounding first leaves far fewer values to format.
             step = np.where(values < 0.4, 10 ** np.floor(np.log10(values) - 1), 0)
             shown = np.where(step > 0, np.round(values / step) * step, values)
         distinct, which = np.unique(shown, return_inverse=True)
@@ -125,7 +126,7 @@ class Scale:
         in_words = self.spell(10) == multiple(10)
         for steps in ([1, 2, 5], [1, 3], [1]):
             rounds = np.outer(10.0 ** np.arange(-9, 12), steps).ravel()
-            if in_words:  # one says "1/3", never "1/3.3"
+            if in_words:  # Use "1/3" in place of 0.3, which would be "1/3.3".
                 rounds = np.union1d(1 / rounds[rounds > 1], rounds[rounds >= 1])
             ticks = rounds[(rounds > 0.999 * self.low) & (rounds < 1.001 * self.high)]
             if self.spell is count:
@@ -135,12 +136,12 @@ class Scale:
         return ticks.tolist() if len(ticks) > 1 else [self.low, self.high]
 
     def legend(self, dark: bool) -> str:
-        """HTML with its styles inline, to look the same on a page, in a report or saved."""
+        """HTML with inline styles, so that it looks the same in pages, reports and pictures."""
         ticks = "".join(
             f'<span style="position: absolute; left: {at:.1%}; white-space: nowrap; transform: '
             f'translateX({0 if at < 0.06 else -100 if at > 0.94 else -50}%)">'
             f"{html.escape(self.spell(tick))}</span>"
-            for tick, at in zip(self.ticks, self._along(np.array(self.ticks)), strict=True)
+            for tick, at in zip(self.ticks, self._position(np.array(self.ticks)), strict=True)
         )
         ramp = ", ".join(map(css, self._stops(dark)))
         return (
@@ -151,27 +152,26 @@ class Scale:
             f'<div style="position: relative; height: 16px; font-size: 12px">{ticks}</div></div>'
         )
 
-    def _along(self, values: Floats) -> Floats:
+    def _position(self, values: Floats) -> Floats:
         return np.log(values.clip(self.low, self.high) / self.low) / np.log(self.high / self.low)
 
     def _stops(self, dark: bool) -> Ints:
-        """RGBA. What matters stands out from the land, and the land shows through the rest."""
-        ramp = (PURPLE_ORANGE, PURPLE_ORANGE_DARK)[dark] if self.diverging else (WARM, GLOW)[dark]
-        dull = len(ramp) // 2 if self.diverging else 0
-        return np.array(
-            [
-                [*bytes.fromhex(stop[1:]), OPACITY // 2 if n == dull else OPACITY]
-                for n, stop in enumerate(ramp)
-            ]
-        )
+        """The ramp as RGBA. Its neutral colour is half transparent, so the land shows through."""
+        if self.diverging:
+            ramp: tuple[str, ...] = PURPLE_ORANGE_DARK if dark else PURPLE_ORANGE
+        else:
+            ramp = GLOW if dark else WARM
+        stops = np.array([(*rgb(stop), OPACITY) for stop in ramp])
+        stops[len(ramp) // 2 if self.diverging else 0, 3] //= 2
+        return stops
 
 
 @dataclass(frozen=True)
 class Groups(Scale):
-    """For values that are the numbers of groups, such as regions. `spell` gives their names."""
+    """A categorical scale. Values number the groups, such as regions, and `spell` names them."""
 
     def colours(self, values: Floats, dark: bool, faded: ArrayLike = False) -> Ints:
-        palette = np.array([[*bytes.fromhex(each[1:])] for each in REGIONS])
+        palette = np.array([rgb(each) for each in REGIONS])
         opacity = np.where(np.broadcast_to(faded, values.shape), FADED, OPACITY)
         return np.c_[palette[values.astype(int) % len(palette)], opacity]
 
@@ -182,6 +182,10 @@ class Groups(Scale):
         return f'<div style="font-size: 13px; line-height: 1.3">{html.escape(self.title)}</div>'
 
 
+def rgb(hex_code: str) -> tuple[int, ...]:
+    return tuple(bytes.fromhex(hex_code.removeprefix("#")))
+
+
 def css(colour: Iterable[int]) -> str:
-    """From RGB or RGBA."""
+    """The hex code of an RGB or RGBA colour."""
     return "#" + bytes(list(colour)).hex()

@@ -1,4 +1,4 @@
-"""From the engine's options back to the words of a command."""
+"""Turns the engine's options back into command-line flags, so that a run can be repeated."""
 
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -10,18 +10,18 @@ from mobility_core.flows.trimming import WELL_OBSERVED
 
 
 def flags_for(options: ReadOptions, data: Dataset, everything: bool = False) -> list[str]:
-    """The options that read a file, and lay and name its cells, in the same way again.
+    """The flags that read the file in the same way, and give it the same cells and names.
 
-    Unless `everything` is asked for, names of places with too few visitors to show are left out.
+    Unless `everything` is true, a renamed place with too few visitors to share is left out.
     """
-    flags, options = [], replace(options, split=None)  # only the data set's split has an effect
-    for name, value in (
-        _changed(asdict(options), asdict(ReadOptions()))
-        | _changed(data.settings | {"names": {}}, Dataset(data.checkins).settings)
-    ).items():
+    options = replace(options, split=None)  # Only the data set's own split has any effect.
+    settings = _changed(asdict(options), asdict(ReadOptions()))
+    settings |= _changed(data.settings | {"names": {}}, Dataset(data.checkins).settings)
+    flags = []
+    for name, value in settings.items():
         if isinstance(value, tuple | list):
             value = ("x" if name == "grid" else ",").join(map(str, value))
-        elif name in ("zones", "costs"):  # by name alone: a folder may say who or where the user is
+        elif name in ("zones", "costs"):  # The file's folder could identify the user.
             value = Path(value).name
         flags.append("=".join(as_flags({name: value})))
     for cell, name in data.cells.given_names.items():

@@ -12,13 +12,12 @@ MOST_POINTS = 5000
 
 
 def observed_against_modelled(pairs: pd.DataFrame) -> go.Figure:
-    """A point per travelled pair, or a sample of them, on log scales. A perfect fit is the line."""
+    """A log-log scatter plot of the pairs that have trips, or of a sample if there are many."""
     figure = blank_figure("Observed trips", "Modelled trips")
     travelled = pairs[pairs["observed"] > 0]
     stays = travelled["origin"] == travelled["destination"]
-    for index, (name, rows) in enumerate(
-        {"Moves": travelled[~stays], "Stays": travelled[stays]}.items()
-    ):
+    groups = {"Moves": travelled[~stays], "Stays": travelled[stays]}
+    for index, (name, rows) in enumerate(groups.items()):
         shown = rows.sample(min(len(rows), MOST_POINTS), random_state=0)
         figure.add_scatter(
             x=shown["observed"],
@@ -36,7 +35,7 @@ def observed_against_modelled(pairs: pd.DataFrame) -> go.Figure:
 
 
 def length_distribution(pairs: pd.DataFrame, unit: str) -> go.Figure:
-    """The shares of the moves by length, observed as bars and modelled as a line."""
+    """The trip-length distribution, with observed shares as bars and modelled ones as a line."""
     lengths = trip_lengths(pairs)
     middles = (lengths["low"] + lengths["high"]) / 2
     figure = blank_figure(f"Trip length ({html.escape(unit)})", "Share of moves")

@@ -1,7 +1,8 @@
-"""The ground under a map of a city, as the data shows it.
+"""Corrects the basemap of a city, using the data's own positions.
 
-The bundled shores can be a kilometre off, which floods half of Manhattan. So wherever people were
-is drawn as land, and their positions are drawn as faint dots, in which streets show.
+The bundled coastline can be a kilometre off, which puts half of Manhattan under water. So wherever
+people have been is drawn as land. Their positions are also drawn as faint dots, which trace the
+streets.
 """
 
 import io
@@ -23,21 +24,21 @@ from mobility_core.memo import memoized
 from mobility_core.space.cells import Cells
 from mobility_core.space.sphere import KM_PER_DEGREE, Bounds
 
-CITY_KM = 80  # in a wider view, the bundled shores are good enough
-STEP_DEGREES = 0.4  # views whose middles are nearer than this tend to share their ground
-REACH_DEGREES = 0.8
+CITY_KM = 80  # In a wider view, the bundled coastline is good enough.
+STEP_DEGREES = 0.4  # A view's centre is rounded to this, so that nearby views share their ground.
+REACH_DEGREES = 0.8  # how far the ground extends from that centre
 PICTURE_PX, PIXEL_KM = 3072, 0.022
-SQUARE_DEGREES = 0.0007  # about 70 m
-GAP_DEGREES = 0.0012  # water up to twice as wide, between visited places, is taken for land
-MOST_ROWS = 1_000_000  # of a larger file, about so many are read
+SQUARE_DEGREES = 0.0007  # Positions are grouped in squares of about 70 m.
+GAP_DEGREES = 0.0012  # Water between visited places becomes land if it is under twice this wide.
+MOST_ROWS = 1_000_000  # A larger file is sampled down to about this many rows.
 
 
 class Ground(NamedTuple):
-    """Land and water are GeoJSON. What is private could reveal one person, and is never shared."""
+    """Land and water as GeoJSON. The private parts could reveal a person, so are never shared."""
 
     land: bytes
     private_land: bytes = b""
-    private_water: bytes = b""  # what is left of it, to draw over the places so that shores show
+    private_water: bytes = b""  # drawn over the places, so that the shore stays visible
     private_dots: bytes = b""  # a PNG of white dots
     corners: tuple[float, ...] = ()  # the picture's west, south, east and north
 
@@ -47,21 +48,21 @@ def is_city(bounds: Bounds) -> bool:
 
 
 def of_data(data: Dataset, bounds: Bounds) -> Ground | None:
-    """From the file's own positions, if it has any. Most views of a city get the same ground."""
+    """The ground from the file's positions, if it has any. None if the view is not of a city."""
     if not is_city(bounds):
         return None
     if data.checkins.is_counts or (data.is_by_place and data.cells.has_areas):
         return of_places(data.cells, bounds)
-    return memoized(_of_positions, data, *_middle(data.cells, bounds))
+    return memoized(_of_positions, data, *_rounded_centre(data.cells, bounds))
 
 
 def of_places(cells: Cells, bounds: Bounds) -> Ground | None:
-    """From the places alone, so it shows nothing that a map of them does not."""
-    return memoized(_of_places, cells, *_middle(cells, bounds)) if is_city(bounds) else None
+    """The ground from the places' shapes, which reveals nothing more than the map itself does."""
+    return memoized(_of_places, cells, *_rounded_centre(cells, bounds)) if is_city(bounds) else None
 
 
 def reclaimed(visited: Shapes, lat: float, lon: float) -> Shapes:
-    """Polygons that cover what the bundled land leaves in the water, of shapes around a point."""
+    """Extra land under the `visited` shapes near (lat, lon) that would otherwise lie in water."""
     water = _water(lat, lon)
     shores = water.buffer(GAP_DEGREES, quad_segs=2)
     shapely.prepare(shores)
@@ -81,8 +82,8 @@ def _polygons(shape: shapely.Geometry) -> Shapes:
     return parts[shapely.area(parts) > 0]
 
 
-def _middle(cells: Cells, bounds: Bounds) -> list[float]:
-    """Near the view's middle, in whole steps from that of the places."""
+def _rounded_centre(cells: Cells, bounds: Bounds) -> list[float]:
+    """The view's centre, rounded to a whole number of steps from the centre of the places."""
     usual = np.median([cells.lat, cells.lon], axis=1)
     return (usual + STEP_DEGREES * np.round((bounds.centre - usual) / STEP_DEGREES)).tolist()
 
@@ -116,7 +117,7 @@ def _of_positions(data: Dataset, lat: float, lon: float) -> Ground:
 
 
 def _positions(checkins: CheckIns) -> pd.DataFrame:
-    """Of a large file, only evenly spaced groups of rows, so that its size costs no time."""
+    """The people's positions. To stay fast, a large file gives only evenly spaced row groups."""
     with checkins.path.open("rb") as file:
         table = pq.ParquetFile(file, read_dictionary=["user"])
         groups = range(0, table.num_row_groups, checkins.n_checkins // MOST_ROWS + 1)
@@ -124,7 +125,7 @@ def _positions(checkins: CheckIns) -> pd.DataFrame:
 
 
 def _dots(rows: pd.DataFrame, camera: Camera) -> bytes:
-    """A pixel is as opaque as its rank by visits, so that streets show in dense data too."""
+    """A PNG of the positions. Opacity follows a pixel's rank by visits, to keep the detail."""
     xy = np.floor(camera.pixels(rows["lat"], rows["lon"]) + PICTURE_PX / 2).astype(int)
     xy = xy[((xy >= 0) & (xy < PICTURE_PX)).all(axis=1)]
     visits = pd.Series(xy @ [1, PICTURE_PX]).value_counts()

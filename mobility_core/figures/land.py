@@ -1,4 +1,4 @@
-"""Land and borders from the bundled Natural Earth files: coarse worldwide, finer in tiles."""
+"""Land and borders from the bundled Natural Earth data: a coarse world map, and finer tiles."""
 
 import math
 from functools import lru_cache
@@ -13,7 +13,7 @@ FOLDER = Path(__file__).parent / "natural_earth"
 WORLD_FILE = "world.json"
 TILE_DEGREES = 15
 DETAIL_BELOW_KM = 1500
-FAR_DEGREES = 0.3  # how rough the rest of the world may be, on a map of a region
+FAR_DEGREES = 0.3  # On a map of a region, the rest of the world is simplified by this much.
 
 Tiles = tuple[tuple[str, shapely.Polygon], ...]  # each file, with the part of it to use
 
@@ -21,8 +21,8 @@ Tiles = tuple[tuple[str, shapely.Polygon], ...]  # each file, with the part of i
 def shapes(bounds: Bounds) -> Shapes:
     """Polygons and lines for a map of the bounds: the whole world, finer around a region or city.
 
-    Without a graphics card, every repaint pays for every point, seen or not. So a region gets
-    its detail, and its borders, only nearby.
+    Without a graphics card, every point slows every repaint, even if it is off screen. So a map of
+    a region has detail and borders only near that region.
     """
     return _shapes(_tiles_around(bounds))
 
@@ -61,7 +61,7 @@ def _geojson(tiles: Tiles) -> tuple[bytes, bytes]:
 
 
 def features(drawn: Shapes) -> bytes:
-    """As a list of GeoJSON features."""
+    """The shapes as a JSON list of GeoJSON features."""
     rows = [f'{{"type":"Feature","geometry":{each}}}' for each in shapely.to_geojson(drawn)]
     return f"[{','.join(rows)}]".encode()
 
@@ -77,16 +77,14 @@ def _read(file: str) -> Shapes:
 
 
 def _tiles_around(bounds: Bounds) -> Tiles:
-    """Open sea and the poles have none."""
+    """The tiles near the bounds. There are none for a wide view, the open sea or the poles."""
     if bounds.extent_km > DETAIL_BELOW_KM:
         return ()
     margin = 1 + bounds.extent_km / KM_PER_DEGREE
     # Whole degrees, so that views of one city share their land.
     south, west = math.floor(bounds.south - margin), math.floor(bounds.west - margin)
-    north, east = (
-        math.ceil(bounds.north + margin),
-        math.ceil(bounds.west + bounds.lon_span + margin),
-    )
+    north = math.ceil(bounds.north + margin)
+    east = math.ceil(bounds.west + bounds.lon_span + margin)
     tiles = {}
     for lat in range(south - south % TILE_DEGREES, north, TILE_DEGREES):
         for lon in range(west - west % TILE_DEGREES, east, TILE_DEGREES):

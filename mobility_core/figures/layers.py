@@ -1,8 +1,14 @@
-"""A `Map` as deck.gl layers. Coordinates turn into (lon, lat) here.
+"""Draws a map as deck.gl layers. Coordinates change from (lat, lon) to (lon, lat) here.
 
-Colours are given through `_sub_layer_props`, as Streamlit fades the ordinary ones on a selection.
-Streamlit would compile any inline text that starts with @@. So places are behind an address, and
-names, which come inline so as to be drawn in the same frame as the camera's move, are padded.
+Two habits of Streamlit shape this module:
+
+- It fades ordinary colours when something is selected, so colours are set in `_sub_layer_props`.
+- It compiles inline text that starts with @@ as code, and users' place names could start that way.
+  So the places are loaded from a URL. Labels must be inline to appear in the same frame as a camera
+  move, so each starts with a space.
+
+To keep the JSON small, its keys are single letters: t is text, c colour, p position, g geometry,
+r radius, w width, d and y offsets, h height, and f says whether a name is part of the answer.
 """
 
 import json
@@ -24,7 +30,7 @@ from mobility_core.figures.basemap import Colour, Palette
 from mobility_core.figures.camera import Camera
 from mobility_core.figures.ground import Ground, of_places
 from mobility_core.figures.labels import LABEL_PX, labels
-from mobility_core.figures.maps import Map
+from mobility_core.figures.maps import MapSpec
 from mobility_core.figures.shapes import drawn_shapes, has_edges, point_radii_px
 from mobility_core.memo import memoized
 from mobility_core.space.cells import Cells
@@ -34,7 +40,7 @@ CELLS_ID = "cells"
 FONT = "'Source Sans, system-ui, sans-serif'"
 CUTOFF_PX = 100
 
-Serve = Callable[[bytes, str], str]  # gives an address for a file, from its content and its name
+Serve = Callable[[bytes, str], str]  # Takes a file's content and name, and returns a URL for it.
 
 
 class Deck(pdk.Deck):  # type: ignore[misc]
@@ -47,18 +53,17 @@ def inline(content: bytes, name: str) -> str:
 
 
 def deck(
-    drawn: Map,
+    drawn: MapSpec,
     size_px: tuple[int, int],
     dark: bool,
     streets: bool = False,
     serve: Serve = inline,
     ground: Ground | None = None,
 ) -> Deck:
-    """Over bundled land or, with `streets`, over a street map that the browser fetches."""
+    """The map over the bundled land or, with `streets`, over a street map from the web."""
     look, camera = basemap.palette(dark), Camera.on(drawn.framed, size_px)
-    places = _places(
-        drawn.cells, serve(place_rows(drawn, dark), "places.json"), look, 0.55 if streets else 1
-    )
+    url = serve(_places_json(drawn, dark), "places.json")
+    places = _places(drawn.cells, url, look, opacity=0.55 if streets else 1)
     badges = marks.badges(drawn, camera)
     names = labels(drawn.cells, camera, marks.names(drawn, camera, badges))
     above = [_lines(drawn, look), _labels(names, camera, look), _badges(badges, look)]
@@ -66,8 +71,8 @@ def deck(
     if not streets:
         ground = ground or of_places(drawn.cells, drawn.framed)
         layers = [*_basemap(drawn, places, ground, look, serve), *above]
-        style = {}  # naming a style, even None, would fetch one
-    # A region may straddle the date line. Elsewhere, copies of the world would only cost time.
+        style = {}  # Passing any `map_style`, even None, makes the browser fetch one.
+    # Repeating the world is slow, so it is done only for a region that crosses the antimeridian.
     straddles = abs(camera.lon) + size_px[0] / camera.px_per_degree / 2 > 180
     repeat = straddles and drawn.framed.lon_span <= 180
     return Deck(
@@ -80,16 +85,14 @@ def deck(
     )
 
 
-def place_rows(drawn: Map, dark: bool) -> bytes:
-    """JSON with a row for each of `rows_of`. A tooltip is a name, and a value on its last line."""
+def _places_json(drawn: MapSpec, dark: bool) -> bytes:
+    """The data of the places layer. Each row of `rows_of` is completed with its value and style."""
     colours = drawn.scale.colours(drawn.numbers, dark, drawn.faded)
-    radii_px = (
-        np.zeros(len(colours), int) if drawn.cells.has_areas else point_radii_px(drawn).round()
-    )
+    radii_px = np.zeros(len(colours)) if drawn.cells.has_areas else point_radii_px(drawn).round()
 
-    @cache  # most places look like some other
+    @cache  # Most places share their value and colour with others.
     def end(note: str, radius_px: float, *colour: int) -> str:
-        size = f',"r":{radius_px:g}' * bool(radius_px)
+        size = f',"r":{radius_px:g}' if radius_px else ""
         return '\\n{}{},"c":[{},{},{},{}]}}'.format(json.dumps(note)[1:], size, *colour)
 
     ends = list(map(end, drawn.scale.notes(drawn.numbers), radii_px.tolist(), *colours.T.tolist()))
@@ -98,10 +101,10 @@ def place_rows(drawn: Map, dark: bool) -> bytes:
 
 
 class Rows(NamedTuple):
-    """Those of the layer of places: one for each point, or for each part of each area."""
+    """The rows of the places layer: one for each point, or for each part of each area."""
 
     cell: list[int]
-    json_start: list[str]  # what no click changes, up to the middle of the tooltip
+    json_start: list[str]  # The shape and name, which no click changes. It ends inside a string.
 
 
 def rows_of(cells: Cells) -> Rows:
@@ -160,9 +163,9 @@ def _places(cells: Cells, url: str, look: Palette, opacity: float) -> pdk.Layer:
 
 
 def _basemap(
-    drawn: Map, places: pdk.Layer, ground: Ground | None, look: Palette, serve: Serve
+    drawn: MapSpec, places: pdk.Layer, ground: Ground | None, look: Palette, serve: Serve
 ) -> list[pdk.Layer]:
-    """The places among the land and its borders. A saved picture omits layers named "private"."""
+    """The land, places and borders, bottom first. Saved pictures omit the "private-" layers."""
 
     def fill(name: str, geojson: bytes, colour: Colour = look.land) -> pdk.Layer:
         return pdk.Layer(
@@ -194,14 +197,14 @@ def _basemap(
             opacity=0.12,
             pickable=False,
         )
-        if drawn.cells.has_areas:  # which would hide the ground
+        if drawn.cells.has_areas:  # Areas would hide the water and dots, so those go on top.
             over += [fill("private-water", ground.private_water, (*look.sea, 200)), dots]
         else:
             under.append(dots)
     return [*under, places, *over]
 
 
-def _lines(drawn: Map, look: Palette) -> pdk.Layer:
+def _lines(drawn: MapSpec, look: Palette) -> pdk.Layer:
     """Arcs, and a line around each outlined area or point."""
     features = [*_arcs(drawn, look), *_outlines(drawn.cells, drawn.outlined, look.ink, 2)]
     features += _outlines(drawn.cells, drawn.picked, look.accent, 3)
@@ -223,13 +226,12 @@ def _lines(drawn: Map, look: Palette) -> pdk.Layer:
     )
 
 
-def _arcs(drawn: Map, look: Palette) -> Iterator[dict[str, Any]]:
-    """The widest are the darkest, and lie on top."""
-    pairs = np.c_[drawn.arcs[:2]].tolist() if drawn.arcs else []
-    for path, widths_px, pair in list(zip(*drawn.curves, pairs, strict=True))[::-1]:
+def _arcs(drawn: MapSpec, look: Palette) -> Iterator[dict[str, Any]]:
+    """The widest arcs are the darkest, and are drawn last."""
+    for path, widths_px, pair in list(zip(*drawn.curves, drawn.pairs, strict=True))[::-1]:
         is_marked = {*pair} == {drawn.source, drawn.marked}
         colour = look.accent if is_marked else (*look.ink, min(round(50 + 45 * widths_px[-1]), 215))
-        # One that runs off the edge of the world comes back in at the other edge.
+        # An arc that crosses the antimeridian is drawn on both sides of the world.
         for turn in {0, 360 * round(path[-1, 0] / 360)}:
             yield _feature("LineString", path - [turn, 0], widths_px.round(1).tolist(), colour)
 
@@ -250,8 +252,10 @@ def _feature(kind: str, lon_lat: Floats, width_px: object, colour: Colour) -> di
 
 
 def _labels(names: pd.DataFrame, camera: Camera, look: Palette) -> pdk.Layer:
-    """deck.gl hides a text whose box, in metres, is under a cutoff on screen. So each name gets
-    the box that reaches the cutoff at its own zoom, and names come and go with no server.
+    """Place names, which appear as the user zooms in, without a request to the server.
+
+    deck.gl hides a text while its content box, in metres, is smaller on screen than a cutoff. So
+    each name gets a box that reaches the cutoff at the name's `from_zoom`.
     """
     metres_per_px = 1000 * KM_PER_DEGREE * np.cos(np.radians(camera.lat)) / camera.px_per_degree
     boxes = CUTOFF_PX * metres_per_px / names["from_zoom"].clip(lower=0.01)

@@ -1,10 +1,9 @@
-"""A map as a plain value. `layers` draws it for pydeck, and `svg_maps` as a still picture."""
+"""What a map shows. `layers` draws it with deck.gl, and `svg_maps` draws it as a still picture."""
 
-import html
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,23 +14,18 @@ from mobility_core.figures.colours import Scale
 from mobility_core.space.cells import Cells
 from mobility_core.space.sphere import Bounds
 
-if TYPE_CHECKING:
-    from pydeck import Deck
-
-NOTEBOOK_PX = (900, 600)
-
 
 class Arcs(NamedTuple):
-    """Flows between cells, by number. Each is drawn thin at its origin and wide at its end."""
+    """Flows between cells, given as cell numbers. Each arc widens towards its destination."""
 
     origins: ArrayLike
     destinations: ArrayLike
     weights: ArrayLike
-    numbered: int = 0  # so many of the first get their rank, halfway along
+    numbered: int = 0  # The first `numbered` arcs show their rank halfway along.
 
 
 class Pin(NamedTuple):
-    """A named point that is none of the map's places, such as a zone that is only planned."""
+    """A named point that is not one of the map's places, such as a planned zone."""
 
     name: str
     lat: float
@@ -39,43 +33,25 @@ class Pin(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Map:
-    """Places coloured by a value each, with the marks that point out an answer.
+class MapSpec:
+    """Places coloured by value, with markers that point out an answer.
 
-    Marks are cells, by number. Without `bounds`, the camera frames the source and the ranked.
+    Places are given as cell numbers. Without `bounds`, the view fits the source and ranked places.
     """
 
     cells: Cells
-    values: ArrayLike  # NaN for none, (cells,)
+    values: ArrayLike  # (cells,), with NaN where there is no value
     scale: Scale
     title: str = ""
-    faded: ArrayLike = False  # whether each value rests on too little
+    faded: ArrayLike = False  # whether each value comes from too little data to trust
     source: int | None = None  # the place that the question is about
     ranked: Sequence[int] = ()  # numbered from 1, as in the list beside the map
-    marked: int | None = None  # one to pick out, such as a chosen row
+    marked: int | None = None  # a place to highlight, such as the row chosen in that list
     outlined: Sequence[int] = ()
     arcs: Arcs | None = None
     bounds: Bounds | None = None
     pins: Sequence[Pin] = ()  # always in view
-    rank_names: Sequence[str] = ()  # if the ranked stand for larger areas, what those are called
-
-    def deck(self, dark: bool = False, size_px: tuple[int, int] = NOTEBOOK_PX) -> "Deck":
-        """For pydeck, with all its data inline. To show it, pydeck fetches deck.gl from the web."""
-        from mobility_core.figures.layers import deck
-
-        return deck(self, size_px, dark)
-
-    def to_svg(self, size_px: tuple[int, int] = NOTEBOOK_PX) -> str:
-        """A still picture, which needs no network. Places with no value are left out."""
-        from mobility_core.figures.svg_maps import svg
-
-        return svg(self, size_px)
-
-    def _repr_html_(self) -> str:
-        title = f"<strong>{html.escape(self.title)}</strong>"
-        return (
-            f'<div style="max-width: 900px">{title}{self.to_svg()}{self.scale.legend(False)}</div>'
-        )
+    rank_names: Sequence[str] = ()  # replace the names of ranked places that stand for larger areas
 
     @cached_property
     def numbers(self) -> Floats:
@@ -83,14 +59,15 @@ class Map:
 
     @cached_property
     def framed(self) -> Bounds:
+        """The bounds that the view must include."""
         if not self.pins:
-            return self._subject
-        south, west, north, east = self._subject
+            return self._bounds_without_pins
+        south, west, north, east = self._bounds_without_pins
         _, lat, lon = zip(*self.pins, strict=True)
         return Bounds.around(np.r_[south, north, lat], np.r_[west, east, lon])
 
     @property
-    def _subject(self) -> Bounds:
+    def _bounds_without_pins(self) -> Bounds:
         if self.bounds:
             return self.bounds
         if self.source is None and not len(self.ranked):
@@ -99,14 +76,23 @@ class Map:
 
     @property
     def picked(self) -> list[int]:
+        """The highlighted places."""
         return [cell for cell in (self.source, self.marked) if cell is not None]
 
     @property
+    def pairs(self) -> list[list[int]]:
+        """The origin and destination of each arc."""
+        return np.c_[self.arcs.origins, self.arcs.destinations].tolist() if self.arcs else []
+
+    @property
+    def numbered_pairs(self) -> list[list[int]]:
+        return self.pairs[: self.arcs.numbered] if self.arcs else []
+
+    @property
     def rank_key(self) -> list[str]:
-        """What each number on the map stands for, from 1 on."""
+        """The name that goes with each number on the map, starting from 1."""
         names = self.cells.to_frame()["place"]
-        if self.arcs and self.arcs.numbered:
-            pairs = np.c_[self.arcs[:2]][: self.arcs.numbered]
+        if pairs := self.numbered_pairs:
             return [f"{names[origin]} → {names[destination]}" for origin, destination in pairs]
         return list(self.rank_names or names.iloc[list(self.ranked)])
 
@@ -114,7 +100,8 @@ class Map:
     def curves(self) -> tuple[Floats, Floats]:
         """Each arc's (lon, lat), (arcs, points, 2), and its width in pixels, (arcs, points).
 
-        They bend to the left, so that there and back lie apart, and take the short way round.
+        Arcs take the short way round the globe. They bend to the left, so that the two directions
+        between a pair do not overlap. Points on the map are handled as complex numbers, x + iy.
         """
         origins, destinations, weights, _ = self.arcs or Arcs([], [], [])
         lat, lon = self.cells.lat, self.cells.lon

@@ -5,7 +5,7 @@ import html
 import pandas as pd
 import plotly.graph_objects as go
 
-from mobility_core.figures.maps import Map
+from mobility_core.figures.maps import MapSpec
 from mobility_core.figures.svg_maps import svg
 
 MAP_PX = (480, 400)
@@ -15,8 +15,12 @@ def tag(name: str, text: str) -> str:
     return f"<{name}>{html.escape(text)}</{name}>"
 
 
-def pair(*halves: str) -> str:
+def two_columns(*halves: str) -> str:
     return '<div class="pair">' + "".join(f"<div>{half}</div>" for half in halves) + "</div>"
+
+
+def numbered(names: pd.Series) -> pd.Series:
+    return pd.Series([f"{n}. {name}" for n, name in enumerate(names, 1)], names.index, "str")
 
 
 def html_table(**columns: pd.Series) -> str:
@@ -29,5 +33,5 @@ def html_figure(figure: go.Figure) -> str:
     return figure.to_html(full_html=False, include_plotlyjs=False, config={"displaylogo": False})
 
 
-def html_map(still: Map) -> str:
-    return svg(still, MAP_PX, name_places=False) + still.scale.legend(dark=False)
+def html_map(drawn: MapSpec) -> str:
+    return svg(drawn, MAP_PX, name_places=False) + drawn.scale.legend(dark=False)

@@ -1,4 +1,4 @@
-"""The sections of the report that a planner's client expects: the fit, and each scenario."""
+"""The report's sections for transport planning: the model's fit, and each scenario."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -14,7 +14,15 @@ from mobility_core.arrays import Ints, sum_by
 from mobility_core.dataset import Domain
 from mobility_core.dataset.flows import counted_flows
 from mobility_core.figures import camera, flow_charts, forecasts, labels
-from mobility_core.figures.markup import html_figure, html_map, html_table, pair, tag
+from mobility_core.figures.colours import count
+from mobility_core.figures.markup import (
+    html_figure,
+    html_map,
+    html_table,
+    numbered,
+    tag,
+    two_columns,
+)
 from mobility_core.flows.deterrence import SECOND_PARAMETER
 from mobility_core.flows.scores import errors_by_volume, flow_scores, side_by_side
 from mobility_core.flows.trimming import WELL_OBSERVED
@@ -22,35 +30,31 @@ from mobility_core.models.flows import model_flows
 
 MOST_REGIONS = 12
 
-whole = "{:,.0f}".format
-
 
 def sections(
     data: Dataset, models: Mapping[str, Model], scenarios: Sequence[Scenario], everything: bool
 ) -> Iterator[str]:
     try:
         today = Baseline.of(data, None, everything)
-    except InputError:  # Too few places can be named.
+    except InputError:  # Privacy protection leaves too few places.
         return
     if not data.checkins.has_people and today.flows.trips.sum() > today.flows.trips.trace():
         yield from _fit(data, today, models[DEFAULT_MODEL])
     for scenario in scenarios:
         yield tag("h2", f"Scenario: {scenario.name}")
         try:
-            found = today.forecast(scenario, models[SIMULATOR] if scenario.habits else None)
+            forecast = today.forecast(scenario, models[SIMULATOR] if scenario.habits else None)
         except InputError as error:
             yield tag("p", f"It cannot be forecast. {error}")
         else:
-            yield from _scenario(found)
+            yield from _scenario(forecast)
 
 
 def _fit(data: Dataset, today: Baseline, model: Model) -> Iterator[str]:
-    """Scores are of the plain counts. Only the pairs that may be shared are shown one by one."""
+    """Scores use the unprotected counts. Single pairs are plotted only if they may be shared."""
     domain, observed = today.domain, today.flows
-    counts, modelled = (
-        counted_flows(data, None, True),
-        model_flows(model, None, observed.everything),
-    )
+    counts = counted_flows(data, None, True)
+    modelled = model_flows(model, None, observed.everything)
     pairs = side_by_side(counts, model_flows(model, None, True), domain.cost)
     people = counts.people[pairs["origin"].to_numpy(), pairs["destination"].to_numpy()]
     shown = pairs if observed.everything else pairs[people >= WELL_OBSERVED]
@@ -63,13 +67,11 @@ def _fit(data: Dataset, today: Baseline, model: Model) -> Iterator[str]:
         f"{scores['observed_mean_length']:,.2f} observed. {' '.join(observed.notes[1:])}",
     )
     lengths = side_by_side(observed, modelled, domain.cost)
-    yield pair(
+    yield two_columns(
         html_figure(flow_charts.observed_against_modelled(shown)),
         html_figure(flow_charts.length_distribution(lengths, domain.unit)),
     )
-    columns = {
-        name.capitalize(): errors[name].map(whole) for name in ("pairs", "observed", "modelled")
-    }
+    columns = errors[["pairs", "observed", "modelled"]].map(count).rename(columns=str.capitalize)
     columns["%RMSE"] = errors["rmse"].map("{:.0%}".format)
     yield html_table(Trips_on_a_pair=errors.index.to_series(), **columns)
     cells = observed.places.index.to_numpy()
@@ -84,31 +86,31 @@ def _fit(data: Dataset, today: Baseline, model: Model) -> Iterator[str]:
     yield html_table(Curve=curves.map(str), CPC=curves.map(lambda each: f"{each.cpc:.4f}"))
 
 
-def _scenario(found: Forecast) -> Iterator[str]:
-    cells, listed = found.before.cells, found.network.places.index
+def _scenario(forecast: Forecast) -> Iterator[str]:
+    cells, listed = forecast.before.cells, forecast.network.places.index
     name = partial(labels.recognisable, cells)
-    changes = forecasts.described(found.scenario, cells, name)
+    changes = forecasts.described(forecast.scenario, cells, name)
     yield "<ul>" + "".join(tag("li", each) for each in changes) + "</ul>"
-    yield tag("p", " ".join(text.format(*figures) for text, *figures in forecasts.findings(found)))
-    for view, label in forecasts.views(found).items():
-        drawn, top = forecasts.change_map(found, view)
+    yield tag(
+        "p", " ".join(text.format(*figures) for text, *figures in forecasts.findings(forecast))
+    )
+    for view, label in forecasts.views(forecast).items():
+        drawn, top = forecasts.change_map(forecast, view)
         if len(top):
-            heading = f"{label}. {forecasts.heading(found, view)}"
+            heading = f"{label}. {forecasts.heading(forecast, view)}"
             bounds = camera.around(cells, listed[listed >= 0], always=drawn.ranked[:1])
-            names = pd.Series(
-                [f"{n}. {name(cell)}" for n, cell in enumerate(top.index, 1)], top.index
-            )
-            yield pair(
+            names = numbered(top.index.to_series().map(name))
+            yield two_columns(
                 html_map(replace(drawn, rank_names=[*top["place"]], bounds=bounds)),
                 html_table(**{heading: names}, Change=top["Change"], Today=top["Today"]),
             )
-    both = {"before": found.before, "after": found.after}
-    yield from _by_region(found.network.domain, found.network.host, both)
-    yield tag("p", " ".join(found.notes))
+    both = {"before": forecast.before, "after": forecast.after}
+    yield from _by_region(forecast.network.domain, forecast.network.host, both)
+    yield tag("p", " ".join(forecast.notes))
 
 
 def _by_region(domain: Domain, cells: Ints, tables: Mapping[str, Flows]) -> Iterator[str]:
-    """`cells` has one for each of the flows' places."""
+    """Compare two tables of flows by region. `cells` gives the cell of each of their places."""
     heading, regions = _regions(domain, cells)
     code, columns = pd.factorize(regions)[0], dict[str, np.ndarray]()
     for name, flows in tables.items():
@@ -116,19 +118,21 @@ def _by_region(domain: Domain, cells: Ints, tables: Mapping[str, Flows]) -> Iter
         within = sum_by(pairs.row, pairs.data * (code[pairs.row] == code[pairs.col]), len(cells))
         totals = {"Departures": flows.departures, "Arrivals": flows.arrivals, "Within": within}
         columns |= {f"{total}, {name}": values for total, values in totals.items()}
-    sums = pd.DataFrame(columns).groupby(regions).sum().iloc[:, [0, 3, 1, 4, 2, 5]]
-    # If not all fit, those in which the two tables differ most are the ones to show.
+    order = [f"{total}, {name}" for total in totals for name in tables]
+    sums = pd.DataFrame(columns).groupby(regions).sum()[order]
+    # The regions whose departures and arrivals differ most between the tables come first.
     apart = np.abs(sums.iloc[:, 0:4:2].to_numpy() - sums.iloc[:, 1:4:2].to_numpy()).sum(axis=1)
     sums = sums.iloc[np.lexsort([-sums.iloc[:, 0], -apart.round()])]
-    rest = {f"{len(sums) - MOST_REGIONS} others": sums[MOST_REGIONS:].sum(), "All": sums.sum()}
-    listed = pd.DataFrame(rest).T if len(sums) > MOST_REGIONS else pd.DataFrame(rest).T[1:]
-    listed = pd.concat([sums[:MOST_REGIONS], listed]).map(whole)
+    rest = {}
+    if len(sums) > MOST_REGIONS:
+        rest[f"{len(sums) - MOST_REGIONS} others"] = sums[MOST_REGIONS:].sum()
+    listed = pd.concat([sums[:MOST_REGIONS], pd.DataFrame(rest | {"All": sums.sum()}).T])
     yield tag("h3", f"Totals by {heading}")
-    yield html_table(Region=listed.index.to_series(), **dict(listed.items()))
+    yield html_table(Region=listed.index.to_series(), **listed.map(count))
 
 
 def _regions(domain: Domain, cells: Ints) -> tuple[str, np.ndarray]:
-    """A column of the zones that groups them, or else the nearest town."""
+    """What to group by, and each cell's group: a column of the zones, or else the nearest town."""
     texts = domain.cells.attributes.select_dtypes(exclude="number")
     grouping = [name for name, n in texts.nunique().items() if 1 < n <= len(texts) / 3]
     if column := domain.within or next(iter(grouping), None):

@@ -1,4 +1,4 @@
-"""One HTML file with the main figures, which opens with no network. It needs no Streamlit."""
+"""The report: one HTML file with the main findings, which opens offline."""
 
 import shlex
 from collections.abc import Callable, Iterator, Sequence
@@ -19,8 +19,15 @@ from mobility_core.figures import basemap, camera, charts, planning_report
 from mobility_core.figures.answers import pull_scale
 from mobility_core.figures.colours import Scale, percent, times
 from mobility_core.figures.command_line import flags_for
-from mobility_core.figures.maps import Map
-from mobility_core.figures.markup import html_figure, html_map, html_table, pair, tag
+from mobility_core.figures.maps import MapSpec
+from mobility_core.figures.markup import (
+    html_figure,
+    html_map,
+    html_table,
+    numbered,
+    tag,
+    two_columns,
+)
 from mobility_core.figures.words import words_for
 
 PAGE = """<!doctype html>
@@ -41,6 +48,8 @@ pre {{ background: #f4f4f4; padding: 1rem; white-space: pre-wrap }}
 
 @dataclass(frozen=True)
 class Plan:
+    """What a report is to cover, and how its data was read."""
+
     data: Dataset
     title: str
     file_names: Sequence[str]
@@ -63,13 +72,9 @@ class Plan:
 
     @property
     def command(self) -> str:
-        words = [
-            "mobility",
-            "report",
-            *self.file_names,
-            *flags_for(self.options, self.data, self.everything),
-        ]
-        words += ["--out", "report.html"]
+        """The command that makes this report again."""
+        flags = flags_for(self.options, self.data, self.everything)
+        words = ["mobility", "report", *self.file_names, *flags, "--out", "report.html"]
         if self.slices:
             words += ["--compare", *self.slices]
         words += [f"--scenario={name}" for name, _ in self.scenarios]
@@ -78,7 +83,7 @@ class Plan:
         return shlex.join(words)
 
     def shown(self, table: pd.DataFrame) -> pd.DataFrame:
-        """What may leave of the table, without its row of pooled cells."""
+        """The part of the table that may be shared, without the row that pools the hidden cells."""
         if self.everything:
             return table
         return shareable(table, self.data).drop(-1, errors="ignore")
@@ -98,11 +103,8 @@ def render(plan: Plan, fit: Callable[[str, Dataset], Model]) -> bytes:
     sections += _ties(plan, model)
     if plan.slices:
         sections += _slices(plan)
-    sections += [
-        tag("h2", "To repeat this run"),
-        tag("pre", plan.command),
-        tag("p", f"Maps: {basemap.CREDIT}."),
-    ]
+    sections += [tag("h2", "To repeat this run"), tag("pre", plan.command)]
+    sections.append(tag("p", f"Maps: {basemap.CREDIT}."))
     return PAGE.format(plotly=get_plotlyjs(), body="\n".join(sections)).encode()
 
 
@@ -111,7 +113,7 @@ def _introduction(plan: Plan) -> Iterator[str]:
     yield tag("h1", f"Travel in {plan.title}")
     if plan.simulated:
         yield tag("strong", "This data is simulated. It describes no real people.")
-    people = f" by {counts['users']:,} people" * checkins.has_people
+    people = f" by {counts['users']:,} people" if checkins.has_people else ""
     dates = _dates(plan) if checkins.start else ""
     for total in plan.shown(analysis.travel_summary(plan.data))["transitions"]:
         places = f"{counts['cells']:,} places"
@@ -122,7 +124,7 @@ def _introduction(plan: Plan) -> Iterator[str]:
 
 
 def _dates(plan: Plan) -> str:
-    """The very first and last check-ins would each be one person's."""
+    """The span of the data. Its ends are the fifth person's, so that they single no one out."""
     nth = 1 if plan.everything or not plan.data.checkins.has_people else analysis.WELL_OBSERVED
     [ends_s] = plan.data.query(
         f"""SELECT min(first_s, {nth})[-1], max(last_s, {nth})[-1]
@@ -138,10 +140,12 @@ def _desirability(plan: Plan, model: Model) -> Iterator[str]:
     top = table.nlargest(10, "desirability")
     yield tag("h2", "Desirability")
     yield tag("p", "How strongly each place draws people, once distance is allowed for.")
-    yield pair(
+    yield two_columns(
         _map(plan, table["desirability"], scale, top),
         html_table(
-            Place=_numbered(top), Desirability=top["desirability"].map(times), People=top["people"]
+            Place=numbered(top["place"]),
+            Desirability=top["desirability"].map(times),
+            People=top["people"],
         ),
     )
 
@@ -153,7 +157,7 @@ def _distance(plan: Plan, model: Model) -> Iterator[str]:
     gap = words_for(plan.data).gap.lower()
     yield tag("p", f"By the {gap}. On the right, dots are the observed lengths.")
     lengths = charts.length_curves(curves, True, unit := model.domain.unit)
-    yield pair(_cost_figure(curves, costs, unit), html_figure(lengths))
+    yield two_columns(_cost_figure(curves, costs, unit), html_figure(lengths))
 
 
 def _types(plan: Plan, model: Model) -> Iterator[str]:
@@ -180,7 +184,7 @@ def _ties(plan: Plan, model: Model) -> Iterator[str]:
         return
     moves = words_for(plan.data).moves
     yield tag("p", f"The {moves} seen, as a multiple of those that distance and desirability give.")
-    yield pair(
+    yield two_columns(
         *(
             html_table(
                 From=rows["origin_place"],
@@ -210,7 +214,7 @@ def _slices(plan: Plan) -> Iterator[str]:
     if areas.empty:
         yield tag("p", f"No changes: no place's {share} differs by more than chance.")
         return
-    # A share is withheld where few people made it: such a place emptied, or was empty.
+    # A share is blank if it comes from few people, as when a place is nearly empty in one slice.
     shown = plan.shown(areas)
     table = plan.shown(table).dropna(subset="area")
     ratios = table["area"].map(shown.set_index("place")["ratio"])
@@ -218,10 +222,10 @@ def _slices(plan: Plan) -> Iterator[str]:
     markers = table["members"].groupby(table["area"]).idxmax().reindex(top["place"])
     scale = Scale.around_one(f"The {share} in B, against that in A", ratios)
     yield tag("p", f"The places and areas whose {share} changed by more than chance.")
-    yield pair(
+    yield two_columns(
         _map(plan, ratios, scale, top.set_axis(markers)[: markers.notna().cummin().sum()]),
         html_table(
-            Place=_numbered(top), A=_or_few(top["a"], percent), B=_or_few(top["b"], percent)
+            Place=numbered(top["place"]), A=_or_few(top["a"], percent), B=_or_few(top["b"], percent)
         ),
     )
 
@@ -231,14 +235,13 @@ def _or_few(values: pd.Series, spell: Callable[[float], str]) -> pd.Series:
 
 
 def _map(plan: Plan, values: pd.Series, scale: Scale, top: pd.DataFrame) -> str:
-    """Of the cells in the index of `values`. No others are drawn or named."""
+    """A map of the cells in the index of `values`. No others are drawn or named."""
     if values.empty:
         return tag("p", "Too few people for a map.")
     cells, ranked = plan.data.cells, top.index.astype(int).tolist()
     bounds = camera.around(cells, values.index, always=ranked[:1])
     values, names = values.reindex(range(len(cells))), top["place"].tolist()
-    still = Map(cells, values, scale, ranked=ranked, rank_names=names, bounds=bounds)
-    return html_map(still)
+    return html_map(MapSpec(cells, values, scale, ranked=ranked, rank_names=names, bounds=bounds))
 
 
 def _cost_figure(curves: charts.Curves, costs: pd.DataFrame, unit: str) -> str:
@@ -247,7 +250,3 @@ def _cost_figure(curves: charts.Curves, costs: pd.DataFrame, unit: str) -> str:
     return html_figure(
         charts.cost_curves(curves, deterrence.usual_distances_km(costs)[0], unit=unit)
     )
-
-
-def _numbered(top: pd.DataFrame) -> pd.Series:
-    return pd.Series([f"{n}. {name}" for n, name in enumerate(top["place"], 1)], top.index, "str")

@@ -12,16 +12,16 @@ PATTERNS = ("", "/", ".", "x")  # for when the colours run out
 
 
 def intervals(ranking: pd.DataFrame, title: str) -> go.Figure:
-    """One metric's rows of the leaderboard, best at the top."""
+    """Each model's score and interval, from one metric's rows of the leaderboard."""
     figure = blank_figure(title, "")
-    for name, rows in ranking.groupby(ranking["verdict"] == WORSE):
+    for is_worse, rows in ranking.groupby(ranking["verdict"] == WORSE):
         value = rows["value"]
         figure.add_scatter(
             x=value,
             y=rows["model"],
-            name="Worse than the best" if name else "Best, or no detectable difference",
+            name="Worse than the best" if is_worse else "Best, or no detectable difference",
             mode="markers",
-            marker={"size": 10, "color": "#999999" if name else colour(0)},
+            marker={"size": 10, "color": "#999999" if is_worse else colour(0)},
             error_x={"array": rows["high"] - value, "arrayminus": value - rows["low"], "width": 0},
             hovertemplate="%{y}: %{x:.3f}<extra></extra>",
         )
@@ -30,7 +30,7 @@ def intervals(ranking: pd.DataFrame, title: str) -> go.Figure:
 
 
 def grouped(scores: pd.DataFrame, metric: str, title: str, groups: str) -> go.Figure:
-    """Rows of `evaluation.breakdown`."""
+    """A bar for each model and group, from the rows of `evaluation.breakdown`."""
     figure = blank_figure(groups, title)
     for index, (model, rows) in enumerate(scores.groupby("model", sort=False)):
         figure.add_bar(
@@ -44,7 +44,7 @@ def grouped(scores: pd.DataFrame, metric: str, title: str, groups: str) -> go.Fi
 
 
 def calibration(reliability: Mapping[str, pd.DataFrame]) -> go.Figure:
-    """A model whose chances can be taken at face value follows the diagonal."""
+    """A reliability diagram. A well-calibrated model follows the diagonal."""
     figure = blank_figure("Chance given to the first choice", "How often it was right")
     figure.add_scatter(
         x=[0, 1], y=[0, 1], name="ideal", mode="lines", line={"dash": "dot", "color": "grey"}

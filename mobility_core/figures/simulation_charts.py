@@ -16,7 +16,7 @@ MOST_PLACES = 15
 def distribution_bars(compared: pd.DataFrame) -> go.Figure:
     """A panel for each measure of `Simulation.compare`."""
     measures = dict(iter(compared.groupby("measure", sort=False)))
-    titles, n_rows = [MEASURES[name] for name in measures], -(-len(measures) // COLUMNS)
+    titles, n_rows = [MEASURES[name] for name in measures], math.ceil(len(measures) / COLUMNS)
     figure = make_subplots(n_rows, COLUMNS, subplot_titles=titles, vertical_spacing=0.09)
     for index, (name, bins) in enumerate(measures.items()):
         bins = bins[bins["real"] + bins["simulated"] > 0]
@@ -43,7 +43,5 @@ def _labels(name: str, limits: list[float]) -> list[str]:
     if name in ("hour", "map"):
         return [f"{each:.0f}" for each in limits]
     spell = percent if name == "top_share" else significant
-    return [
-        {0: "0", math.inf: "more"}.get(each) or f"≤{spell(each, 2 + (each > 100))}"
-        for each in limits
-    ]
+    ends = {0: "0", math.inf: "more"}
+    return [ends.get(each) or f"≤{spell(each, 3 if each > 100 else 2)}" for each in limits]

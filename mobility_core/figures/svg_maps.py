@@ -1,4 +1,4 @@
-"""A `Map` as a still picture, for the report and for notebooks."""
+"""Draws a map as an SVG picture, for the report and for notebooks."""
 
 import html
 from collections.abc import Iterator
@@ -13,12 +13,12 @@ from mobility_core.figures.basemap import LIGHT
 from mobility_core.figures.camera import Camera, mercator
 from mobility_core.figures.colours import css
 from mobility_core.figures.labels import labels
-from mobility_core.figures.maps import Map
+from mobility_core.figures.maps import MapSpec
 from mobility_core.figures.shapes import drawn_shapes, point_radii_px
 
 
-def svg(drawn: Map, size_px: tuple[int, int], name_places: bool = True) -> str:
-    """Only places with a value are drawn, or taken for land. `name_places` names others too."""
+def svg(drawn: MapSpec, size_px: tuple[int, int], name_places: bool = True) -> str:
+    """Only places with a value are drawn. Without `name_places`, no unmarked place is named."""
     camera = Camera.on(drawn.framed, size_px)
     masses = [each for each in land.shapes(drawn.framed) if each.area]
     if ground.is_city(drawn.framed):
@@ -41,7 +41,7 @@ def svg(drawn: Map, size_px: tuple[int, int], name_places: bool = True) -> str:
     )
 
 
-def _places(drawn: Map, camera: Camera) -> Iterator[str]:
+def _places(drawn: MapSpec, camera: Camera) -> Iterator[str]:
     cells, colours = drawn.cells, drawn.scale.colours(drawn.numbers, False, drawn.faded)
     names, radii_px = cells.to_frame()["place"], point_radii_px(drawn)
     for cell in np.flatnonzero(~np.isnan(drawn.numbers)):
@@ -54,10 +54,12 @@ def _places(drawn: Map, camera: Camera) -> Iterator[str]:
         yield f'<g fill="{css(colours[cell])}"><title>{title}</title>{shape}</g>'
 
 
-def _arcs(drawn: Map, camera: Camera) -> Iterator[str]:
+def _arcs(drawn: MapSpec, camera: Camera) -> Iterator[str]:
     for path, widths_px in zip(*drawn.curves, strict=True):
         line = camera.pixels(path[:, 1], path[:, 0]) @ [1, 1j]
-        if abs(np.diff(line)).max() < 180 * camera.px_per_degree:  # it stays on this world
+        if (
+            abs(np.diff(line)).max() < 180 * camera.px_per_degree
+        ):  # It does not wrap round the edge.
             side = 0.5j * widths_px * np.exp(1j * np.angle(np.gradient(line)))
             edge = np.r_[line + side, (line - side)[::-1]]
             fill = css((*LIGHT.ink, 190))
@@ -67,15 +69,14 @@ def _arcs(drawn: Map, camera: Camera) -> Iterator[str]:
 def _names(names: pd.DataFrame, camera: Camera) -> Iterator[str]:
     table = names.query("from_zoom <= 1")
     halo = f'fill="{css(LIGHT.ink)}" stroke="white" stroke-width="2.5" paint-order="stroke"'
-    for (x, y), row in zip(
-        camera.pixels(table["lat"], table["lon"]), table.itertuples(), strict=True
-    ):
+    for row in table.itertuples():
+        [(x, y)] = camera.pixels(row.lat, row.lon)
         if abs(x) < camera.size_px[0] / 2 and abs(y) < camera.size_px[1] / 2:
             yield _text(x, y + row.dy, row.name, halo)
 
 
 def _outline(camera: Camera, shape: shapely.Geometry) -> str:
-    """Near the 180th meridian, the view takes in the next copy of the world too."""
+    """The shape as an SVG path. It is repeated east and west, for views of the antimeridian."""
 
     def copy(turn: int) -> shapely.Geometry:
         middle = np.array([camera.lon + turn, mercator(camera.lat)])

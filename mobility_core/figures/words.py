@@ -1,4 +1,4 @@
-"""What to call a file's rows, so that a table of trips is never said to hold check-ins."""
+"""The words for a file's rows, places and distances, so that trips are never called check-ins."""
 
 from typing import NamedTuple
 
@@ -39,9 +39,8 @@ def places_of(data: Dataset) -> str:
         return f"{counted(len(cells), shape)} about {kilometres(cells.size_km)} wide"
     if cells.has_areas or data.checkins.is_counts:
         return counted(len(cells), "zone")
-    return counted(
-        len(cells), "venue" if data.is_by_place and not data.checkins.is_trips else "point"
-    )
+    are_venues = data.is_by_place and not data.checkins.is_trips
+    return counted(len(cells), "venue" if are_venues else "point")
 
 
 def counted(number: float, noun: str) -> str:
@@ -51,7 +50,7 @@ def counted(number: float, noun: str) -> str:
 
 
 def kilometres(km: float) -> str:
-    """To two significant digits, and in metres below one kilometre."""
+    """A distance to two significant digits. Below one kilometre, it is given in metres."""
     rough = float(f"{km:.2g}")
     return f"{rough * 1000:g}\u00a0m" if rough < 1 else f"{rough:,g}\u00a0km"
 
@@ -62,5 +61,5 @@ def length(value: float, unit: str) -> str:
 
 
 def rarer(border: float) -> str | None:
-    """A region's `border`, as in "40% rarer", or None if it is too slight to claim."""
+    """How much rarer trips across a region's border are, as in "40% rarer". None if under 10%."""
     return f"{min(1 - border, 0.99 if border else 1):.0%} rarer" if border < 0.9 else None
