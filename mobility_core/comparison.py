@@ -1,4 +1,4 @@
-"""Several models, ours or the user's, scored on the same held-out rows over one seed or more."""
+"""Scores several models, built-in or the user's own, on the same held-out rows."""
 
 import os
 from collections.abc import Iterable
@@ -29,7 +29,7 @@ class Comparison:
     data: Dataset
     seeds: list[int]
     elapsed_known: bool
-    results: dict[str, pd.DataFrame]  # from `evaluate`, by model, with the seeds end to end
+    results: dict[str, pd.DataFrame]  # each model's tables from `evaluate`, for all the seeds
     by_seed: pd.DataFrame  # the scores, a row per model and seed
     balanced: bool = False
 
@@ -44,10 +44,11 @@ class Comparison:
         balanced: bool = False,
         n_guesses: int = 0,
     ) -> Self:
-        """The seeds count up from the data set's own. Built-in models come from the cache.
+        """Fit and score each model once per seed. The seeds count up from the data set's own.
 
-        Counts also get `flow_scores`: if `balanced`, of flows scaled to each zone's arrivals.
-        With `n_guesses`, the results also have the columns of `guesses`.
+        Built-in models come from the cache. Counts of trips also get `flow_scores`; if `balanced`,
+        the flows are first scaled to each zone's arrivals. With `n_guesses`, the results also have
+        the columns of `guesses`.
         """
         counted = data.checkins.is_counts
         if balanced and not counted:
@@ -65,7 +66,9 @@ class Comparison:
 
         known = data.holdout.elapsed_known if elapsed_known is None else elapsed_known
         seeds = list(range(data.seed, data.seed + n_seeds))
-        results, scores, n_runs = {name: [] for name in named}, {}, n_seeds * len(named)  # type: ignore[var-annotated]
+        results: dict[str, list[pd.DataFrame]] = {name: [] for name in named}
+        scores: dict[tuple[str, int], dict[str, float]] = {}
+        n_runs = n_seeds * len(named)
         for seed in seeds:
             seeded = data if seed == data.seed else data.variant(seed=seed)
             for name, each in named.items():
@@ -75,7 +78,7 @@ class Comparison:
                     rows = rows.join(guesses(model, seeded, known, n_guesses))
                 results[name].append(rows.assign(seed=seed))
                 scores[name, seed] = summarise(model, rows)
-                if counted and not isinstance(model, Predictions):  # which answers only for rows
+                if counted and not isinstance(model, Predictions):  # Those give no whole flows.
                     scores[name, seed] |= flow_scores(held_out_flows(model, seeded, balanced))
         by_seed = pd.DataFrame.from_dict(scores, orient="index").rename_axis(["model", "seed"])
         joined = {name: pd.concat(rows, ignore_index=True) for name, rows in results.items()}
@@ -83,7 +86,7 @@ class Comparison:
 
     @property
     def table(self) -> pd.DataFrame:
-        """A row per model: its mean scores and, over several seeds, each one's `_sd`."""
+        """A row per model: its mean scores, and their standard deviations (`_sd`) over seeds."""
         groups = self.by_seed.groupby("model", sort=False)
         if len(self.seeds) == 1:
             return about_no_one(self.by_seed.droplevel("seed"))

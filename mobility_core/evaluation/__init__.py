@@ -1,4 +1,4 @@
-"""The only place where a metric is computed."""
+"""Scores of how well a model predicts held-out rows."""
 
 from mobility_core.evaluation.first_visits import (
     among_new_places,

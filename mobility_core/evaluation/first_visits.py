@@ -1,7 +1,7 @@
-"""First visits as a question of their own, answered from any model's ordinary probabilities.
+"""Scores for visits to places that are new to a person, from any model's ordinary probabilities.
 
-People mostly return, so a new place is seldom among a model's first choices. Two things can still
-be asked: how likely the next place is to be new, and which of the unvisited places it would be.
+People mostly return to places, so a new one is seldom among a model's first choices. These scores
+ask two separate questions: how likely is the next place to be new, and if it is, which will it be?
 """
 
 import numpy as np
@@ -18,19 +18,21 @@ NEW_PLACE = "new place"
 def new_place_outcomes(
     log_probabilities: Floats, row: Ints, sequences: Sequences, targets: Ints
 ) -> dict[str, Floats | Ints]:
-    """What each target's `row` of (questions, cells) gives to the cells of its history.
+    """How the model rated the cells that each target's person had already visited.
 
-    chance_of_new                 the probability that is left for all other cells
-    visited_ahead, visited_tied   how many of them are ranked above the target, and level with it
+    `log_probabilities` is (queries, cells), and `row` gives each target's row in it. Returns:
+
+    chance_of_new                 the total probability of all the cells not yet visited
+    visited_ahead, visited_tied   how many visited cells rank above the target, and tie with it
     """
     found = []
     n_batches = sequences.n_visited(targets - 1).sum() // BLOCK_ENTRIES + 1
-    for some in np.array_split(np.arange(len(targets)), n_batches):
-        target, cell = sequences.visited(targets[some] - 1)
-        visited = log_probabilities[row[some][target], cell]
-        own = log_probabilities[row[some], sequences.cell[targets[some]]][target]
+    for batch in np.array_split(np.arange(len(targets)), n_batches):
+        target, cell = sequences.visited(targets[batch] - 1)
+        visited = log_probabilities[row[batch][target], cell]
+        own = log_probabilities[row[batch], sequences.cell[targets[batch]]][target]
         terms = np.exp(visited, dtype=float), visited > own, visited == own
-        found.append([sum_by(target, each, len(some)) for each in terms])
+        found.append([sum_by(target, each, len(batch)) for each in terms])
     returning, ahead, tied = np.concatenate(found, axis=1)
     return {
         "chance_of_new": (1 - returning).clip(0),
@@ -50,12 +52,12 @@ def among_new_places(results: pd.DataFrame) -> pd.DataFrame:
 
 
 def new_place_reliability(results: pd.DataFrame) -> pd.DataFrame:
-    """As `reliability`, for the chance that the next place is new, and how often it was."""
+    """A calibration table like `reliability`, for the probability that the next place is new."""
     return calibration(results, results["chance_of_new"], results["kind"] == NEW_PLACE)
 
 
 def first_visit_scores(results: pd.DataFrame) -> dict[str, float]:
-    """Recall@10 on first visits, among all places and among new ones, and the chance's error."""
+    """Recall@10 on first visits, among all and among new places, and the calibration error."""
     return {
         "first_visit_recall@10": mean_scores(results[results["kind"] == NEW_PLACE])["recall@10"],
         "new_place_recall@10": mean_scores(among_new_places(results))["recall@10"],

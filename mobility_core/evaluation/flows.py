@@ -22,7 +22,7 @@ def held_out_flows(model: Model, data: Dataset, balanced: bool = False) -> pd.Da
     `observed` and `modelled` trips. The model shares out each origin's observed total. If
     `balanced`, it is then scaled to each destination's observed total too.
     """
-    held_out_queries(data)  # refuses if nothing is held out
+    held_out_queries(data)  # Raises InputError if nothing is held out.
     refuse_leaks(model, data, Part.TEST)
     observed = flow_table(data.transitions(Part.TEST), len(data.cells))
     origins = np.flatnonzero(observed.sum(axis=1))
@@ -35,7 +35,7 @@ def held_out_flows(model: Model, data: Dataset, balanced: bool = False) -> pd.Da
 def flow_pairs(
     domain: Domain, trips: csr_array, chances: csr_array, balanced: bool
 ) -> pd.DataFrame:
-    """The table of `held_out_flows`, from the observed trips and a model's chances."""
+    """The table of `held_out_flows`, from the observed trips and a model's probabilities."""
     observed = Release(domain, None, True, COUNTED).flows(trips)
     arrivals = observed.arrivals if balanced else np.full(len(domain.cells), np.nan)
     modelled = replace(observed, trips=chances).balanced(observed.departures, arrivals)

@@ -1,4 +1,4 @@
-"""A model's first few choices, for many queries at once."""
+"""A model's top-k predictions, for many queries at once."""
 
 import numpy as np
 import pandas as pd
@@ -11,25 +11,23 @@ from mobility_core.models import Model
 def likeliest(model: Model, queries: Queries, top: int, only_new: bool = False) -> pd.DataFrame:
     """A row per `query` and `rank`, up to `top`: the number of the `cell`, and its `probability`.
 
-    With `only_new`, the cells of each query's history are left out. `chance_of_new` is then the
-    probability of all the others, and `if_new` is the cell's share of that.
+    With `only_new`, cells that the person has visited are left out. `chance_of_new` is then the
+    total probability of the remaining cells, and `if_new` is this cell's share of that total.
     """
     top, tables = min(top, len(model.domain.cells)), []
     for run, block in model.blocks(queries):
         if only_new:
             block = block.copy()
-            block[queries.sequences.visited(queries.rows[run])] = np.nan  # which is sorted last
+            block[queries.sequences.visited(queries.rows[run])] = np.nan  # NaN is sorted last.
         best = np.argpartition(-block, top - 1, axis=1)[:, :top]
-        log_probabilities = np.take_along_axis(block, best, axis=1)
-        order = np.lexsort((best, -log_probabilities))
-        query, place = np.indices(best.shape).reshape(2, -1)
+        order = np.lexsort((best, -np.take_along_axis(block, best, axis=1)))
+        best = np.take_along_axis(best, order, axis=1)
+        query, position = np.indices(best.shape).reshape(2, -1)
         table = {
             "query": run.start + query,
-            "rank": place + 1,
-            "cell": np.take_along_axis(best, order, axis=1).ravel(),
-            "probability": np.exp(
-                np.take_along_axis(log_probabilities, order, 1), dtype=float
-            ).ravel(),
+            "rank": position + 1,
+            "cell": best.ravel(),
+            "probability": np.exp(block[query, best.ravel()], dtype=float),
         }
         if only_new:
             chance = np.nansum(np.exp(block, dtype=float), axis=1)[query]
@@ -44,7 +42,5 @@ def guesses(model: Model, data: Dataset, elapsed_known: bool, top: int) -> pd.Da
     queries, query = distinct_queries(model, held_out_queries(data, elapsed_known=elapsed_known))
     table = likeliest(model, queries, top)
     columns = {"guesses": data.cells.ids[table["cell"]], "probabilities": table["probability"]}
-    lists = {
-        name: list(each.to_numpy().reshape(len(queries), -1)) for name, each in columns.items()
-    }
+    lists = {name: [*each.to_numpy().reshape(len(queries), -1)] for name, each in columns.items()}
     return pd.DataFrame(lists).iloc[query].reset_index(drop=True)

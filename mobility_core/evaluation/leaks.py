@@ -1,4 +1,4 @@
-"""Fitting a user's own model so that it cannot learn the answers, and testing whether it tries."""
+"""Fits a user's own model without the test answers, and checks it for data leakage."""
 
 import numpy as np
 
@@ -10,15 +10,15 @@ from mobility_core.models import Model
 from mobility_core.progress import Progress
 
 MOST_TARGETS, MOST_HISTORIES = 2000, 12
-SUSPECT_Z = 4.5  # an honest model is refused about three times in a million
+SUSPECT_Z = 4.5  # At this z-score, about 3 in a million models with no leak are refused.
 
 
 def fit_without_leaks(model: Model, data: Dataset, progress: Progress) -> Model:
-    """`model`, fitted on `data` with the held-out rows moved to random cells.
+    """Fit `model` on a copy of `data` that has the held-out rows moved to random cells.
 
     Raises:
-        InputError: It predicts those random cells, so it learns from held-out rows; or its
-            answer to a query depends on later rows.
+        InputError: The model predicts those random cells, which shows that it learns from held-out
+            rows. Or its answer to a query depends on rows that come after the query.
     """
     decoy = _with_random_answers(data)
     fitted, name = model.fit(decoy, progress), type(model).__name__
@@ -48,9 +48,10 @@ def _with_random_answers(data: Dataset) -> Dataset:
 
 
 def _looks_ahead(model: Model, queries: Queries) -> bool:
-    sequences, some = queries.sequences, _spaced(len(queries), MOST_HISTORIES)
-    rows, first = np.unique(queries.rows[some], return_index=True)
-    elapsed_s = queries.elapsed_s[some][first]
+    """Whether the model's answer to a query changes when all later rows are removed."""
+    sequences, sample = queries.sequences, _evenly_spaced(len(queries), MOST_HISTORIES)
+    rows, first = np.unique(queries.rows[sample], return_index=True)
+    elapsed_s = queries.elapsed_s[sample][first]
     together = model.log_probabilities(Queries.after(sequences, rows, elapsed_s))
     for row, elapsed, answer in zip(rows, elapsed_s, together, strict=True):
         try:
@@ -63,19 +64,19 @@ def _looks_ahead(model: Model, queries: Queries) -> bool:
 
 
 def _knows_the_answers(model: Model, decoy: Dataset) -> bool:
-    """An honest model ranks a random cell anywhere, whatever else it knows."""
+    """A z-test of the random targets' ranks, which are uniform if the model has not seen them."""
     from scipy.stats import rankdata  # Too slow to import for every command.
 
     queries = held_out_queries(decoy)
-    some = _spaced(len(queries), MOST_TARGETS)
-    asked = Queries.after(queries.sequences, queries.rows[some], queries.elapsed_s[some])
-    truth, gains, spreads = decoy.sequences.cell[decoy.targets(Part.TEST)[some]], 0.0, 0.0
+    sample = _evenly_spaced(len(queries), MOST_TARGETS)
+    asked = Queries.after(queries.sequences, queries.rows[sample], queries.elapsed_s[sample])
+    truth, rank_sum, variance = decoy.sequences.cell[decoy.targets(Part.TEST)[sample]], 0.0, 0.0
     for run, block in model.blocks(asked):
         ranks: Floats = rankdata(block, axis=1) - (block.shape[1] + 1) / 2
-        gains += ranks[np.arange(len(ranks)), truth[run]].sum()
-        spreads += ranks.var(axis=1).sum()
-    return bool(gains > SUSPECT_Z * np.sqrt(spreads))
+        rank_sum += ranks[np.arange(len(ranks)), truth[run]].sum()
+        variance += ranks.var(axis=1).sum()
+    return bool(rank_sum > SUSPECT_Z * np.sqrt(variance))
 
 
-def _spaced(n: int, most: int) -> slice:
+def _evenly_spaced(n: int, most: int) -> slice:
     return slice(None, None, n // most + 1)

@@ -1,4 +1,6 @@
-"""Every score, from the log-probabilities that a model gave."""
+"""The metrics, computed from the log-probabilities that a model gave."""
+
+import math
 
 import numpy as np
 import pandas as pd
@@ -8,27 +10,47 @@ from mobility_core.flows.scores import common_part
 from mobility_core.models.base import BLOCK_ENTRIES
 from mobility_core.space.cells import Cells
 
-# A model that rules out what then happens would score an infinite loss.
+# Without a floor, one target that the model thought impossible would make its loss infinite.
 PROBABILITY_FLOOR = 1e-9
 CUTOFFS = (1, 5, 10, 15, 20)
 CONFIDENCE_BINS = 10
 LOWER_IS_BETTER = frozenset({"nll", "error_km", "calibration_error"})
 
+# What tables call each score.
+FLOW_LABELS = {
+    "cpc": "CPC",
+    "cpc_without_stays": "CPC without stays",
+    "length_overlap": "Overlap of trip lengths",
+    "mean_length": "Mean length",
+    "observed_mean_length": "Observed",
+}
+LABELS = {
+    "nll": "NLL",
+    **{f"recall@{k}": f"Recall@{k}" for k in CUTOFFS},
+    **{f"ndcg@{k}": f"NDCG@{k}" for k in CUTOFFS},
+    "mrr": "MRR",
+    "new_place_recall@10": "Recall@10 among new places",
+    **FLOW_LABELS,
+}
+
 
 def outcomes(
     log_probabilities: Floats, row: Ints, truth: Ints, cells: Cells
 ) -> dict[str, Floats | Ints]:
-    """How each true cell fared in its `row` of (questions, cells). Targets may share a row.
+    """How the model rated each target's true cell.
 
-    ahead, tied  the cells ranked above it, and level with it (itself included)
-    confidence   the probability of the first choice
-    error_km     from the first choice to the true cell, averaged if several come first
+    `log_probabilities` is (queries, cells), and `row` gives each target's row in it. Targets may
+    share a row. Besides the true cell's `log_probability`, the result has:
+
+    ahead, tied  how many cells rank above the true cell, and tie with it (itself included)
+    confidence   the probability of the model's first choice
+    error_km     the distance from the first choice to the true cell, averaged over tied choices
     """
     given, best = log_probabilities[row, truth], log_probabilities.max(axis=1)
     pairs, pair = np.unique(row * len(cells) + truth, return_inverse=True)
     found = []
-    for some in np.array_split(pairs, -(-len(pairs) * len(cells) // BLOCK_ENTRIES)):
-        own_row, cell = np.divmod(some, len(cells))
+    for batch in np.array_split(pairs, math.ceil(len(pairs) * len(cells) / BLOCK_ENTRIES)):
+        own_row, cell = np.divmod(batch, len(cells))
         rivals, own = log_probabilities[own_row], log_probabilities[own_row, cell, None]
         target, first = np.divmod(np.flatnonzero(rivals == best[own_row, None]), len(cells))
         missed_km = np.bincount(target, cells.distance_km(first, cell[target]))
@@ -44,12 +66,12 @@ def outcomes(
 
 
 def _count(flags: Bools) -> Ints:
-    """Per row. `count_nonzero` takes several times as long when it is given an axis."""
+    """Count the true values in each row. This is several times as fast as `count_nonzero`."""
     return np.bitwise_count(np.packbits(flags, axis=1)).sum(axis=1, dtype=np.int64)
 
 
 def target_scores(results: pd.DataFrame) -> pd.DataFrame:
-    """A column per metric and a row per target. A tie gets its mean over the ranks it spans."""
+    """A column per metric and a row per target. A tie scores the mean over the tied ranks."""
     ahead, tied = results["ahead"].to_numpy(), results["tied"].to_numpy()
 
     def expected(gain_by_rank: Floats) -> Floats:
@@ -65,7 +87,7 @@ def target_scores(results: pd.DataFrame) -> pd.DataFrame:
 
 
 def trips_of(results: pd.DataFrame) -> pd.Series:
-    """What each target counts for in a mean: a counted pair's trips, and otherwise 1."""
+    """Each target's weight in a mean: its number of trips in a table of counts, or else 1."""
     return pd.Series(results.get("trips", 1), results.index)
 
 
@@ -108,10 +130,10 @@ def calibration_error(bins: pd.DataFrame) -> float:
 
 
 def overall_scores(results: pd.DataFrame) -> dict[str, float]:
-    """The metrics that belong to the whole set of targets, and so have no per-person form."""
+    """The metrics that are defined only for the whole set of targets, and not per person."""
     observed = trips_of(results)
     matched = observed * results["flow_overlap"]
-    # The model sends as many trips as were observed. The rest go where none are left to match.
+    # The model sends as many trips as were observed. Those that match none get one extra entry.
     modelled = np.r_[matched, observed.sum() - matched.sum()]
     return {
         "cpc": common_part(np.r_[observed, 0], modelled),

@@ -1,4 +1,4 @@
-"""Scoring a model that runs elsewhere: the rows go out as a table, and its answers come back."""
+"""Scores a model that runs in another program, through a file of rows and one of predictions."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -47,7 +47,7 @@ def leaderboard(results: Results, average: Average = "pooled") -> pd.DataFrame:
 
 
 def paired_difference(first: pd.DataFrame, second: pd.DataFrame, metric: str = "nll") -> Difference:
-    """One model's pooled `metric` less another's: its `value`, and a 95% `low` and `high`.
+    """The first model's pooled `metric` minus the second's, with a 95% bootstrap interval.
 
     `first` and `second` are tables from `evaluate`, on the same targets.
     """
@@ -74,9 +74,9 @@ def breakdown(results: Results, by: Literal["kind", "history"]) -> pd.DataFrame:
 
 
 def _bootstrap(results: Results, average: Average) -> dict[str, tuple[Floats, Floats]]:
-    """By metric: each model's score, and its scores on the resamples, (resamples, models)."""
+    """For each metric, the models' scores, and their bootstrap scores as (resamples, models)."""
     first = next(iter(results.values()))
-    # Where counts have no people, the regions or zones that were held out are drawn instead.
+    # Where counts have no people, the regions or zones that were held out are resampled instead.
     person, people = pd.factorize(first.filter(["user", "region", "origin"]).iloc[:, 0])
     trips = trips_of(first).to_numpy()
     totals = [

@@ -1,4 +1,4 @@
-"""Asking a model about the held-out rows of its data set."""
+"""Scores a model on the held-out rows of its data set."""
 
 import numpy as np
 import pandas as pd
@@ -18,9 +18,9 @@ KINDS = ("stay", "return", NEW_PLACE)
 def held_out_queries(
     data: Dataset, part: Part = Part.TEST, elapsed_known: bool | None = None
 ) -> Queries:
-    """The questions on which a model is scored: one query for each target in `part`.
+    """The queries on which a model is scored, one for each target in `part`.
 
-    `elapsed_known` is whether they tell the time until the target; by default, the protocol says.
+    With `elapsed_known`, they include the time until the target. By default, the protocol decides.
     Raises InputError if the protocol holds nothing out.
     """
     targets = data.targets(part)
@@ -32,7 +32,7 @@ def held_out_queries(
     if elapsed_known is None:
         elapsed_known = data.holdout.elapsed_known
     elapsed_s = data.sequences.gap_s[targets] if elapsed_known else np.nan
-    if data.horizon:  # a person's pairs overlap in time, so a history would give the answer away
+    if data.horizon:  # A person's pairs overlap in time, so a history would reveal the answer.
         return Queries.from_cells(data.sequences.cell[targets - 1], data.domain.end_s, elapsed_s)
     return Queries.after(data.sequences, targets - 1, elapsed_s)
 
@@ -49,19 +49,19 @@ def evaluate(
     user, time, cell  the target; there is no time if the file has none
     kind              whether it is a stay, a return to one of the person's cells, or a new place
     history           how many check-ins the person made before it
-    rank              its place in the model's ranking; the mean place, if it ties
+    rank              its rank among all cells; for a tie, the mean of the tied ranks
     flow_overlap      predicted over observed test flow between its two cells, at most 1
     log_probability   of its cell, floored at that of `PROBABILITY_FLOOR`
-    ahead, tied       the cells ranked above it, and level with it (itself included)
+    ahead, tied       how many cells rank above it, and tie with it (itself included)
     confidence        the probability of the model's first choice
     error_km          from that first choice to the target
     chance_of_new     the probability of all the cells that the person had not been to
     visited_ahead, visited_tied   those of `ahead` and `tied` that the person had been to
     row               the target's row in `data.sequences`, and in `predictions.rows_table`
 
-    For counts, a target is a pair: its `origin`, its destination `cell` and its `trips`, which
-    weigh it in every score. Its `kind` is a stay or a move, and it has no `history` or new
-    places. It has a `region` if those are held out, and a `user` only if the file gives one.
+    In a table of counts, a target is a pair of an `origin` and a destination `cell`, weighted by
+    its `trips` in every score. Its `kind` is a stay or a move, and it has no columns about history
+    or new places. It has a `region` if regions are held out, and a `user` if the file has one.
 
     `evaluation.summarise` and `evaluation.leaderboard` turn the table into metrics.
 
@@ -73,7 +73,8 @@ def evaluate(
     rows, n_cells = data.targets(part), len(data.cells)
     targets, truth = _describe(data, rows), data.sequences.cell[rows]
     trips = trips_of(targets).to_numpy()
-    # Flows are added up only for the pairs that were travelled. Here they are numbered from 1.
+    # Modelled flows are summed only for observed pairs. Those are numbered from 1, since a sparse
+    # matrix does not store 0.
     pairs, pair = np.unique(queries.sources * np.int64(n_cells) + truth, return_inverse=True)
     numbered = csr_array((np.arange(len(pairs)) + 1, np.divmod(pairs, n_cells)), (n_cells, n_cells))
     modelled = np.zeros(len(pairs))
@@ -130,7 +131,7 @@ def _describe(data: Dataset, rows: Ints) -> pd.DataFrame:
 
 
 def refuse_leaks(model: Model, data: Dataset, part: Part) -> None:
-    """A model of other rows is scored only if they all precede the targets."""
+    """Raise InputError unless the model was fitted on this split, or only on earlier rows."""
     own = model.domain
     own.check_places(data.cells)
     earlier = (
@@ -144,7 +145,7 @@ def refuse_leaks(model: Model, data: Dataset, part: Part) -> None:
 
 
 def distinct_queries(model: Model, queries: Queries) -> tuple[Queries, Ints]:
-    """The queries that the model can tell apart, and which of them each query is."""
+    """Merge the queries that the model cannot tell apart. Also return each one's new index."""
     if entry_of(model).uses_history:
         return queries, np.arange(len(queries))
     intervals = model.domain.intervals

@@ -23,9 +23,10 @@ from mobility_core.flows.flows import Flows
 from mobility_core.flows.thinning import thinned
 from mobility_core.space.zones import Zones
 
-MOST_BYTES = 48e6  # of a list of pairs, which Excel and kepler.gl must open
-ROW_BYTES = 110  # in a row of such a list, besides ids and names
-FAINTEST_TRIPS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1)
+MOST_BYTES = 48e6  # A list of pairs is kept to this size, so that Excel and kepler.gl can open it.
+ROW_BYTES = 110  # the size of one row of that list, apart from its ids and names
+# To shorten a list, estimated flows under one of these numbers of trips are sampled.
+THRESHOLDS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1)
 
 Writer = Callable[[IO[bytes]], None]
 
@@ -57,9 +58,9 @@ def write_flows(flows: Flows, file: IO[bytes]) -> None:
 
 
 def write_matrix(flows: Flows, file: IO[bytes]) -> None:
-    """Chances: a row per origin and a column per destination, with stays on the diagonal.
+    """Transition probabilities: a row per origin and a column per destination, including stays.
 
-    A grid's cells are labelled like "Paris (r33c19)". Zones keep their own ids, to be joined on.
+    A grid's cells are labelled like "Paris (r33c19)". Zones keep their own ids, for joins.
     """
     labels, departures, staying = flows.places["cell"], flows.departures, flows.staying
     if not isinstance(flows.cells.tiling, Zones):
@@ -87,7 +88,7 @@ def write_places(flows: Flows, file: IO[bytes]) -> None:
 def write_flowmap(flows: Flows, file: IO[bytes]) -> None:
     """FlowmapBlue's two tables."""
     locations = _totals(flows).rename(columns={"cell": "id", "place": "name"})
-    locations = locations.fillna({"lat": 0, "lon": 0})  # it needs a position even for `other`
+    locations = locations.fillna({"lat": 0, "lon": 0})  # Even the pooled `other` needs a position.
     ids, pairs = locations["id"].to_numpy(), _listed_pairs(flows)
     table = {"origin": ids[pairs.row], "dest": ids[pairs.col], "count": pairs.data.round(9)}
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -99,7 +100,7 @@ def write_flowmap(flows: Flows, file: IO[bytes]) -> None:
 def write_cells(flows: Flows, file: IO[bytes]) -> None:
     """GeoJSON: each place's shape and totals."""
     places = _totals(flows).drop(columns=["lat", "lon"])
-    shapes = np.append(flows.cells.shapes, np.array(None))[places.index]  # `other` is -1
+    shapes = np.append(flows.cells.shapes, np.array(None))[places.index]  # `other` (-1) has none.
     collection = feature_collection(places, shapes) | {"notes": flows.notes}
     file.write(json.dumps(collection, allow_nan=False).encode())
 
@@ -108,7 +109,7 @@ class Format(NamedTuple):
     write: Callable[[Flows, IO[bytes]], None]
     file_name: str
     summary: str
-    is_square: bool = False  # a square table has no room to say what its figures are
+    is_square: bool = False  # A square table cannot state its source, so a second file does.
 
 
 FORMATS = {
@@ -121,7 +122,7 @@ FORMATS = {
         "a matrix of trips, for transport models",
     ),
     "places": Format(write_places, "places.csv", "each place's totals, and the people behind them"),
-    "cells": Format(write_cells, "cells.geojson", "the same with shapes, for a GIS"),
+    "cells": Format(write_cells, "cells.geojson", "each place's totals and shape, for a GIS"),
     "flowmap": Format(write_flowmap, "flowmap.zip", "locations and flows, for FlowmapBlue"),
 }
 
@@ -183,14 +184,17 @@ def most_listed(flows: Flows) -> float:
 
 
 def _listed_pairs(flows: Flows) -> coo_array:
-    """All that have trips or, if there is no room, all but the faintest of the estimated ones."""
+    """The pairs that have trips. If they are too many, the smallest estimated flows are sampled.
+
+    The sample is scaled so that each place keeps its total departures and arrivals.
+    """
     trips, most = flows.trips, most_listed(flows)
     if trips.nnz > most:
         counted = trips * (flows.people > 0)
         estimated, room = trips - counted, max(most - counted.nnz, most / 4) - len(flows.places)
-        fitting = (n for n in FAINTEST_TRIPS if np.minimum(estimated.data / n, 1).sum() < room)
-        faintest = next(fitting, FAINTEST_TRIPS[-1])
-        faint = estimated - estimated * (estimated >= faintest)
-        totals = faint.sum(axis=1), faint.sum(axis=0)
-        trips = trips - faint + balanced(thinned(faint, faintest), *totals)
+        fitting = (n for n in THRESHOLDS if np.minimum(estimated.data / n, 1).sum() < room)
+        threshold = next(fitting, THRESHOLDS[-1])
+        small = estimated - estimated * (estimated >= threshold)
+        totals = small.sum(axis=1), small.sum(axis=0)
+        trips = trips - small + balanced(thinned(small, threshold), *totals)
     return (trips * (trips > 0)).tocoo()

@@ -18,21 +18,18 @@ FILTERS = {"complib": "zlib", "complevel": 1, "shuffle": True}
 
 
 def write_omx(matrices: Iterable[tuple[str, Flows]], file: IO[bytes]) -> None:
-    """Named flows between the same places. `zone` numbers them, and `zone_id` has their own ids."""
+    """Write named matrices. The lookup `zone` numbers their places, and `zone_id` has their ids."""
     import openmatrix
 
-    content = io.BytesIO()  # HDF5 reads back what it writes
+    content = io.BytesIO()  # HDF5 needs a file that it can also read.
     with openmatrix.open_file(content, "w", filters=FILTERS) as omx:
         for name, each in matrices:
             flows = in_zone_order(each)
-            shape, about = (
-                flows.trips.shape,
-                {"source": flows.source, "notes": " ".join(flows.notes)},
-            )
+            shape = flows.trips.shape
             matrix = omx.create_matrix(name, shape, dtype=np.dtype(float), chunks=(1, shape[0]))
-            matrix.attrs.update(about)
+            matrix.attrs.update({"source": flows.source, "notes": " ".join(flows.notes)})
             for run, rows in flows.blocks():
-                # HDF5 would compress on one core. Each row is a chunk.
+                # HDF5 compresses on one core, so each row is compressed here, as one chunk.
                 for row, chunk in enumerate(in_threads(_compressed, list(rows)), run.start):
                     matrix.id.write_direct_chunk((row, 0), chunk)
         ids = flows.places["cell"]
@@ -42,14 +39,14 @@ def write_omx(matrices: Iterable[tuple[str, Flows]], file: IO[bytes]) -> None:
 
 
 def _compressed(row: Floats) -> bytes:
-    """As `FILTERS` would leave it: its bytes shuffled, and then deflated at level 1."""
+    """Compress a row as `FILTERS` declares: shuffle its bytes, then deflate them at level 1."""
     return zlib.compress(row.astype(float).view(np.uint8).reshape(len(row), -1).T.tobytes(), 1)
 
 
 def in_zone_order(flows: Flows) -> Flows:
-    """With every zone of the user's file, in ascending order, and then any new zones.
+    """The flows with every zone of the user's file, in ascending order, and then any new zones.
 
-    Emme and Cube take a matrix by position, so no zone may be missing or out of its place.
+    Emme and Cube identify zones by position, so no zone may be missing or out of order.
     """
     own = pd.Index(flows.places["cell"])
     old = own[flows.places.index >= 0].union(pd.Index(flows.zone_ids, dtype="str"))
@@ -64,7 +61,7 @@ def in_zone_order(flows: Flows) -> Flows:
 
 
 def _numbers(ids: pd.Series) -> Ints:
-    """The ids themselves, as far as they are ascending whole numbers. The others count on."""
+    """Zone numbers: the ids while they are ascending whole numbers, and then the next numbers."""
     own = ids[ids.str.fullmatch(r"[0-9]{1,18}").cummin()].astype("int64")
     own = own.to_numpy() if own.is_unique and own.is_monotonic_increasing else np.zeros(0, int)
     return np.r_[own, own.max(initial=0) + 1 + np.arange(len(ids) - len(own))]

@@ -5,80 +5,60 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from mobility_core.evaluation.metrics import LOWER_IS_BETTER
+from mobility_core.evaluation.metrics import FLOW_LABELS, LABELS, LOWER_IS_BETTER
 
-HEADINGS = {
-    "nll": "NLL",
-    "recall@1": "Recall@1",
-    "recall@5": "Recall@5",
-    "recall@10": "Recall@10",
-    "ndcg@10": "NDCG@10",
-    "mrr": "MRR",
-    "new_place_recall@10": "Recall@10 among new places",
-}
-FLOW_HEADINGS = {
-    "nll": "NLL",
-    "cpc": "CPC",
-    "cpc_without_stays": "CPC without stays",
-    "length_overlap": "Overlap of trip lengths",
-    "mean_length": "Mean length",
-    "observed_mean_length": "Observed",
-}
+MAIN_SCORES = ["nll", "recall@1", "recall@5", "recall@10", "ndcg@10", "mrr", "new_place_recall@10"]
+FLOW_HEADINGS = {"nll": LABELS["nll"], **FLOW_LABELS}
+
+# pandas' own escaping misses the last four of these.
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "±": r"$\pm$"}
 
 
-def headings(scores: pd.DataFrame) -> dict[str, str]:
-    """The scores worth showing, with their titles: a planner's, where there are such."""
-    titles = FLOW_HEADINGS if "cpc_without_stays" in scores else HEADINGS
-    return {score: title for score, title in titles.items() if score in scores}
+def main_scores(scores: pd.DataFrame) -> list[str]:
+    """The columns to show. For counts of trips, they are the scores of the flows."""
+    wanted = FLOW_HEADINGS if "cpc_without_stays" in scores else MAIN_SCORES
+    return [score for score in wanted if score in scores]
 
 
 def markdown(scores: pd.DataFrame, caption: str, command: str) -> str:
-    """`scores` has a row per model, and may have each score's `_sd`. The best are bold."""
+    """`scores` has a row per model, and may have each score's `_sd`. The best are in bold."""
 
-    def text(words: str) -> str:
-        return re.sub(r"([\\`*_\[\]<>|&!])", r"\\\1", words)
+    def escape(text: str) -> str:
+        return re.sub(r"([\\`*_\[\]<>|&!])", r"\\\1", text)
 
-    head, *body = (f"| {' | '.join(row)} |" for row in _cells(scores, text, "**{}**".format))
-    rule = "|---|" + "--:|" * len(headings(scores))
-    return "\n".join([head, rule, *body, "", text(caption), "", f"    {command}", ""])
+    table = _formatted(scores, escape, bold="**%s**")
+    head, *body = (f"| {' | '.join(row)} |" for row in [table.columns, *table.to_numpy()])
+    rule = "|---|" + "--:|" * len(main_scores(scores))
+    return "\n".join([head, rule, *body, "", escape(caption), "", f"    {command}", ""])
 
 
 def latex(scores: pd.DataFrame, caption: str, command: str) -> str:
-    """As `markdown`. It needs the booktabs package."""
+    """The same table as `markdown`. It needs the booktabs package."""
 
-    def text(words: str) -> str:
-        return re.sub(r"[\\~^<>|±&%$#_{}]", lambda m: _LATEX.get(m[0], "\\" + m[0]), words)
+    def escape(text: str) -> str:
+        return re.sub(r"[\\~^<>|±&%$#_{}]", lambda m: _LATEX.get(m[0], "\\" + m[0]), text)
 
-    head, *body = (
-        " & ".join(row) + r" \\" for row in _cells(scores, text, r"\textbf{{{}}}".format)
+    table = _formatted(scores, escape, bold=r"\textbf{%s}").style.hide()
+    align = "l" + "r" * len(main_scores(scores))
+    return f"% {command}\n" + table.to_latex(
+        column_format=align, position_float="centering", hrules=True, caption=escape(caption)
     )
-    lines = [f"% {command}", r"\begin{table}", r"\centering", rf"\caption{{{text(caption)}}}"]
-    lines += [
-        rf"\begin{{tabular}}{{l{'r' * len(headings(scores))}}}",
-        r"\toprule",
-        head,
-        r"\midrule",
-    ]
-    return "\n".join([*lines, *body, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""])
 
 
 WRITERS = {".md": markdown, ".tex": latex}
 
 
-def _cells(
-    scores: pd.DataFrame, text: Callable[[str], str], bold: Callable[[str], str]
-) -> list[list[str]]:
-    def cell(model: str, metric: str) -> str:
-        values = scores[metric].round(3)
-        if pd.isna(values[model]):
-            return "-"
-        spread = f" ± {scores[f'{metric}_sd'][model]:.3f}" if f"{metric}_sd" in scores else ""
-        best = values.min() if metric in LOWER_IS_BETTER else values.max()
-        shown = text(f"{values[model]:.3f}{spread}")
-        return bold(shown) if values[model] == best and "mean_length" not in metric else shown
-
-    titles = headings(scores)
-    rows = [[text(model), *(cell(model, metric) for metric in titles)] for model in scores.index]
-    return [["Model", *titles.values()], *rows]
+def _formatted(scores: pd.DataFrame, escape: Callable[[str], str], bold: str) -> pd.DataFrame:
+    """The text of each cell, under the headings of the table."""
+    table = pd.DataFrame({"Model": scores.index.map(escape)}, scores.index)
+    for score in main_scores(scores):
+        values = scores[score].round(3)
+        texts = values.map("{:.3f}".format)
+        if f"{score}_sd" in scores:
+            texts += scores[f"{score}_sd"].map(f" {escape('±')} {{:.3f}}".format)
+        if "mean_length" not in score:  # A longer mean trip is neither better nor worse.
+            best = values.min() if score in LOWER_IS_BETTER else values.max()
+            texts = texts.mask(values == best, texts.map(lambda text: bold % text))
+        table[LABELS[score]] = texts.mask(values.isna(), "-")
+    return table

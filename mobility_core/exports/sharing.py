@@ -1,4 +1,4 @@
-"""What is said of a table, a report or a model that may not be shared whole."""
+"""The messages that explain why a table, report or model is not shared in full."""
 
 from mobility_core.dataset.flows import FEW
 

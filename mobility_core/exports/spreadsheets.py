@@ -1,10 +1,10 @@
-"""CSV that a spreadsheet reads as it was written."""
+"""CSV files that spreadsheets open with the right encoding, and without running any formula."""
 
 import codecs
 
 import pandas as pd
 
-BYTE_ORDER_MARK = codecs.BOM_UTF8  # without it, Excel takes a file for the system's own encoding
+BYTE_ORDER_MARK = codecs.BOM_UTF8  # Without it, Excel assumes the system's own encoding.
 
 
 def as_text(values: pd.Series) -> pd.Series:

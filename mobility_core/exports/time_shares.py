@@ -1,4 +1,4 @@
-"""The real people's time shares, as a file."""
+"""Writes time shares: where the real residents of each place spend their time."""
 
 from pathlib import Path
 
