@@ -28,6 +28,7 @@ def where_next_map(model: Model, data: Dataset, place: str | int) -> Map:
 
     An id is text, even if it consists of digits. An int is a cell number, as from `find_cell`.
     """
+    model.domain.check_places(data.cells)
     source = analysis.find_cell(data.cells, place) if isinstance(place, str) else place
     table = analysis.where_next(model, model.domain.ask(source))
     scale = Scale.spanning(f"Share of {words_for(data).movers}", table["if_moving"], percent)

@@ -131,6 +131,14 @@ def test_a_notebooks_map_numbers_the_likeliest_places_and_names_no_server(town, 
     assert f">{top['place'].iloc[0]}: " in drawn._repr_html_()
 
 
+def test_a_map_takes_a_places_id_and_refuses_a_model_of_other_places(town):
+    model = mc.MODELS["gravity"].create().fit(town)
+    assert figures.where_next_map(model, town, town.cells.ids[3]).source == 3
+    coarser = town.variant(cell_km=8)
+    with pytest.raises(mc.InputError, match="fitted on other places"):
+        figures.where_next_map(model, coarser, coarser.cells.ids[0])
+
+
 def test_a_coastal_places_badge_stands_on_its_drawn_shape(world):
     cells = world.cells
     assert shapely.intersects_xy(drawn_shapes(cells), cells.lon, cells.lat).all()
