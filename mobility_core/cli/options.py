@@ -129,7 +129,9 @@ def add_fields(group: argparse._ArgumentGroup, options: dict[str, str]) -> None:
     for usage, meaning in options.items():
         flag, _, metavar = usage.partition(" ")
         field = FIELDS[flag.removeprefix("--").replace("-", "_")]
-        settings = _parsing(field.name, field.type) | ({"metavar": metavar} if metavar else {})
+        settings = _parsing(field.name, field.type)
+        if metavar:
+            settings["metavar"] = metavar
         group.add_argument(flag, default=field.default, help=meaning, **settings)
 
 

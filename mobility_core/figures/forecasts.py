@@ -129,5 +129,5 @@ def change_map(forecast: Forecast, view: str) -> tuple[Map, pd.DataFrame]:
     return drawn, rows.assign(Change=signed, Today=today[top].map(spell))
 
 
-def _length(value: float) -> str:
-    return f"{value:,.2f}" if abs(value) < 100 else count(value)
+def _length(number: float) -> str:
+    return f"{number:,.2f}" if abs(number) < 100 else count(number)
