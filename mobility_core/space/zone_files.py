@@ -156,10 +156,8 @@ def _gdal(path: Path | str, encoding: str | None) -> Layer:
     layer = next(iter(layers), None)
     # Of GDAL's two interfaces, one turns curves into straight edges and the other keeps long ids.
     facts, _, wkb, _ = pyogrio.raw.read(path, layer=layer, columns=[])
-    try:
-        columns = _fields(path, layer, None)
-    except UnicodeDecodeError:  # Only now, as `encoding` may be meant for the rows.
-        columns = _fields(path, layer, encoding)
+    # GDAL reports UTF-8 if the file states its encoding. `encoding` is then meant for the rows.
+    columns = _fields(path, layer, None if facts["encoding"] == "UTF-8" else encoding)
     crs = None if "Undefined" in (facts["crs"] or "") else facts["crs"]  # systems 0 and -1
     return columns.assign(geometry=shapely.from_wkb(wkb)), crs
 
