@@ -51,7 +51,7 @@ def recognise(pool: Pool, notes: list[str]) -> Roles:
         roles.accuracy = pool.take_named("accuracy")
         if roles.accuracy and names.is_dilution(roles.accuracy.name):
             roles.accuracy.respell(f"(number({roles.accuracy.sql}) * {METRES_PER_HDOP})::TEXT")
-    if not pool.has_header:
+    if not pool.table.has_header:
         notes.append("There is no header, so the columns were recognised from their values.")
         _extras_from_values(pool, roles, offsets, flags)
     if ends is None and not roles.user:
@@ -104,7 +104,7 @@ def _trip(pool: Pool, ends: Pool, roles: Roles, notes: list[str]) -> None:
     """Fill in the roles of a table with a row per trip, or per pair of places."""
     roles.end_lat, roles.end_lon = find_position(ends)
     roles.date, roles.time = _time(pool, required=False)
-    if not pool.has_header:
+    if not pool.table.has_header:
         ends.free = pool.free
     roles.end_date, roles.end_time = _time(ends, required=False)
     if roles.date and not roles.end_time:

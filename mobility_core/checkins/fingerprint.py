@@ -26,10 +26,14 @@ def fingerprint(rows: duckdb.DuckDBPyRelation, weighted: bool, zones: Zones | No
             digest.update(column.buffers()[-1])  # The values, end to end.
     joined = b"".join(digest.digest() for digest in digests)
     places = json.dumps([vars(zones)[f.name] for f in fields(zones)]).encode() if zones else b""
-    return hashlib.sha256(joined + b"weighted" * weighted + places).hexdigest()
+    marker = b"weighted" if weighted else b""
+    return hashlib.sha256(joined + marker + places).hexdigest()
 
 
 def _as_bytes(name: str, kind: object) -> str:
     """SQL whose values lie end to end in one buffer, with no two lists of them alike."""
-    spelled = {"VARCHAR": "concat({}, chr(0))", "BOOLEAN": "{}::TINYINT"}
-    return ("epoch_us({})" if name == "time" else spelled.get(str(kind), "{}")).format(name)
+    if name == "time":
+        return "epoch_us(time)"
+    return {"VARCHAR": f"concat({name}, chr(0))", "BOOLEAN": f"{name}::TINYINT"}.get(
+        str(kind), name
+    )

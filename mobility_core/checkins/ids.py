@@ -51,7 +51,7 @@ def first_column_user(pool: Pool) -> Column | None:
     """Files without a header put the user first."""
     first = pool.table.columns[0]
     is_plausible = first.repeats or len(first.cells) < 50 or len(pool.free) == 1
-    return pool.take_first("user", [first] if is_plausible and not pool.has_header else [])
+    return pool.take_first("user", [first] if is_plausible and not pool.table.has_header else [])
 
 
 def unnamed_user(pool: Pool, roles: Roles, notes: list[str]) -> Column | None:
@@ -68,7 +68,7 @@ def unnamed_user(pool: Pool, roles: Roles, notes: list[str]) -> Column | None:
     if len(paths) == 1 and paths[0].looks_like(DATED_FILE):
         paths = []
     if "user" not in pool.declined:
-        if paths[1:] and not unsure and not paths[0].looks_like(PERIOD):
+        if len(paths) > 1 and not unsure and not paths[0].looks_like(PERIOD):
             notes.append("Each folder was taken as one person.")
             return pool.take(paths[0])
         if unsure := unsure + paths:

@@ -199,12 +199,13 @@ def _best(matches: list[Match], name: str) -> Match:
         )
 
     best = max(matches, key=lambda match: (merit(match), match.share))
+    is_confirmed = merit(best)[0]
+    if is_confirmed:
+        return best
     rivals = [
         match
         for match in matches
-        if match.columns[0] is best.columns[0]
-        and not match.agrees_with(best)
-        and not merit(best)[0]
+        if match.columns[0] is best.columns[0] and not match.agrees_with(best)
         if match.share > best.share + (-CLEAR_LEAD if merit(match) == merit(best) else CLEAR_LEAD)
     ]
     if rivals:

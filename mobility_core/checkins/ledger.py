@@ -45,7 +45,7 @@ class Ledger:
     def __init__(self, db: DuckDBPyConnection, folder: Path, options: ReadOptions) -> None:
         self.db, self.folder, self.options = db, folder, options
         self.notes: list[str] = []
-        self.offered: list[str] = []  # the tables in the source
+        self.offered: list[str] = []  # the names of all the tables in the source
         self.passed_over: list[str] = []  # files in the source that hold no table
         self.files: list[str] = []  # those that were read
         self.separators: dict[str, str] = {}  # of the text files, by name

@@ -51,9 +51,8 @@ def axis_ids(
         # A lookup with many repeats groups the zones, as into districts.
         usable = {n: ids for n, (ids, _) in lookups.items() if len(ids) == size < 2 * len(set(ids))}
         own = [name for name in usable if tied[name] in (axis, names.UNSTATED)]
-        own = (
-            [n for n in own if n in named] or [n for n in own if n in wanted] or own or list(usable)
-        )
+        requested = [n for n in own if n in named] or [n for n in own if n in wanted]
+        own = requested or own or list(usable)
         if own:
             axes.append(_matching({name: usable[name] for name in own}, zones, wanted))
         else:

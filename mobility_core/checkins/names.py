@@ -54,7 +54,8 @@ def count_roles(names: Iterable[str]) -> int:
     """How many of the main roles these names suggest."""
     words = [name for name in names if len(name) < 40 and name[:1].isalpha()]
     found = sum(bool(fitting(role, words)) for role in ("user", "time", "lat", "lon"))
-    return found + 2 * (sum(map(is_place, words)) >= 2 and any(map(is_trip_end, words)))
+    has_two_places = sum(map(is_place, words)) >= 2 and any(map(is_trip_end, words))
+    return found + 2 if has_two_places else found
 
 
 def _whole(pattern: str) -> Callable[[str], bool]:

@@ -34,7 +34,6 @@ class Pool:
     def __init__(self, table: Table, options: ReadOptions) -> None:
         self.table, self.options, self.refuse = table, options, table.refuse
         self.prefix = ""  # of the roles that this pool fills
-        self.has_header = table.has_header
         given = {role: getattr(options, role) for role in ROLES}
         if not table.get(given["split"] or ""):  # It may be a date, or a column of the zones.
             del given["split"]

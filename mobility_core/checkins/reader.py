@@ -52,7 +52,7 @@ def read_checkins(
             ledger.notes.append(f"Files that were not read as tables: {some(ledger.passed_over)}.")
         for table in tables:
             add_geometry_columns(table)
-        rows, listed = zones.tell_apart(*tables) if tables[1:] else (tables[0], None)
+        rows, listed = zones.tell_apart(*tables) if len(tables) > 1 else (tables[0], None)
         on_preview(Preview(ledger.offered).with_rows(rows))
         rows_read = _count_rows(ledger, rows)
         progress(0.3, "Reading times and positions")
@@ -106,7 +106,8 @@ def _clean_and_link(ledger: Ledger, roles: Roles, pool: Pool, progress: Progress
         if roles.user and not roles.end_lat:
             ids.check_someone_moves(ledger, pool, roles.user)
         # Within an hour or a day, a known person may well be in several places.
-        if tick_s < HOUR if roles.user else not roles.end_lat:
+        can_tell = tick_s < HOUR if roles.user else not roles.end_lat
+        if can_tell:
             ids.check_one_place_at_a_time(ledger, pool, roles.user, trips=bool(roles.end_lat))
     if roles.user and len(ledger.files) > 1:
         cleaning.refuse_reused_ids(ledger)

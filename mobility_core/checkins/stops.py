@@ -12,14 +12,15 @@ from mobility_core.space.sphere import EARTH_RADIUS_KM, unit_vectors
 
 BATCH_ROWS = 100_000
 
-Fix = tuple[str, int, float, list[float]]  # user, line, seconds, point in metres
+Fix = tuple[str, int, float, list[float]]
+USER, LINE, SECONDS, POINT = range(4)  # the fields of a fix; its point is x, y and z in metres
 
 
 def reduce_to_stops(ledger: Ledger, metres: float, minutes: float) -> None:
     """Keep one fix per stop: the arrival, moved to the position of the stop's middle fix."""
     stops = [
         stop
-        for _, trace in groupby(_fixes(ledger), itemgetter(0))
+        for _, trace in groupby(_fixes(ledger), itemgetter(USER))
         for stop in _stops(trace, metres, 60 * minutes)
     ]
     first, middle = zip(*stops, strict=True)
@@ -47,7 +48,7 @@ def _stops(trace: Iterable[Fix], radius_m: float, least_s: float) -> Iterator[tu
         _, middle, _, point = run[len(run) // 2]
         # A run that began on the way in ends part-way through the stop, and the next goes on.
         if stayed and not (previous and dist(point, previous) <= radius_m):
-            yield run[0][1], middle
+            yield run[0][LINE], middle
         previous = point if stayed else None
 
 
@@ -59,10 +60,10 @@ def _runs(
     People switch loggers on and off where they stop, so the ends of a recording count too.
     """
     run: list[Fix] = []
-    resumed = True
+    resumed = True  # whether the run begins a recording
     for fix in trace:
-        if run and dist(fix[3], run[0][3]) > radius_m:
-            yield run, resumed or fix[2] - run[0][2] >= least_s
-            run, resumed = [], fix[2] - run[-1][2] >= least_s
+        if run and dist(fix[POINT], run[0][POINT]) > radius_m:
+            yield run, resumed or fix[SECONDS] - run[0][SECONDS] >= least_s
+            run, resumed = [], fix[SECONDS] - run[-1][SECONDS] >= least_s
         run.append(fix)
     yield run, True

@@ -8,9 +8,10 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import duckdb
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
@@ -24,9 +25,6 @@ from mobility_core.overwriting import protect
 from mobility_core.space.sphere import Bounds
 from mobility_core.space.zones import Zones
 from mobility_core.storage import Scratch, atomic_write, connect, read_parquet
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 FORMAT_VERSION = 2  # in the first, counts were stored as their `points`
 METADATA_KEY = b"mobility.checkins"
@@ -231,7 +229,7 @@ class CheckIns:
             with self.path.open("rb") as file:
                 yield from pq.ParquetFile(file).iter_batches(n_rows, columns=columns)
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """All rows, in memory."""
         with self.path.open("rb") as file:
             return pq.ParquetFile(file).read().to_pandas()

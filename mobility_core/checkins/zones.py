@@ -100,7 +100,7 @@ def shapes_of(table: Table, crs: str | None, notes: list[str]) -> pd.DataFrame:
             ) from error
         points = table.fetch(x=f"number({lon.sql})", y=f"number({lat.sql})")
         shapes = shapely.points(points.to_numpy(float, na_value=np.nan))
-    if not pool.has_header and (words := pool.matching(names.WORDS)):
+    if not table.has_header and (words := pool.matching(names.WORDS)):
         words[0].name = "category" if words[0].repeats else words[0].name
     kept = [c for c in pool.free if c not in areas and not c.looks_like(position.POINT)]
     ids = [c for c in kept if ID_LIKE.search(c.name) or (c is kept[0] and names.is_id(c.name))]

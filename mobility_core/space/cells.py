@@ -81,11 +81,9 @@ class Cells:
 
     def regions(self, column: str | None) -> Ints:
         """A number for each cell, equal where their attribute `column` is. None joins them all."""
-        return (
-            np.zeros(len(self), int)
-            if column is None
-            else regions_of(self.tiling, column)[self.keys]
-        )
+        if column is None:
+            return np.zeros(len(self), int)
+        return regions_of(self.tiling, column)[self.keys]
 
     @cached_property
     def gaps_km(self) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from mobility_core.arrays import Floats, Ints
 from mobility_core.space.cells import Cells
-from mobility_core.space.rings import GROWTH, MOST_RINGS, Rings
+from mobility_core.space.rings import Rings, geometric_edges
 
 
 class CostRings(Rings):
@@ -24,8 +24,7 @@ class CostRings(Rings):
         nearest = nearest[np.isfinite(nearest)]
         first = 1.5 * float(np.quantile(nearest, 0.1) if len(nearest) else 1)
         last = float(costs.max(where=np.isfinite(costs), initial=first))
-        count = min(int(np.ceil(np.log(last / first) / np.log(GROWTH))) + 1, MOST_RINGS - 1)
-        return cls(cells, np.r_[0, np.geomspace(first, last, count)], costs, unit)
+        return cls(cells, geometric_edges(first, last), costs, unit)
 
     def between(self, origins: Ints, destinations: Ints) -> Ints:
         return np.searchsorted(self.edges_km[:-1], self.costs[origins, destinations])

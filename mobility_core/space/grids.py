@@ -58,7 +58,8 @@ class EqualAreaGrid:
     def shapes(self, keys: Ints) -> Shapes:
         row, column = np.divmod(keys, self._stride)
         height, width = 180 / self._rows, 360 / self._columns(row)
-        return _boxes(row * height - 90, column * width - 180, height, width)
+        south, west = row * height - 90, column * width - 180
+        return shapely.box(west, south, west + width, south + height)
 
     @property
     def _rows(self) -> int:
@@ -108,8 +109,8 @@ class BoxGrid:
     def shapes(self, keys: Ints) -> Shapes:
         row, column = np.divmod(keys, self.columns)
         height, width = (self.north - self.south) / self.rows, self._lon_span / self.columns
-        west = (self.west + column * width + 180) % 360 - 180
-        return _boxes(self.south + row * height, west, height, width)
+        south, west = self.south + row * height, (self.west + column * width + 180) % 360 - 180
+        return shapely.box(west, south, west + width, south + height)
 
     @property
     def _lon_span(self) -> float:
@@ -119,7 +120,3 @@ class BoxGrid:
 def _row_column_ids(keys: Ints, stride: int) -> list[str]:
     # The letters stop spreadsheets and CSV readers from taking an id for a number or a date.
     return [f"r{key // stride}c{key % stride}" for key in keys.tolist()]
-
-
-def _boxes(south: Floats, west: Floats, height: float, width: Floats | float) -> Shapes:
-    return shapely.box(west, south, west + width, south + height)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from mobility_core.arrays import Floats, Ints
+from mobility_core.arrays import Ints
 from mobility_core.space.grids import Tiling
 from mobility_core.space.localities import (
     NONE,
@@ -112,9 +112,8 @@ def name_zones(
 def number_repeats(names: pd.Series) -> pd.Series:
     while (repeated := names.duplicated()).any():
         repeats = names[repeated]
-        names[repeated] = (
-            repeats + " (" + (repeats.groupby(repeats).cumcount() + 2).astype("str") + ")"
-        )
+        numbers = repeats.groupby(repeats).cumcount() + 2
+        names[repeated] = repeats + " (" + numbers.astype("str") + ")"
     return names
 
 
@@ -179,9 +178,7 @@ def _describe_from(
     starts: pd.DataFrame, names: pd.Series, ends: pd.DataFrame, cell_km: float
 ) -> list[pd.Series]:
     """The distance and direction from each named start, with 8 compass points and with 16."""
-    leg: list[Floats] = [
-        each[axis].to_numpy() for each in (starts, ends) for axis in ("lat", "lon")
-    ]
+    leg = [each[axis].to_numpy() for each in (starts, ends) for axis in ("lat", "lon")]
     decimals = max(0, int(np.ceil(-np.log10(cell_km / 3))))
     away_km = np.maximum(distance_km(*leg), 10.0**-decimals)
     away = pd.Series([f"{km:,.{decimals}f} km " for km in away_km.tolist()], names.index, "str")

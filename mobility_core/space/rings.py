@@ -33,8 +33,7 @@ class Rings:
         first_km = min(1.2 * cells.size_km, 1.5 * float(np.quantile(cells.gaps_km, 0.1)))
         outermost = int(cells.distance_km(0).argmax())
         last_km = max(float(cells.distance_km(outermost).max()), first_km)
-        count = min(int(np.ceil(np.log(last_km / first_km) / np.log(GROWTH))) + 1, MOST_RINGS - 1)
-        return cls(cells, np.r_[0, np.geomspace(first_km, last_km, count)])
+        return cls(cells, geometric_edges(first_km, last_km))
 
     def __len__(self) -> int:
         return len(self.edges_km)
@@ -58,7 +57,7 @@ class Rings:
         if self._filled[origins].all():
             return self._ring[origins, destinations].astype(np.int64)
         x, y, z = ((axis[origins] - axis[destinations]) ** 2 for axis in self.cells.vectors.T)
-        return self._sort(x + y + z) * (origins != destinations)
+        return np.where(origins == destinations, 0, self._sort(x + y + z))
 
     def sizes(self, sources: Ints) -> Ints:
         """How many cells each ring holds: (sources, rings)."""
@@ -88,6 +87,12 @@ class Rings:
     def _sort(self, squared_chords: Floats) -> Ints:
         """From 1, as two places may share an address but not ring 0. The last is open-ended."""
         return np.searchsorted(sphere.km_to_chord(self.edges_km[1:-1]) ** 2, squared_chords) + 1
+
+
+def geometric_edges(first: float, last: float) -> Floats:
+    """Bin edges: 0, and then from `first` to `last` in steps of about `GROWTH` times."""
+    count = min(int(np.ceil(np.log(last / first) / np.log(GROWTH))) + 1, MOST_RINGS - 1)
+    return np.r_[0, np.geomspace(first, last, count)]
 
 
 def _batches(sources: Ints) -> list[Ints]:

@@ -36,9 +36,10 @@ def read_geometries(
     geometry; that of any other feature is None.
     """
     try:
-        layer = (
-            _frame(source) if isinstance(source, pd.DataFrame) else _file(Path(source), encoding)
-        )
+        if isinstance(source, pd.DataFrame):
+            layer = _frame(source)
+        else:
+            layer = _file(Path(source), encoding)
     except (InputError, UnicodeDecodeError):
         raise
     except OSError as error:
@@ -106,7 +107,8 @@ def _file(path: Path, encoding: str | None) -> Layer | None:
         return _gdal(path.absolute(), encoding)
     if start.startswith(b"PK\3\4"):
         return _zipped(path, encoding)
-    return _geojson(path.read_bytes()) if _is_json(start) else None
+    is_json = start.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{")
+    return _geojson(path.read_bytes()) if is_json else None
 
 
 def _zipped(path: Path, encoding: str | None) -> Layer | None:
@@ -124,10 +126,6 @@ def _zipped(path: Path, encoding: str | None) -> Layer | None:
             if (start := member.read(16)).startswith((_SHAPEFILE, _GEOPACKAGE)):
                 return _gdal(f"/vsizip/{{{path.absolute()}}}/{names[0]}", encoding)
             return _geojson(start + member.read())
-
-
-def _is_json(start: bytes) -> bool:
-    return start.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{")
 
 
 def _geojson(content: bytes) -> Layer:

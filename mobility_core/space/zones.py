@@ -123,9 +123,8 @@ class Zones:
 
     def _nearest(self, lat: Floats, lon: Floats) -> Ints:
         """A point reaches twice as far as its fourth neighbour, so a sparse one reaches far."""
-        points = sphere.unit_vectors(
-            *shapely.get_coordinates(shapely.centroid(self._shapes)).T[::-1]
-        )
+        zone_lon, zone_lat = shapely.get_coordinates(shapely.centroid(self._shapes)).T
+        points = sphere.unit_vectors(zone_lat, zone_lon)
         tree = KDTree(points)
         reach = 2 * tree.query(points, [min(5, len(points))])[0][:, 0]
         away, keys = tree.query(sphere.unit_vectors(lat, lon))

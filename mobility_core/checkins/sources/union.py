@@ -66,11 +66,8 @@ def load_tables(
         if options.table and files:
             files = chosen(files, options.table)
         else:
-            ask_which(
-                [f for f in files if f.matrix or (f.book and ledger.of_costs)],
-                files,
-                may_add=not ledger.of_costs,
-            )
+            rivals = [f for f in files if f.matrix or (f.book and ledger.of_costs)]
+            ask_which(rivals, files, may_add=not ledger.of_costs)
         ledger.files = [file.name for file in files] + [FRAME_NAME] * len(frames)
         tables = _load_all(ledger, [*files, *frames], progress)
     except OSError as error:

@@ -73,10 +73,8 @@ class _Unpacker:
     def tables(self, file: File, depth: int = 0) -> Iterator[File]:
         limits.check_count(file.name, "levels of packing", depth, DEEPEST)
         opening = file.opening()
-        kind, unpack = next(
-            (way for magic, way in COMPRESSED.items() if opening.startswith(magic)),
-            ("zip, tar or Excel", None),
-        )
+        codecs = (codec for magic, codec in COMPRESSED.items() if opening.startswith(magic))
+        kind, unpack = next(codecs, ("zip, tar or Excel", None))
         try:
             if unpack:
                 yield from self._unpacked(file.name, unpack(file.path), file, depth)
