@@ -1,4 +1,4 @@
-"""Any mobility file or DataFrame to one validated table, with a ledger of what was dropped."""
+"""Read any mobility file or DataFrame into one validated table, and report the dropped rows."""
 
 from mobility_core.checkins.errors import AmbiguousError, Answer, ColumnError, DateOrderError
 from mobility_core.checkins.ledger import Dropped

@@ -8,23 +8,24 @@ from mobility_core.space.sphere import EARTH_RADIUS_KM, KM_PER_DEGREE
 
 CITY_RADIUS_KM = 200
 
-NOISE_KM = 2
+NOISE_KM = 2  # the position error that any step is allowed
 GROUND_KMH = 300
 AIR_KMH = 1_200
 SHORTEST_FLIGHT_HOURS = 0.25
 FLIGHT_SLACK_HOURS = 1  # People check in at the gate after take-off, and before they land.
 
-# The more jumps an id makes, the smaller the share of its steps that condemns it.
+# An id is dropped if enough of its steps are jumps. With many jumps, a smaller share is enough.
 DOMINATED = "jumps >= 10 AND share > 1 / 2 OR jumps >= 100 AND share > 1 / 3"
-NEIGHBOURS = 3
+NEIGHBOURS = 3  # fixes on each side of a jump that its ends are compared with
 JUMP_ROUNDS = 3
 
 
 def define_steps(ledger: Ledger, roles: Roles) -> int:
-    """Define `steps(table)`, which compares each fix with the person's, or trip's, previous one.
+    """Define the SQL macro `steps(table)`, and return the resolution of the times in seconds.
 
-    The table must be in order, as `fixes` is: sorting once is much faster than a sort per pass.
-    Returns the seconds to which the times are rounded.
+    `steps` compares each fix with the previous one of the same person, or of the same trip. The
+    table must already be sorted, as `fixes` is, because sorting once is much faster than sorting in
+    every query.
     """
     owner = "line" if roles.end_lat else "user"
     previous = ", ".join(
@@ -33,15 +34,15 @@ def define_steps(ledger: Ledger, roles: Roles) -> int:
     )
     # Times rounded to the minute, hour or day understate a gap by up to that much.
     finer = "FROM fixes WHERE (epoch_ms(time) // 1000 + 60 * utc_offset_min::INT) % {} != 0"
-    tick_s = next((s for s in (DAY, HOUR, MINUTE) if not ledger.has(finer.format(s))), 1)
-    if tick_s == DAY and roles.time and not roles.duration:
+    resolution_s = next((s for s in (DAY, HOUR, MINUTE) if not ledger.has(finer.format(s))), 1)
+    if resolution_s == DAY and roles.time and not roles.duration:
         ledger.notes.append("The times are dates only: no time of day was read.")
     ledger.db.execute(f"""
         CREATE MACRO distance_km(lat1, lon1, lat2, lon2) AS {2 * EARTH_RADIUS_KM} * asin(sqrt(
             least(1, sin(radians(lat2 - lat1) / 2) ** 2
                      + cos(radians(lat1)) * cos(radians(lat2)) * sin(radians(lon2 - lon1) / 2) ** 2)
         ));
-        -- The way along a meridian and a parallel is never shorter, and needs no trigonometry.
+        -- The Manhattan distance in degrees is an upper bound, which spares most of the haversines.
         CREATE MACRO beyond(km, lat1, lon1, lat2, lon2) AS CASE
             WHEN (abs(lat2 - lat1) + abs(lon2 - lon1)) * {KM_PER_DEGREE}::DOUBLE > km
             THEN distance_km(lat1, lon1, lat2, lon2) > km ELSE false END;
@@ -51,7 +52,7 @@ def define_steps(ledger: Ledger, roles: Roles) -> int:
             FROM (SELECT *, lag({owner}) OVER () = {owner} AS follows FROM query_table(source))
         ), measured AS (
             SELECT *, coalesce(epoch(time) - epoch(time0), 0) / 3600 AS hours,
-                   hours + {tick_s} / 3600 AS longest,
+                   hours + {resolution_s} / 3600 AS longest,
                    longest >= {SHORTEST_FLIGHT_HOURS} AS could_fly,
                    longest + if(could_fly, {FLIGHT_SLACK_HOURS}, 0) AS airborne
             FROM paired
@@ -61,11 +62,11 @@ def define_steps(ledger: Ledger, roles: Roles) -> int:
             beyond({NOISE_KM} + {AIR_KMH} * airborne, lat0, lon0, lat, lon) AS impossible
         FROM measured
     """)
-    return tick_s
+    return resolution_s
 
 
 def refuse_reused_ids(ledger: Ledger) -> None:
-    """Files of different cities often number their people from 1, which would merge strangers."""
+    """Refuse files that use the same ids for different people, as those of two cities may."""
     clashes, shared, earlier, later = ledger.one(f"""
         WITH spans AS (
             SELECT user, line // {LINES_PER_FILE} AS file, min(time) AS since, max(time) AS until,
@@ -89,9 +90,10 @@ def refuse_reused_ids(ledger: Ledger) -> None:
         )
 
 
-def clean(ledger: Ledger, roles: Roles, tick_s: int) -> None:
-    if tick_s < DAY:  # Within a day, one may well be at the same place twice.
-        _drop_duplicates(ledger, roles, tick_s)
+def clean(ledger: Ledger, roles: Roles, resolution_s: int) -> None:
+    """Drop duplicates, then ids that keep jumping, and then single impossible jumps."""
+    if resolution_s < DAY:  # With dates alone, two equal rows may be two real visits.
+        _drop_duplicates(ledger, roles, resolution_s)
     ledger.db.execute(f"""
         CREATE TABLE jumpers AS
         SELECT user, count_if(impossible OR too_fast_to_drive AND NOT could_fly) AS jumps,
@@ -100,33 +102,33 @@ def clean(ledger: Ledger, roles: Roles, tick_s: int) -> None:
         FROM steps(fixes) GROUP BY user HAVING dominated OR has_impossible
     """)
     _drop_jumping_ids(ledger)
-    if not roles.place:  # A venue's position is no faulty fix, so the step is only unlinked.
+    if not roles.place:  # A venue's position is not a GPS error, so `links` only unlinks the step.
         _drop_jumps(ledger)
 
 
-def _drop_duplicates(ledger: Ledger, roles: Roles, tick_s: int) -> None:
-    """Within an hour, a row that repeats an earlier one after a move is a return."""
+def _drop_duplicates(ledger: Ledger, roles: Roles, resolution_s: int) -> None:
+    """Drop repeated rows. With whole hours, a repeat after a move is kept as a return visit."""
     same = ", ".join(["user, time, lat, lon, category, occupied", *roles.saved()])
-    # Only rows of one user and time, which are neighbours, need the full comparison.
+    # Only adjacent rows with the same user and time need the full comparison.
     ledger.drop(
         DUPLICATE,
         f"""line IN (
             SELECT line FROM fixes
             SEMI JOIN (FROM steps('fixes') WHERE time = time0) USING (user, time)
-            QUALIFY line > min(line) OVER (PARTITION BY {same}) AND ({tick_s < HOUR}
+            QUALIFY line > min(line) OVER (PARTITION BY {same}) AND ({resolution_s < HOUR}
                 OR (lat, lon) = lag((lat, lon)) OVER (PARTITION BY user, time ORDER BY line))
         )""",
     )
 
 
 def _drop_jumping_ids(ledger: Ledger) -> None:
-    """An id that vehicles share goes to and fro. A fast train or a flight goes onward."""
+    """Drop ids that jump back and forth, as shared ones do, but not those that travel onward."""
     if not ledger.has("FROM jumpers WHERE dominated"):
         return
     ledger.db.execute("""
         CREATE VIEW fast AS
         FROM fixes WHERE user IN (SELECT user FROM jumpers WHERE dominated)
-        ORDER BY user, time, turn(line);
+        ORDER BY user, time, tie_order(line);
         UPDATE jumpers SET dominated = false WHERE user IN (
             SELECT user FROM (
                 SELECT *, distance_km(lag(lat0) OVER (), lag(lon0) OVER (), lat, lon)
@@ -152,7 +154,7 @@ def _drop_jumps(ledger: Ledger) -> None:
     db = ledger.db
     db.execute("""
         CREATE TABLE suspects AS
-        FROM fixes WHERE user IN (SELECT user FROM jumpers) ORDER BY user, time, turn(line);
+        FROM fixes WHERE user IN (SELECT user FROM jumpers) ORDER BY user, time, tie_order(line);
         CREATE TABLE blamed (line BIGINT)
     """)
     for _ in range(JUMP_ROUNDS):

@@ -1,4 +1,4 @@
-"""Which column is which, from names and values. What stays ambiguous is asked."""
+"""Recognise the role of each column from its name and values, and ask if it is ambiguous."""
 
 import re
 
@@ -15,28 +15,29 @@ from mobility_core.checkins.timezones import minutes_per_unit
 
 HOUR = r"[01]?\d|2[0-3]"
 FLAG = "[01]([.,]0+)?|true|false|yes|no"
-METRES_PER_HDOP = 5  # a rule of thumb for the error of a phone's or a logger's range to a satellite
+METRES_PER_HDOP = 5  # a typical GPS range error, which turns HDOP into an accuracy
 
 
 def recognise(pool: Pool, notes: list[str]) -> Roles:
+    """Give the columns their roles, and add the assumptions that were made to `notes`."""
     for column in pool.table.columns:
         if names.is_hour(column.name) and all(re.fullmatch(HOUR, v) for v in column.values):
-            column.respell(f"trim({column.sql}) || ':00'")
+            column.redefine(f"trim({column.sql}) || ':00'")
     ends = pool.set_aside_ends()
     roles = Roles(**dict.fromkeys(ROLES) | {"split": pool.chosen.get("split")})
     roles.lat, roles.lon = find_position(pool)
     if ends is None:
         if pool.chosen.keys() & {"end_time", "end_date", "duration", "count"}:
             pool.refuse(
-                "An end time, a duration or a count needs trips. Choose the end latitude and "
-                "longitude too, or none of these."
+                "An end time, a duration or a count can be used only if each row is a trip. Choose "
+                "the end latitude and longitude too, or leave those columns out."
             )
         roles.weight = pool.chosen.get("weight")
-        roles.date, roles.time = _time(pool)
+        roles.date, roles.time = _find_time(pool)
         if roles.time is None:
             pool.refuse("No column of dates and times was found. Choose the time column.")
     else:
-        _trip(pool, ends, roles, notes)
+        _find_trip_roles(pool, ends, roles, notes)
 
     offsets = [c for c in pool.free if minutes_per_unit(c, roles.lon)]
     flags = [c for c in pool.free if c.looks_like(FLAG) and ends is None]
@@ -44,23 +45,26 @@ def recognise(pool: Pool, notes: list[str]) -> Roles:
     roles.occupied = pool.take_named("occupied", flags)
     roles.utc_offset = pool.take_named("utc_offset", offsets)
     if roles.utc_offset and not minutes_per_unit(roles.utc_offset, roles.lon):
-        pool.refuse(f"'{roles.utc_offset.name}' holds no UTC offsets that fit these longitudes.")
+        pool.refuse(
+            f"'{roles.utc_offset.name}' holds no UTC offsets that fit these longitudes. Choose "
+            "another column, or none."
+        )
     if ends is None:
         roles.user = ids.named_user(pool, notes) or ids.first_column_user(pool)
         roles.place, roles.place_name = ids.find_place(pool, roles.lat, roles.lon)
         roles.accuracy = pool.take_named("accuracy")
         if roles.accuracy and names.is_dilution(roles.accuracy.name):
-            roles.accuracy.respell(f"(number({roles.accuracy.sql}) * {METRES_PER_HDOP})::TEXT")
+            roles.accuracy.redefine(f"(number({roles.accuracy.sql}) * {METRES_PER_HDOP})::TEXT")
     if not pool.table.has_header:
         notes.append("There is no header, so the columns were recognised from their values.")
-        _extras_from_values(pool, roles, offsets, flags)
+        _find_optional_roles(pool, roles, offsets, flags)
     if ends is None and not roles.user:
         roles.user = ids.unnamed_user(pool, roles, notes)
     return roles
 
 
-def _time(pool: Pool, required: bool = True) -> tuple[Column | None, Column | None]:
-    """The date column, if it is separate, and the time column."""
+def _find_time(pool: Pool, required: bool = True) -> tuple[Column | None, Column | None]:
+    """Find the date column, if the date is separate, and the time column."""
     if "time" in pool.declined:
         return None, None
     clocks = pool.matching(times.CLOCK_ONLY)
@@ -71,8 +75,8 @@ def _time(pool: Pool, required: bool = True) -> tuple[Column | None, Column | No
     time = time or date
     if time is None:
         stamps = [c for c in pool.free if c not in dates and c.looks_like(times.DATE_AND_CLOCK)]
-        counts = [c for c in pool.free if times.count_unit(c)]
-        epochs = [c for c in counts if not c.named and times.count_unit(c) in times.COMMON_UNITS]
+        counts = [c for c in pool.free if times.numeric_unit(c)]
+        epochs = [c for c in counts if not c.named and times.numeric_unit(c) in times.COMMON_UNITS]
         candidates = (
             pool.best_named("time", stamps + [c for c in counts if c not in dates])
             or stamps
@@ -100,13 +104,13 @@ def _time(pool: Pool, required: bool = True) -> tuple[Column | None, Column | No
     return None, time
 
 
-def _trip(pool: Pool, ends: Pool, roles: Roles, notes: list[str]) -> None:
+def _find_trip_roles(pool: Pool, ends: Pool, roles: Roles, notes: list[str]) -> None:
     """Fill in the roles of a table with a row per trip, or per pair of places."""
     roles.end_lat, roles.end_lon = find_position(ends)
-    roles.date, roles.time = _time(pool, required=False)
+    roles.date, roles.time = _find_time(pool, required=False)
     if not pool.table.has_header:
         ends.free = pool.free
-    roles.end_date, roles.end_time = _time(ends, required=False)
+    roles.end_date, roles.end_time = _find_time(ends, required=False)
     if roles.date and not roles.end_time:
         roles.end_time = ends.take_named("time", ends.matching(times.CLOCK_ONLY))
     if not roles.time:
@@ -122,7 +126,7 @@ def _trip(pool: Pool, ends: Pool, roles: Roles, notes: list[str]) -> None:
 
     timed = [column for column in (roles.date, roles.time, roles.end_time) if column]
     tabulated = counts.is_tabulated(roles, timed)
-    tallies = list(map(pool.take, counts.tallies(pool, timed, tabulated)))
+    mode_counts = list(map(pool.take, counts.counts_by_mode(pool, timed, tabulated)))
     roles.user = ids.named_user(pool, notes) or (roles.time and ids.first_column_user(pool))
     start = ids.find_place(pool, roles.lat, roles.lon)
     end = ids.find_place(ends, roles.end_lat, roles.end_lon)
@@ -130,7 +134,7 @@ def _trip(pool: Pool, ends: Pool, roles: Roles, notes: list[str]) -> None:
         (roles.place, roles.place_name), (roles.end_place, roles.end_place_name) = start, end
     elif "place" in pool.chosen and not ends.is_settled("place"):
         pool.refuse("Trips need a place at both ends. Choose the end place too (--end-place).")
-    pool.free = [c for c in pool.table.columns if c in [*pool.free, *ends.free, *tallies]]
+    pool.free = [c for c in pool.table.columns if c in [*pool.free, *ends.free, *mode_counts]]
     roles.count, roles.weight = counts.count_or_weight(pool, roles.user, timed, tabulated)
     unused = [c for c in pool.free if is_quantity(c) and not names.is_id(c.name)]
     if unused and not roles.user:
@@ -138,15 +142,16 @@ def _trip(pool: Pool, ends: Pool, roles: Roles, notes: list[str]) -> None:
 
 
 def _has_unit(duration: Column) -> bool:
-    """27:33 has none, as it could be minutes and seconds, or hours and minutes."""
+    """Whether the unit is clear. That of 27:33 is not: it could be mm:ss or hh:mm."""
     if duration.looks_like(CLOCK):
         return duration.looks_like(".*:.*:.*")
     return bool(names.seconds_per_unit(duration.name))
 
 
-def _extras_from_values(
+def _find_optional_roles(
     pool: Pool, roles: Roles, offsets: list[Column], flags: list[Column]
 ) -> None:
+    """Recognise the UTC offset, occupied flag and category of a table that has no header."""
     offsets = [c for c in offsets if minutes_per_unit(c, roles.lon) == 1 and np.nanmax(c.numbers)]
     roles.utc_offset = pool.take_first("utc_offset", offsets)
     flags = [c for c in flags if len(set(c.values)) == 2]

@@ -1,4 +1,4 @@
-"""The input errors that an interface can answer with a question."""
+"""Input errors that the user can resolve by answering a question or choosing a column."""
 
 import shlex
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ class AmbiguousError(InputError):
 
 
 class ColumnError(InputError):
-    """Choosing other columns may help. `found` lists the ones that the file has."""
+    """The columns could not be recognised or do not fit. `found` lists the file's columns."""
 
     def __init__(self, message: str, found: Sequence[str] = ()) -> None:
         self.found = list(found)
@@ -33,7 +33,7 @@ class ColumnError(InputError):
 
 
 class NoPositionError(ColumnError):
-    """No columns hold coordinates, though one may name places that are listed elsewhere."""
+    """No columns hold coordinates. The rows may name places that a zones file lists."""
 
 
 class UnmatchedIdsError(ColumnError):

@@ -1,4 +1,4 @@
-"""One string that stands for a table's rows, whichever file or program they came from."""
+"""A hash of a table's rows that does not depend on the file or program that they came from."""
 
 import hashlib
 import json
@@ -13,9 +13,9 @@ BATCH_ROWS = 250_000
 
 
 def fingerprint(rows: duckdb.DuckDBPyRelation, weighted: bool, zones: Zones | None) -> str:
-    """A digest of the values alone: Parquet's bytes and DuckDB's hash() vary between versions.
+    """The SHA-256 of the values, since Parquet's bytes and DuckDB's hash() vary by version.
 
-    `weighted` tells a survey's weights from the same numbers taken as counts of trips.
+    `weighted` distinguishes survey weights from the same numbers read as counts of trips.
     """
     kinds = dict(zip(rows.columns, rows.types, strict=True))
     names = COLUMNS + [name for name in OPTIONAL_COLUMNS if name in kinds]
@@ -23,7 +23,7 @@ def fingerprint(rows: duckdb.DuckDBPyRelation, weighted: bool, zones: Zones | No
     digests = [hashlib.sha256() for _ in values.columns]
     for batch in values.to_arrow_reader(BATCH_ROWS):
         for digest, column in zip(digests, batch.columns, strict=True):
-            digest.update(column.buffers()[-1])  # The values, end to end.
+            digest.update(column.buffers()[-1])  # Arrow's last buffer holds the values.
     joined = b"".join(digest.digest() for digest in digests)
     places = json.dumps([vars(zones)[f.name] for f in fields(zones)]).encode() if zones else b""
     marker = b"weighted" if weighted else b""
@@ -31,7 +31,7 @@ def fingerprint(rows: duckdb.DuckDBPyRelation, weighted: bool, zones: Zones | No
 
 
 def _as_bytes(name: str, kind: object) -> str:
-    """SQL whose values lie end to end in one buffer, with no two lists of them alike."""
+    """SQL that encodes a column so that different values give different Arrow buffers."""
     if name == "time":
         return "epoch_us(time)"
     return {"VARCHAR": f"concat({name}, chr(0))", "BOOLEAN": f"{name}::TINYINT"}.get(

@@ -1,4 +1,4 @@
-"""Which columns hold the ids of people and of places."""
+"""Find the columns that hold the ids of people and of places."""
 
 import re
 
@@ -11,7 +11,7 @@ from mobility_core.checkins.pool import MOST_ANSWERS, Pool, Roles, either
 from mobility_core.checkins.sample import Column
 
 PLACE_DEGREES = 0.003  # How far the rows of one station or venue may scatter.
-APART_KM = 0.5
+APART_KM = 0.5  # Two rows of one time that are further apart cannot be one person.
 TOTALS = (
     "totals per place, which do not say who went where. Give a row per visit, per trip or per "
     "pair of places."
@@ -26,7 +26,7 @@ DATED_FILE = r"(.*/)?(19|20)\d\d[-_]?[01]\d[-_]?[0-3]\d[^/]*"
 
 
 def named_user(pool: Pool, notes: list[str]) -> Column | None:
-    """The user that the options choose, or that the header names."""
+    """The user column that the options choose, or that the header names."""
     # A bare `id` that never repeats numbers the rows, not the people.
     ids = [c for c in pool.free if names.fits("user", c.name)]
     ids = [c for c in ids if c.repeats or len(c.cells) == 1 or names.plain(c.name) != "id"]
@@ -48,14 +48,14 @@ def named_user(pool: Pool, notes: list[str]) -> Column | None:
 
 
 def first_column_user(pool: Pool) -> Column | None:
-    """Files without a header put the user first."""
+    """The first column, if the file has no header and that column could be the user."""
     first = pool.table.columns[0]
     is_plausible = first.repeats or len(first.cells) < 50 or len(pool.free) == 1
     return pool.take_first("user", [first] if is_plausible and not pool.table.has_header else [])
 
 
 def unnamed_user(pool: Pool, roles: Roles, notes: list[str]) -> Column | None:
-    """With no column named as the user: ask about any that could be it, or take the folders."""
+    """With no column named as the user, ask about the candidates or take a folder per person."""
     first = pool.table.columns[0]
     paths = [c for c in pool.free if c.name in names.PATH_COLUMNS]
     unsure = [
@@ -78,35 +78,38 @@ def unnamed_user(pool: Pool, roles: Roles, notes: list[str]) -> Column | None:
 
 
 def _is_like_user(column: Column, roles: Roles) -> bool:
-    """Whether values are many codes, or alternate in time as people's would.
+    """Whether the values of a column behave like the ids of people.
 
-    People's are codes, or each keep to an area or to a block of the file. Nothing in the values
-    tells people's names from other words, so there only a heading such as `mode` rules them out.
+    Codes do if there are many, or if they alternate in time. Repeated words do, as they could be
+    names, unless the heading is one such as `mode`. Other values must alternate in time, and each
+    must keep to its own area or its own block of the file.
     """
     day = roles.date or roles.time
     rows = pd.DataFrame({"id": column.cells, "day": day.cells, "time": roles.time.cells})
     rows = rows.assign(north=roles.lat.numbers, east=roles.lon.numbers)
     timed = rows.sort_values(["day", "time"])
-    turns, blocks = ((each.id != each.id.shift())[1:].mean() for each in (timed, rows))
-    own, anyones = (
+    changes_in_time = (timed.id != timed.id.shift())[1:].mean()
+    changes_in_file = (rows.id != rows.id.shift())[1:].mean()
+    own_step, any_step = (
         each[["north", "east"]].diff().abs().mean().sum() for each in (timed.groupby("id"), timed)
     )
     is_label = 2 * rows.id.nunique() <= len(rows) and not column.looks_like(r"-?\d+[.,]\d*[1-9]")
-    is_quantity = names.is_measure(column.name) or times.count_unit(column) in times.EPOCH_UNITS
+    is_quantity = names.is_measure(column.name) or times.numeric_unit(column) in times.EPOCH_UNITS
     is_code = column.looks_like(CODE) and not (is_quantity or times.holds_times(column))
-    is_code = own > 0 and (is_code or names.plain(column.name).endswith("name"))  # or a place's
-    alternates = is_label and turns > 1 / 3
+    # A code or name that never moves belongs to a place.
+    is_code = own_step > 0 and (is_code or names.plain(column.name).endswith("name"))
+    alternates = is_label and changes_in_time > 1 / 3
     if is_code:
         return alternates or rows.id.nunique() >= 20
     is_word = column.looks_like(r"(?!(true|false|yes|no)$)[^\W\d]\D*")
     is_word = is_word and not (is_quantity or names.is_description(column.name))
-    if is_word and is_label and own > 0 and len(set(column.values)) > 1:
+    if is_word and is_label and own_step > 0 and len(set(column.values)) > 1:
         return True
-    return alternates and (0 < own < anyones / 3 or blocks < turns / 3)
+    return alternates and (0 < own_step < any_step / 3 or changes_in_file < changes_in_time / 3)
 
 
 def check_someone_moves(ledger: Ledger, pool: Pool, user: Column) -> None:
-    """Counters and sensors have ids as people do, but each keeps to one position."""
+    """Ask for confirmation if no id ever moves, because the ids may be counters or sensors."""
     n_ids = len(set(user.values))
     if not 1 < n_ids <= len(user.values) / 10 or not pool.matching(r"\d+"):
         return
@@ -118,7 +121,7 @@ def check_someone_moves(ledger: Ledger, pool: Pool, user: Column) -> None:
 
 
 def check_one_place_at_a_time(ledger: Ledger, pool: Pool, user: Column | None, trips: bool) -> None:
-    """Ask who is who if a user, or the one traveller, is mostly in several places at once."""
+    """Ask for the user column if a supposed person is often in several places at once."""
     unsure = [column for column in pool.free if column.repeats and len(set(column.values)) > 1]
     if user and not unsure:
         return
@@ -145,7 +148,7 @@ def check_one_place_at_a_time(ledger: Ledger, pool: Pool, user: Column | None, t
 
 
 def find_place(pool: Pool, lat: Column, lon: Column) -> tuple[Column | None, Column | None]:
-    """The id and the name of each row's place: columns whose values each keep to one spot."""
+    """Find the columns of the place's id and name, in which each value has one position."""
     points = pd.DataFrame({"lat": lat.numbers, "lon": lon.numbers})
 
     def stays_put(column: Column, share: float) -> bool:
@@ -157,7 +160,7 @@ def find_place(pool: Pool, lat: Column, lon: Column) -> tuple[Column | None, Col
 
     named = [c for c in pool.free if names.is_place(c.name)]
     named = [c for c in named if pool.options.by_place or stays_put(c, 0.5)]
-    # Under any other name, an id must also be the only one at its spot.
+    # If its column is not named as a place, an id must also be the only one at its position.
     least = max(0.9 * len(points.drop_duplicates()), 1)
     others = [c for c in pool.free if not c.named or names.is_id(c.name)]
     others = [c for c in others if c.repeats and c.name not in names.PATH_COLUMNS]
@@ -166,7 +169,8 @@ def find_place(pool: Pool, lat: Column, lon: Column) -> tuple[Column | None, Col
     titles = pool.best_named("place_name", named)
     place = pool.take_first("place", ids or [c for c in others if c not in titles] or titles)
     if place and all(re.fullmatch(r"\d+\.0", value) for value in place.values):
-        place.respell(f"replace({place.sql}, '.0', '')")  # One missing id made them all decimals.
+        # pandas writes 7 as 7.0 if an id is missing.
+        place.redefine(f"replace({place.sql}, '.0', '')")
     if place is None or (place in titles and "place_name" not in pool.chosen):
         return place, None
     titles = [c for c in pool.best_named("place_name") if c in named or stays_put(c, 0.5)]

@@ -1,4 +1,4 @@
-"""Look the rows' places up in the zones. Values decide which columns hold the ids."""
+"""Join the rows to a table of zones. The key columns are recognised by their values."""
 
 from dataclasses import dataclass, replace
 from itertools import permutations
@@ -19,12 +19,12 @@ from mobility_core.errors import InputError
 from mobility_core.space.zones import Zones
 
 SAME_SPOT_DEGREES = 0.002
-CLEAR_LEAD = 0.02  # in the share of rows that are found
+CLEAR_LEAD = 0.02  # how much larger a share of rows a key must match to beat another
 
 
 @dataclass
 class Match:
-    """Columns of the rows whose values are in the zones' column `key`."""
+    """Columns whose values occur in the zones' column `key`, and the share of rows that match."""
 
     key: str
     columns: list[Column]
@@ -39,19 +39,22 @@ class Match:
 def join(
     rows: Table, frame: pd.DataFrame, name: str, options: ReadOptions
 ) -> tuple[Zones | None, ReadOptions]:
-    """Add the zones' ids, names and centres to `rows`, if those have ids that match.
+    """Add the zones' ids, names and centres to `rows`, if the rows have ids that match.
 
-    `frame` is from `read_shapes`, of the file `name`. The options returned choose the new columns.
+    `frame` is what `read_shapes` gave for the file `name`. Returns the zones, or None if the rows
+    must be placed by position, and options that select the added columns.
     """
     frame = _with_joint_key(rows, frame, options)
     keys = [key for key in frame if key != "geometry"]
     if options.zone_id and options.zone_id not in keys:
-        raise InputError(f"The zones have no '{options.zone_id}'. They have: {', '.join(keys)}.")
+        raise InputError(
+            f"The zones have no column '{options.zone_id}'. Choose one of: {', '.join(keys)}."
+        )
     own = _own_position(rows, options)
     keys = [options.zone_id] if options.zone_id else [k for k in keys if _could_be_key(frame[k])]
     matches = [match for key in keys if (match := _match(rows, frame[key], options))]
     if own and not options.place:
-        matches = [match for match in matches if _lies_there(match, frame, *own)]
+        matches = [match for match in matches if _is_near_its_zones(match, frame, *own)]
     if not matches:
         if own or sum(column.looks_like(position.PRECISE) for column in rows.columns) >= 2:
             return None, options
@@ -60,9 +63,9 @@ def join(
             "Choose the column of places (--place), and the zones' own (--zone-id).",
             [column.name for column in rows.columns],
         )
-    match = _best(matches, name)
-    ends = _in_order(rows, match.columns, options)
-    zones, spellings = _used(rows, ends, frame, match.key, options)
+    match = _best_match(matches, name)
+    ends = _place_columns(rows, match.columns, options)
+    zones, spellings = _zones_and_lookup(rows, ends, frame, match.key, options)
     rows.db.from_df(spellings.astype("str")).create("spellings")
     chosen = {}
     for prefix, column in zip(("", "end_"), ends, strict=False):
@@ -78,20 +81,20 @@ def join(
         for role, title in added.items():
             chosen[prefix + role] = rows.add(f"{column.name} {title}", f"{zone}.z_{role}").name
         chosen[f"{prefix}place"] = column.name
-        column.respell(f"{zone}.z_id")
+        column.redefine(f"{zone}.z_id")
     return zones, replace(options, **chosen)  # type: ignore[arg-type]
 
 
 def look_up(ids: pd.Series, values: list[str]) -> Ints:
-    """The position in `ids` of each value, or -1. An id may have lost its zeros, or gained `.0`."""
+    """The position of each value in `ids`, or -1. Both 9003 and 9003.0 find 09003."""
 
-    def loosely(texts: pd.Series) -> pd.Series:
+    def normalised(texts: pd.Series) -> pd.Series:
         return texts.str.strip().str.replace(r"^0*(\d+)(\.0+)?$", r"\1", regex=True).str.lower()
 
     exact = ids.reset_index(drop=True).dropna().drop_duplicates()
     wanted, found = pd.Series(values, dtype="str"), np.full(len(values), -1)
     for known, asked in (
-        (loosely(exact).drop_duplicates(keep=False), loosely(wanted)),
+        (normalised(exact).drop_duplicates(keep=False), normalised(wanted)),
         (exact, wanted),
     ):
         at = pd.Index(known).get_indexer(pd.Index(asked))
@@ -100,6 +103,7 @@ def look_up(ids: pd.Series, values: list[str]) -> Ints:
 
 
 def joint_key(frame: pd.DataFrame, parts: list[str]) -> pd.Series:
+    """A composite key: the columns `parts` joined with hyphens, under the name "a + b"."""
     return frame[parts[0]].str.cat(frame[parts[1:]], sep="-").rename(" + ".join(parts))
 
 
@@ -119,7 +123,7 @@ def zones_for(ids: pd.Series, frame: pd.DataFrame, key: str, zone_name: str | No
 
 
 def _with_joint_key(rows: Table, frame: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
-    """Masts are numbered within their areas, so both tables name them by several columns."""
+    """Add a composite key if one is needed, as for cell towers numbered within areas."""
     usable = [c for c in rows.columns if c.named and c.values and not times.holds_times(c)]
     shared = [key for key in frame if rows.get(key) in usable]
     parts = options.zone_id.split(" + ") if options.zone_id else shared
@@ -148,7 +152,10 @@ def _own_position(rows: Table, options: ReadOptions) -> list[Column]:
 
 
 def _match(rows: Table, ids: pd.Series, options: ReadOptions) -> Match | None:
-    """Small counts and codes match small ids by chance, so columns named as places come first."""
+    """Find the columns that hold the zones' `ids`.
+
+    Columns named as places are tried first, because small counts match small ids by chance.
+    """
     key = str(ids.name)
     if options.place is not None:
         tiers = [[rows.find(name) for name in (options.place, options.end_place) if name]]
@@ -157,7 +164,7 @@ def _match(rows: Table, ids: pd.Series, options: ReadOptions) -> Match | None:
         free = [c for c in rows.columns if c.values and c.name not in given]
         named = [c for c in free if names.is_place(c.name) or (c.named and c.name == key != "id")]
         others = [c for c in free if c not in named and not names.has_role(c.name)]
-        # One end of a trip has another, whatever that is called.
+        # If only one end of a trip is named as a place, the other may be in any column.
         ends = [c for c in named if names.is_trip_start(c.name) or names.is_trip_end(c.name)]
         lacks_end = len(ends) == len(named) == 1 and not any(map(times.holds_times, rows.columns))
         tiers = [[], named + others] if lacks_end else [named, others]
@@ -166,7 +173,7 @@ def _match(rows: Table, ids: pd.Series, options: ReadOptions) -> Match | None:
         found = look_up(ids, cells).reshape(-1, len(rows.columns[0].cells))
         shares = (found >= 0).sum(axis=1) / [max(len(column.values), 1) for column in tier]
         kept = np.flatnonzero(shares > max(least, shares.max(initial=0) / 4))
-        # Long ids match by no accident, even if the zones cover only some of the rows.
+        # Long ids do not match by chance, so a small share of matches is enough.
         is_sure = options.place or options.zone_id or ids.str.len().median() >= 5
         if len(kept) and (is_sure or shares[kept].mean() >= 0.5):
             kept = np.array(sorted(kept, key=lambda i: names.is_trip_end(tier[i].name)))
@@ -174,7 +181,7 @@ def _match(rows: Table, ids: pd.Series, options: ReadOptions) -> Match | None:
     return None
 
 
-def _lies_there(match: Match, frame: pd.DataFrame, lat: Column, lon: Column) -> bool:
+def _is_near_its_zones(match: Match, frame: pd.DataFrame, lat: Column, lon: Column) -> bool:
     """Whether rows lie much nearer to the zones that they name than to zones in general."""
     known = (match.found[0] >= 0) & ~np.isnan(lat.numbers + lon.numbers)
     points, shapes = shapely.points(lon.numbers, lat.numbers)[known], frame["geometry"].to_numpy()
@@ -183,8 +190,8 @@ def _lies_there(match: Match, frame: pd.DataFrame, lat: Column, lon: Column) -> 
     return bool(known.any() and np.median(named) <= chance.mean() / 3)
 
 
-def _best(matches: list[Match], name: str) -> Match:
-    """An id is confirmed if another column, such as a name, leads to the same zones."""
+def _best_match(matches: list[Match], name: str) -> Match:
+    """Choose among the possible keys, or ask. One that a second column confirms always wins."""
 
     def merit(match: Match) -> tuple[bool, ...]:
         column, key = match.columns[0].name, names.plain(match.key)
@@ -214,8 +221,8 @@ def _best(matches: list[Match], name: str) -> Match:
     return best
 
 
-def _in_order(rows: Table, columns: list[Column], options: ReadOptions) -> list[Column]:
-    """The one place of a visit, or the start and the end of a trip."""
+def _place_columns(rows: Table, columns: list[Column], options: ReadOptions) -> list[Column]:
+    """The place column of a visit, or the origin and destination columns of a trip."""
     if options.place:
         return [rows.find(name) for name in (options.place, options.end_place) if name]
     # A name that repeats an id, as in our own exports, is not another place.
@@ -234,14 +241,14 @@ def _in_order(rows: Table, columns: list[Column], options: ReadOptions) -> list[
         ][:MOST_ANSWERS]
         if any(map(times.holds_times, rows.columns)):
             answers += [Answer(f"visits to '{c.name}'", {"place": c.name}) for c in columns]
-        rows.ask(f"A row could start at {either(columns)}.", answers)
+        rows.ask(f"The origin of each trip could be in {either(columns)}.", answers)
     return starts if "" in (options.end_place, options.end_lat) else starts + ends
 
 
-def _used(
+def _zones_and_lookup(
     rows: Table, ends: list[Column], frame: pd.DataFrame, key: str, options: ReadOptions
 ) -> tuple[Zones, pd.DataFrame]:
-    """The zones to keep, and the zone of each spelling of an id in the rows."""
+    """The zones to keep, and a lookup table from each id as the rows spell it to its zone."""
     query = " UNION ".join(
         f"SELECT {c.sql} AS spelled, {c.label} AS z_id FROM {rows.sql} GROUP BY {c.sql}"
         for c in ends

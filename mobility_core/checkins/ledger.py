@@ -1,4 +1,4 @@
-"""The account of one read: every row left out, and every assumption made."""
+"""The record of one read: every row that was dropped, and every assumption that was made."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,9 +13,9 @@ from mobility_core.checkins.sample import MACROS
 from mobility_core.storage import Scratch, connect
 
 EXAMPLES = 5
-LINES_PER_FILE = 2**32  # Lines are numbered on through the files, each of which gets this many.
+LINES_PER_FILE = 2**32  # Line n of file i has the number i * LINES_PER_FILE + n.
 
-# The reasons that a later stage asks about.
+# Reasons for dropping a row that later stages look up.
 MALFORMED = "malformed row"
 NO_USER = "missing user"
 DUPLICATE = "exact duplicate"
@@ -47,15 +47,15 @@ class Ledger:
         self.notes: list[str] = []
         self.offered: list[str] = []  # the names of all the tables in the source
         self.passed_over: list[str] = []  # files in the source that hold no table
-        self.files: list[str] = []  # those that were read
+        self.files: list[str] = []  # the names of the tables that were read
         self.separators: dict[str, str] = {}  # of the text files, by name
-        self.of_costs = False  # whether the numbers are costs, of which 0 is one
+        self.of_costs = False  # whether a matrix holds costs, so that its zeros are kept
         self.omx: tuple[Path, tuple[int, ...]] | None = None  # the file read, and its shape
         db.execute("CREATE TABLE dropped (line BIGINT, reason VARCHAR)")
 
     @property
     def dropped(self) -> list[Dropped]:
-        """In the order in which the reasons arose."""
+        """The dropped rows by reason, in the order in which the reasons first occurred."""
         entries = self.db.execute(
             f"SELECT reason, count(*), min(line, {EXAMPLES}) FROM dropped "
             "GROUP BY reason ORDER BY min(rowid)"
@@ -79,12 +79,12 @@ class Ledger:
         return bool(self.db.execute(f"{query} LIMIT 1").fetchall())
 
     def record(self, reason: str, lines_query: str) -> int:
-        """Enter rows under a reason, and return how many there were."""
+        """Record the lines of a query as dropped, and return how many there were."""
         query = f"INSERT INTO dropped SELECT DISTINCT line, ? FROM ({lines_query})"
         return self.one(query, reason)[0]
 
     def drop(self, reason: str, condition: str, table: str = "fixes") -> None:
-        """Record the rows that meet a condition, and delete them. A trip goes with either end."""
+        """Record and delete the rows that meet a condition. A trip loses both of its ends."""
         if self.record(reason, f"SELECT line FROM {table} WHERE {condition}"):
             self.db.execute(
                 f"DELETE FROM {table} WHERE line IN (SELECT line FROM dropped WHERE reason = ?)",
@@ -102,4 +102,5 @@ def open_ledger(options: ReadOptions) -> Iterator[Ledger]:
 
 
 def some(items: list[str], most: int = 20) -> str:
+    """The first few items, separated by commas, for a message."""
     return ", ".join(items[:most]) + (", ..." if len(items) > most else "")

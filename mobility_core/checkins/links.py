@@ -1,4 +1,4 @@
-"""Put the fixes in order, and decide which pairs of neighbours are transitions."""
+"""Sort the fixes, and decide which consecutive pairs are transitions."""
 
 from mobility_core.checkins.errors import AmbiguousError, Answer
 from mobility_core.checkins.ledger import DUPLICATE, MALFORMED, NO_USER, Ledger
@@ -9,7 +9,7 @@ from mobility_core.checkins.table import Shape
 from mobility_core.durations import DAY, HOUR
 
 DENSE_GAP_S = 120
-TELLING_ROWS = 100_000  # enough to see which way a file runs
+ORDER_SAMPLE_ROWS = 100_000  # enough to tell whether the newest rows come first
 
 LEGS: dict[Legs, tuple[str, str]] = {
     "passenger": ("occupied0 AND NOT occupied", "Only passenger trips count"),
@@ -18,23 +18,23 @@ LEGS: dict[Legs, tuple[str, str]] = {
 }
 
 
-def order_ties(ledger: Ledger, roles: Roles, tick_s: int) -> None:
-    """Define `turn(line)`, which orders the rows that share a rounded time."""
+def order_ties(ledger: Ledger, roles: Roles, resolution_s: int) -> None:
+    """Define the SQL macro `tie_order(line)`, which sorts rows that have the same time."""
     newest_first = ledger.options.newest_first
-    if newest_first is None and tick_s > 1 and _descends_with_ties(ledger):
-        # Sorting a log by descending date keeps each day in order, and reversing it does not.
-        if tick_s >= HOUR:
-            period = "day" if tick_s == DAY else "hour"
+    if newest_first is None and resolution_s > 1 and _descends_with_ties(ledger):
+        # A log sorted by descending date keeps the order within a day, but a reversed log does not.
+        if resolution_s >= HOUR:
+            period = "day" if resolution_s == DAY else "hour"
             raise AmbiguousError(
-                f"The newest {period}s come first, and no time tells the order of a person's rows "
-                f"within one {period}. Which way do they run?",
+                f"The newest {period}s come first, and the times do not show the order of a "
+                f"person's rows within one {period}. Which order are those rows in?",
                 [
                     Answer("oldest first, as they stand", {"newest_first": False}),
                     Answer("newest first, so reverse them", {"newest_first": True}),
                 ],
             )
         newest_first = True
-    ledger.db.execute(f"CREATE MACRO turn(line) AS {'-' if newest_first else ''}line")
+    ledger.db.execute(f"CREATE MACRO tie_order(line) AS {'-' if newest_first else ''}line")
     if newest_first:
         ledger.notes.append("The newest rows come first, so rows of one time were reversed too.")
         if not roles.end_lat:
@@ -49,13 +49,13 @@ def _descends_with_ties(ledger: Ledger) -> bool:
         SELECT avg(is_above::INT) >= 0.9 AND bool_or(tied) FROM (
             SELECT count(DISTINCT (lat, lon, occupied, category)) > 1 AS tied,
                    max(line) < lag(min(line)) OVER (PARTITION BY user ORDER BY time) AS is_above
-            FROM (FROM fixes WHERE NOT arrival LIMIT {TELLING_ROWS}) GROUP BY user, time)
+            FROM (FROM fixes WHERE NOT arrival LIMIT {ORDER_SAMPLE_ROWS}) GROUP BY user, time)
     """
     return bool(ledger.one(query)[0])
 
 
 def remember_events(ledger: Ledger) -> None:
-    """Note where the flagged rows were, so that the holes that cleaning leaves can be found."""
+    """Keep the taxi events before cleaning, so that legs that lose one can be found later."""
     ledger.db.execute(
         "CREATE TABLE events AS SELECT line, user, time FROM fixes WHERE occupied IS NOT NULL"
     )
@@ -64,24 +64,25 @@ def remember_events(ledger: Ledger) -> None:
 def link(ledger: Ledger, roles: Roles) -> Shape:
     """Make `checkins` from `fixes`, reducing a trace to its pick-ups and drop-offs or its stops."""
     options = ledger.options
-    _order(ledger, roles)
-    steps, brief, flips = ledger.one(f"""
+    _make_checkins(ledger, roles)
+    steps, short_gaps, flip_rate = ledger.one(f"""
         SELECT count(*) FILTER (gap_s > 0), count(*) FILTER (gap_s > 0 AND gap_s <= {DENSE_GAP_S}),
                {"avg((occupied != occupied0)::INT)" if roles.occupied else 0}
         FROM checkins
     """)
-    dense = steps >= 20 and brief > steps / 2
+    dense = steps >= 20 and short_gaps > steps / 2
     # An unnamed column of 0 and 1 could be anything, unless it behaves as a taxi's flag does.
     guessed = roles.occupied and not (roles.occupied.named or options.occupied)
     shape: Shape = "check-ins"
-    if flips and not options.stops and (not guessed or flips >= 0.9 or (dense and flips < 0.3)):
+    is_taxi = flip_rate and (not guessed or flip_rate >= 0.9 or (dense and flip_rate < 0.3))
+    if is_taxi and not options.stops:
         shape = "taxi"
         # Pick-ups and drop-offs alternate. In a trace the flag holds for many rows at a time.
-        if flips < 0.5:
+        if flip_rate < 0.5:
             _reduce_to_changes(ledger)
-            _order(ledger, roles)
+            _make_checkins(ledger, roles)
         else:
-            _unlink_across_holes(ledger)
+            _unlink_across_dropped_events(ledger)
         _keep_legs(ledger)
     elif options.stops or (dense and options.stops is None):
         shape = "trace"
@@ -89,7 +90,7 @@ def link(ledger: Ledger, roles: Roles) -> Shape:
             poor = f"greatest({options.stop_metres}, (SELECT 3 * median(abs(accuracy)) FROM fixes))"
             ledger.drop("fix too inaccurate to place a stop", f"accuracy > {poor}")
         reduce_to_stops(ledger, options.stop_metres, options.stop_minutes)
-        _order(ledger, roles)
+        _make_checkins(ledger, roles)
         ledger.notes.append(
             f"Read as a dense GPS trace, and reduced to stops: stays of {options.stop_minutes:g} "
             f"minutes or more within {options.stop_metres:g} m, and the ends of each recording."
@@ -100,14 +101,15 @@ def link(ledger: Ledger, roles: Roles) -> Shape:
             "not trips between stops."
         )
     if shape != "taxi":
-        if roles.occupied and not guessed and not flips:
+        if roles.occupied and not guessed and not flip_rate:
             ledger.notes.append("The occupied flag was not used: it never changes.")
         roles.occupied = None
     _note_long_steps(ledger)
     return shape
 
 
-def _order(ledger: Ledger, roles: Roles) -> None:
+def _make_checkins(ledger: Ledger, roles: Roles) -> None:
+    """Make `checkins` from `fixes`, linking each row to the previous one of the same person."""
     taxi = "line, line0, occupied, occupied0," if roles.occupied else ""
     ledger.db.execute(f"""
         CREATE OR REPLACE TABLE checkins AS
@@ -131,24 +133,25 @@ def _note_long_steps(ledger: Ledger) -> None:
 
 
 def _reduce_to_changes(ledger: Ledger) -> None:
-    """Keep the fixes at which the flag changes. Fixes lost between them leave no hole in a trip."""
+    """Keep only the fixes at which the occupied flag changes: the pick-ups and drop-offs."""
     ledger.drop(
         "fix between changes of the occupied flag",
         """line NOT IN (SELECT line FROM fixes QUALIFY occupied != lag(occupied IGNORE NULLS)
-                        OVER (PARTITION BY user ORDER BY time, turn(line)))""",
+                        OVER (PARTITION BY user ORDER BY time, tie_order(line)))""",
     )
     ledger.notes.append("Read as a taxi trace, and reduced to the changes of its occupied flag.")
 
 
-def _unlink_across_holes(ledger: Ledger) -> None:
-    """Unlink any leg with a dropped event inside: its ends are of two trips.
+def _unlink_across_dropped_events(ledger: Ledger) -> None:
+    """Unlink each leg that has a dropped event inside it, since its ends belong to two trips.
 
-    A row that could not be read has no time, so its place in the file stands in for one.
+    An unreadable row has no time, so its position in the file is used instead.
     """
     ledger.db.execute(f"""
         UPDATE checkins SET linked = false
         WHERE (line0, line) NOT IN (
-               SELECT (lag(line, 1, 0) OVER (PARTITION BY user ORDER BY time, turn(line)), line)
+               SELECT (lag(line, 1, 0) OVER (PARTITION BY user ORDER BY time, tie_order(line)),
+                       line)
                FROM events ANTI JOIN (FROM dropped WHERE reason = '{DUPLICATE}') USING (line))
            OR line IN (
                SELECT leg.line FROM checkins leg ASOF JOIN unusable u

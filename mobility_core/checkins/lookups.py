@@ -1,4 +1,4 @@
-"""Which zone each row and each column of an OMX matrix stands for."""
+"""Find the zone of each row and column of an OMX matrix, from the lookups in its file."""
 
 import re
 from itertools import permutations
@@ -17,7 +17,7 @@ from mobility_core.checkins.sample import Table
 from mobility_core.checkins.sources.omx import read_lookups
 from mobility_core.errors import InputError
 
-# How a lookup's attribute `dim`, or else its name, ties it to the rows or to the columns.
+# Values of a lookup's `dim` attribute, or else of its name, that assign it to one axis.
 AXES = {
     names.ORIGIN: r"0|(.*_)?(rows?|origins)(_.*)?",
     names.DESTINATION: r"1|(.*_)?(col(umn)?s?|destinations)(_.*)?",
@@ -31,30 +31,30 @@ def name_zones(
     ends = pairs.columns[1::-1] if options.origins == "columns" else pairs.columns[:2]
     for end, ids in zip(ends, axis_ids(path, shape, zones, options.lookup), strict=True):
         pairs.db.execute(f"SET VARIABLE ids_{end.sql} = ?", [ids])
-        end.respell(f"getvariable('ids_{end.sql}')[{end.sql}::INT]")
+        end.redefine(f"getvariable('ids_{end.sql}')[{end.sql}::INT]")
 
 
 def axis_ids(
     path: Path, shape: tuple[int, ...], zones: pd.DataFrame, chosen: str | None
 ) -> list[list[str]]:
-    """The ids of the rows and of the columns. `zones` has the columns that could hold them.
+    """The zone ids of the rows and of the columns. Any column of `zones` may hold the ids.
 
-    `chosen` is the name of a lookup, or "a + b" for that of the rows and that of the columns.
+    `chosen` is the name of a lookup, or "a + b" to use a for the rows and b for the columns.
     """
     lookups, wanted = read_lookups(path), chosen.split(" + ") if chosen else []
     listed = some(list(lookups)) or "none"
     if unknown := set(wanted) - set(lookups):
         raise InputError(f"The OMX file has no lookup '{unknown.pop()}'. It has: {listed}.")
     axes = []
-    tied = _tied_axes({name: dim or name for name, (_, dim) in lookups.items()})
+    axis_of = _axis_of_each_lookup({name: dim or name for name, (_, dim) in lookups.items()})
     for size, axis, named in zip(shape, AXES, [wanted[:1], wanted[-1:]], strict=True):
-        # A lookup with many repeats groups the zones, as into districts.
+        # A lookup with many repeats is not of ids. It groups the zones, for example by district.
         usable = {n: ids for n, (ids, _) in lookups.items() if len(ids) == size < 2 * len(set(ids))}
-        own = [name for name in usable if tied[name] in (axis, names.UNSTATED)]
+        own = [name for name in usable if axis_of[name] in (axis, names.UNSTATED)]
         requested = [n for n in own if n in named] or [n for n in own if n in wanted]
         own = requested or own or list(usable)
         if own:
-            axes.append(_matching({name: usable[name] for name in own}, zones, wanted))
+            axes.append(_best_ids({name: usable[name] for name in own}, zones, wanted))
         else:
             numbered = ([str(n + first) for n in range(size)] for first in (1, 0))
             axes.append(max(numbered, key=lambda ids: np.sum(_rows_of(ids, zones) >= 0)))
@@ -66,17 +66,23 @@ def axis_ids(
     return axes
 
 
-def _tied_axes(labels: dict[str, str]) -> dict[str, int]:
-    """Names such as `zone_o` and `zone_d` count only as a pair: `stop_id` is of both axes."""
+def _axis_of_each_lookup(labels: dict[str, str]) -> dict[str, int]:
+    """The axis that each lookup belongs to, judged by its label.
+
+    Names such as `zone_o` and `zone_d` count only if both occur, since `stop_id` alone does not
+    mean the destination.
+    """
     ends = {name: names.end_of(label) for name, label in labels.items()}
-    tied = ends if set(AXES) <= set(ends.values()) else dict.fromkeys(labels, names.UNSTATED)
+    axis_of = ends if set(AXES) <= set(ends.values()) else dict.fromkeys(labels, names.UNSTATED)
     for axis, words in AXES.items():
-        tied |= {n: axis for n, label in labels.items() if re.fullmatch(words, names.plain(label))}
-    return tied
+        for name, label in labels.items():
+            if re.fullmatch(words, names.plain(label)):
+                axis_of[name] = axis
+    return axis_of
 
 
-def _matching(lookups: dict[str, list[str]], zones: pd.DataFrame, wanted: list[str]) -> list[str]:
-    """The lookup that finds the most zones. Of equals, a name may tell ids from row numbers."""
+def _best_ids(lookups: dict[str, list[str]], zones: pd.DataFrame, wanted: list[str]) -> list[str]:
+    """The ids of the lookup that finds most zones. One named like `index` loses a tie."""
     found = {name: _rows_of(ids, zones) for name, ids in lookups.items()}
     most = max(np.sum(rows >= 0) for rows in found.values())
     best = [name for name, rows in found.items() if np.sum(rows >= 0) == most]
@@ -96,7 +102,10 @@ def _matching(lookups: dict[str, list[str]], zones: pd.DataFrame, wanted: list[s
         )
     name = max(best, key=lambda name: lookups[name][0].isdecimal())  # ids rather than names
     if len(repeated := (ids := pd.Index(lookups[name]))[ids.duplicated()]):
-        raise InputError(f"The OMX lookup '{name}' gives the id {repeated[0]} to several zones.")
+        raise InputError(
+            f"The OMX lookup '{name}' gives the id {repeated[0]} to several zones. Give each zone "
+            "its own id, or choose another lookup."
+        )
     return lookups[name]
 
 

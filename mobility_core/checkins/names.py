@@ -1,4 +1,4 @@
-"""What people and other tools call each column."""
+"""Recognise what a column holds from its name."""
 
 import re
 import unicodedata
@@ -30,7 +30,7 @@ _TIME_UNITS = {"s|secs?|seconds": 1, "mins?|minutes": 60, "h|hrs?|hours": 3600}
 
 @lru_cache(maxsize=4096)
 def plain(name: str) -> str:
-    """`stopTime`, `STOPTIME` and ` stop-time` all become `stop_time`."""
+    """A name in snake case: `stopTime`, `STOPTIME` and ` stop-time` all become `stop_time`."""
     name = unicodedata.normalize("NFKC", name)
     name = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[a-zA-Z])(?=\d)", "_", name)
     return _JOINED.sub(r"\1_", "_".join(re.findall(r"[^\W_]+", name.lower())))
@@ -51,7 +51,7 @@ def fitting(role: str, names: Iterable[str]) -> list[str]:
 
 
 def count_roles(names: Iterable[str]) -> int:
-    """How many of the main roles these names suggest."""
+    """How many of the main roles a row of names suggests. Header rows score highest."""
     words = [name for name in names if len(name) < 40 and name[:1].isalpha()]
     found = sum(bool(fitting(role, words)) for role in ("user", "time", "lat", "lon"))
     has_two_places = sum(map(is_place, words)) >= 2 and any(map(is_trip_end, words))
@@ -59,10 +59,12 @@ def count_roles(names: Iterable[str]) -> int:
 
 
 def _whole(pattern: str) -> Callable[[str], bool]:
+    """A test of whether a whole name matches a pattern."""
     return lambda name: bool(re.fullmatch(pattern, plain(name)))
 
 
 def _word(words: str) -> Callable[[str], bool]:
+    """A test of whether any word of a name is one of `words`."""
     return _whole(f"(.*_)?({words})(_.*)?")
 
 
@@ -96,7 +98,7 @@ says_utc = _whole(".*(utc|gmt).*")
 
 
 def end_of(name: str) -> int:
-    """The end that a heading in a matrix or a table of costs names first, as `From \\ To` does."""
+    """Whether a heading such as `From \\ To` names the ORIGIN or the DESTINATION first."""
     for word in plain(name).split("_"):
         for end, words in ((ORIGIN, f"{_START}|{_PRODUCES}"), (DESTINATION, f"{_END}|{_ATTRACTS}")):
             if re.fullmatch(f"({words})(f?id|taz|zone|code)?", word):
@@ -128,5 +130,5 @@ def has_role(name: str) -> bool:
 
 
 def seconds_per_unit(name: str) -> int | None:
-    """The unit that a duration's name states."""
+    """The seconds in the unit that a duration's name states: 60 for `duration_min`."""
     return next((size for unit, size in _TIME_UNITS.items() if _word(unit)(name)), None)

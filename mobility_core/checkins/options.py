@@ -1,4 +1,4 @@
-"""What a user can say about a file, where recognition is not enough."""
+"""The options with which a user overrides how a file is recognised."""
 
 import os
 from collections.abc import Mapping
@@ -13,14 +13,14 @@ Legs = Literal["passenger", "empty", "both"]
 
 @dataclass(frozen=True)
 class ReadOptions(ColumnChoices):
-    """How to read a file. None leaves a choice to recognition.
+    """How to read a file. An option that is None is worked out from the file.
 
     Each role takes a column's name; without a header, "column 1", "column 2" and so on.
-    "a + b" is the two columns together. An empty name says that there is no such column.
+    "a + b" joins two columns into one. An empty name says that there is no such column.
 
     Attributes:
-        count: The number of trips in a row, each of which may be another person's.
-        weight: A survey's expansion factor. The row is still one person's, whatever it weighs.
+        count: The number of trips that a row stands for, which may be by different people.
+        weight: A survey's expansion factor. The row still counts as one person for privacy.
         split: Marks rows as train, val or test (or 1). It is ignored if there is no such column.
         table: The one sheet, or file in an archive or folder, to read. By default all are.
         day_first: Whether 03/04/2012 is in April (True) or in March (False).
@@ -30,14 +30,15 @@ class ReadOptions(ColumnChoices):
         legs: Which legs between taxi pick-ups and drop-offs count as transitions.
         stops: Whether to reduce the fixes to stops. By default, a dense GPS trace is.
         stop_metres, stop_minutes: A stop is a stay within that distance, for at least that long.
-        keep_far: True stretches the bounds to a city file's few far points, which are always kept.
+        keep_far: True extends the bounds to the few points that lie far from a file's main city.
+            Those points stay in the table either way.
         clean: False keeps duplicates, (0, 0) and impossible jumps.
         zones: The path of a file of areas or points, in which the rows' ids are looked up.
         zone_id, zone_name: The columns of the zones that hold their ids and names.
-        by_place: True takes a column named like a place's id, however far its rows are spread.
+        by_place: True accepts a column of place ids even if the rows of one id are far apart.
         crs: The projection of coordinates that are not degrees, such as "EPSG:2263".
-        encoding: That of text files, such as "cp1252".
-        decimal: "." or ",", for numbers such as 1.234 that could be read in two ways.
+        encoding: The encoding of text files, such as "cp1252".
+        decimal: The decimal mark, "." or ",", for ambiguous numbers such as 1.234.
         origins: Whether a matrix has its origins in the "rows" or in the "columns".
         lookup: The lookup of an OMX file that holds the zones' ids, or "a + b" for its two axes.
     """
@@ -75,11 +76,11 @@ class ReadOptions(ColumnChoices):
         if self.year_first and self.day_first is not None:
             raise InputError("Choose only one of day-first, month-first and year-first.")
         if not (self.stop_metres > 0 and self.stop_minutes > 0):
-            raise InputError("The metres and the minutes of a stop must both be above 0.")
+            raise InputError("A stop's radius in metres and its length in minutes must be above 0.")
 
 
 def as_flags(options: Mapping[str, Any]) -> list[str]:
-    """The words of a command that give these options. None is the default, and needs no words."""
+    """The command-line arguments that set these options. Those that are None are left out."""
     words = []
     for name, value in options.items():
         flag = name.replace("_", "-")

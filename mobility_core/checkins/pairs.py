@@ -1,10 +1,10 @@
-"""A table of counts is stored with a row per pair of places, and laid on cells end by end."""
+"""Convert a table of counts between a row per pair, as stored, and a row per trip end."""
 
 from collections.abc import Collection
 
 from duckdb import DuckDBPyRelation
 
-# For each column of `CheckIns.points`, those of a pair that hold it for the origin and destination.
+# For each column of `CheckIns.points`, the columns of a pair that hold its two values.
 COLUMNS = {
     "user": ("user", "user"),
     "time": ("time", "time"),
@@ -18,9 +18,10 @@ COLUMNS = {
     "held_out": ("held_out", "held_out"),
     "validation": ("validation", "validation"),
 }
-# The columns that all points have, but pairs only if the source fills this role.
+# Points always have these columns. Pairs have them only if the source has the given role.
 ROLES = {"user": "user", "time": "time", "utc_offset_min": "time", "category": "category"}
-ABSENT = {
+# The values that points get where pairs lack a column.
+DEFAULTS = {
     "user": "row_number() OVER ()",
     "time": "to_timestamp(0)",
     "duration_s": "0",
@@ -44,8 +45,8 @@ def from_points(points: DuckDBPyRelation, roles: Collection[str]) -> DuckDBPyRel
 
 
 def to_points(pairs: DuckDBPyRelation) -> DuckDBPyRelation:
-    """Each pair's origin and then its destination. Without ids, `user` numbers the pairs."""
-    absent = [f"{sql} AS {name}" for name, sql in ABSENT.items() if name not in pairs.columns]
+    """Two rows per pair: origin, then destination. Without user ids, each pair gets a number."""
+    absent = [f"{sql} AS {name}" for name, sql in DEFAULTS.items() if name not in pairs.columns]
     pairs = pairs.select(", ".join(["*", *absent]))
     ends = {name: both for name, both in COLUMNS.items() if both[0] in pairs.columns}
     ends["time"] = "time", "time + to_microseconds(round(duration_s * 1e6)::BIGINT)"

@@ -1,4 +1,4 @@
-"""Text to typed values. Rows that lack a user, a time or a position go to the ledger."""
+"""Parse text into typed values, and drop the rows that lack a user, a time or a position."""
 
 from mobility_core.checkins import names, times, timezones
 from mobility_core.checkins.ledger import NO_USER, Ledger
@@ -9,6 +9,7 @@ from mobility_core.checkins.schema import SCHEMA, TEST_MARKS, VALIDATION_MARKS
 
 SOLE_TRAVELLER = "traveller"
 UNLISTED = "place that the zones do not list"
+# The reason for dropping a row, and the SQL condition that it must meet to be kept.
 CHECKS = {
     "unreadable time": f"""clock >= '1900-01-01' AND clock < '2200-01-01'
                            AND abs(coalesce(stated_offset, 0)) <= {timezones.MAX_OFFSET_MIN}""",
@@ -17,7 +18,7 @@ CHECKS = {
     "position out of range": "abs(lat) <= 90 AND abs(lon) <= 180",
     NO_USER: "user IS NOT NULL",
 }
-# For the roles that a file may lack.
+# These checks apply only if the file has the role.
 QUANTITY_CHECKS = {
     "count": ("count that is not a positive number", "weight > 0 AND weight < 1e15"),
     "weight": ("weight that is not a positive number", "weight > 0 AND weight < 1e15"),
@@ -29,12 +30,12 @@ def parse(ledger: Ledger, roles: Roles, rows: Table) -> None:
     """Make `fixes` from the rows, and keep in `unusable` what is known of the rows that failed."""
     in_utc = roles.time and names.says_utc(roles.time.name)
     zone = timezones.check_zone(ledger, ledger.options.timezone or ("UTC" if in_utc else "local"))
-    ends = [_end(roles, rows, "", times.text_of(roles.date, roles.time))]
+    ends = [_end_query(roles, rows, "", times.text_of(roles.date, roles.time))]
     if roles.end_lat:
         text = times.text_of(roles.end_date or roles.date, roles.end_time or roles.time)
         if roles.end_time and not roles.end_time.looks_like(times.CLOCK_ONLY):
             text = roles.end_time.sql
-        ends.append(_end(roles, rows, "end_", text))
+        ends.append(_end_query(roles, rows, "end_", text))
     ledger.db.execute(f"CREATE VIEW ends AS {' UNION ALL BY NAME '.join(ends)}")
     times.parse_times(ledger, roles.time)
 
@@ -59,16 +60,17 @@ def parse(ledger: Ledger, roles: Roles, rows: Table) -> None:
     if not ledger.has("FROM parsed"):
         rows.refuse(_nothing_usable(ledger, roles))
     timezones.localise(ledger, zone, trips=bool(roles.end_lat))
-    for column in ("category TEXT", "occupied BOOLEAN"):  # only now: even empty, they slow the sort
+    # These are added after the sort, which even empty columns would slow down.
+    for column in ("category TEXT", "occupied BOOLEAN"):
         ledger.db.execute(f"ALTER TABLE fixes ADD COLUMN IF NOT EXISTS {column}")
 
 
-def _end(roles: Roles, rows: Table, prefix: str, time_text: str) -> str:
-    """A query for one end of each row. A role with no column for the far end serves both."""
+def _end_query(roles: Roles, rows: Table, prefix: str, time_text: str) -> str:
+    """The query for one end of each row. If a role has no end column, both ends share one."""
     columns = {role: vars(roles).get(prefix + role, getattr(roles, role)) for role in SCHEMA}
-    nobody = "line::TEXT" if roles.end_lat else f"'{SOLE_TRAVELLER}'"
+    default_user = "line::TEXT" if roles.end_lat else f"'{SOLE_TRAVELLER}'"
     fields = {
-        "user": roles.user.label if roles.user else nobody,
+        "user": roles.user.label if roles.user else default_user,
         "arrival": str(bool(prefix)),
         "time_text": time_text,
         # Adding zero turns -0.0 into 0.0, so that the two have one fingerprint.
@@ -95,7 +97,8 @@ def _end(roles: Roles, rows: Table, prefix: str, time_text: str) -> str:
         unit_s = names.seconds_per_unit(roles.duration.name)
         fields["duration_s"] = f"{quantity(roles.duration)} * {unit_s}"
     listed = ", ".join(f"{sql} AS {name}" for name, sql in fields.items())
-    # Only this end's join: given both in both halves of a union, DuckDB 2.0 mixes up their columns.
+    # Use only this end's join: with both in each half of a union, DuckDB 2.0 confuses their
+    # columns.
     return f"SELECT line, {listed} FROM {rows.sql} {rows.joins[prefix]}"
 
 
@@ -107,6 +110,6 @@ def _nothing_usable(ledger: Ledger, roles: Roles) -> str:
         if column
     )
     return (
-        f"No row is usable; the commonest fault is: {worst.reason}. One row has {taken}. "
+        f"No row is usable. The commonest fault is: {worst.reason}. One row has {taken}. "
         "Choose other columns, or write times like 2012-04-03 18:00 and positions in degrees."
     )

@@ -1,4 +1,4 @@
-"""Columns of amounts, whose numbers may be written 1,234.5 or 1.234,5 or 1 234, or as 0:27:33."""
+"""Parse amounts written as 1,234.5, 1.234,5 or 1 234, and durations written as 0:27:33."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -9,7 +9,7 @@ from mobility_core.checkins.sample import MISSING_NUMBER, Column, Table
 
 QUANTITY = r"[-+−]?\.?\d[\d\s.,'’]*(e[-+]?\d+)?"
 CLOCK = r"(\d+ days?,? )?\d+:\d\d(:\d\d(\.\d+)?)?"
-TWO_WAYS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")  # 1.234 is a thousand or more in Germany
+AMBIGUOUS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")  # 1.234 means 1234 in Germany
 OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -42,7 +42,11 @@ def clock_seconds(column: Column) -> str:
 
 
 def _decimal_mark(column: Column) -> str:
-    """From the column's values, else the other columns, the option or the file's separator."""
+    """Find the decimal mark of a column, or ask.
+
+    The evidence is tried in this order: the column's values, the other columns, the option
+    `decimal`, and the file's format.
+    """
     table = column.table
     if len(marks := _proven_marks(column.values)) == 1:
         return marks.pop()
@@ -51,7 +55,7 @@ def _decimal_mark(column: Column) -> str:
     marked = [text for (text,) in table.db.execute(query).fetchall()]
     if len(marks := _proven_marks(marked)) == 1:
         return marks.pop()
-    if not (example := min(filter(TWO_WAYS.fullmatch, marked), default="")):
+    if not (example := min(filter(AMBIGUOUS.fullmatch, marked), default="")):
         return "."
     if not marks and len(others := _proven_marks(_sampled_cells(table))) == 1:
         return others.pop()
@@ -68,8 +72,8 @@ def _decimal_mark(column: Column) -> str:
         if suggests_point and table.separator != ";":
             return "."
     raise AmbiguousError(
-        f"In {table.name}, '{column.name}' has numbers such as {example}, where the mark could "
-        "set off thousands or decimals.",
+        f"In {table.name}, '{column.name}' has numbers such as {example}, where the mark could be "
+        "a thousands separator or a decimal mark.",
         [
             Answer(f"thousands: {example.replace(mark, '')}", {"decimal": OTHER_MARK[mark]}),
             Answer(f"decimals: about {float(example.replace(',', '.')):.1f}", {"decimal": mark}),
@@ -78,7 +82,7 @@ def _decimal_mark(column: Column) -> str:
 
 
 def _sampled_cells(table: Table) -> Iterator[str]:
-    """As the file spells them, but 40.755 as a latitude gains a 0 to show that it has decimals."""
+    """The text of every sampled cell. Latitudes gain a 0, as 40.755 surely has decimals."""
     rows = table.db.execute(f"SELECT * EXCLUDE line FROM {table.sql}_sample").fetchall()
     for column, cells in zip(table.columns, zip(*rows, strict=True), strict=False):
         suffix = "0" if names.fits("lat", column.name) else ""
@@ -89,7 +93,7 @@ def _proven_marks(texts: Iterable[str]) -> set[str]:
     """The decimal marks of the numbers that can be read in only one way."""
     marks = set()
     for text in texts:
-        if TWO_WAYS.fullmatch(text):
+        if AMBIGUOUS.fullmatch(text):
             continue
         if found := re.fullmatch(r"-?[1-9]\d{0,2}([.,])(\d{2,3}\1)+\d{3}", text):
             marks.add(OTHER_MARK[found[1]])

@@ -35,7 +35,7 @@ def read_checkins(
     """Read a file, several files, a folder or a DataFrame. docs/input.md lists what they may hold.
 
     A table saved by `CheckIns.save` is returned as it was saved, whatever the options.
-    `on_preview` is given the first rows before they are interpreted, so also if that fails.
+    `on_preview` gets the first rows before they are interpreted, even if the read then fails.
 
     Raises:
         AmbiguousError: There are several ways to read it. Each of its `answers` is one.
@@ -52,11 +52,11 @@ def read_checkins(
             ledger.notes.append(f"Files that were not read as tables: {some(ledger.passed_over)}.")
         for table in tables:
             add_geometry_columns(table)
-        rows, listed = zones.tell_apart(*tables) if len(tables) > 1 else (tables[0], None)
+        rows, zones_table = zones.rows_and_zones(*tables) if len(tables) > 1 else (tables[0], None)
         on_preview(Preview(ledger.offered).with_rows(rows))
         rows_read = _count_rows(ledger, rows)
         progress(0.3, "Reading times and positions")
-        places, zones_file, options = _join(ledger, rows, listed)
+        places, zones_file, options = _join(ledger, rows, zones_table)
         pool = Pool(rows, options)
         roles = recognise(pool, ledger.notes)
         if roles.count:
@@ -72,12 +72,15 @@ def _path(path: str | os.PathLike[str]) -> Path:
 
 
 def _join(
-    ledger: Ledger, rows: Table, listed: Table | None
+    ledger: Ledger, rows: Table, zones_table: Table | None
 ) -> tuple[Zones | None, str | None, ReadOptions]:
-    """The zones, their file's name if the rows' ids were found in it, and the options now."""
+    """Join the rows to the zones, if there are any.
+
+    Returns the zones, the name of their file if the join was by id, and the updated options.
+    """
     options = ledger.options
-    if listed:
-        name, shapes = listed.name, zones.shapes_of(listed, options.crs, ledger.notes)
+    if zones_table:
+        name, shapes = zones_table.name, zones.shapes_of(zones_table, options.crs, ledger.notes)
     elif options.zones:
         path = _path(options.zones)
         name, shapes = path.name, zones.read_shapes(path, options, ledger.notes)
@@ -99,25 +102,25 @@ def _clean_and_link(ledger: Ledger, roles: Roles, pool: Pool, progress: Progress
     progress(0.55, "Cleaning")
     options = pool.options
     if roles.end_lat:
-        trips.settle_ends(ledger, roles)
-    tick_s = cleaning.define_steps(ledger, roles)
-    links.order_ties(ledger, roles, tick_s)
+        trips.fill_end_times(ledger, roles)
+    resolution_s = cleaning.define_steps(ledger, roles)
+    links.order_ties(ledger, roles, resolution_s)
     if options.clean and options.user is None:
         if roles.user and not roles.end_lat:
             ids.check_someone_moves(ledger, pool, roles.user)
-        # Within an hour or a day, a known person may well be in several places.
-        can_tell = tick_s < HOUR if roles.user else not roles.end_lat
+        # With times rounded to the hour or day, one person may well be in several places at once.
+        can_tell = resolution_s < HOUR if roles.user else not roles.end_lat
         if can_tell:
             ids.check_one_place_at_a_time(ledger, pool, roles.user, trips=bool(roles.end_lat))
     if roles.user and len(ledger.files) > 1:
         cleaning.refuse_reused_ids(ledger)
     links.remember_events(ledger)
-    if options.clean:  # First, as a time read on the clock of (0, 0) is wrong too.
+    if options.clean:  # This comes first, because a row at (0, 0) also got the wrong time zone.
         ledger.drop("position at (0, 0)", "lat = 0 AND lon = 0")
     if roles.end_lat:
-        trips.clean(ledger, roles, tick_s)
+        trips.clean(ledger, roles, resolution_s)
     elif options.clean:
-        cleaning.clean(ledger, roles, tick_s)
+        cleaning.clean(ledger, roles, resolution_s)
     if not ledger.has("FROM fixes"):
         reasons = ", ".join(f"{entry.reason}: {entry.rows:,}" for entry in ledger.dropped)
         raise InputError(
@@ -127,7 +130,7 @@ def _clean_and_link(ledger: Ledger, roles: Roles, pool: Pool, progress: Progress
 
     progress(0.75, "Finding the transitions")
     shape = trips.link(ledger, roles) if roles.end_lat else links.link(ledger, roles)
-    ledger.db.execute("DROP TABLE fixes")  # or a large file's would be spilled to disk
+    ledger.db.execute("DROP TABLE fixes")  # A large table would otherwise be spilled to disk.
     if roles.weight:
         (total,) = ledger.one("SELECT coalesce(sum(weight), 0) FROM checkins WHERE linked")
         ledger.notes.append(
@@ -138,6 +141,7 @@ def _clean_and_link(ledger: Ledger, roles: Roles, pool: Pool, progress: Progress
 
 
 def _count_rows(ledger: Ledger, rows: Table) -> int:
+    """The number of rows read, including malformed ones. A table with no rows is refused."""
     n_rows, width, malformed = rows.n_rows, len(rows.columns), ledger.dropped
     if not n_rows and malformed:
         raise InputError(

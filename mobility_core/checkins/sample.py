@@ -28,12 +28,16 @@ CREATE MACRO flag(text) AS coalesce(try_cast(trim(text) AS BOOLEAN), number(text
 
 @dataclass(eq=False)
 class Column:
-    """`name` is for people. Only `sql`, which holds nothing of theirs, goes into queries."""
+    """A column of text. `name` is shown to users, and `sql` is the expression for its values.
+
+    `sql` never contains text from the file, so it is safe in queries. `cells` are the sampled
+    values, and `values` are those that are not empty.
+    """
 
     table: "Table"
     sql: str
     name: str
-    named: bool = True
+    named: bool = True  # whether the name comes from a header
 
     @cached_property
     def cells(self) -> list[str]:
@@ -51,7 +55,7 @@ class Column:
 
     @property
     def label(self) -> str:
-        """SQL for an id or a name. `None` is missing among codes, but a name among names."""
+        """SQL for an id or a name. "None" means missing among codes, but not among names."""
         others = set(self.values) - set(MISSING_NUMBER)
         missing: tuple[str, ...] = MISSING
         if others and all(re.fullmatch(r"(0|-?[1-9]\d*)(\.\d+)?", value) for value in others):
@@ -70,8 +74,8 @@ class Column:
         """Whether it numbers the rows, as pandas and R do when they save a table."""
         return is_row_number(self.name) and not self.repeats
 
-    def respell(self, sql: str) -> None:
-        """Put other values under this name."""
+    def redefine(self, sql: str) -> None:
+        """Replace the expression for the values, and forget the cached sample."""
         self.sql = sql
         for cached in ("cells", "values", "numbers"):
             vars(self).pop(cached, None)
@@ -83,18 +87,19 @@ class Column:
 
 
 class Table:
-    """The table `sql` of `db`, with a `line` and a text column per field: `c0`, `c1` and so on.
+    """The DuckDB table `sql`, with a `line` number and the text columns `c0`, `c1` and so on.
 
-    `name` is for people. A title in `header` is empty where the source gives none.
+    `name` is shown to users. A title in `header` is empty where the source gives none.
     """
 
     def __init__(self, db: DuckDBPyConnection, sql: str, name: str, header: list[str]) -> None:
         self.db, self.sql, self.name = db, sql, name
-        self.separator = ""  # of a text file; other formats hold numbers as numbers
+        self.separator = ""  # empty unless the source is a text file
         self.decimal: str | None = None  # the mark, if the user gave it
-        self.joins = {"": "", "end_": ""}  # what else the columns of each end are drawn from
+        self.joins = {"": "", "end_": ""}  # the JOIN clauses that the columns of each end need
         ((self.n_rows,),) = db.execute(f"SELECT count(*) FROM {sql}").fetchall()
-        every = max(self.n_rows // SAMPLE_ROWS, 1)  # All through, and the same rows every time.
+        # Sample by hash, so that the rows are spread through the file and the same every time.
+        every = max(self.n_rows // SAMPLE_ROWS, 1)
         db.execute(f"CREATE TABLE {sql}_sample AS FROM {sql} WHERE hash(line) % {every} = 0")
         self.has_header = any(title not in ("", *PATH_COLUMNS) for title in header)
         self.columns = [
@@ -103,7 +108,7 @@ class Table:
         ]
 
     def add(self, name: str, sql: str) -> Column:
-        """A column that is worked out from the others."""
+        """Add a column that is computed from the others."""
         self.columns.append(Column(self, sql, name))
         return self.columns[-1]
 
@@ -113,7 +118,7 @@ class Table:
         return next(iter(matches), None)
 
     def find(self, name: str) -> Column:
-        """The column of a name, where "a + b" is the two together."""
+        """The column with this name. "a + b" adds a column that joins those two."""
         if column := self.get(name):
             return column
         if " + " not in name:
@@ -139,7 +144,7 @@ class Table:
 
 
 def column_names(header: list[str]) -> list[str]:
-    """A different name for each field."""
+    """A unique name for each field. A field with no title gets one like "column 3"."""
     names: list[str] = []
     for number, title in enumerate(header, 1):
         name = title or f"column {number}"

@@ -12,15 +12,16 @@ _PLACE = (
     "zone?|location|loc|station|area|region|tract|taz|venue|place|poi|cell|tower|antenna|stop|"
     "dock|kiosk|business|spot|airport|county|district|geoid|geocode|fips|cbg|[lm]soa|zip|zcta"
 )
-DILUTION = "(.+_)?(h_?dop|horizontal_dilution(_of_precision)?)"  # of precision: it has no unit
+DILUTION = "(.+_)?(h_?dop|horizontal_dilution(_of_precision)?)"  # HDOP, which has no unit
 
 Type = Literal["label", "number", "flag"]
 
 
 def _role(label: str, *names: str, type: Type | None = None, saved_as: str = "") -> Any:
-    """`names` go from the surest to the weakest, and match a whole name made `names.plain`.
+    """Declare a role. `names` are regular expressions for its column, the most certain first.
 
-    A role with a `type` is parsed as that. With `saved_as` too, the table gains that column.
+    They must match the whole of `names.plain(name)`. A role with a `type` is parsed as that type,
+    and one with `saved_as` adds that column to the saved table.
     """
     facts = {"label": label, "names": names, "type": type, "saved_as": saved_as}
     return field(default=None, metadata=facts)
@@ -128,11 +129,11 @@ class ColumnChoices:
 SCHEMA = {each.name: each.metadata for each in fields(ColumnChoices)}
 ROLES: dict[str, str] = {role: facts["label"] for role, facts in SCHEMA.items()}
 
-# The saved table always has the first of these, and each of the others if a role fills it.
+# The saved table always has COLUMNS, and has each optional column if a role fills it.
 COLUMNS = ["user", "time", "lat", "lon", "utc_offset_min", "category", "linked"]
 OPTIONAL_COLUMNS = list(dict.fromkeys(f["saved_as"] for f in SCHEMA.values() if f["saved_as"]))
 OPTIONAL_COLUMNS += ["validation"]  # only if the column of the split marks such rows
 
-# What the column of a split may say, in any case. Whatever else it says means training.
+# Values of the split column, in upper or lower case. Any other value means training.
 TEST_MARKS = ("1", "1.0", "true", "test", "testing")
 VALIDATION_MARKS = ("val", "valid", "validation", "dev")

@@ -1,4 +1,4 @@
-"""A dense GPS trace to the places where it stayed, by a distance and a time threshold."""
+"""Stay-point detection: reduce a dense GPS trace to stops, by distance and time thresholds."""
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby
@@ -12,15 +12,14 @@ from mobility_core.space.sphere import EARTH_RADIUS_KM, unit_vectors
 
 BATCH_ROWS = 100_000
 
-Fix = tuple[str, int, float, list[float]]
-USER, LINE, SECONDS, POINT = range(4)  # the fields of a fix; its point is x, y and z in metres
+Fix = tuple[str, int, float, list[float]]  # user, line, seconds, and x, y, z in metres
 
 
 def reduce_to_stops(ledger: Ledger, metres: float, minutes: float) -> None:
-    """Keep one fix per stop: the arrival, moved to the position of the stop's middle fix."""
+    """Keep one fix per stop, with the time of arrival and the position of its middle fix."""
     stops = [
         stop
-        for _, trace in groupby(_fixes(ledger), itemgetter(USER))
+        for _, trace in groupby(_fixes(ledger), itemgetter(0))
         for stop in _stops(trace, metres, 60 * minutes)
     ]
     first, middle = zip(*stops, strict=True)
@@ -46,24 +45,25 @@ def _stops(trace: Iterable[Fix], radius_m: float, least_s: float) -> Iterator[tu
     previous = None
     for run, stayed in _runs(trace, radius_m, least_s):
         _, middle, _, point = run[len(run) // 2]
-        # A run that began on the way in ends part-way through the stop, and the next goes on.
+        # If a run starts on the approach, one stop is split into two runs. Only the first is kept.
         if stayed and not (previous and dist(point, previous) <= radius_m):
-            yield run[0][LINE], middle
+            yield run[0][1], middle
         previous = point if stayed else None
 
 
 def _runs(
     trace: Iterable[Fix], radius_m: float, least_s: float
 ) -> Iterator[tuple[list[Fix], bool]]:
-    """Runs of fixes near their first, and whether each is a stay.
+    """Split a trace into runs of fixes near their first fix, and say whether each is a stay.
 
-    People switch loggers on and off where they stop, so the ends of a recording count too.
+    The start and end of a recording count as stays, because people switch loggers on and off where
+    they stop.
     """
     run: list[Fix] = []
     resumed = True  # whether the run begins a recording
     for fix in trace:
-        if run and dist(fix[POINT], run[0][POINT]) > radius_m:
-            yield run, resumed or fix[SECONDS] - run[0][SECONDS] >= least_s
-            run, resumed = [], fix[SECONDS] - run[-1][SECONDS] >= least_s
+        if run and dist(fix[3], run[0][3]) > radius_m:
+            yield run, resumed or fix[2] - run[0][2] >= least_s
+            run, resumed = [], fix[2] - run[-1][2] >= least_s
         run.append(fix)
     yield run, True

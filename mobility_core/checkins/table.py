@@ -26,9 +26,11 @@ from mobility_core.space.sphere import Bounds
 from mobility_core.space.zones import Zones
 from mobility_core.storage import Scratch, atomic_write, connect, read_parquet
 
-FORMAT_VERSION = 2  # in the first, counts were stored as their `points`
+FORMAT_VERSION = 2  # In version 1, counts were stored with a row per trip end.
 METADATA_KEY = b"mobility.checkins"
-MOST_LABELS = 8_000  # in a Parquet dictionary; trying one on times and positions doubles the time
+# Parquet gives up dictionary encoding at this size. Trying it for longer on times and positions
+# doubles the time to write.
+DICTIONARY_LIMIT = 8_000
 
 Shape = Literal["check-ins", "trace", "taxi", "trips", "counts"]
 
@@ -63,7 +65,7 @@ class CheckIns:
     has_people: bool = True
     weighted: bool = False  # whether `weight` is a survey's expansion factor, not a count of trips
     n_places: int = 0  # distinct ids in the column `place`, if the file has one
-    zones: Zones | None = field(default=None, repr=False)  # those that were read with the rows
+    zones: Zones | None = field(default=None, repr=False)  # the zones read with the rows
     zones_file: str | None = None  # the name of their file, if `place` holds their ids
     _scratch: Scratch | None = field(default=None, repr=False, compare=False)
 
@@ -71,13 +73,13 @@ class CheckIns:
     def load(cls, path: str | os.PathLike[str]) -> "CheckIns":
         """Open a file written by `save`. Raises InputError if it has been damaged or changed."""
         table = cls.describe(path)
-        if not table._is_as_saved():
+        if not table._is_intact():
             raise InputError(
                 f"{table.path.name} was damaged or changed after it was saved. "
                 "Read the original file again."
             )
         protect(table.path, "check-ins")
-        if table.is_counts and "linked" in pq.read_schema(table.path).names:  # the first format
+        if table.is_counts and "linked" in pq.read_schema(table.path).names:  # format version 1
             table, scratch = replace(table, n_checkins=table.rows_kept), Scratch()
             with connect(scratch) as database:
                 return table.written(database, read_parquet(database, table.path))
@@ -85,7 +87,7 @@ class CheckIns:
 
     @classmethod
     def describe(cls, path: str | os.PathLike[str]) -> "CheckIns":
-        """What a file written by `save` says of itself. Unlike `load`, this checks no row."""
+        """Read the metadata of a file written by `save`. Unlike `load`, this checks no rows."""
         path = Path(path).absolute()
         try:
             with path.open("rb") as file:
@@ -101,7 +103,7 @@ class CheckIns:
 
     @classmethod
     def _from_facts(cls, path: Path, facts: dict[str, Any]) -> "CheckIns":
-        facts["has_people"] = bool(facts.get("has_people", True))  # it goes into queries
+        facts["has_people"] = bool(facts.get("has_people", True))  # coerced, as it is put into SQL
         for key in ("start", "end"):
             facts[key] = facts[key] and datetime.fromisoformat(facts[key])
         facts["bounds"] = Bounds(*facts["bounds"])
@@ -109,7 +111,7 @@ class CheckIns:
         facts["zones"] = Zones(**facts["zones"]) if facts.get("zones") else None
         return cls(path, **facts)
 
-    def _is_as_saved(self) -> bool:
+    def _is_intact(self) -> bool:
         if checksums.is_intact(self.path):
             return True
         with self.path.open("rb") as file:
@@ -117,7 +119,7 @@ class CheckIns:
         try:
             if checksums.KEY.encode() in footer.metadata and not is_rewritten(footer):
                 return False
-            # Saved before there were checksums, or by another program: the rows can still tell.
+            # The file has no checksum or was rewritten by another program, so hash its rows.
             scratch = Scratch()
             with connect(scratch) as db:
                 rows = read_parquet(db, self.path)
@@ -165,7 +167,7 @@ class CheckIns:
 
     @cached_property
     def total(self) -> float:
-        """The trips of a table that `is_trips`, and otherwise the check-ins. Weights count."""
+        """The number of trips if `is_trips`, and otherwise of check-ins, with weights applied."""
         points: float = self.n_points
         if self.has_weights:
             points = float(pa.Table.from_batches(self.batches(["weight"]))[0].to_numpy().sum())
@@ -173,7 +175,7 @@ class CheckIns:
 
     @property
     def overview(self) -> str:
-        """Such as "1,200 trips by 30 people, 2012-04-03 to 2012-05-01"."""
+        """A summary such as "1,200 trips by 30 people, 2012-04-03 to 2012-05-01"."""
         text = f"{self.total:,.0f} {'trips' if self.is_trips else 'check-ins'}"
         if self.has_people:
             text += f" by {self.n_users:,} {'person' if self.n_users == 1 else 'people'}"
@@ -186,7 +188,7 @@ class CheckIns:
         return self.rows_read - sum(entry.rows for entry in self.dropped)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Copy the table to `path`, which is replaced in one step or not at all."""
+        """Copy the table to `path`, replacing any file there atomically."""
         try:
             with atomic_write(Path(path), "check-ins") as partial:
                 shutil.copyfile(self.path, partial)
@@ -196,7 +198,7 @@ class CheckIns:
             ) from error
 
     def written(self, database: DuckDBPyConnection, points: DuckDBPyRelation) -> "CheckIns":
-        """This description, stored with those `points` in a temporary file."""
+        """Write `points` with this metadata to a temporary file, and return that table."""
         scratch = Scratch()
         path = scratch.path / "checkins.parquet"
         facts = {each.name: getattr(self, each.name) for each in fields(self)[1:] if each.compare}
@@ -205,7 +207,7 @@ class CheckIns:
         (pairs.from_points(points, self.columns) if self.is_counts else points).create_view("rows")
         database.execute(
             f"""COPY rows TO $path (
-                FORMAT parquet, DICTIONARY_SIZE_LIMIT {MOST_LABELS}, KV_METADATA {{
+                FORMAT parquet, DICTIONARY_SIZE_LIMIT {DICTIONARY_LIMIT}, KV_METADATA {{
                     '{METADATA_KEY.decode()}': $facts, '{checksums.KEY}': '{checksums.BLANK}'}})""",
             {"path": str(path), "facts": json.dumps(facts, default=datetime.isoformat)},
         )
@@ -220,7 +222,7 @@ class CheckIns:
     def batches(
         self, columns: list[str] | None = None, n_rows: int = 1_000_000
     ) -> Iterator[pa.RecordBatch]:
-        """The `points`, or some of their columns, so many rows at a time."""
+        """The `points`, or some of their columns, in batches of `n_rows`."""
         if self.is_counts:
             scratch = Scratch()
             with connect(scratch) as database:
@@ -256,5 +258,5 @@ class CheckIns:
 
 
 def is_rewritten(footer: pq.FileMetaData) -> bool:
-    """Whether another program wrote a table anew, and carried its description along."""
+    """Whether another program rewrote a saved table and kept its metadata."""
     return not footer.created_by.startswith("DuckDB")

@@ -1,4 +1,4 @@
-"""Times as people and programs write them, to a clock reading and the offset that it states."""
+"""Parse times in many formats into a wall-clock time and the UTC offset that they state."""
 
 import re
 
@@ -23,7 +23,8 @@ _COMPACT = (
     r"((?:19|20)\d\d)-?([01]\d)-?([0-3]\d)[t ]?"
     r"([0-2]\d)([0-5]\d)((?:[0-5]\d(?:\.\d+)?)?)(z|[+-]\d+)?"
 )
-_NOT_A_COUNT = rf"{_COMPACT}|20[0-2]\d[01]\d[0-3]\d[0-2]\d"  # 2012041318 is not in 2033.
+# 2012041318 is an hour in 2012, not Unix time
+_NOT_AN_EPOCH = rf"{_COMPACT}|20[0-2]\d[01]\d[0-3]\d[0-2]\d"
 _ISO = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|\+00(:00)?)?"
 _MIDNIGHT = r"[ T]00:00:00$"
 
@@ -33,7 +34,7 @@ CLOCK_ONLY = _CLOCK
 DATE_ONLY = rf"([a-z]+,? )?{_DATE}({_MIDNIGHT})?|(19|20)\d\d[01]\d[0-3]\d"
 DATE_AND_CLOCK = rf".*{_DATE}.*\d:\d\d.*|{_COMPACT}"
 
-# What a bare number counts, and how many of them make a second.
+# The units of Unix time, and how many of each make a second.
 EPOCH_UNITS = {"seconds": 1, "milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
 COMMON_UNITS = ("seconds", "milliseconds")
 SPREADSHEET_DAYS = "spreadsheet days"
@@ -44,14 +45,15 @@ ORDERS = {
     "year_first": Answer("year-first", {"year_first": True}),
 }
 
-# Separators are spaces by now. `%y` goes before `%Y`, which would take 12 for the year 12.
+# These are tried once separators have become spaces. `%y` goes before `%Y`, which would read 12 as
+# the year 12.
 _PLAIN_DATES = ["%d %b %y", "%d %b %Y", "%b %d %y", "%b %d %Y", "%Y %b %d"]
 
 
-def count_unit(column: Column) -> str | None:
-    """The unit in which nearly all of a column's numbers are plausible dates, if there is one."""
+def numeric_unit(column: Column) -> str | None:
+    """The unit in which most of a column's numbers are plausible times, if there is one."""
     numbers = column.numbers[column.numbers > 0]
-    if 2 * len(numbers) < max(len(column.values), 1) or column.looks_like(_NOT_A_COUNT):
+    if 2 * len(numbers) < max(len(column.values), 1) or column.looks_like(_NOT_AN_EPOCH):
         return None
     ranges = {
         unit: (1e8 * per_second, 4e9 * per_second) for unit, per_second in EPOCH_UNITS.items()
@@ -77,7 +79,7 @@ def parse_times(ledger: Ledger, time: Column | None) -> None:
     """Define `timed`: the view `ends` with `clock`, and `stated_offset` in minutes or NULL."""
     if time is None:
         seconds, offset = "0", "0"
-    elif (unit := count_unit(time)) is None:
+    elif (unit := numeric_unit(time)) is None:
         _parse_text(ledger, time)
         return
     elif unit == SPREADSHEET_DAYS:
@@ -96,22 +98,22 @@ def parse_times(ledger: Ledger, time: Column | None) -> None:
 
 
 def _parse_text(ledger: Ledger, time: Column) -> None:
-    """Cut the clock out of each time, so that what is left is parsed once per distinct date.
+    """Parse times written as text. The time of day is cut off, so each date is parsed once.
 
     Only the commonest ISO forms go to DuckDB's cast, which would ignore a "PM" or an offset.
     """
-    # Most files write every time as their first, and LIKE is three times as fast as the pattern.
+    # Most times have the format of the first, and LIKE is three times as fast as the regex.
     first = next(filter(re.compile(_ISO, re.ASCII).fullmatch, time.values), "")
     usual = f"time_text LIKE '{re.sub('[0-9]', '_', first[:19])}{first[19:]}'"
-    is_spelled = f"if({usual}, false, NOT regexp_full_match(time_text, '{_ISO}'))"
+    is_not_iso = f"if({usual}, false, NOT regexp_full_match(time_text, '{_ISO}'))"
     plain_dates = ["%y %b %d", *_PLAIN_DATES] if ledger.options.year_first else _PLAIN_DATES
     ledger.db.execute(rf"""
-        CREATE TABLE spelled AS
+        CREATE TABLE non_iso AS
         WITH texts AS (
             SELECT line, arrival, regexp_replace(
                        lower(trim(translate(time_text, '{ODD_SPACES}', '   '))),
                        '^{_COMPACT}$', '\1-\2-\3 \4:\5:\6\7') AS text
-            FROM ends WHERE {is_spelled}
+            FROM ends WHERE {is_not_iso}
         ), parts AS (
             SELECT line, arrival, text,
                    unnest(regexp_extract(text, '^(.*?)t?{_CLOCK}(.*)$', {_CLOCK_PARTS}))
@@ -136,7 +138,7 @@ def _parse_text(ledger: Ledger, time: Column) -> None:
                        date_text, '\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|\bat\b', '', 'g'),
                        '{_MONTH}', '\1'), '(\d)(st|nd|rd|th)\b', '\1'), '[-/.,\s年月日]+', ' ', 'g')
                    ) AS text
-            FROM (SELECT DISTINCT date_text FROM spelled)
+            FROM (SELECT DISTINCT date_text FROM non_iso)
         )
         SELECT date_text,
                CASE WHEN regexp_full_match(text, '\d{{8}}') THEN try_strptime(text, '%Y%m%d')
@@ -152,17 +154,17 @@ def _parse_text(ledger: Ledger, time: Column) -> None:
     clock = "try_cast(time_text AS TIMESTAMP)"
     offset = "if(suffix(time_text, 'Z') OR '+' IN time_text, 0, NULL)"
     source = "ends"
-    if ledger.has("FROM spelled"):
+    if ledger.has("FROM non_iso"):
         date = f"coalesce(certain, {_date_order(ledger)})"
-        clock = f"if(spelled.line IS NULL, {clock}, {date} + time_of_day)"
-        offset = f"if(spelled.line IS NULL, {offset}, stated_offset)"
-        source += " LEFT JOIN (spelled JOIN dates USING (date_text)) USING (line, arrival)"
+        clock = f"if(non_iso.line IS NULL, {clock}, {date} + time_of_day)"
+        offset = f"if(non_iso.line IS NULL, {offset}, stated_offset)"
+        source += " LEFT JOIN (non_iso JOIN dates USING (date_text)) USING (line, arrival)"
     fields = f"ends.*, {clock} AS clock, {offset} AS stated_offset"
     ledger.db.execute(f"CREATE VIEW timed AS SELECT {fields} FROM {source}")
 
 
 def _date_order(ledger: Ledger) -> str:
-    """The one of `ORDERS` that the user chose, or the only one that fits the dates."""
+    """The key of `ORDERS` that the user chose, or the only one that fits the dates."""
     query = f"SELECT trim(date_text) AS text, {', '.join(ORDERS)} FROM dates ORDER BY text"
     dates = ledger.db.sql(query).df().set_index("text").dropna(how="all")
     if dates.empty:
@@ -180,7 +182,7 @@ def _date_order(ledger: Ledger) -> str:
             raise DateOrderError(fault, [ORDERS[order] for order in orders])
         orders = [chosen]
     elif dates["year_first"].notna().mean() >= 0.9:
-        # Days taken for years scatter a few weeks' dates over decades.
+        # If days are mistaken for years, the dates of a few weeks spread over decades.
         years = {o: n for o in [*orders, "year_first"] if (n := dates[o].dt.year.nunique())}
         orders = [order for order, n in years.items() if n < 12 or min(years.values()) > 3]
     order, *others = orders

@@ -1,4 +1,4 @@
-"""Time zones: from a clock reading and a place to UTC and the local offset."""
+"""Convert wall-clock times to UTC, and find the local UTC offset of each position."""
 
 import numpy as np
 import pyarrow as pa
@@ -9,12 +9,13 @@ from mobility_core.errors import InputError
 
 MAX_OFFSET_MIN = 14 * 60
 SOLAR_SLACK_MIN = 210  # Western China's clocks are three hours ahead of the sun.
+# Three-letter zone names that have only one meaning.
 PLAIN_ABBREVIATIONS = ("UTC", "UCT", "GMT", "WET", "CET", "MET", "EET", "HST", "PRC", "ROC", "ROK")
 STEPS_PER_DEGREE = 100  # Zones are looked up on a grid of about 1 km.
 
 
 def zone_at(lat: float, lon: float) -> str:
-    """The IANA zone of a place: `Etc/...` at sea, and off the globe."""
+    """The IANA time zone of a position. At sea or out of range, its name starts with `Etc/`."""
     from tzfpy import get_tz  # Loading its polygons is the slowest part of a small read.
 
     return get_tz(lon, lat) or "Etc/UTC"
@@ -29,9 +30,10 @@ def share_on_land(lat: Column, lon: Column) -> float:
 
 
 def minutes_per_unit(offset: Column, lon: Column) -> float | None:
-    """The scale that makes a column a UTC offset in minutes, if any does, judged by the sun.
+    """The factor that turns a column into UTC offsets in minutes, or None if none does.
 
-    Offsets come in minutes, hours and seconds, and from JavaScript with the sign reversed.
+    Offsets come in minutes, hours and seconds, and from JavaScript with the sign reversed. The
+    right factor is the one that agrees with solar time at the rows' longitudes.
     """
     known = ~np.isnan(offset.numbers + lon.numbers)
     for scale in (1, 60, 1 / 60, -1) if known.any() else ():
@@ -44,7 +46,7 @@ def minutes_per_unit(offset: Column, lon: Column) -> float | None:
 
 
 def check_zone(ledger: Ledger, name: str) -> str:
-    """The proper spelling of a zone's name, or of "local"."""
+    """The canonical name of a time zone, or "local". Unknown and ambiguous names are refused."""
     if name.lower() == "local":
         return "local"
     (zone,) = ledger.one("SELECT min(name) FROM pg_timezone_names() WHERE name ILIKE ?", name)
@@ -68,24 +70,24 @@ def localise(ledger: Ledger, assumed_zone: str, trips: bool) -> None:
         taken_as = "the local time of each place" if assumed_zone == "local" else assumed_zone
         ledger.notes.append(f"Times that state no zone were taken as {taken_as}.")
     db.execute(f"""
-        CREATE MACRO spot(lat, lon) AS
+        CREATE MACRO grid_key(lat, lon) AS
             round((lat + 90) * {STEPS_PER_DEGREE})::BIGINT << 32
             | round((lon + 180) * {STEPS_PER_DEGREE})::BIGINT;
         -- A cast would go through the calendar of the session's zone, forty times slower.
         CREATE MACRO in_utc(time) AS make_timestamptz(epoch_us(time));
         CREATE MACRO offset_at(zone, utc) AS date_diff('minute', utc, timezone(zone, in_utc(utc)));
     """)
-    query = "SELECT DISTINCT spot(lat, lon) FROM parsed WHERE local_offset IS NULL"
-    spots = [spot for (spot,) in db.execute(query).fetchall()]
+    query = "SELECT DISTINCT grid_key(lat, lon) FROM parsed WHERE local_offset IS NULL"
+    grid_keys = [grid_key for (grid_key,) in db.execute(query).fetchall()]
     zones = [
-        zone_at((spot >> 32) / STEPS_PER_DEGREE - 90, spot % 2**32 / STEPS_PER_DEGREE - 180)
-        for spot in spots
+        zone_at((grid_key >> 32) / STEPS_PER_DEGREE - 90, grid_key % 2**32 / STEPS_PER_DEGREE - 180)
+        for grid_key in grid_keys
     ]
-    if spots:
+    if grid_keys:
         ledger.notes.append("Local hours come from the time zone of each place.")
-    lookup = {"spot": pa.array(spots, pa.int64()), "zone": pa.array(zones, pa.string())}
+    lookup = {"grid_key": pa.array(grid_keys, pa.int64()), "zone": pa.array(zones, pa.string())}
     db.from_arrow(pa.table(lookup)).create("zones")
-    source = "(SELECT parsed.*, zone FROM parsed LEFT JOIN zones ON spot = spot(lat, lon))"
+    source = "(SELECT parsed.*, zone FROM parsed LEFT JOIN zones ON grid_key = grid_key(lat, lon))"
     if len(set(zones)) == 1:  # As in most files, which then need no join.
         source = f"(SELECT *, '{zones[0]}' AS zone FROM parsed)"
     db.execute(f"CREATE VIEW placed AS SELECT *, clock::DATE AS day FROM {source}")
@@ -118,9 +120,10 @@ def localise(ledger: Ledger, assumed_zone: str, trips: bool) -> None:
 
 
 def _tabulate_offsets(ledger: Ledger, zone: str, rows: str) -> None:
-    """Zone arithmetic is slow, so it is done per day, and per row only around a clock change.
+    """Make `offsets`, which holds the UTC offset before and after each day in each zone.
 
-    This is a table because DuckDB would move a filter on a view's offsets down to every row.
+    Time zone arithmetic is slow, so only rows near a clock change are converted one by one. With a
+    view instead of a table, DuckDB would compute the offsets for every row.
     """
     ledger.db.execute(f"""
         CREATE OR REPLACE TABLE offsets AS
@@ -131,7 +134,7 @@ def _tabulate_offsets(ledger: Ledger, zone: str, rows: str) -> None:
 
 
 def _settle_clock_changes(ledger: Ledger, assumed_zone: str, trips: bool) -> None:
-    """Keep rows in their true order through the hour that a clock skips, or shows twice."""
+    """Keep rows in their true order through the hour that daylight saving skips or repeats."""
     zone, zoneless = "zone", "stated_offset IS NULL AND local_offset IS NULL"
     if assumed_zone != "local":  # It is one of DuckDB's own names by now.
         zone, zoneless = f"'{assumed_zone}'", "stated_offset IS NULL"
@@ -145,8 +148,8 @@ def _settle_clock_changes(ledger: Ledger, assumed_zone: str, trips: bool) -> Non
     """)
     if not near:
         return
-    # A time that is shown twice is taken as the second, unless the rows around it say otherwise:
-    # a trip is as short as it can be, and a log steps back once.
+    # A time in the repeated hour is taken as the later one. It is the earlier one if that makes a
+    # trip shorter, or if it comes before the one point at which a person's clock steps back.
     is_first = (
         "if(arrival, count(*) OVER w = 1, clock > arg_max(clock, arrival) OVER w)"
         if trips
@@ -161,7 +164,7 @@ def _settle_clock_changes(ledger: Ledger, assumed_zone: str, trips: bool) -> Non
             ) WINDOW w AS (PARTITION BY {"line" if trips else "user, day"}) QUALIFY {is_first}
         ) first WHERE (parsed.line, parsed.arrival) = (first.line, first.arrival);
 
-        -- Where a clock ran on through the skipped hour, that hour and the next become one.
+        -- If a clock was not put forward, squeeze the skipped hour and the next into one hour.
         UPDATE parsed SET clock = skipped + INTERVAL 1 HOUR + (parsed.clock - skipped) / 2 FROM (
             SELECT * FROM near_change JOIN (
                 SELECT DISTINCT user, date_trunc('hour', clock) AS skipped

@@ -1,4 +1,4 @@
-"""Tables with a row per trip, or per pair of places. Each row is two fixes of one `line`."""
+"""Tables with a row per trip or per pair of places. Each row becomes two fixes of one `line`."""
 
 import re
 
@@ -12,10 +12,10 @@ TOTAL = r"(?i)(all|both|(grand )?totale?|totaal|(ins)?gesamt|ensemble|tous|todos
 
 
 def find_totals(ledger: Ledger, rows: Table) -> None:
-    """Note the rows in which a column says "All modes" or such, before the text is gone."""
+    """Record the rows that have a value such as "All modes", while the text is still loaded."""
     ledger.db.execute("CREATE TABLE totals (line BIGINT, field INTEGER)")
     for field, column in enumerate(rows.columns):
-        is_own = column.sql == f"c{field}"  # and not drawn from the zones
+        is_own = column.sql == f"c{field}"  # not a column joined from the zones
         if is_own and any(re.fullmatch(TOTAL, value) for value in set(column.values)):
             ledger.db.execute(f"""
                 INSERT INTO totals SELECT line, {field} FROM {rows.sql}
@@ -24,7 +24,7 @@ def find_totals(ledger: Ledger, rows: Table) -> None:
 
 
 def _drop_parts(ledger: Ledger) -> None:
-    """A pair's total counts, and its parts do not, provided that the totals do cover the parts."""
+    """Drop rows that a total also counts, if the totals add up to 90% of those rows or more."""
     for (field,) in ledger.db.execute("SELECT DISTINCT field FROM totals ORDER BY 1").fetchall():
         parts = f"""line IN (
             SELECT line FROM (
@@ -36,12 +36,12 @@ def _drop_parts(ledger: Ledger) -> None:
         ledger.drop("part of a total that another row gives", parts)
 
 
-def settle_ends(ledger: Ledger, roles: Roles) -> None:
-    """Complete the time of each arrival."""
+def fill_end_times(ledger: Ledger, roles: Roles) -> None:
+    """Compute arrival times from durations, or from end times that have no date."""
     if roles.end_time and (not roles.date or roles.end_date):
         return
     time = (
-        # Both clocks share one date, so an earlier one is past midnight.
+        # Both times have the same date, so an end before the start is after midnight.
         "fixes.time + to_days((fixes.time < start.time)::INT)"
         if roles.end_time
         else f"start.time + to_seconds({'start.duration_s' if roles.duration else 0})"
@@ -54,14 +54,15 @@ def settle_ends(ledger: Ledger, roles: Roles) -> None:
         ledger.notes.append("The trips have no end time or duration, so there is one time bin.")
 
 
-def clean(ledger: Ledger, roles: Roles, tick_s: int) -> None:
+def clean(ledger: Ledger, roles: Roles, resolution_s: int) -> None:
     if timed := roles.end_time or roles.duration:
         ledger.drop("trip that ends before it starts", _steps_where("hours < 0"))
     if not ledger.options.clean:
         return
     if roles.count and not roles.user:
         _drop_parts(ledger)
-    if roles.user and tick_s < HOUR:  # Otherwise, the same trip may well have been made twice.
+    # Without ids or precise times, two equal rows may well be two trips.
+    if roles.user and resolution_s < HOUR:
         ledger.drop(
             DUPLICATE,
             """line IN (SELECT line FROM steps('fixes') WHERE arrival QUALIFY line > min(line)
@@ -72,17 +73,18 @@ def clean(ledger: Ledger, roles: Roles, tick_s: int) -> None:
 
 
 def link(ledger: Ledger, roles: Roles) -> Shape:
-    """Make `checkins` from `fixes`. Without ids, each trip is numbered in the place of a user.
+    """Make `checkins` from `fixes`. Without user ids, each trip gets a number as its user.
 
-    Counts are stored without those numbers, but the fingerprint that saved models hold covers them.
+    Tables of counts do not store those numbers, but they are part of the fingerprint that saved
+    models refer to.
     """
     (trips,) = ledger.one("SELECT count(*) // 2 FROM fixes")
     user = f"'trip ' || lpad(((row_number() OVER () + 1) // 2)::TEXT, {len(str(trips))}, '0')"
-    order = ""  # That of the lines, in which `fixes` is already.
+    order = ""  # `fixes` is already in the order of the file.
     if roles.user:
         user = "user"
         departure = "if(arrival, lag(fixes.time) OVER (), fixes.time)"
-        order = f"ORDER BY user, {departure}, turn(line), arrival"
+        order = f"ORDER BY user, {departure}, tie_order(line), arrival"
     ledger.db.execute(f"""
         CREATE TABLE checkins AS
         SELECT {user} AS user, in_utc(time) AS time, lat, lon,

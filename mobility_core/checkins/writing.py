@@ -1,4 +1,4 @@
-"""Writing the validated table with its fingerprint, and checking one that was written before."""
+"""Write the validated table with its fingerprint, or reopen one that was saved before."""
 
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -26,7 +26,8 @@ FAR_KM = 1_000
 def saved_copy(path: Path) -> CheckIns | None:
     """A private copy of a file that `CheckIns.save` wrote, or None if it is any other file.
 
-    Other programs carry the description along when they change the rows, so that is checked.
+    Other programs keep the metadata when they change the rows. Changed check-ins give None, so that
+    they are read afresh, and changed trips are refused.
     """
     try:
         with path.open("rb") as file:
@@ -46,8 +47,8 @@ def saved_copy(path: Path) -> CheckIns | None:
         if is_plain or "trips" in footer.schema.names:
             return None
         raise InputError(
-            f"The rows of {path.name} were changed after it was saved, so it no longer tells which "
-            "of them are trips. Make the change in the original file instead."
+            f"The rows of {path.name} were changed after it was saved, so it is not known which "
+            "of them form trips. Make the change in the original file instead."
         ) from None
     scratch = Scratch()
     original.save(copy := scratch.path / "checkins.parquet")
@@ -62,7 +63,7 @@ def write_table(
     zones: Zones | None,
     file: str | None,
 ) -> CheckIns:
-    """Store the table `checkins`, which is already in order. Its rows name the zones of `file`."""
+    """Store the sorted table `checkins`. `file` names the zones file if it was joined by id."""
     columns, has_people = roles.names(), bool(roles.user or not roles.end_lat)
     n_points, n_users, n_places, *span_us = ledger.one(f"""
         SELECT count(*), count(DISTINCT {"user" if has_people else "NULL"}),
@@ -97,8 +98,8 @@ def write_table(
 
 
 def _bounds(ledger: Ledger, roles: Roles) -> Bounds:
-    """Around all points, except a few far ones in a file that is otherwise about one city."""
-    # The extremes of each square degree give the same box as all the points do.
+    """The bounding box, without the few far points of a file that is otherwise of one city."""
+    # Grouping by square degree is quick, and gives the same box as all the points do.
     squares = ledger.db.sql(f"""
         SELECT min(lat) AS south, max(lat) AS north, min(lon) AS west, max(lon) AS east,
                count(*) AS n, sum({"weight" if roles.count or roles.weight else 1}) AS weight

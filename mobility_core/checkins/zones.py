@@ -1,4 +1,4 @@
-"""Reading zones: a GIS file, a table of centres, or the one of two tables that lists places."""
+"""Read zones from a GIS file, a table of centres, or one of two tables given together."""
 
 import numpy as np
 import pandas as pd
@@ -12,13 +12,13 @@ from mobility_core.checkins.pool import Pool
 from mobility_core.checkins.quantities import is_quantity, quantity
 from mobility_core.checkins.sample import MISSING_NUMBER, Column, Table
 from mobility_core.checkins.sources.gis import read_features
-from mobility_core.checkins.sources.union import open_table, other_columns
+from mobility_core.checkins.sources.union import column_mismatch_error, open_table
 from mobility_core.errors import InputError
 from mobility_core.space.zone_files import ZoneSource, in_degrees
 from mobility_core.space.zones import ID_LIKE, Zones
 
 AREA = r"(MULTI)?POLYGON ?Z? ?\(.*"
-# How the notes start that every command prints.
+# Notes that start with these words are printed by every command.
 WARNINGS = OVERLAP, UNPLACED = "Zones overlap.", "Zones with no readable position were left out"
 
 
@@ -31,14 +31,14 @@ def read_zones(
 ) -> Zones:
     """The areas or points of a GIS file, a GeoDataFrame, or a table with a position per row.
 
-    The arguments are as in `ReadOptions`. Ground that areas share belongs to the smaller.
+    The arguments are as in `ReadOptions`. Where areas overlap, the smaller keeps the overlap.
     """
     options = ReadOptions(zone_id=zone_id, zone_name=zone_name, crs=crs, encoding=encoding)
     return by_position(read_shapes(source, options, notes=[]), options, notes=[])
 
 
 def by_position(frame: pd.DataFrame, options: ReadOptions, notes: list[str]) -> Zones:
-    """The zones of a frame from `read_shapes`, such that a position lies in one at most."""
+    """Make zones from the result of `read_shapes`, with their overlaps removed."""
     zones, cut = zones_of(frame, options.zone_id, options.zone_name).without_overlaps()
     if cut:
         notes.append(f"{OVERLAP} These give the shared ground to a smaller one: {some(cut)}.")
@@ -46,7 +46,7 @@ def by_position(frame: pd.DataFrame, options: ReadOptions, notes: list[str]) -> 
 
 
 def zones_of(frame: pd.DataFrame, zone_id: str | None, zone_name: str | None) -> Zones:
-    """A saved index is neither an id nor an attribute, unless it is chosen."""
+    """Make zones from a frame, leaving out a saved row index unless it is the id or the name."""
     for name in {"fid", "Unnamed: 0", "column 1"}.intersection(frame) - {zone_id, zone_name}:
         numbers = pd.to_numeric(frame[name], errors="coerce")
         if numbers.is_monotonic_increasing and numbers.min() <= 1 and "column 2" not in frame:
@@ -58,23 +58,26 @@ def read_shapes(source: ZoneSource, options: ReadOptions, notes: list[str]) -> p
     """A row per zone: its columns as text, and its Shapely `geometry` in degrees."""
     if (frame := read_features(source, options)) is not None:
         return _with_category(frame.dropna(subset="geometry", ignore_index=True))
-    # The options that name columns, or a table, are about the rows.
+    # Options that name a column or a table apply to the rows, not to the zones.
     own = ReadOptions(crs=options.crs, encoding=options.encoding, decimal=options.decimal)
     with open_table(source, own) as table:
         position.add_geometry_columns(table)
         return shapes_of(table, options.crs, notes)
 
 
-def tell_apart(first: Table, second: Table) -> tuple[Table, Table]:
+def rows_and_zones(first: Table, second: Table) -> tuple[Table, Table]:
     """Of two tables with different columns, the rows and then the zones."""
     rows, zones = sorted((first, second), key=_signs_of_zones)
     if not any((signs := _signs_of_zones(zones))[:3]) or signs == _signs_of_zones(rows):
-        raise other_columns(first, second)
+        raise column_mismatch_error(first, second)
     return rows, zones
 
 
 def _signs_of_zones(table: Table) -> tuple[bool, ...]:
-    """Surest first: it has areas; it has one position, by name or by value; it has no times."""
+    """Evidence that a table lists zones, strongest first.
+
+    It has polygons; its names suggest one position; its values suggest one; it has no times.
+    """
     latitudes = names.fitting("lat", (column.name for column in table.columns))
     return (
         any(column.looks_like(AREA) for column in table.columns),
@@ -93,7 +96,7 @@ def shapes_of(table: Table, crs: str | None, notes: list[str]) -> pd.DataFrame:
     else:
         try:
             lat, lon = position.find_position(pool)
-        except ColumnError as error:  # The options that it names are about the rows.
+        except ColumnError as error:  # Its remedy would name options that apply to the rows.
             raise InputError(
                 f"The zones in {table.name} need areas, or one latitude and one longitude each, "
                 f"in degrees or with --crs. Columns found: {', '.join(error.found)}."
@@ -110,7 +113,9 @@ def shapes_of(table: Table, crs: str | None, notes: list[str]) -> pd.DataFrame:
     bounds = shapely.bounds(shapes)
     placed = (np.abs(bounds) <= [180.001, 90, 180.001, 90]).all(axis=1) & bounds.any(axis=1)
     if not placed.any():
-        raise InputError(f"The zones in {table.name} are not in degrees. Give their --crs.")
+        raise InputError(
+            f"The zones in {table.name} are not in degrees. Give their projection with --crs."
+        )
     if lines := (frame.index[~placed] % LINES_PER_FILE).tolist():
         notes.append(f"{UNPLACED}: {len(lines):,} of {table.name}, such as line {lines[0]}.")
     frame = frame.astype("str").assign(geometry=shapes)[placed]
@@ -126,5 +131,6 @@ def _plain_amount(column: Column) -> str:
 
 
 def _with_category(frame: pd.DataFrame) -> pd.DataFrame:
+    """Rename a column such as `venue_type` to `category`, unless there is one already."""
     found = [] if "category" in frame else names.fitting("category", frame.columns)
     return frame.rename(columns=dict.fromkeys(found[:1], "category"))

@@ -6,11 +6,11 @@ from shapely.affinity import translate
 
 from mobility_core.arrays import Floats, Shapes
 
-LONGEST_EDGE_DEGREES = 270  # of longitude; a longer edge is meant to go the short way round
+LONGEST_EDGE_DEGREES = 270  # An edge that spans more longitude than this is meant to cross 180.
 
 
 def polygon(lon: Floats, lat: Floats, longest_edge: float = 180) -> shapely.Polygon:
-    """The area within a closed ring, in one piece, so that its longitudes may pass 180."""
+    """The polygon inside a closed ring. It stays in one piece, so its longitudes may pass 180."""
     lon = np.unwrap(lon, longest_edge, period=360)
     if abs(lon[-1] - lon[0]) > 180:  # The ring goes round a pole.
         lon, lat = np.r_[lon, lon[-1], lon[0]], np.r_[lat, [np.copysign(90, lat.mean())] * 2]
@@ -33,6 +33,7 @@ def cut_at_antimeridian(shapes: Shapes) -> Shapes:
 
 
 def _cut(ring: shapely.LinearRing) -> shapely.Geometry:
+    """The area inside a ring, split at the antimeridian."""
     lon, lat = shapely.get_coordinates(ring).T
     edges = np.abs(np.diff(lon))
     # An edge from -180 to 180 is the border of the map, as in Antarctica's outline.

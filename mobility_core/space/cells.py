@@ -1,4 +1,4 @@
-"""The candidate places: the tiles of a grid in which somebody checked in."""
+"""The places that a model chooses among: the tiles or zones in which somebody checked in."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -18,23 +18,23 @@ from mobility_core.space.naming import CROWD_COLUMNS, name_squares, name_zones, 
 from mobility_core.space.venues import VENUE_COLUMNS
 from mobility_core.space.zones import Zones
 
-NEXT_DOOR_KM = 0.08
+LEAST_GAP_KM = 0.08
 
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """Everywhere else in the engine, a cell is a position in `keys`, which are sorted.
+    """The places of a data set. Elsewhere in the engine, a cell is an index into sorted `keys`.
 
-    Markers stand at a cell's centre, and distances run from it. Without `centres`, that is the
-    middle of its shape.
+    Markers are drawn at a cell's centre, and distances are measured from it. Without `centres`, the
+    centre is a point in the middle of its shape.
     """
 
     tiling: Tiling
     keys: Ints
     centres: Floats | None = None  # latitude and longitude, (cells, 2)
-    crowds: Floats | None = None  # rows of `naming.CROWD_COLUMNS`: where people gather, most first
+    crowds: Floats | None = None  # the busiest spots, busiest first: `CROWD_COLUMNS`
     venues: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=VENUE_COLUMNS))
-    names: Mapping[str, str] = field(default_factory=dict)  # the user's own, by each `address`
+    names: Mapping[str, str] = field(default_factory=dict)  # the user's names, by `address`
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -44,7 +44,7 @@ class Cells:
         return self.tiling.shapes(self.keys)
 
     @cached_property
-    def _middles(self) -> Floats:
+    def _interior_points(self) -> Floats:
         """A point within each cell's largest part: its centroid, unless that lies outside."""
         parts, cell = shapely.get_parts(self.shapes, return_index=True)
         order = np.lexsort((-shapely.area(parts), cell))
@@ -56,11 +56,12 @@ class Cells:
 
     @cached_property
     def lat(self) -> Floats:
-        return (self._middles if self.centres is None else self.centres)[:, 0]
+        return (self._interior_points if self.centres is None else self.centres)[:, 0]
 
     @cached_property
     def lon(self) -> Floats:
-        return ((self._middles if self.centres is None else self.centres)[:, 1] + 180) % 360 - 180
+        lon = (self._interior_points if self.centres is None else self.centres)[:, 1]
+        return (lon + 180) % 360 - 180
 
     @cached_property
     def vectors(self) -> Floats:
@@ -80,23 +81,23 @@ class Cells:
         return table.reset_index(drop=True)
 
     def regions(self, column: str | None) -> Ints:
-        """A number for each cell, equal where their attribute `column` is. None joins them all."""
+        """Each cell's region number, from the attribute `column`. None gives one region."""
         if column is None:
             return np.zeros(len(self), int)
         return regions_of(self.tiling, column)[self.keys]
 
     @cached_property
     def gaps_km(self) -> Floats:
-        """From each centre to the nearest other, but never less than a short walk."""
+        """The distance from each centre to its nearest neighbour, but at least `LEAST_GAP_KM`."""
         chords = KDTree(self.vectors).query(self.vectors, [min(2, len(self))])[0][:, 0]
-        return sphere.chord_to_km(chords).clip(min=NEXT_DOOR_KM)
+        return sphere.chord_to_km(chords).clip(min=LEAST_GAP_KM)
 
     @cached_property
     def sides_km(self) -> Floats:
-        """The side of a square with each cell's area; for points, the way to the nearest other."""
+        """The side of a square with each cell's area. For points, `gaps_km` is used instead."""
         if not self.has_areas:
             return self.gaps_km
-        area = shapely.area(self.shapes) * np.cos(np.radians(self._middles[:, 0]))
+        area = shapely.area(self.shapes) * np.cos(np.radians(self._interior_points[:, 0]))
         return np.sqrt(area) * sphere.KM_PER_DEGREE
 
     @cached_property
@@ -113,8 +114,8 @@ class Cells:
         return pd.DataFrame(self.crowds, columns=CROWD_COLUMNS, dtype=float).astype({"cell": int})
 
     def address(self, cell: int) -> str:
-        """Its id with the middle of its shape. An id alone means another place on another grid."""
-        lat, lon = self._middles[cell]
+        """A cell's id and position, which identify it even among the cells of another grid."""
+        lat, lon = self._interior_points[cell]
         return f"{self.ids[cell]}@{lat:.5f},{lon:.5f}"
 
     @cached_property
@@ -129,27 +130,28 @@ class Cells:
 
     @property
     def towns(self) -> pd.Series:
-        """The town or district whose centre each cell is, if any, whatever the cell is called."""
-        return self._named["town"].astype("str")
+        """The town or district that each cell stands for, if any, even if it has another name."""
+        return self._default_names["town"].astype("str")
 
     @cached_property
-    def _named(self) -> pd.DataFrame:
+    def _default_names(self) -> pd.DataFrame:
         centres = pd.DataFrame({"lat": self.lat, "lon": self.lon})
         if isinstance(self.tiling, Zones):
             return name_zones(self.tiling, self.keys, centres, self.spots)
         named = name_squares(self.tiling, self.keys, centres, self.spots, self.venues, self.size_km)
         if self.crowds is not None and self.size_km > SMALL_KM:
-            # Its few visitors may have been far from the town, and the name must not say where.
-            is_thin = named["town"].notna() & ~named.index.isin(self.spots["cell"])
-            named.loc[is_thin, "name"] += " region"
+            # Few people came, perhaps far from the town, so the name must not suggest an exact
+            # place.
+            has_few_visitors = named["town"].notna() & ~named.index.isin(self.spots["cell"])
+            named.loc[has_few_visitors, "name"] += " region"
         return named
 
     @cached_property
     def _table(self) -> pd.DataFrame:
-        names = number_repeats(self._named["name"].copy())
+        names = number_repeats(self._default_names["name"].copy())
         names.update(pd.Series(self.given_names, dtype="str"))
         columns = {"cell": self.ids, "place": number_repeats(names)}
-        columns["country"] = self._named["country"]
+        columns["country"] = self._default_names["country"]
         table = pd.DataFrame({**columns, "lat": self.lat, "lon": self.lon})
         return table.join(self.attributes.filter(["category"]))
 
@@ -175,13 +177,13 @@ class Cells:
         return index
 
     def distance_km(self, origins: Ints | int, destinations: Ints | slice = slice(None)) -> Floats:
-        """Between centres, pair by pair; by default, from one origin to every cell."""
+        """Distances between centres, pair by pair, or by default from one origin to all cells."""
         squares = [(axis[origins] - axis[destinations]) ** 2 for axis in self.vectors.T]
         return sphere.chord_to_km(np.sqrt(sum(squares)))
 
 
 def regions_of(tiling: Tiling, column: str) -> Ints:
-    """A number for each of the zones' keys. Raises InputError unless each has that attribute."""
+    """Each zone's region number, from the attribute `column`, which every zone must have."""
     attributes = tiling.attributes if isinstance(tiling, Zones) else {}
     if column not in attributes:
         known = f"They have: {', '.join(attributes)}." if attributes else "Give them with --zones."
@@ -189,5 +191,5 @@ def regions_of(tiling: Tiling, column: str) -> Ints:
     regions = pd.factorize(pd.Series(attributes[column]))[0]
     if (regions < 0).any():
         [first] = tiling.ids(np.flatnonzero(regions < 0)[:1])
-        raise InputError(f"Every zone needs a '{column}', and {first} has none.")
+        raise InputError(f"Every zone needs a '{column}', and {first} has none. Fill it in.")
     return regions

@@ -10,7 +10,7 @@ from mobility_core.space.rings import Rings, geometric_edges
 
 
 class CostRings(Rings):
-    """Rings of equal cost. Whatever `Rings` gives in kilometres is here in `unit`."""
+    """Rings that bin cells by cost. What `Rings` gives in kilometres is in `unit` here."""
 
     def __init__(self, cells: Cells, edges_km: Floats, costs: Floats, unit: str) -> None:
         super().__init__(cells, edges_km)
@@ -35,5 +35,5 @@ class CostRings(Rings):
         sizes[:, -1] -= [np.isinf(self.costs[source]).sum() for source in sources]
         return sizes
 
-    def _measure(self, sources: Ints) -> Ints:
+    def _compute_rows(self, sources: Ints) -> Ints:
         return np.searchsorted(self.edges_km[:-1], self.costs[sources]).astype(np.uint8)

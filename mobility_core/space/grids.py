@@ -16,7 +16,7 @@ CELL_KM_RANGE = (0.01, 5000.0)
 
 
 class Tiling(Protocol):
-    """All that the engine knows of a grid. Each tile has a non-negative integer key."""
+    """The interface of grids and zones. Each tile has a non-negative integer key."""
 
     def locate(self, lat: Floats, lon: Floats) -> Ints:
         """The key of the tile under each point, or OUTSIDE."""
@@ -30,10 +30,10 @@ class Tiling(Protocol):
 
 @dataclass(frozen=True)
 class EqualAreaGrid:
-    """Squares of about `cell_km` a side, in bands of latitude that each close around the globe.
+    """Squares of about `cell_km` a side, in bands of latitude that each go round the globe.
 
-    Bands nearer the poles hold fewer cells. With `reference_lat`, all hold as many as that
-    latitude does, so that a city's cells line up in columns.
+    Bands nearer the poles hold fewer cells. With `reference_lat`, every band holds as many as the
+    band at that latitude, so that a city's cells line up in columns.
     """
 
     cell_km: float

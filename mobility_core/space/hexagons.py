@@ -18,7 +18,7 @@ class Hexagons:
 
     def __post_init__(self) -> None:
         if self.resolution not in RESOLUTIONS:
-            raise InputError(f"H3 resolutions run from 0 to 15, not {self.resolution}.")
+            raise InputError(f"Choose an H3 resolution from 0 to 15, not {self.resolution}.")
 
     @classmethod
     def of_about(cls, cell_km: float) -> "Hexagons":
@@ -27,7 +27,7 @@ class Hexagons:
 
     @property
     def side_km(self) -> float:
-        """Of a square with the same area."""
+        """The side of a square with the average area of these hexagons."""
         return h3.average_hexagon_area(self.resolution) ** 0.5
 
     def locate(self, lat: Floats, lon: Floats) -> Ints:

@@ -1,4 +1,4 @@
-"""The town, the city and the landmark at a position. Each is a row of `localities()`."""
+"""Reverse geocoding: the town, city and landmark at a position, as rows of `localities()`."""
 
 from functools import cache
 
@@ -21,12 +21,13 @@ CITY_FROM_POPULATION = 50_000
 OVERCOUNTED = ("Budta", "Malingao", "Meads", "New South Memphis", "Rasapūdipalem")
 LANDMARK_RADIUS_KM = 0.25
 AIRPORT_REACH_KM = 1.3
-# Up to the first size, a cell is one spot. Beyond the second, it is known by its cities.
+# A cell up to SPOT_KM wide can be named after a landmark. One over SMALL_KM is named after its
+# cities.
 SPOT_KM, SMALL_KM = 2, 10
 
 
 def radius_km(population: ArrayLike) -> Floats:
-    """Of a dense city with that many people."""
+    """The radius of a dense city with this population."""
     return np.sqrt(np.asarray(population) / CITY_PEOPLE_PER_KM2 / np.pi)
 
 
@@ -34,7 +35,7 @@ def radius_km(population: ArrayLike) -> Floats:
 def localities() -> pd.DataFrame:
     """The gazetteer's rows and then the landmarks, each with its `radius_km`.
 
-    A landmark has a `kind`, and an airport `serves` the town in that row.
+    A landmark has a `kind`. For an airport, `serves` is the row of the town that it serves.
     """
     towns = gazetteer()
     population = towns["population"].mask(towns["name"].isin(OVERCOUNTED), 0)
@@ -51,8 +52,8 @@ def localities() -> pd.DataFrame:
 def locate(lat: ArrayLike, lon: ArrayLike, cell_km: float) -> pd.DataFrame:
     """For each position, its `town` or district, the `km` to that, and its `landmark` or NONE.
 
-    The town is the one that is fewest times its own reach away, so a position at a small town's
-    centre is never given to a larger neighbour.
+    Towns are compared by distance divided by `reach_km`, so a position at a small town's centre is
+    never given to a larger neighbour.
     """
     table, points = localities(), unit_vectors(lat, lon)
     town_tree, landmark_tree = _trees()
@@ -65,7 +66,7 @@ def locate(lat: ArrayLike, lon: ArrayLike, cell_km: float) -> pd.DataFrame:
     km, radius = chord_to_km(chord), table["radius_km"].to_numpy()[landmarks]
     if cell_km > SMALL_KM:
         km = km / 2  # an airport's hotels and car parks count too
-    # An airport's outline is not known, so it ends where a town's claim becomes the stronger.
+    # An airport's outline is not known, so it ends where a town is relatively nearer.
     is_at = (km < radius) & ((radius == LANDMARK_RADIUS_KM) | (km / AIRPORT_REACH_KM < away[best]))
     return pd.DataFrame(
         {
@@ -77,14 +78,15 @@ def locate(lat: ArrayLike, lon: ArrayLike, cell_km: float) -> pd.DataFrame:
 
 
 def reach_km(towns: Ints) -> Floats:
-    """How far from its point, which is often the town hall, a town's busy centre may lie."""
+    """How far a town's busy centre may lie from its listed position, often the town hall."""
     return np.sqrt(localities()["radius_km"].to_numpy()[towns]).clip(min=0.5)
 
 
 def cities_around(towns: Ints, cell_km: float) -> Ints:
     """The biggest city that wholly contains each town and fits in a cell, or else the town itself.
 
-    Shinjuku is part of Tokyo. Utrecht lies beyond Amsterdam, and Newark in another state.
+    Shinjuku gives Tokyo. Utrecht is too far from Amsterdam to be part of it, and Newark is not part
+    of New York because it is in another state.
     """
     table = localities()
     radius = table["radius_km"].to_numpy()
@@ -107,7 +109,7 @@ def cities_around(towns: Ints, cell_km: float) -> Ints:
 
 
 def biggest_towns(tiling: Tiling, keys: Ints, cell_km: float) -> pd.DataFrame:
-    """The `lat`, `lon` and `row` of the biggest town, by each cell that holds one."""
+    """The `lat`, `lon` and `row` of the biggest town in each cell that has one, by cell."""
     towns = gazetteer()
     eligible = ~(_is_too_wide(cell_km)[: len(towns)] | towns["name"].isin(OVERCOUNTED))
     towns = towns.loc[eligible, ["lat", "lon"]].reset_index(names="row")
@@ -117,13 +119,13 @@ def biggest_towns(tiling: Tiling, keys: Ints, cell_km: float) -> pd.DataFrame:
 
 
 def _is_too_wide(cell_km: float) -> Bools:
-    """A metropolis that spreads over many cells leaves the naming to its districts."""
+    """Which localities span so many cells that their districts name the cells instead."""
     table = localities()
     return (table["has_districts"] & (table["radius_km"] > 2 * cell_km)).to_numpy()
 
 
 @cache
 def _trees() -> list[KDTree]:
-    """One of the towns, and one of the landmarks."""
+    """A k-d tree of the towns, and one of the landmarks."""
     points = unit_vectors(localities()["lat"].to_numpy(), localities()["lon"].to_numpy())
     return [KDTree(part, balanced_tree=False) for part in np.split(points, [len(gazetteer())])]

@@ -24,7 +24,7 @@ from mobility_core.space.zones import Zones
 COMPASS = np.array("N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW".split())  # noqa: SIM905
 CROWD_COLUMNS = ["cell", "lat", "lon", "people"]
 AND = " & "
-FARTHEST = 1.6  # times its reach, at which a town may name a crowd
+FARTHEST = 1.6  # A town can name a crowd up to this many times its `reach_km` away.
 NEAR_KM = 2.5
 
 
@@ -47,19 +47,20 @@ def name_squares(
     cells = cells.join(locate(cells["lat"], cells["lon"], cell_km))
     category = category_labels(cells["category"])
     what = cells["name"].fillna(category).astype("str")
-    nearest, landmark = _rows(cells["town"]), _rows(cells["landmark"])
+    nearest, landmark = _locality_rows(cells["town"]), _locality_rows(cells["landmark"])
     is_inside = cells["km"] < (nearest["radius_km"] / 2).clip(lower=0.5)
     where = (" near " + nearest["name"]).where(cells["km"] < NEAR_KM)
     where = where.mask(is_inside, ", " + nearest["name"])
 
-    borne = _borne_towns(tiling, keys, cells, crowds, cell_km)
-    first, second = borne[~borne.index.duplicated()], borne[borne.index.duplicated()]
-    own = _rows(first.reindex(cells.index).fillna(cells["town"]).astype(int))
+    cell_towns = _towns_by_cell(tiling, keys, cells, crowds, cell_km)
+    is_second = cell_towns.index.duplicated()
+    first, second = cell_towns[~is_second], cell_towns[is_second]
+    own = _locality_rows(first.reindex(cells.index).fillna(cells["town"]).astype(int))
     own_names = _tell_namesakes_apart(own)
     towns = own_names.where(cells.index.isin(first.index))
-    towns += (AND + _rows(second)["name"]).reindex(cells.index, fill_value="")
+    towns += (AND + _locality_rows(second)["name"]).reindex(cells.index, fill_value="")
 
-    # Directions start from the cell that shows a town's name, since the reader sees that one.
+    # Directions start from the cell that is labelled with the town, which is what a map shows.
     shown = first[(is_inside | what.isna())[first.index].to_numpy()]
     starts = centres.loc[shown.index].set_axis(shown).reindex(cells["town"]).set_axis(cells.index)
     starts = starts[towns.isna()].reindex(cells.index).fillna(own[["lat", "lon"]])
@@ -84,15 +85,16 @@ def name_squares(
 def name_zones(
     zones: Zones, keys: Ints, centres: pd.DataFrame, crowds: pd.DataFrame
 ) -> pd.DataFrame:
-    """Zones keep their names. Namesakes are told apart by id or, if points, by what is near.
+    """Zones keep their names. Duplicates gain their id or, for points, a place nearby.
 
-    A venue with only an id goes by its landmark or its category. A home goes by neither.
+    A venue that has only an id is named after its landmark or its category. For privacy, a home is
+    called only "Place near" somewhere.
     """
     names, ids = (
         pd.Series(each)[keys].set_axis(centres.index) for each in (zones.names, zones.zone_ids)
     )
     found = locate(centres["lat"], centres["lon"], 0)
-    town, landmark = _rows(found["town"]), _rows(found["landmark"])
+    town, landmark = _locality_rows(found["town"]), _locality_rows(found["landmark"])
     near = " near " + landmark["name"].fillna(town["name"])
     if kinds := zones.attributes.get("category"):
         kind = pd.Series(kinds, dtype="str")[keys].set_axis(centres.index)
@@ -110,6 +112,7 @@ def name_zones(
 
 
 def number_repeats(names: pd.Series) -> pd.Series:
+    """Add (2), (3) and so on to repeated names, in place."""
     while (repeated := names.duplicated()).any():
         repeats = names[repeated]
         numbers = repeats.groupby(repeats).cumcount() + 2
@@ -117,17 +120,18 @@ def number_repeats(names: pd.Series) -> pd.Series:
     return names
 
 
-def _borne_towns(
+def _towns_by_cell(
     tiling: Tiling, keys: Ints, cells: pd.DataFrame, crowds: pd.DataFrame, cell_km: float
 ) -> pd.Series:
-    """By cell, the rows of the towns that its crowds claim, or else of the biggest town in it."""
+    """The towns that name each cell: those its crowds claim, or else the biggest town in it."""
     claimed = pd.Series(_claim_towns(crowds, cell_km), crowds["cell"].to_numpy())
     claimed = claimed[claimed != NONE]
     inside = biggest_towns(tiling, keys, cell_km)
     here = cells.loc[inside.index]
     # Where people are known to be in another town, this one's name would mislead.
     apart_km = distance_km(inside["lat"], inside["lon"], here["lat"], here["lon"])
-    is_fair = (here["people"] == 0) | (apart_km < _rows(here["town"])["radius_km"].clip(lower=1))
+    town_km = _locality_rows(here["town"])["radius_km"].clip(lower=1)
+    is_fair = (here["people"] == 0) | (apart_km < town_km)
     is_free = ~inside.index.isin(claimed.index) & ~inside["row"].isin(claimed)
     return pd.concat([claimed, inside["row"][is_fair & is_free]])
 
@@ -135,8 +139,9 @@ def _borne_towns(
 def _claim_towns(crowds: pd.DataFrame, cell_km: float) -> Ints:
     """For each crowd, the city that it is in, or else its own town or district, or else NONE.
 
-    Each name is given once. Big crowds, and those near a town's centre, choose first. A crowd at
-    an airport can claim only the city that it serves, and only for a large cell.
+    Each town is given only once. Large crowds, and those near a town's centre, choose first. A
+    crowd at an airport can claim only the city that the airport serves, and only if cells are
+    large.
     """
     found = locate(crowds["lat"], crowds["lon"], cell_km)
     towns = found["town"].to_numpy()
@@ -153,7 +158,7 @@ def _claim_towns(crowds: pd.DataFrame, cell_km: float) -> Ints:
     return rows
 
 
-def _rows(rows: pd.Series) -> pd.DataFrame:
+def _locality_rows(rows: pd.Series) -> pd.DataFrame:
     """Those rows of `localities()`, under the same index. A row for NONE is blank."""
     return localities().reindex(rows).set_axis(rows.index)
 

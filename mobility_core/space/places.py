@@ -46,7 +46,7 @@ def search_places(text: str, limit: int = 8) -> pd.DataFrame:
     Case, accents and punctuation are ignored, the last word may be unfinished, and a state or a
     country may follow the name: "munchen", "San Fran", "Paris, TX", "london canada".
     """
-    matches = (_best_first(name, areas) for name, areas in _readings(text))
+    matches = (_best_first(name, areas) for name, areas in _interpretations(text))
     rows = next((rows for rows in matches if len(rows)), pd.RangeIndex(0))
     found = gazetteer().loc[rows]
     region = (", " + found["region"]).where(found["region"] != "", "")
@@ -60,7 +60,7 @@ def fold(text: str) -> str:
     return " ".join(_WORD.findall(unicodedata.normalize("NFKD", text).casefold().translate(_PLAIN)))
 
 
-def _readings(text: str) -> Iterator[tuple[str, list[str]]]:
+def _interpretations(text: str) -> Iterator[tuple[str, list[str]]]:
     """Ways to read the text as a name and then words for the area around it, likeliest first."""
     name, comma, area = text.partition(",")
     if comma and fold(name):
@@ -76,10 +76,10 @@ def _best_first(name: str, areas: list[str]) -> pd.Index:
     for word in areas:
         matches = matches[matches["areas"].str.contains(f" {word}", regex=False)]
     whole, start = matches["text"] == f" {name}", matches["text"].str.startswith(f" {name}")
-    # In powers of ten of population: Paris, TX beats any district whose name starts with Paris,
-    # and Cologne in Germany, known here as Köln, beats the village of Cologne in Italy.
+    # The score is log10(population) plus bonuses. So Paris, TX beats a district whose name only
+    # starts with Paris, and Köln, whose alias is Cologne, beats the village of Cologne in Italy.
     score = matches["log_population"] + 1.5 * whole + start - matches["is_alias"]
-    # Aliases are many and obscure, so they count only in full.
+    # Aliases are many and obscure, so they count only if they match in full.
     score = score[whole | ~matches["is_alias"]]
     return score.sort_values(ascending=False, kind="stable").index.unique()
 

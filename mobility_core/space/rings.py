@@ -1,4 +1,4 @@
-"""Distance bins: the cells around a source, sorted into rings."""
+"""Distance bins: the cells around a source, grouped into rings."""
 
 from typing import Self
 
@@ -11,9 +11,9 @@ from mobility_core.space import sphere
 from mobility_core.space.cells import Cells
 from mobility_core.threads import in_threads
 
-GROWTH = 1.3
+GROWTH = 1.3  # the ratio of each edge to the one before
 MOST_RINGS = 32
-MOST_KEPT = 1 << 30  # pairs of cells, at a byte each; the others are worked out whenever asked for
+MOST_KEPT = 1 << 30  # pairs of cells that are cached, at a byte each; the rest are recomputed
 
 
 class Rings:
@@ -22,14 +22,14 @@ class Rings:
     def __init__(self, cells: Cells, edges_km: Floats) -> None:
         self.cells = cells
         self.edges_km = edges_km
-        # Rows are filled on demand, and the system lends no memory to the untouched ones.
+        # Rows are filled on demand, and the system allocates no memory for untouched ones.
         self._ring = np.empty((min(len(cells), MOST_KEPT // len(cells)), len(cells)), np.uint8)
         self._filled = np.zeros(len(cells), bool)
 
     @classmethod
     def over(cls, cells: Cells) -> Self:
         """Ring 1 holds the adjacent cells, and later rings widen geometrically."""
-        # Centres may lie close, as those of central zones do, and must not all fall into one ring.
+        # Where centres are dense, as in a city centre, they must not all fall into the first ring.
         first_km = min(1.2 * cells.size_km, 1.5 * float(np.quantile(cells.gaps_km, 0.1)))
         outermost = int(cells.distance_km(0).argmax())
         last_km = max(float(cells.distance_km(outermost).max()), first_km)
@@ -49,7 +49,7 @@ class Rings:
         self._fill(sources[kept])
         rings = self._ring.take(sources, axis=0, mode="clip")
         if not kept.all():
-            rings[~kept] = self._measure(sources[~kept])
+            rings[~kept] = self._compute_rows(sources[~kept])
         return rings
 
     def between(self, origins: Ints, destinations: Ints) -> Ints:
@@ -57,7 +57,7 @@ class Rings:
         if self._filled[origins].all():
             return self._ring[origins, destinations].astype(np.int64)
         x, y, z = ((axis[origins] - axis[destinations]) ** 2 for axis in self.cells.vectors.T)
-        return np.where(origins == destinations, 0, self._sort(x + y + z))
+        return np.where(origins == destinations, 0, self._bin(x + y + z))
 
     def sizes(self, sources: Ints) -> Ints:
         """How many cells each ring holds: (sources, rings)."""
@@ -74,18 +74,21 @@ class Rings:
         if not len(missing := pd.unique(sources[~self._filled[sources]])):
             return
         batches = _batches(missing)
-        for rows, rings in zip(batches, in_threads(self._measure, batches), strict=True):
+        for rows, rings in zip(batches, in_threads(self._compute_rows, batches), strict=True):
             self._ring[rows] = rings
         self._filled[missing] = True
 
-    def _measure(self, sources: Ints) -> Ints:
+    def _compute_rows(self, sources: Ints) -> Ints:
         chords = cdist(self.cells.vectors[sources], self.cells.vectors, "sqeuclidean")
-        rings = self._sort(chords).astype(np.uint8)
+        rings = self._bin(chords).astype(np.uint8)
         rings[np.arange(len(sources)), sources] = 0
         return rings
 
-    def _sort(self, squared_chords: Floats) -> Ints:
-        """From 1, as two places may share an address but not ring 0. The last is open-ended."""
+    def _bin(self, squared_chords: Floats) -> Ints:
+        """The ring of each distance. It is at least 1, even for two places at one position.
+
+        The last ring has no upper limit.
+        """
         return np.searchsorted(sphere.km_to_chord(self.edges_km[1:-1]) ** 2, squared_chords) + 1
 
 

@@ -47,7 +47,7 @@ class Bounds(NamedTuple):
 
 
 def unit_vectors(lat: ArrayLike, lon: ArrayLike) -> Floats:
-    """Points on the unit sphere, (..., 3). Straight lines between them rank as arcs do."""
+    """Points on the unit sphere, (..., 3). Their chords sort as great-circle distances do."""
     phi, lam = np.radians(lat), np.radians(lon)
     return np.stack([np.cos(phi) * np.cos(lam), np.cos(phi) * np.sin(lam), np.sin(phi)], axis=-1)
 
@@ -66,7 +66,7 @@ def distance_km(lat1: ArrayLike, lon1: ArrayLike, lat2: ArrayLike, lon2: ArrayLi
 
 
 def bearing_degrees(lat1: ArrayLike, lon1: ArrayLike, lat2: ArrayLike, lon2: ArrayLike) -> Floats:
-    """The direction in which to set out from the first point, clockwise from north."""
+    """The initial bearing from the first point to the second, clockwise from north."""
     phi1, phi2, turn = np.radians(lat1), np.radians(lat2), np.radians(np.subtract(lon2, lon1))
     east = np.sin(turn) * np.cos(phi2)
     north = np.cos(phi1) * np.sin(phi2) - np.sin(phi1) * np.cos(phi2) * np.cos(turn)

@@ -1,4 +1,4 @@
-"""What a venue's name and category say: a home, a kind of landmark, or nothing of use."""
+"""Classify venues by name and category: private homes, kinds of landmark, and vague labels."""
 
 import pandas as pd
 
@@ -27,13 +27,13 @@ _KINDS = {
 
 
 def is_home(texts: pd.Series) -> pd.Series:
-    """Whether each name or category may be a private home's. In doubt, it is."""
+    """Whether each name or category may be a private home's. Doubtful ones count as homes."""
     words = _words(texts).str.lower()
     return words.str.contains(_HOME) & ~words.str.contains(_BUSINESS)
 
 
 def category_labels(categories: pd.Series) -> pd.Series:
-    """Such as "Train station". One that is a home's, a code or too vague to help is missing."""
+    """Labels such as "Train station". Homes, codes and vague categories become missing."""
     words = _words(categories)
     words = words.mask(is_home(words) | words.str.lower().str.contains(_VAGUE) | (words == ""))
     labels = {each: _sentence_case(each) for each in words.dropna().unique()}

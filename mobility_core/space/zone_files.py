@@ -1,4 +1,4 @@
-"""Areas and points from the formats of a GIS, in any projection."""
+"""Read polygons and points from GIS formats, in any projection."""
 
 import json
 import os
@@ -20,7 +20,7 @@ from mobility_core.space.antimeridian import cut_at_antimeridian
 ZoneSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 Layer = tuple[pd.DataFrame, Any]  # columns with a `geometry`, and their projection or None
 
-# GDAL is given these alone. Others of its formats can point at any file or address.
+# GDAL opens only these two formats, because others can refer to any file or URL.
 _SHAPEFILE, _GEOPACKAGE = b"\0\0\x27\x0a", b"SQLite format 3\0"
 
 
@@ -31,19 +31,21 @@ def read_geometries(
 
     `source` is GeoJSON, a shapefile (zipped or not), a GeoPackage, GeoParquet or a GeoDataFrame.
     For anything else, such as a plain table, the result is None. `crs`, such as "EPSG:2263", is
-    the projection of a source that states none, and likewise `encoding` for a shapefile, without
-    which one may raise UnicodeDecodeError. Only areas or, if there are none, points have a
-    geometry; that of any other feature is None.
+    used if the source states no projection. `encoding` is used if a shapefile states none; without
+    it, such a file may raise UnicodeDecodeError. Polygons keep their geometry or, if there are no
+    polygons, points do. The geometry of every other feature is None.
     """
     try:
         if isinstance(source, pd.DataFrame):
-            layer = _frame(source)
+            layer = _read_frame(source)
         else:
-            layer = _file(Path(source), encoding)
+            layer = _read_file(Path(source), encoding)
     except (InputError, UnicodeDecodeError):
         raise
     except OSError as error:
-        raise InputError(f"Cannot open the zones {source}: {error.strerror or error}.") from error
+        raise InputError(
+            f"Cannot open the zones {source}: {error.strerror or error}. Check the path."
+        ) from error
     except (
         ValueError,
         KeyError,
@@ -54,7 +56,7 @@ def read_geometries(
     ) as error:
         raise InputError(
             "The zones file is damaged, or is not a GeoJSON FeatureCollection, a shapefile with "
-            "its .shx and .dbf, a GeoPackage or GeoParquet."
+            "its .shx and .dbf, a GeoPackage or GeoParquet. Export it again as one of those."
         ) from error
     if layer is None:
         return None
@@ -62,13 +64,13 @@ def read_geometries(
     shapes = in_degrees(frame["geometry"].to_numpy(object), crs, stated)
     areas, points = shapely.area(shapes) > 0, np.isin(shapely.get_type_id(shapes), (0, 4))
     if not (kept := areas if areas.any() else points & ~shapely.is_empty(shapes)).any():
-        raise InputError("The zones file holds no polygons or points.")
+        raise InputError("The zones file holds no polygons or points. Choose another file.")
     shapes[~kept] = None
     return frame.assign(geometry=shapes)
 
 
 def in_degrees(shapes: Shapes, crs: str | None, stated: Any = None) -> Shapes:
-    """Valid, flat shapes in longitude and latitude, from the `stated` projection or else `crs`."""
+    """Valid 2D shapes in longitude and latitude, from the `stated` projection or else `crs`."""
     shapes = shapely.force_2d(shapes)
     # Shapes in degrees are left alone: `crs` may be meant for the rows that go with them.
     farthest_lon = 180.001 if crs else 360  # Maps of the Pacific run on past 180.
@@ -97,21 +99,21 @@ def to_degrees(xy: Floats, crs: Any) -> Floats:
     return np.column_stack(transformer.transform(*xy.T))
 
 
-def _file(path: Path, encoding: str | None) -> Layer | None:
+def _read_file(path: Path, encoding: str | None) -> Layer | None:
     protect(path)
     with path.open("rb") as file:
         start = file.read(256)
         if start.startswith(b"PAR1"):
-            return _geoparquet(pq.ParquetFile(file))
+            return _read_geoparquet(pq.ParquetFile(file))
     if start.startswith((_SHAPEFILE, _GEOPACKAGE)):
-        return _gdal(path.absolute(), encoding)
+        return _read_gdal(path.absolute(), encoding)
     if start.startswith(b"PK\3\4"):
-        return _zipped(path, encoding)
+        return _read_zipped(path, encoding)
     is_json = start.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{")
-    return _geojson(path.read_bytes()) if is_json else None
+    return _read_geojson(path.read_bytes()) if is_json else None
 
 
-def _zipped(path: Path, encoding: str | None) -> Layer | None:
+def _read_zipped(path: Path, encoding: str | None) -> Layer | None:
     with zipfile.ZipFile(path) as archive:
         names = [
             name
@@ -124,16 +126,16 @@ def _zipped(path: Path, encoding: str | None) -> Layer | None:
             return None
         with archive.open(names[0]) as member:
             if (start := member.read(16)).startswith((_SHAPEFILE, _GEOPACKAGE)):
-                return _gdal(f"/vsizip/{{{path.absolute()}}}/{names[0]}", encoding)
-            return _geojson(start + member.read())
+                return _read_gdal(f"/vsizip/{{{path.absolute()}}}/{names[0]}", encoding)
+            return _read_geojson(start + member.read())
 
 
-def _geojson(content: bytes) -> Layer:
-    """Read twice, so that a number among the properties stays as it is spelled."""
+def _read_geojson(content: bytes) -> Layer:
+    """Parse GeoJSON. It is parsed twice, so that numeric properties keep their exact text."""
     try:
         collection, typed = json.loads(content), json.loads(content, parse_int=str, parse_float=str)
     except UnicodeDecodeError:
-        raise InputError("GeoJSON must be encoded as UTF-8. Save the zones again so.") from None
+        raise InputError("The GeoJSON file is not in UTF-8. Save it again as UTF-8.") from None
     rows = [dict(each.get("properties") or {}) for each in typed["features"]]
     for row, feature in zip(rows, typed["features"], strict=True):
         row.setdefault("id", feature.get("id"))
@@ -145,23 +147,24 @@ def _geojson(content: bytes) -> Layer:
     return frame.assign(geometry=shapely.from_geojson(np.array(geometries, object))), crs
 
 
-def _gdal(path: Path | str, encoding: str | None) -> Layer:
+def _read_gdal(path: Path | str, encoding: str | None) -> Layer:
     import pyogrio  # Slow to import, and most files never need it.
 
     layers = [name for name, geometry in pyogrio.list_layers(path) if geometry]
     if len(layers) > 1:
         raise InputError(f"The zones file holds several layers: {', '.join(layers)}. Keep one.")
     layer = next(iter(layers), None)
-    # Of GDAL's two interfaces, one turns curves into straight edges and the other keeps long ids.
+    # GDAL's raw interface turns curves into straight edges, and its Arrow one keeps long ids.
     facts, _, wkb, _ = pyogrio.raw.read(path, layer=layer, columns=[])
     # GDAL reports UTF-8 if the file states its encoding. `encoding` is then meant for the rows.
-    columns = _fields(path, layer, None if facts["encoding"] == "UTF-8" else encoding)
-    crs = None if "Undefined" in (facts["crs"] or "") else facts["crs"]  # systems 0 and -1
+    columns = _read_fields(path, layer, None if facts["encoding"] == "UTF-8" else encoding)
+    # GeoPackage SRS ids 0 and -1
+    crs = None if "Undefined" in (facts["crs"] or "") else facts["crs"]
     return columns.assign(geometry=shapely.from_wkb(wkb)), crs
 
 
-def _fields(path: Path | str, layer: str | None, encoding: str | None) -> pd.DataFrame:
-    """Times stay as they are written, since GDAL takes those with no zone for UTC."""
+def _read_fields(path: Path | str, layer: str | None, encoding: str | None) -> pd.DataFrame:
+    """The attributes as text. Times are not parsed, since GDAL would assume UTC."""
     import pyogrio
 
     _, table = pyogrio.read_arrow(
@@ -173,7 +176,7 @@ def _fields(path: Path | str, layer: str | None, encoding: str | None) -> pd.Dat
     return _columns(table.select(fields if key == "OGC_FID" else [*fields, key]))
 
 
-def _geoparquet(file: pq.ParquetFile) -> Layer | None:
+def _read_geoparquet(file: pq.ParquetFile) -> Layer | None:
     if not (facts := json.loads((file.metadata.metadata or {}).get(b"geo", "{}"))):
         return None
     name, table = facts["primary_column"], file.read()
@@ -186,7 +189,7 @@ def _geoparquet(file: pq.ParquetFile) -> Layer | None:
 
 
 def _geoarrow(stored: pa.Array, kind: str) -> Shapes:
-    """GeoArrow nests lists of coordinates just as Shapely's ragged arrays do."""
+    """Convert GeoArrow geometries, whose nested lists are laid out as Shapely's ragged arrays."""
     offsets: list[Any] = []
     while not pa.types.is_struct(stored.type):
         offsets.insert(0, stored.offsets.to_numpy())
@@ -195,7 +198,7 @@ def _geoarrow(stored: pa.Array, kind: str) -> Shapes:
     return shapely.from_ragged_array(shapely.GeometryType[kind.upper()], xy, offsets or None)
 
 
-def _frame(frame: pd.DataFrame) -> Layer | None:
+def _read_frame(frame: pd.DataFrame) -> Layer | None:
     if not hasattr(frame, "geom_type"):
         return None
     columns = pd.DataFrame(frame.drop(columns=frame.geometry.name))
@@ -209,5 +212,5 @@ def _columns(table: pa.Table) -> pd.DataFrame:
 
 
 def _as_text(columns: pd.DataFrame) -> pd.DataFrame:
-    """Shapefiles often hold whole numbers as reals, but the id 12 is not 12.0."""
+    """Convert columns to text, with 12.0 as 12, since shapefiles often store ids as reals."""
     return columns.convert_dtypes().astype("str")

@@ -18,15 +18,15 @@ from mobility_core.space.grids import OUTSIDE
 ID_LIKE = re.compile(r"id$|^id|code|fips|zip", re.IGNORECASE)
 ZONE_LIKE = re.compile(r"zone|taz|tract", re.IGNORECASE)
 NAME_LIKE = re.compile(r"name|nom|^zone$|label|title", re.IGNORECASE)
-SLIVER = 0.001  # of the smaller area; neighbours that were drawn apart often overlap by less
-NEAR_KM = 2.0  # a position this near to a place with no shape is never outside
+SLIVER = 0.001  # Overlaps below this share of the smaller area are ignored as drawing errors.
+NEAR_KM = 2.0  # A position this near to a point zone is never outside the zones.
 
 
 @dataclass(frozen=True)
 class Zones:
     """A table of places, each an area or a point. A zone's key is its position in these lists.
 
-    Two tables with the same ids and shapes are equal, whatever they call them.
+    Two tables are equal if their ids and shapes are, even if their names differ.
     """
 
     zone_ids: list[str]
@@ -38,10 +38,11 @@ class Zones:
     def from_frame(
         cls, frame: pd.DataFrame, id_column: str | None = None, name_column: str | None = None
     ) -> Self:
-        """From columns of text, and a `geometry` of Shapely areas or points in degrees.
+        """Make zones from columns of text and a `geometry` of Shapely shapes in degrees.
 
         Rows that share an id become one zone, and ids stay exactly as spelled. A zone with no name
-        goes by its id. The other columns become attributes, as numbers where they all are.
+        is called by its id. The other columns become attributes, which are numeric if all their
+        values are.
         """
         columns = frame.drop(columns="geometry").astype("str").replace("", None)
         complete = columns.columns[columns.notna().all()].tolist()
@@ -49,7 +50,7 @@ class Zones:
             if column is not None and column not in known:
                 raise InputError(
                     f"Not every zone has the property '{column}'. "
-                    f"They all have: {', '.join(complete) or 'none'}."
+                    f"Choose another. They all have: {', '.join(complete) or 'none'}."
                 )
         id_column = id_column or _id_column(columns)
         row_numbers = pd.Series(range(1, len(frame) + 1), frame.index).astype("str")
@@ -72,14 +73,14 @@ class Zones:
         )
 
     def without_overlaps(self) -> tuple[Self, list[str]]:
-        """Zones in which shared ground belongs to the smaller, and the ids of those that lost some.
+        """Give each overlap to the smaller zone. Also returns the ids of the zones that were cut.
 
-        Of two with equal areas, the first keeps it. A zone that would have nothing left keeps
-        its shape but goes last, where `locate` never reaches it.
+        If two zones have equal areas, the first keeps the overlap. A zone that would have nothing
+        left keeps its shape but is moved to the end, so `locate` never returns it.
         """
         shapes, areas = self._shapes.copy(), shapely.area(self._shapes)
         rank = np.argsort(np.argsort(areas.astype(np.float32), kind="stable"))
-        # Shrunk a little, neighbours no longer touch, which spares most of the intersections.
+        # Slightly shrunk neighbours no longer touch, which avoids most of the intersections.
         cores = shapely.buffer(shapes, -SLIVER / 10 * np.sqrt(areas), quad_segs=1)
         small, large = shapely.STRtree(shapes).query(cores, "intersects")
         pairs = rank[small] < rank[large]
@@ -105,6 +106,7 @@ class Zones:
         """The first area that holds each position or, where zones are points, the nearest."""
         if not self.has_areas:
             return self._nearest(lat, lon)
+        # Filtering by bounding box is several times as fast as an STRtree of the positions.
         keys = np.full(len(lat), OUTSIDE)
         by_lon = np.argsort(lon)
         sorted_lon = lon[by_lon]
@@ -122,7 +124,11 @@ class Zones:
         return self._shapes[keys]
 
     def _nearest(self, lat: Floats, lon: Floats) -> Ints:
-        """A point reaches twice as far as its fourth neighbour, so a sparse one reaches far."""
+        """The nearest point zone to each position, or OUTSIDE if that is too far.
+
+        The limit is twice the distance from the zone to its fourth neighbour, so it is larger where
+        zones are sparse.
+        """
         zone_lon, zone_lat = shapely.get_coordinates(shapely.centroid(self._shapes)).T
         points = sphere.unit_vectors(zone_lat, zone_lon)
         tree = KDTree(points)
@@ -136,7 +142,11 @@ class Zones:
 
 
 def _id_column(columns: pd.DataFrame) -> str | None:
-    """One that tells all zones apart, best if it says so. A few blanks must not change which."""
+    """A column with a different value for each zone, preferably one that is named like an id.
+
+    A column with a few blanks is still chosen, and then refused, so that another is not used
+    silently in its place.
+    """
     blanks = columns.isna().sum()
     filled = columns.columns[(blanks <= max(len(columns) / 10, 1)) & (blanks < len(columns))]
     unique = [name for name in filled if columns[name].dropna().is_unique]
@@ -152,7 +162,7 @@ def _id_column(columns: pd.DataFrame) -> str | None:
 
 
 def _name_column(columns: pd.DataFrame) -> str | None:
-    """One that tells most zones apart, best in words, and then best if it says it is a name."""
+    """A column of mostly distinct values, preferring words and then a heading such as `name`."""
 
     def merit(name: str) -> tuple[bool, bool, int]:
         values = columns[name].dropna()
@@ -165,7 +175,7 @@ def _name_column(columns: pd.DataFrame) -> str | None:
 
 
 def _values(column: pd.Series) -> list[Any]:
-    """Codes such as 007 stay text."""
+    """A column as numbers if all its values are numeric. Codes such as 007 stay text."""
     numbers = pd.to_numeric(column, errors="coerce")
     if np.isfinite(numbers).sum() == column.count() and not column.str.match(r"0\d").any():
         column = numbers.astype(float)

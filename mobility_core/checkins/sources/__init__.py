@@ -1,5 +1,5 @@
-"""Files to tables of text.
+"""Load files as tables of text.
 
 `unpacking` finds the tables in what the user gave, a module per format loads one table, and
-`union` makes one of those that have the same columns.
+`union` concatenates the tables that have the same columns.
 """

@@ -1,7 +1,7 @@
 """Delimited text. DuckDB parses it; finding the table inside the file is done here.
 
-DuckDB's own sniffer takes a file with one short row for a single column, and a padded title for
-the header. Knowing that a check-in has a time and two coordinates makes both easy.
+DuckDB's own sniffer reads a file with one short row as a single column, and mistakes a padded title
+for the header. Both are easy to get right when rows are known to hold times and coordinates.
 """
 
 import csv
@@ -40,14 +40,14 @@ Rows = list[list[str]]
 
 
 class NoTableError(InputError):
-    """Text, but nothing in it looks like rows of data."""
+    """The file is text, but nothing in it looks like rows of data."""
 
 
 class Layout(NamedTuple):
     separator: str
     header: list[str]
     skip_lines: int
-    quotes: list[str]  # the marks to try in turn, where "" is none
+    quotes: list[str]  # the quote characters to try in turn, where "" means no quoting
 
 
 def load_delimited(ledger: Ledger, file: File, index: int) -> list[str]:
@@ -97,7 +97,7 @@ def load_delimited(ledger: Ledger, file: File, index: int) -> list[str]:
 def holds_table(path: Path) -> bool:
     """Whether a comma-separated file has rows of data, as opposed to notes or nothing."""
     rows = _split(_head(path), ",")
-    return any(count_roles(row) >= 2 for row in rows) or any(_values(row) >= 3 for row in rows)
+    return any(count_roles(row) >= 2 or _count_values(row) >= 3 for row in rows)
 
 
 def _number_lines(ledger: Ledger, fields: list[str], skipped: int) -> None:
@@ -122,13 +122,13 @@ def _number_lines(ledger: Ledger, fields: list[str], skipped: int) -> None:
 
 
 def _stray_quote(ledger: Ledger, layout: Layout, fields: list[str]) -> int | None:
-    """The line of a quote that swallows the rows after it, which would then go uncounted."""
+    """The line of an unclosed quote, if any. It would silently swallow the rows after it."""
     swallows = r"regexp_matches(csv_line, '\S.*\n\s*\S')"
     is_stray = "true" if "" in layout.quotes else swallows
     query = "SELECT min(line) FROM reject_errors WHERE error_type = 'UNQUOTED VALUE'"
     if line := ledger.one(f"{query} AND {is_stray}")[0]:
         return line
-    # A swallowed row makes a long field, and a length costs nothing to look up.
+    # A swallowed row makes a long field, and testing the length first is much faster.
     has_break = " OR ".join(f"strlen({c}) > 20 AND contains({c}, chr(10))" for c in fields)
     query = f"SELECT rowid, * FROM records WHERE {has_break} LIMIT 10000"
     for rank, *cells in ledger.db.sql(query).fetchall():
@@ -141,7 +141,7 @@ def _stray_quote(ledger: Ledger, layout: Layout, fields: list[str]) -> int | Non
 def _head(path: Path) -> list[str]:
     with path.open(encoding="utf-8") as file:
         lines = islice(StringIO(file.read(BLOCK)), HEAD_LINES)
-    # An outline's own commas and spaces would pass for separators.
+    # Shorten WKT geometries, whose commas and spaces would be mistaken for separators.
     return [OUTLINE.sub(r"\1(0)", line)[:50_000] for line in lines]
 
 
@@ -168,12 +168,14 @@ def _find_separator(lines: list[str], name: str) -> str:
 
 
 def _find_layout(lines: list[str], separator: str, name: str, notes: list[str]) -> Layout:
-    if lines[1:2] == ["WGS 84\n"]:
+    """Find the header, the first line of data and the quoting, from the first lines."""
+    if lines[1:2] == ["WGS 84\n"]:  # a Geolife .plt file
         return Layout(",", GEOLIFE_HEADER, 6, ['"'])
     rows = _split(lines, separator)
     data = [i for i, row in enumerate(rows) if _is_data(row)]
-    data = data or [i for i, row in enumerate(rows) if len(row) >= 3 and _values(row)]  # A,B,30
-    while data and data[0] and _goes_with(rows[data[0] - 1], [rows[i] for i in data]):
+    # Failing that, accept rows with one number, such as "A,B,30".
+    data = data or [i for i, row in enumerate(rows) if len(row) >= 3 and _count_values(row)]
+    while data and data[0] and _shares_a_value(rows[data[0] - 1], [rows[i] for i in data]):
         data.insert(0, data[0] - 1)
     header_at = _find_header(rows, data[0] if data else len(rows))
     if header_at is None and not data:
@@ -210,25 +212,27 @@ def _split(lines: list[str], separator: str) -> Rows:
         return [line.split(separator) for line in lines]
 
 
-def _values(row: list[str]) -> int:
+def _count_values(row: list[str]) -> int:
+    """How many cells of a row are numbers or times. A WKT geometry counts as two."""
     return sum(2 if WKT.match(cell) else bool(NUMBER_OR_TIME.fullmatch(cell)) for cell in row)
 
 
 def _is_data(row: list[str]) -> bool:
-    return _values(row) >= 2
+    return _count_values(row) >= 2
 
 
-def _goes_with(row: list[str], data: Rows) -> bool:
-    """Whether a row with few numbers, such as "2A,2B,", is data too: it shares a value."""
+def _shares_a_value(row: list[str], data: Rows) -> bool:
+    """Whether a row with few numbers, such as "2A,2B,", has a value in common with the data."""
     alike = (other for other in data if len(other) == len(row))
     return any(a and a == b for other in alike for a, b in zip(row, other, strict=True))
 
 
 def _score(rows: Rows, separator: str) -> float:
     """A separator's score: how many of the fields are numbers, times or known column names."""
-    found = sum(_values(row) for row in rows if len(row) >= 3 or _is_data(row))
+    found = sum(_count_values(row) for row in rows if len(row) >= 3 or _is_data(row))
     found += max(map(count_roles, rows[:30]))
-    return found / 3 if separator == " " else found  # Spaces also cut times and titles to bits.
+    # Spaces score less, because they also split times and titles into pieces.
+    return found / 3 if separator == " " else found
 
 
 def _find_header(rows: Rows, first_data: int) -> int | None:
@@ -240,6 +244,6 @@ def _find_header(rows: Rows, first_data: int) -> int | None:
     if above and first_data < len(rows):
         words = sum(bool(cell) for cell in rows[above[-1]])
         fewest = 2 if any(map(WKT.match, rows[first_data])) else 3  # An id and a shape will do.
-        if words >= max(fewest, len(rows[first_data]) - 1) and not _values(rows[above[-1]]):
+        if words >= max(fewest, len(rows[first_data]) - 1) and not _count_values(rows[above[-1]]):
             return above[-1]
     return None

@@ -14,7 +14,7 @@ GIS = re.compile(rb"PK\x03\x04|\0\0\x27\x0a|SQLite format 3|.{,3}\s*{.*\"Feature
 
 @dataclass(frozen=True)
 class File:
-    """`name` is for people. It never becomes part of a path."""
+    """A table in a file. `name` is only shown to users, and never becomes part of a path."""
 
     name: str
     path: Path
@@ -36,6 +36,7 @@ class File:
 
 
 def chosen(tables: list[File], name: str) -> list[File]:
+    """The tables that the option `table` names. "a + b" names two."""
     matches = [each for each in tables if f"/{each.name}".lower().endswith(f"/{name.lower()}")]
     if not matches and " + " in name:
         return [table for each in name.split(" + ") for table in chosen(tables, each)]
@@ -46,13 +47,13 @@ def chosen(tables: list[File], name: str) -> list[File]:
 
 
 def ask_which(rivals: list[File], files: list[File], may_add: bool = True) -> None:
-    """Ask which of several sheets or matrices to read, together with the other files."""
+    """Ask which of several sheets or matrices to read. The other `files` are read anyway."""
     if len(rivals) > 1:
         others = [file.name for file in files if file not in rivals]
         ways = {f"'{f.name.removeprefix(rivals[0].book + '/')}'": [f.name] for f in rivals}
         if may_add:
             ways["all of them together"] = [file.name for file in rivals]
         raise AmbiguousError(
-            f"{rivals[0].book} holds several tables. Which is to be read?",
+            f"{rivals[0].book} holds several tables. Which one should be read?",
             [Answer(label, {"table": " + ".join(each + others)}) for label, each in ways.items()],
         )

@@ -1,4 +1,4 @@
-"""A pandas DataFrame. Its rows are numbered from 1, whatever the index says."""
+"""Load a pandas DataFrame. Its rows are numbered from 1, whatever its index."""
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ def load_frame(ledger: Ledger, frame: pd.DataFrame) -> list[str]:
         frame = frame.to_crs("OGC:CRS84")
     if any(frame.index.names) or isinstance(frame.index, pd.DatetimeIndex):
         frame = frame.reset_index(allow_duplicates=True)
-    fields = {f"c{i}": _scannable(column) for i, (_, column) in enumerate(frame.items())}
+    fields = {f"c{i}": _for_duckdb(column) for i, (_, column) in enumerate(frame.items())}
     ledger.db.register("frame", pd.DataFrame({"line": np.arange(len(frame)) + 1, **fields}))
     ledger.db.execute("""
         CREATE TABLE records AS SELECT line, COLUMNS(* EXCLUDE line)::TEXT FROM frame;
@@ -26,9 +26,12 @@ def load_frame(ledger: Ledger, frame: pd.DataFrame) -> list[str]:
     return [str(name) if has_header else "" for name in frame.columns]
 
 
-def _scannable(column: pd.Series) -> pd.Series:
-    """DuckDB spells numbers and times much faster than pandas, but guesses at other objects."""
+def _for_duckdb(column: pd.Series) -> pd.Series:
+    """Prepare a column for DuckDB, which turns numbers and times into text faster than pandas.
+
+    Other objects are converted here, because DuckDB would guess their types.
+    """
     column = column.reset_index(drop=True)
     if column.dtype.kind == "f":
-        return column.convert_dtypes()  # One missing id turns the id 7 into 7.0.
+        return column.convert_dtypes()  # Otherwise one missing id would turn the id 7 into 7.0.
     return column if column.dtype.kind in "iubM" else column.astype("str")

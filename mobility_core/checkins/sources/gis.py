@@ -23,7 +23,7 @@ def read_features(source: ZoneSource, options: ReadOptions) -> pd.DataFrame | No
     except UnicodeDecodeError as error:
         readings = {name: error.object.decode(name, "replace") for name in CODE_PAGES}
         raise AmbiguousError(
-            "The shapefile has no .cpg file to say how its text is encoded. Which reads right?",
+            "The shapefile has no .cpg file to say how its text is encoded. Which text is right?",
             [
                 Answer(f"{CODE_PAGES[name]}: '{text[:40]}'", {"encoding": name})
                 for name, text in readings.items()

@@ -1,4 +1,4 @@
-"""GPX from watches, phones and loggers. Its points are numbered from 1."""
+"""Load GPX from watches, phones and loggers. Its points are numbered from 1."""
 
 import re
 from pathlib import Path
@@ -18,9 +18,9 @@ def read_gpx(path: Path, name: str, notes: list[str]) -> pd.DataFrame:
             if (kind := node.tag.rpartition("}")[2]) in points:
                 points[kind].append((node.findtext("{*}time"), node.get("lat"), node.get("lon")))
                 node.clear()
-    except (ParseError, ValueError, LookupError) as error:  # The last two: its encoding.
+    except (ParseError, ValueError, LookupError) as error:  # the last two mean a bad encoding
         raise InputError(f"{name} is damaged GPX ({error}). Export it again.") from error
-    # Waypoints and routes are mostly plans, not places where somebody was.
+    # Prefer track points, since waypoints and routes are mostly plans, not recordings.
     rows = next((each for each in points.values() if any(time for time, *_ in each)), None)
     if rows is None:
         raise InputError(f"{name} has no points with a time. Export a recorded track, not a route.")

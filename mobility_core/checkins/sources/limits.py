@@ -1,4 +1,4 @@
-"""What is refused at once, before it can fill the disk or the memory."""
+"""Size limits, which refuse a file before it can fill the disk or the memory."""
 
 from mobility_core.errors import InputError
 
@@ -9,7 +9,7 @@ MOST_COLUMNS = 1_000
 MOST_SHEET_CELLS = 50_000_000
 MOST_MATRIX_CELLS = 1_000_000_000
 
-# Tables pack to about a tenth. A small file may be as repetitive as it likes.
+# Tables compress about tenfold, so a far higher ratio suggests a zip bomb. Small files are exempt.
 MOST_PACKING = 200
 ALWAYS_UNPACKED = 200 * 10**6
 

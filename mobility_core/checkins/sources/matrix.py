@@ -1,4 +1,4 @@
-"""A table with zones down the side and along the top, which is loaded as a row per pair."""
+"""Load an origin-destination matrix, with zones down the side and along the top, as pairs."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -28,19 +28,20 @@ class Axes(NamedTuple):
 
 
 def find_axes(rows: list[list[str]]) -> Axes | None:
-    """From a table's first rows. It is a matrix if a column repeats the ids of its top row."""
+    """Find the ids in a table's first rows. It is a matrix if a column repeats its top row."""
     filled = [sum(map(bool, row)) for row in rows]
     top = next((i for i, n in enumerate(filled) if n >= max(0.6 * max(filled), 2)), TITLE_ROWS)
     # Zones' names or a line of prose may lie above their ids.
     for at in range(top, min(top + 3, len(rows) - 2, TITLE_ROWS)):
-        labels = list(map(_loosely, _aligned(rows[at], rows[at + 1])))
+        labels = list(map(_normalised, _aligned(rows[at], rows[at + 1])))
         shared = {}
         for side in {0, 1, len(labels) - 1}:  # Parquet keeps an index last.
-            ids = [_loosely(row[side]) for row in rows[at + 1 :] if side < len(row) and row[side]]
+            cells = (row[side] for row in rows[at + 1 :] if side < len(row))
+            ids = [_normalised(cell) for cell in cells if cell]
             others = set(labels[:side] + labels[side + 1 :]) - {""}
             is_unique = len(set(ids)) >= 0.9 * len(ids) and not set(labels[side:][:1]) & set(ids)
             least = max(0.75 * min(len(ids), len(others) - 1), 2 if at == top else 4)
-            # A long table whose corner is a number has a saved index, and no header.
+            # A long table that starts with a number is no matrix: it has a row index and no header.
             is_long = "".join(labels[side:][:1]).isdecimal() and len(ids) > 2 * len(others)
             if is_unique and not is_long and len(others & set(ids)) >= least:
                 shared[side] = len(others & set(ids)), side
@@ -50,11 +51,11 @@ def find_axes(rows: list[list[str]]) -> Axes | None:
 
 
 def check_labelled(table: Table) -> None:
-    """Refuse a square of numbers that has no ids, as its small numbers would pass for them."""
+    """Refuse a matrix that has no zone ids, as its small numbers would be mistaken for ids."""
     inner = table.columns[1:]
     is_square = len(inner) >= 3 and abs(table.n_rows - len(table.columns)) <= 1
     if is_square and all(
-        UNLABELLED.fullmatch(c.name) and is_quantity(c) and times.count_unit(c) != "seconds"
+        UNLABELLED.fullmatch(c.name) and is_quantity(c) and times.numeric_unit(c) != "seconds"
         for c in inner
     ):
         raise InputError(
@@ -74,13 +75,16 @@ def load_matrix(ledger: Ledger, name: str, rows: Iterable[list[str]], axes: Axes
             f"The headings of {name} suggest that its rows are destinations. Where do trips start?",
             [Answer(f"in the {axis}", {"origins": axis}) for axis in ("columns", "rows")],
         )
-    # Trips under no heading are to be counted among the dropped rows.
+    # Columns with no heading get a false id, so that their trips are reported as dropped.
     labels[axes.side :] = ["", *(label or "(no id)" for label in labels[axes.side + 1 :])]
 
     def batches() -> Iterator[pa.Table]:
         for line, row in enumerate(chain([first], rows), axes.top + 2):
             if any(row[len(labels) :]):
-                raise InputError(f"Line {line} of {name} has more values than there are zones.")
+                raise InputError(
+                    f"Line {line} of {name} has more values than there are zones. Give every "
+                    "column a zone's id in the top row."
+                )
             if side := "".join(row[axes.side :][:1]):
                 cells = row[: len(labels)]
                 yield pa.table([[side] * len(cells), labels[: len(cells)], cells], HEADER)
@@ -88,7 +92,7 @@ def load_matrix(ledger: Ledger, name: str, rows: Iterable[list[str]], axes: Axes
     return load_pairs(ledger, pa.concat_tables(batches()))
 
 
-def unfolded(ledger: Ledger, name: str, header: list[str]) -> list[str]:
+def unpivot_if_matrix(ledger: Ledger, name: str, header: list[str]) -> list[str]:
     """If `part` is a matrix, replace it with a row per pair."""
     header = ["" if title.startswith("__index_level_") else title for title in header]
     rows = ledger.db.sql("SELECT coalesce(COLUMNS(* EXCLUDE line), '') FROM part")
@@ -99,7 +103,7 @@ def unfolded(ledger: Ledger, name: str, header: list[str]) -> list[str]:
 
 
 def load_pairs(ledger: Ledger, cells: pa.Table) -> list[str]:
-    """Define `part` from each cell's row, column and value. No trips make no row."""
+    """Define `part` from each cell's row, column and value. Cells with no trips are left out."""
     origins = ledger.options.origins or "rows"
     start, end = ("#2", "#1") if origins == "columns" else ("#1", "#2")
     ledger.notes.append(f"A matrix was read, with its origins in the {origins}.")
@@ -114,7 +118,7 @@ def load_pairs(ledger: Ledger, cells: pa.Table) -> list[str]:
 
 
 def _leads_with_destinations(corner: str, titles: list[list[str]]) -> bool:
-    """A heading such as "From \\ To" names the rows first. The corner counts before a title."""
+    """Whether the corner, or else a title, names destinations first, as "To \\ From" does."""
     if (end := names.end_of(corner)) != names.UNSTATED:
         return end == names.DESTINATION
     found = AXIS_WORD.search(" ".join(chain([corner], *reversed(titles))).lower())
@@ -122,9 +126,9 @@ def _leads_with_destinations(corner: str, titles: list[list[str]]) -> bool:
 
 
 def _aligned(labels: list[str], row: list[str]) -> list[str]:
-    """R leaves the corner out."""
+    """Add the corner cell to a top row that lacks it, as those written by R do."""
     return ["", *labels] if len(row) == len(labels) + 1 and row[-1] else labels
 
 
-def _loosely(label: str) -> str:
+def _normalised(label: str) -> str:
     return re.sub(r"^0+(?=\d)|\.0$", "", label).lower()

@@ -19,16 +19,16 @@ MAGIC = b"\x89HDF"
 
 
 def matrix_names(path: Path) -> list[str]:
-    """Our own exports keep draws beside their `trips`, which are not offered."""
+    """The names of the matrices, without the random draws that our exports keep beside `trips`."""
     with _opened(path) as file:
         found = list(file.list_matrices())
     if not found:
-        raise InputError("The OMX file holds no matrix.")
+        raise InputError("The OMX file holds no matrix. Save it again with one.")
     return [name for name in found if not (name.startswith("draw_") and "trips" in found)]
 
 
 def load_omx(ledger: Ledger, path: Path, name: str) -> list[str]:
-    """Zones are numbered from 1 in the order of the file, until the reader knows their ids."""
+    """Define `part` from a matrix. Zones are numbered from 1 until `lookups` finds their ids."""
     if ledger.omx and ledger.omx[0] != path:
         raise InputError("Only one OMX file can be read at a time. Choose one (--table).")
     values = read_matrix(path, name)
@@ -39,11 +39,13 @@ def load_omx(ledger: Ledger, path: Path, name: str) -> list[str]:
 
 
 def read_matrix(path: Path, name: str) -> Floats:
-    """Infinity stands where the file has the code that its attribute `NA` gives."""
+    """The values of a matrix, with infinity in place of the code in its `NA` attribute."""
     with _opened(path) as file:
         matrix = file.data[name]
         if matrix.ndim != 2 or matrix.dtype.kind not in "iufb":
-            raise InputError(f"'{name}' in the OMX file is not a matrix of rows and columns.")
+            raise InputError(
+                f"'{name}' in the OMX file is not a matrix of rows and columns. Choose another."
+            )
         stored = _values(file, matrix)
         code = np.ravel(matrix.attrs.get("NA", np.nan))[:1].astype(float)
     # A code such as 1e20 is rounded in single precision.
@@ -62,7 +64,7 @@ def read_lookups(path: Path) -> dict[str, tuple[list[str], str]]:
 
 
 def _values(file: Any, array: Any) -> np.ndarray:
-    """HDF5 can point at any other file, and can claim any size."""
+    """Read an HDF5 array, unless it is too large or is stored in another file."""
     if array.external or array.is_virtual or array.file.filename != file.filename:
         raise InputError("The OMX file keeps its numbers in other files. Save it as one file.")
     limits.check_count("The OMX file", "cells", array.size, limits.MOST_MATRIX_CELLS)

@@ -51,7 +51,7 @@ def copy_as_utf8(source: Path, name: str, target: Path, encoding: str | None) ->
 
 
 def _is_plain(path: Path) -> bool:
-    """Whether a copy would be the same: ASCII, with Unix line ends and no empty lines."""
+    """Whether a file needs no conversion: ASCII, with Unix line ends and no empty lines."""
     with path.open("rb") as file:
         while block := file.read(BLOCK) + file.readline(BLOCK):
             breaks = np.frombuffer(b"\n" + block, np.uint8) == ord("\n")

@@ -1,4 +1,4 @@
-"""Several tables as one. Each format's loader fills `part` and returns its header."""
+"""Load and concatenate tables. Each format's loader defines `part` and returns its header."""
 
 import csv
 import os
@@ -62,7 +62,8 @@ def load_tables(
     try:
         files = find_tables(paths, ledger) if paths or not frames else []
         ledger.offered = [file.name for file in files]
-        on_preview(Preview(ledger.offered))  # Choosing one of them remedies some refusals.
+        # Sent early, since choosing one table resolves some errors.
+        on_preview(Preview(ledger.offered))
         if options.table and files:
             files = chosen(files, options.table)
         else:
@@ -82,16 +83,19 @@ def load_tables(
 
 @contextmanager
 def open_table(source: OneSource, options: ReadOptions, of_costs: bool = False) -> Iterator[Table]:
-    """The one table of a source, as text: zones, costs or predictions."""
+    """Open a source that must hold exactly one table, such as zones, costs or predictions."""
     with open_ledger(options) as ledger:
         ledger.of_costs = of_costs
         sources = [source if isinstance(source, pd.DataFrame) else Path(source)]
         table, *others = load_tables(ledger, sources)
         if others:
-            raise other_columns(table, others[0])
+            raise column_mismatch_error(table, others[0])
         if ledger.omx:
-            raise InputError(f"{table.name} is OMX, which is read as trips or, unpacked, as costs.")
-        # What lies above the first row or below the last is a title or a footnote.
+            raise InputError(
+                f"{table.name} is an OMX file, which can hold only trips or costs. If it holds "
+                "costs, take it out of its archive or folder. Otherwise, save it as CSV."
+            )
+        # Malformed lines above the first row or below the last are titles or footnotes.
         within = f"SELECT min(line) AS first, max(line) AS last FROM {table.sql}"
         query = f"SELECT min(line) FROM dropped, ({within}) WHERE line BETWEEN first AND last"
         if line := ledger.one(query)[0]:
@@ -120,7 +124,7 @@ def _load_all(ledger: Ledger, parts: list[File | pd.DataFrame], progress: Progre
             unions.append(union := _Union(ledger, f"united{len(unions)}", kind))
         union.add(header, index)
         if len(unions) > 2:
-            raise other_columns(unions[0].table(), union.table())
+            raise column_mismatch_error(unions[0].table(), union.table())
     tables = [union.table() for union in unions]
     files = [part for part in parts if isinstance(part, File)]
     for union, table in zip(unions, tables, strict=True):
@@ -130,7 +134,7 @@ def _load_all(ledger: Ledger, parts: list[File | pd.DataFrame], progress: Progre
     return tables
 
 
-def other_columns(first: Table, second: Table) -> InputError:
+def column_mismatch_error(first: Table, second: Table) -> InputError:
     ours, theirs = (some([column.name for column in each.columns]) for each in (first, second))
     return InputError(
         f"{second.name} has other columns ({theirs}) than {first.name} ({ours}). Give them the "
@@ -140,7 +144,7 @@ def other_columns(first: Table, second: Table) -> InputError:
 
 def _load(ledger: Ledger, file: File | pd.DataFrame, index: int) -> list[str]:
     if isinstance(file, pd.DataFrame):
-        return matrix.unfolded(ledger, FRAME_NAME, load_frame(ledger, file))
+        return matrix.unpivot_if_matrix(ledger, FRAME_NAME, load_frame(ledger, file))
     opening = file.opening()
     try:
         if file.matrix:
@@ -149,7 +153,7 @@ def _load(ledger: Ledger, file: File | pd.DataFrame, index: int) -> list[str]:
             header = load_frame(ledger, shapes)
         elif opening.startswith(parquet.MAGIC):
             header = parquet.load_parquet(ledger, file.path)
-            header = matrix.unfolded(ledger, file.name, header)
+            header = matrix.unpivot_if_matrix(ledger, file.name, header)
         elif gpx.ROOT.match(opening):
             header = load_frame(ledger, gpx.read_gpx(file.path, file.name, ledger.notes))
         else:
@@ -164,7 +168,10 @@ def _load(ledger: Ledger, file: File | pd.DataFrame, index: int) -> list[str]:
 
 
 def _kind(ledger: Ledger, header: list[str]) -> bool:
-    """Rows and their zones differ in having times or, where no header says so, positions."""
+    """Whether a table seems to have times or, if it has no header, coordinates.
+
+    Rows and their zones differ in this, so it keeps them from being concatenated.
+    """
     if any(header):
         return bool(names.fitting("time", header))
     rows = ledger.db.sql("SELECT * EXCLUDE line FROM part LIMIT 100").fetchall()
@@ -199,7 +206,10 @@ class _Union:
         self.files[index] = self.ledger.files[index]
 
     def table(self) -> Table:
-        """Several files gain columns from their paths: `user=7/` gives `user`, else `folder`."""
+        """The concatenated table. Several files gain columns for their folders and names.
+
+        A Hive-style folder such as `user=7/` gives the column `user` instead of `folder name`.
+        """
         db, header, files = self.ledger.db, list(self.titles.values()), list(self.files.values())
         if len(files) == 1:
             return Table(db, self.sql, files[0], header)

@@ -1,4 +1,4 @@
-"""Folders, archives and workbooks to the single tables inside them."""
+"""Find the tables inside folders, archives and workbooks."""
 
 import bz2
 import gzip

@@ -1,4 +1,4 @@
-"""Spreadsheets. Each sheet is written out as CSV, so that titles and headers are found alike."""
+"""Convert each sheet of a workbook to CSV, so that its header is found as in a text file."""
 
 import csv
 import re
@@ -20,7 +20,7 @@ def is_workbook(archive: ZipFile) -> bool:
 
 
 def check_extent(archive: ZipFile, name: str) -> None:
-    """A sheet is held whole up to its last cell, so one stray value can take all the memory."""
+    """Refuse a huge sheet. All cells up to the last are loaded, even if they are empty."""
     for member in archive.namelist():
         with archive.open(member) as xml:
             if last := LAST_CELL.search(xml.read(4096)):
@@ -40,7 +40,7 @@ def sheets_as_csv(path: Path, name: str, folder: Path) -> dict[str, Path]:
                     cells = book.get_sheet_by_index(index, load_merged_cells=False)
                     rows = cells.to_python(skip_empty_area=False)
                     with sheets[sheet.name].open("w", encoding="utf-8", newline="") as out:
-                        csv.writer(out).writerows(map(_spell, row) for row in rows)
+                        csv.writer(out).writerows(map(_for_csv, row) for row in rows)
     except CalamineError as error:
         raise InputError(
             f"{name} cannot be opened as a workbook ({error}). Save it again as .xlsx or CSV, "
@@ -49,8 +49,8 @@ def sheets_as_csv(path: Path, name: str, folder: Path) -> dict[str, Path]:
     return {title: path for title, path in sheets.items() if holds_table(path)}
 
 
-def _spell(value: object) -> object:
-    """Sheets keep 7 as 7.0. Past 15 digits they round, which the exponent is left in to show."""
+def _for_csv(value: object) -> object:
+    """Write 7.0 as 7. Numbers over 15 digits keep their exponent, to show they were rounded."""
     if isinstance(value, float) and value.is_integer():
         return int(value) if abs(value) < 1e15 else f"{value:.14e}"
     return value
