@@ -16,7 +16,7 @@ CELL_KM_RANGE = (0.01, 5000.0)
 
 
 class Tiling(Protocol):
-    """All that the engine knows of a grid. Each tile has a non-negative integer key."""
+    """The interface of grids and zones. Each tile has a non-negative integer key."""
 
     def locate(self, lat: Floats, lon: Floats) -> Ints:
         """The key of the tile under each point, or OUTSIDE."""
@@ -30,10 +30,10 @@ class Tiling(Protocol):
 
 @dataclass(frozen=True)
 class EqualAreaGrid:
-    """Squares of about `cell_km` a side, in bands of latitude that each close around the globe.
+    """Squares of about `cell_km` a side, in bands of latitude that each go round the globe.
 
-    Bands nearer the poles hold fewer cells. With `reference_lat`, all hold as many as that
-    latitude does, so that a city's cells line up in columns.
+    Bands nearer the poles hold fewer cells. With `reference_lat`, every band holds as many as the
+    band at that latitude, so that a city's cells line up in columns.
     """
 
     cell_km: float
@@ -58,7 +58,8 @@ class EqualAreaGrid:
     def shapes(self, keys: Ints) -> Shapes:
         row, column = np.divmod(keys, self._stride)
         height, width = 180 / self._rows, 360 / self._columns(row)
-        return _boxes(row * height - 90, column * width - 180, height, width)
+        south, west = row * height - 90, column * width - 180
+        return shapely.box(west, south, west + width, south + height)
 
     @property
     def _rows(self) -> int:
@@ -108,8 +109,8 @@ class BoxGrid:
     def shapes(self, keys: Ints) -> Shapes:
         row, column = np.divmod(keys, self.columns)
         height, width = (self.north - self.south) / self.rows, self._lon_span / self.columns
-        west = (self.west + column * width + 180) % 360 - 180
-        return _boxes(self.south + row * height, west, height, width)
+        south, west = self.south + row * height, (self.west + column * width + 180) % 360 - 180
+        return shapely.box(west, south, west + width, south + height)
 
     @property
     def _lon_span(self) -> float:
@@ -119,7 +120,3 @@ class BoxGrid:
 def _row_column_ids(keys: Ints, stride: int) -> list[str]:
     # The letters stop spreadsheets and CSV readers from taking an id for a number or a date.
     return [f"r{key // stride}c{key % stride}" for key in keys.tolist()]
-
-
-def _boxes(south: Floats, west: Floats, height: float, width: Floats | float) -> Shapes:
-    return shapely.box(west, south, west + width, south + height)

@@ -4,8 +4,16 @@ import pandas as pd
 
 from mobility_core.checkins.errors import AmbiguousError, Answer
 from mobility_core.checkins.options import ReadOptions
-from mobility_core.checkins.sources.text import CODE_PAGES
 from mobility_core.space.zone_files import ZoneSource, read_geometries
+
+CODE_PAGES = {
+    "cp1252": "Western",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "gb18030": "Chinese",
+    "cp932": "Japanese",
+    "cp949": "Korean",
+}
 
 
 def read_features(source: ZoneSource, options: ReadOptions) -> pd.DataFrame | None:
@@ -15,7 +23,7 @@ def read_features(source: ZoneSource, options: ReadOptions) -> pd.DataFrame | No
     except UnicodeDecodeError as error:
         readings = {name: error.object.decode(name, "replace") for name in CODE_PAGES}
         raise AmbiguousError(
-            "The shapefile has no .cpg file to say how its text is encoded. Which reads right?",
+            "The shapefile has no .cpg file to say how its text is encoded. Which text is right?",
             [
                 Answer(f"{CODE_PAGES[name]}: '{text[:40]}'", {"encoding": name})
                 for name, text in readings.items()

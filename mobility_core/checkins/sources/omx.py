@@ -12,23 +12,23 @@ from mobility_core.arrays import Floats
 from mobility_core.checkins.ledger import Ledger
 from mobility_core.checkins.sources import limits
 from mobility_core.checkins.sources.matrix import HEADER, load_pairs
-from mobility_core.checkins.sources.text import STRAY
+from mobility_core.checkins.sources.text import detect
 from mobility_core.errors import InputError
 
 MAGIC = b"\x89HDF"
 
 
 def matrix_names(path: Path) -> list[str]:
-    """Our own exports keep draws beside their `trips`, which are not offered."""
+    """The names of the matrices, without the random draws that our exports keep beside `trips`."""
     with _opened(path) as file:
         found = list(file.list_matrices())
     if not found:
-        raise InputError("The OMX file holds no matrix.")
+        raise InputError("The OMX file holds no matrix. Save it again with one.")
     return [name for name in found if not (name.startswith("draw_") and "trips" in found)]
 
 
 def load_omx(ledger: Ledger, path: Path, name: str) -> list[str]:
-    """Zones are numbered from 1 in the order of the file, until the reader knows their ids."""
+    """Define `part` from a matrix. Zones are numbered from 1 until `lookups` finds their ids."""
     if ledger.omx and ledger.omx[0] != path:
         raise InputError("Only one OMX file can be read at a time. Choose one (--table).")
     values = read_matrix(path, name)
@@ -39,11 +39,13 @@ def load_omx(ledger: Ledger, path: Path, name: str) -> list[str]:
 
 
 def read_matrix(path: Path, name: str) -> Floats:
-    """Infinity stands where the file has the code that its attribute `NA` gives."""
+    """The values of a matrix, with infinity in place of the code in its `NA` attribute."""
     with _opened(path) as file:
         matrix = file.data[name]
         if matrix.ndim != 2 or matrix.dtype.kind not in "iufb":
-            raise InputError(f"'{name}' in the OMX file is not a matrix of rows and columns.")
+            raise InputError(
+                f"'{name}' in the OMX file is not a matrix of rows and columns. Choose another."
+            )
         stored = _values(file, matrix)
         code = np.ravel(matrix.attrs.get("NA", np.nan))[:1].astype(float)
     # A code such as 1e20 is rounded in single precision.
@@ -57,23 +59,24 @@ def read_lookups(path: Path) -> dict[str, tuple[list[str], str]]:
         for name in file.list_mappings():
             lookup = file.lookup[name]
             marks = [np.ravel(mark)[0] for k, mark in lookup.attrs.items() if k.lower() == "dim"]
-            entries = list(map(_text, _values(file, lookup).ravel().tolist()))
-            lookups[name] = entries, "".join(map(_text, marks))
+            lookups[name] = _texts(_values(file, lookup).ravel().tolist()), "".join(_texts(marks))
     return lookups
 
 
 def _values(file: Any, array: Any) -> np.ndarray:
-    """HDF5 can point at any other file, and can claim any size."""
+    """Read an HDF5 array, unless it is too large or is stored in another file."""
     if array.external or array.is_virtual or array.file.filename != file.filename:
         raise InputError("The OMX file keeps its numbers in other files. Save it as one file.")
     limits.check_count("The OMX file", "cells", array.size, limits.MOST_MATRIX_CELLS)
     return array[()]
 
 
-def _text(entry: object) -> str:
-    if isinstance(entry, bytes):
-        return entry.decode(errors=STRAY).strip()
-    return str(entry).removesuffix(".0")
+def _texts(entries: list[Any]) -> list[str]:
+    if entries and isinstance(entries[0], bytes):
+        lines = b"\n".join(entry.replace(b"\n", b" ") for entry in entries)
+        text = str(detect(lines, "A lookup of the OMX file"))
+        return [entry.strip() for entry in text.split("\n")]
+    return [str(entry).removesuffix(".0") for entry in entries]
 
 
 @contextmanager
