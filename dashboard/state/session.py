@@ -2,12 +2,12 @@
 
 import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 import streamlit as st
@@ -24,6 +24,8 @@ from mobility_core.fingerprints import digest
 from mobility_core.progress import Progress
 from mobility_core.space.sphere import Bounds
 from mobility_core.workspace import Upload, default_home
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +64,8 @@ class OpenedDataset:
 
     def name(self, cell: int) -> str:
         """For a sentence, in which a bare number would be taken for a figure."""
-        return "Place " * self.is_numbered(cell) + self.cells["place"][cell]
+        name = self.cells["place"][cell]
+        return f"Place {name}" if self.is_numbered(cell) else name
 
     def is_numbered(self, cell: int) -> bool:
         return bool(re.fullmatch(r"[\d. -]+", self.cells["place"][cell]))
@@ -75,14 +78,9 @@ class OpenedDataset:
                 memo.forget(each)
 
 
-def is_private() -> bool:
-    """Whether this tab is the owner's, and not a visitor's from another computer."""
-    return visitors.is_private()
-
-
 def home() -> Path:
     """The workspace. Each tab of a visitor has its own, while it lasts."""
-    return default_home() if is_private() else visitors.temporary_home()
+    return default_home() if visitors.is_private() else visitors.temporary_home()
 
 
 def choices() -> Choices:
@@ -101,6 +99,15 @@ def chosen_cell(opened: OpenedDataset) -> int:
     """The place that the pages share; at first, the one that the most people visit."""
     cell = opened.number(choices().cell)
     return int(opened.cells["people"].idxmax()) if cell is None else cell
+
+
+def mark_cell(opened: OpenedDataset, cell: int) -> None:
+    choose(marked=opened.id_of(cell))
+
+
+def marked_cell(opened: OpenedDataset) -> int | None:
+    """The place that the user picked out from a ranked list, if any."""
+    return opened.number(choices().marked)
 
 
 def restore(page: str) -> None:
@@ -134,6 +141,10 @@ def _follow(query: dict[str, str]) -> bool:
     else:
         return False
     return True
+
+
+def choose_file(id: str) -> None:
+    st.session_state["file"] = id
 
 
 def current_file() -> Upload:
@@ -203,6 +214,17 @@ def progress_bar() -> Iterator[Progress]:
         yield progress
     finally:
         slot.empty()
+
+
+def memoized_with_progress(function: Callable[..., T], owner: object, *arguments: Hashable) -> T:
+    """Like `memoized`, for a function whose last argument is a progress callback."""
+    with st.container():  # drawn even with no bar, so that later elements keep their positions
+        return memo.memoized(_call_with_progress, owner, function, *arguments)
+
+
+def _call_with_progress(owner: object, function: Callable[..., T], *arguments: Hashable) -> T:
+    with progress_bar() as progress:
+        return function(owner, *arguments, progress)
 
 
 @visitors.cached(

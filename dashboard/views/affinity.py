@@ -79,16 +79,14 @@ if way == "regions":
 beside = opened.number(choices.beside)
 set_beside = partial(choose_beside, opened)
 if way != "all":
-    with controls.row():
-        controls.search_box(opened, "Set another place beside it", "second", set_beside)
+    with controls.search_box(opened, set_beside, "Set another place beside it", "second"):
         if beside is not None:
             st.button("Remove", on_click=partial(session.choose, beside=""))
-    controls.search_outcome("second")
 model = fitting.final(opened.data, DEFAULT_MODEL) or wait(stage, opened)
 with st.spinner("Testing every pair of places…"):
     pairs = memoized(analysis.affinity_pairs, model, opened.data)
 
-cell, marked = session.chosen_cell(opened), opened.number(choices.marked)
+cell, marked = session.chosen_cell(opened), session.marked_cell(opened)
 choose = partial(session.choose_cell, opened)
 if way == "all" and pairs.empty:
     panel.finding("The data support no tie between two single places.")

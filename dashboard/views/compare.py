@@ -33,34 +33,32 @@ stage = open_page(
 opened = session.current_dataset()
 settings = controls.search_and_settings(opened)
 usual_a, usual_b = DEFAULT_MODEL, "regularized-histogram"
-if counted := opened.data.checkins.is_counts:
-    usual_a, usual_b = (
-        DEFAULT_MODEL if not opened.data.has("attributes") else "attributes",
-        "gravity",
-    )
+if is_counts := opened.data.checkins.is_counts:
+    usual_a = "attributes" if opened.data.has("attributes") else DEFAULT_MODEL
+    usual_b = "gravity"
 with controls.row():
     name_a = controls.model(opened, "Model A", "model_a", list(MODELS), usual_a)
     name_b = controls.model(opened, "Model B", "model_b", list(MODELS), usual_b)
 with settings:
     # Counts have no times or people, so their zones or regions are held out.
-    holdouts = {"future": "Some of the zones"} if counted else HOLDOUTS
+    holdouts = {"future": "Some of the zones"} if is_counts else HOLDOUTS
     if column := opened.data.checkins.columns.get("split"):
         holdouts = {"marked": "The rows that the file marks"} | holdouts
     marking = "To use a split of your own, choose its column under Read it differently, on Data."
     holdout = controls.select("Hold out", "holdout", holdouts, help=marking)
-    starts = {"place": "A place"} | (
-        {} if not opened.data.has("sequences") else {"person": "A person"}
-    )
+    starts = {"place": "A place"}
+    if opened.data.has("sequences"):
+        starts["person"] = "A person"
     start = controls.select("Start from", "start", starts)
     timed = MODELS[name_a].uses_elapsed or MODELS[name_b].uses_elapsed
     interval = controls.interval(opened, disabled=not timed or start == "person")
-view = controls.switch("Show", "compare", VIEWS, "scores" if counted else None)
+view = controls.switch("Show", "compare", VIEWS, "scores" if is_counts else None)
 if holdout == "marked":
     data = datasets.variant(opened, protocol="future", split=column)
 else:
     data = datasets.variant(opened, protocol=holdout)
 if view == "scores":
-    (show_flow_scores if counted else show_leaderboard)(stage, data, always=[name_a, name_b])
+    (show_flow_scores if is_counts else show_leaderboard)(stage, data, always=[name_a, name_b])
     st.stop()
 
 day = histories.choose_day(data) if start == "person" else None
@@ -74,7 +72,7 @@ table = derived(side_by_side, first, second)
 gap = (table["a"] - table["b"]).abs()
 top = table.loc[gap[gap > 1e-6].nlargest(TOP).index]
 
-marked = opened.number(session.choices().marked)
+marked = session.marked_cell(opened)
 scale = Scale.spanning(f"Share of {opened.words.movers}", table[["a", "b"]], percent)
 drawn = Map(
     data.cells,
@@ -87,10 +85,8 @@ drawn = Map(
 drawn = replace(drawn, marked=day.truth if day and marked is None else marked)
 drawn = replace(drawn, bounds=camera.around(data.cells, top.index, gap[top.index], drawn.picked))
 if view == "both":
-    maps = [
-        drawn,
-        replace(drawn, values=table["b"], title=f"B: {name_b}, from {opened.name(source)}"),
-    ]
+    title = f"B: {name_b}, from {opened.name(source)}"
+    maps = [drawn, replace(drawn, values=table["b"], title=title)]
     note = "Numbers mark where they disagree most."
 else:
     ratio = table["a"].clip(lower=PROBABILITY_FLOOR) / table["b"].clip(lower=PROBABILITY_FLOOR)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from dashboard.state import session
+from dashboard.state import session, visitors
 from dashboard.widgets import (
     cell_picker,
     cost_picker,
@@ -26,11 +26,11 @@ side, stage = st.container(), st.container(key="stage")
 with side:
     panel.aside(
         "Check-ins, trips, GPS or taxi traces, or counts of trips between places. "
-        + ("It stays on this computer." if session.is_private() else "Only this tab can see it.")
+        + ("It stays on this computer." if visitors.is_private() else "Only this tab can see it.")
     )
     file_picker.uploader()
     file = file_picker.file_picker()
-    if session.is_private():
+    if visitors.is_private():
         file_picker.other_sources()
     try:
         opened = session.open_dataset(file)
@@ -63,7 +63,7 @@ with side:
 
 tabs = stage.tabs(["Busiest flows", "How it was read", "Profile"], key="about", on_change="rerun")
 flows, drawn = memoized(analysis.top_flows, opened.data), memoized(answers.flows_map, opened.data)
-pair = opened.number(session.choices().cell), opened.number(session.choices().marked)
+pair = opened.number(session.choices().cell), session.marked_cell(opened)
 if pair[1] is not None:
     drawn = replace(drawn, source=pair[0], marked=pair[1])
     drawn = replace(drawn, bounds=camera.around(opened.data.cells, [], always=drawn.picked))
@@ -71,12 +71,9 @@ show_maps(tabs[0], opened, drawn, note="A flow widens towards its end.")
 with side:
     if len(flows):
         first = flows.iloc[0]
-        figures = (
-            opened.name(first["origin"]),
-            opened.name(first["destination"]),
-            counted(first["transitions"], words.move),
-        )
-        panel.finding("The busiest flow is from {} to {}, with {}.", *figures)
+        names = opened.name(first["origin"]), opened.name(first["destination"])
+        amount = counted(first["transitions"], words.move)
+        panel.finding("The busiest flow is from {} to {}, with {}.", *names, amount)
         ends = zip(flows["origin"], flows["destination"], strict=True)
         seen = {words.moves.capitalize(): flows["transitions"].map(count)}
         panel.flows(opened, ends, pair, seen, flows["transitions"])

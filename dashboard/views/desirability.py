@@ -52,11 +52,8 @@ show_maps(stage, opened, *maps, on_click=partial(session.choose_cell, opened), n
 top, visits = table.loc[list(maps[0].ranked)], opened.words.visits
 first = top.iloc[0]
 if measure == "checkins":
-    panel.finding(
-        f"{{}} is the busiest, with {{}} {visits}.",
-        opened.name(first.name),
-        count(first["checkins"]),
-    )
+    sentence = f"{{}} is the busiest, with {{}} {visits}."
+    panel.finding(sentence, opened.name(first.name), count(first["checkins"]))
 else:
     sentence = "{} draws people {} as strongly as a typical place, at the same distance."
     panel.finding(sentence, opened.name(first.name), multiple(first["desirability"]))
@@ -73,9 +70,8 @@ for each, drawn in zip(shown, maps, strict=True):
     top = table.loc[list(drawn.ranked)]
     pull = {"Pull": top["desirability"].map(times), **ranges.column(top, times)}
     busy = {visits.capitalize(): top["checkins"].map(count)}
-    columns, heading = (
-        (busy | pull, "Busiest") if each == "checkins" else (pull | busy, "Most desirable")
-    )
+    columns = busy | pull if each == "checkins" else pull | busy
+    heading = "Busiest" if each == "checkins" else "Most desirable"
     panel.places(opened, drawn, columns, top[each], lambda id: Choices(cell=id), heading)
 tables.download(table, "desirability", opened.data)
 if opened.data.has("attributes"):

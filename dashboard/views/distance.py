@@ -15,15 +15,15 @@ from mobility_core.figures.colours import percent, significant
 from mobility_core.figures.words import length
 from mobility_core.memo import memoized
 
+CURVES = {"time": "By time", "type": "By traveller type"}
+
 
 def odds(ratio: float) -> str:
     """From the chance at the farther distance, as a share of that at the nearer."""
     factor = float(significant(max(ratio, 1 / ratio), 2))
-    return (
-        "as likely"
-        if factor == 1
-        else f"{factor:,g} times {'less' if ratio < 1 else 'more'} likely"
-    )
+    if factor == 1:
+        return "as likely"
+    return f"{factor:,g} times {'less' if ratio < 1 else 'more'} likely"
 
 
 stage = open_page(
@@ -35,9 +35,7 @@ opened = session.current_dataset()
 labels, unit, words = opened.data.domain.intervals.labels, opened.data.domain.unit, opened.words
 [typical] = memoized(analysis.typical_intervals, opened.data, (0.5,))
 with controls.row():
-    by_type = (
-        controls.switch("Curves", "by", {"time": "By time", "type": "By traveller type"}) == "type"
-    )
+    by_type = controls.switch("Curves", "by", CURVES) == "type"
     with controls.settings():
         if by_type:
             interval = labels.index(controls.select(words.gap, "gap", labels, labels[typical]))
@@ -62,7 +60,7 @@ if len(marks) < 2:
 usual_near, usual_far = (f"{km:g}" for km in deterrence.usual_distances_km(costs))
 with distances:
     near_km = float(controls.select("Near", "near", dict(list(marks.items())[:-1]), usual_near))
-    farther = {km: words for km, words in marks.items() if float(km) > near_km}
+    farther = {km: label for km, label in marks.items() if float(km) > near_km}
     far_km = float(controls.select("Far", "far", farther, usual_far))
 
 if by_type:
@@ -93,22 +91,20 @@ else:
     panel.finding(
         "A place {} away is {} than an equally desirable one at {}.", far, odds(known[lead]), near
     )
-    when = f"{words.gap}: {{}}. " if len(labels) > 1 and not by_type else ""
     if half_km := deterrence.half_as_likely_km(curves[lead], near_km):
-        panel.aside(
-            f"{when}It is half as likely at {{}}.", *[lead] * bool(when), length(half_km, unit)
-        )
+        half = length(half_km, unit)
+        if len(labels) > 1 and not by_type:
+            panel.aside(f"{words.gap}: {{}}. It is half as likely at {{}}.", lead, half)
+        else:
+            panel.aside("It is half as likely at {}.", half)
 rows = [
     panel.Row(name, detail, colour=charts.colour(n))
     for n, (name, detail) in enumerate(zip(curves, details, strict=True))
 ]
 spelled = [odds(each).removesuffix(" likely") if each > 0 else "not seen" for each in ratios]
-panel.ranking(
-    "Type" if by_type else words.gap * (len(labels) > 1),
-    rows,
-    {f"Likely at {far}": spelled},
-    np.log(ratios).fillna(0),
-)
+heading = words.gap if len(labels) > 1 else ""
+columns = {f"Likely at {far}": spelled}
+panel.ranking("Type" if by_type else heading, rows, columns, np.log(ratios).fillna(0))
 if by_type:
     travellers.show_types(opened, model, types, chosen=bool(n_types))
 tables.download(
@@ -118,7 +114,7 @@ tables.download(
 with stage:
     st.subheader(f"How likely a place is, against one at {near}", anchor=False)
     st.plotly_chart(charts.cost_curves(curves, near_km, far_km, unit), config=charts.CONFIG)
-    bands = f" Bands are {analysis.LEVEL:.0%} ranges." * ("low" in costs)
+    bands = f" Bands are {analysis.LEVEL:.0%} ranges." if "low" in costs else ""
     st.caption(
         f"Both places are equally desirable. Dots mark distances that were travelled.{bands}"
     )

@@ -27,7 +27,7 @@ def offer_time_shares(data: Dataset) -> None:
         return
     label = f"**counted-time-shares.csv**: {SUMMARY}"
     button(label, content, "counted-time-shares.csv", type="secondary")
-    st.caption(controls.plain(" ".join(notes)))
+    controls.caption(*notes)
 
 
 st.title("Export", anchor=False)
@@ -72,15 +72,8 @@ with left:
     )
     jobs = [fitting.job_for(*each) for each in plan.fits]
     if fitting.all_ready(jobs):
-        st.download_button(
-            "**report.html**",
-            partial(report.render, plan, lambda name, data: Fit(name, data, home=home).model()),
-            "report.html",
-            "text/html",
-            on_click="ignore",
-            type="primary",
-            icon=":material/download:",
-        )
+        render = partial(report.render, plan, lambda name, data: Fit(name, data, home=home).model())
+        button("**report.html**", render, "report.html", type="primary")
 
 with right:
     st.subheader("Flows", anchor=False)
@@ -109,13 +102,8 @@ with right:
     model = fitting.final(data, name) or st.stop()
     downloads.offer(model, interval, FORMATS)
     refusal = sharing.model_refusal(everything)
-    st.download_button(
-        f"**{name}.npz**: the fitted model, for `mobility predict` and Python",
-        job.fit.model_path.read_bytes,
-        f"{name}.npz",
-        on_click="ignore",
-        icon=":material/download:",
-        disabled=bool(refusal),
-    )
+    label = f"**{name}.npz**: the fitted model, for `mobility predict` and Python"
+    read = job.fit.model_path.read_bytes
+    button(label, read, f"{name}.npz", type="secondary", disabled=bool(refusal))
     if refusal:
         st.caption(f"{refusal} It needs the switch.")

@@ -9,7 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.state import datasets, session
-from dashboard.widgets import controls, fitting, histories, panel, tables, when, why
+from dashboard.widgets import binding, controls, fitting, histories, panel, tables, when, why
 from dashboard.widgets.journey import Journey
 from dashboard.widgets.stage import open_page, show_maps, wait
 from mobility_core import MODELS, Model, Queries, analysis
@@ -21,6 +21,7 @@ from mobility_core.figures.maps import Arcs
 from mobility_core.figures.words import kilometres
 
 TRAIL = 6  # steps drawn behind the current one
+HISTORIES = {"person": "A person", "own": "Draw a journey"}
 LIKELY = {"0": "No outline", "50": "50%", "80": "80%", "95": "95%"}
 CANDIDATES = 40  # of points, which would hide each other if all were coloured
 
@@ -41,10 +42,10 @@ def show_score(day: histories.Day, models: dict[str, Model], top: int, told_when
     st.html(f'<div class="score">{"".join(lines)}</div>')
 
 
-def switch_places() -> None:
+def switch_places(to_venues: bool) -> None:
     """The same person's day goes on, but the ids of places now mean others."""
     same = {name: st.session_state.get(name, "") for name in ("person", "day")}
-    session.choose(venues=st.session_state["venues"], marked="", journey=(), **same)
+    session.choose(venues=to_venues, marked="", journey=(), **same)
 
 
 def clock(local_s: float) -> str:
@@ -61,17 +62,14 @@ if reason := opened.data.why_unavailable("sequences"):
     wait(stage, opened, f"Live prediction is unavailable. {reason}")
 
 with controls.row():
-    drawing = (
-        controls.switch("History", "history", {"person": "A person", "own": "Draw a journey"})
-        == "own"
-    )
+    drawing = controls.switch("History", "history", HISTORIES) == "own"
     settings = controls.settings()
 following, asking = st.container(), controls.row()
 when_slot = asking.container()
 if not opened.data.is_by_place and 1 < (n_venues := opened.data.checkins.n_places) <= MOST_PLACES:
-    st.session_state["venues"] = session.choices().venues
+    bound = binding.showing("venues", session.choices().venues, switch_places)
     meaning = f"Predict which of the file's {n_venues:,} own places is next. No other page changes."
-    if asking.toggle("Venues", key="venues", help=meaning, on_change=switch_places):
+    if asking.toggle("Venues", help=meaning, **bound):
         opened = session.open_dataset(session.current_file(), {"by_place": True})
 data, cells = datasets.variant(opened, protocol="future"), opened.data.cells
 with settings:
@@ -105,7 +103,7 @@ with answer:
 query, is_timed = Queries.after(history, untimed.rows, elapsed_s), not math.isnan(elapsed_s)
 then = f"on {clock(history.local_s[-1] + elapsed_s)}" if is_timed else "next"
 
-truth, asked = day.truth if day else None, opened.number(session.choices().marked)
+truth, asked = day.truth if day else None, session.marked_cell(opened)
 drawn = Map(
     cells,
     np.full(len(cells), np.nan),
@@ -146,9 +144,8 @@ if model and only_new:
     note += " Places where they have been have no colour."
 if journey:
     note += " Click a place to go there."
-show_maps(
-    stage, opened, drawn, on_click=journey.add if journey else partial(why.mark, opened), note=note
-)
+on_click = journey.add if journey else partial(session.mark_cell, opened)
+show_maps(stage, opened, drawn, on_click=on_click, note=note)
 if not model:
     st.stop()
 

@@ -26,6 +26,7 @@ from mobility_core.memo import memoized
 
 PEOPLE = (100, 300, 1000, 3000, 10_000, 30_000, 100_000)
 DAYS = (1, 7, 28, 91, 365)
+SEED = 0
 USUAL_CHECKINS = 60_000
 MOST_CHECKINS = 2_000_000  # a download is held whole in memory
 VIEWS = {"maps": "Maps", "measures": "Distributions", "residents": "Residents"}
@@ -48,11 +49,6 @@ def choose_size(model: Model, n_real: int) -> tuple[int, int]:
             return int(select("People", "people", sizes, str(usual))), days
 
 
-def simulated(model: Model, people: int, days: int, everything: bool) -> Simulation:
-    with session.progress_bar() as progress:
-        return shareable_people(model, people, days, 0, everything, progress)
-
-
 def csv_of(simulation: Simulation) -> io.BytesIO:
     write_checkins(simulation, file := io.BytesIO())
     return file
@@ -71,8 +67,9 @@ view = controls.switch("Show", "simulation", VIEWS)
 people, days = choose_size(model, opened.data.checkins.n_users)
 try:
     check_data(opened.data)
-    with st.container():
-        simulation = memoized(simulated, model, people, days, tables.shares_everything())
+    simulation = session.memoized_with_progress(
+        shareable_people, model, people, days, SEED, tables.shares_everything()
+    )
 except InputError as error:
     wait(stage, opened, message_of(error))
 
@@ -95,15 +92,8 @@ panel.aside(
     MEASURES[others.idxmin()].partition(" (")[0].lower(),
     percent(others.min()),
 )
-tables.button(
-    "Download the simulated people",
-    partial(csv_of, simulation),
-    "simulated-people.csv",
-    type="secondary",
-    width="stretch",
-    disabled=is_early,
-    help=residents.NOT_YET if is_early else None,
-)
+label, content = "Download the simulated people", partial(csv_of, simulation)
+residents.offer_download(label, content, "simulated-people.csv", is_early, width="stretch")
 if view == "measures":
     stage.plotly_chart(distribution_bars(compared), config=charts.CONFIG)
     rows = [panel.Row(MEASURES[name].removesuffix(" (busiest first)")) for name in overlaps.index]
@@ -123,11 +113,11 @@ else:
         Scale.spanning("Share of the check-ins", shares, percent, decades=3),
         "Real people",
         ranked=top.index.tolist(),
-        marked=opened.number(session.choices().marked),
+        marked=session.marked_cell(opened),
         bounds=opened.bounds,
     )
     show_maps(
         stage, opened, real, replace(real, values=shares["Simulated"], title="Simulated people")
     )
     panel.places(opened, real, {side: top[side].map(percent) for side in top}, top["Real"])
-st.caption(" ".join(simulation.notes))
+controls.caption(*simulation.notes)

@@ -45,11 +45,7 @@ words = opened.words
 if not opened.data.checkins.has_times:
     wait(stage, opened, "This file has no times to compare.")
 from_here = session.choices().share == "from"
-point_to = (
-    partial(session.choose_cell, opened)
-    if from_here
-    else lambda cell: session.choose(marked=opened.id_of(cell))
-)
+point_to = partial(session.choose_cell if from_here else session.mark_cell, opened)
 settings = controls.search_and_settings(opened, point_to)
 with controls.row():
     slice_picker.offer_usual(opened)
@@ -65,7 +61,7 @@ source = session.chosen_cell(opened) if from_here else None
 whole = words.visits if source is None else f"{words.moves} from {opened.name(source)}"
 with st.container():
     table, areas, summary = memoized(compare, opened, *texts, source)
-marked = opened.number(session.choices().marked)
+marked = session.marked_cell(opened)
 drawn = replace(answers.changes_map(opened.data, areas, (a, b)), source=source, marked=marked)
 if areas.empty:
     drawn = replace(drawn, bounds=opened.bounds if marked is None else None)
@@ -81,20 +77,11 @@ if view == "change" and len(areas):
     show_maps(stage, opened, drawn, on_click=point_to, note=note)
 else:
     scale = Scale.spanning(f"Share of the {whole}", table[["a", "b"]], percent)
-    each = partial(
-        replace,
-        drawn,
-        scale=scale,
-        faded=table["members"] < analysis.WELL_OBSERVED,
-        bounds=drawn.framed,
-    )
-    show_maps(
-        stage,
-        opened,
-        each(values=table["a"], title=f"A: {a}"),
-        each(values=table["b"], title=f"B: {b}"),
-        on_click=point_to,
-    )
+    faded = table["members"] < analysis.WELL_OBSERVED
+    both = replace(drawn, scale=scale, faded=faded, bounds=drawn.framed)
+    map_a = replace(both, values=table["a"], title=f"A: {a}")
+    map_b = replace(both, values=table["b"], title=f"B: {b}")
+    show_maps(stage, opened, map_a, map_b, on_click=point_to)
 
 if areas.empty:
     panel.finding("No place changed by more than chance could explain, with this many people.")
@@ -116,16 +103,9 @@ else:
     )
 if marked is not None:
     own = table.loc[marked]
-    if not own["changed"]:
-        panel.aside(
-            f"The one place {SENTENCE} Chance could explain that.",
-            opened.name(marked),
-            *figures(own),
-        )
-    elif len(lead["cells"]) > 1:
-        panel.aside(
-            f"The one place {SENTENCE} It lies in that area.", opened.name(marked), *figures(own)
-        )
+    if not own["changed"] or len(lead["cells"]) > 1:
+        verdict = "It lies in that area." if own["changed"] else "Chance could explain that."
+        panel.aside(f"The one place {SENTENCE} {verdict}", opened.name(marked), *figures(own))
     for name, cells in enclosing(opened.data.cells, marked).items():
         sums = table.loc[cells, ["a", "b", "count_a", "count_b"]].sum()
         panel.aside(f"Over its {len(cells):,} places, {SENTENCE}", name, *figures(sums))
@@ -139,13 +119,10 @@ tables.download(table, "slices", opened.data, "Download every place")
 
 st.subheader("Travel in each", anchor=False)
 for side, row in zip("AB", summary.itertuples(), strict=True):
-    far = (
-        f", and the others go about {kilometres(row.median_move_km)}"
-        if row.median_move_km > 0
-        else ""
-    )
-    stay = f"Of {row.transitions:,} seen, {percent(row.staying)} stay{far}."
-    panel.aside(f"{side}: {{}}. {stay}", row.slice)
+    stay = f"Of {row.transitions:,} seen, {percent(row.staying)} stay"
+    if row.median_move_km > 0:
+        stay += f", and the others go about {kilometres(row.median_move_km)}"
+    panel.aside(f"{side}: {{}}. {stay}.", row.slice)
 tables.download(summary, "slice-summary", opened.data, "Download the summary")
 st.caption(
     "A change must hold across people, each of whom counts once for an area, and allows for the "

@@ -11,7 +11,7 @@ import streamlit as st
 from dashboard.state import session
 from dashboard.state.choices import Choices
 from dashboard.widgets import controls, fitting, panel, tables
-from dashboard.widgets.errors import show_error
+from dashboard.widgets.errors import show_error, show_input_errors
 from dashboard.widgets.scenario_editor import ScenarioEditor
 from dashboard.widgets.stage import open_page, show_maps, wait
 from mobility_core import InputError, Scenario, analysis
@@ -69,7 +69,7 @@ def show_changes(found: Forecast) -> Map:
         panel.aside(*sentence)
     view = controls.switch("List", "change", forecasts.views(found))
     drawn, top = forecasts.change_map(found, view)
-    marked, names = opened.number(session.choices().marked), [*map(name_of, drawn.ranked)]
+    marked, names = session.marked_cell(opened), [*map(name_of, drawn.ranked)]
     drawn, figures = replace(drawn, marked=marked, rank_names=names), top[["Change", "Today"]]
     heading = forecasts.heading(found, view)
     panel.places(opened, drawn, figures.to_dict("list"), top["change"], heading=heading)
@@ -106,11 +106,7 @@ def compare() -> None:
 
 
 def test_new_zones() -> None:
-    with session.progress_bar() as progress:
-        key = f"new-zone-scores-{opened.data.fingerprint}"
-        if key not in st.session_state:
-            st.session_state[key] = analysis.new_zone_scores(today, progress)
-    scores = st.session_state[key]
+    scores = session.memoized_with_progress(analysis.new_zone_scores, today)
     panel.aside(
         "Each of {} zones was removed, and forecast from its position and totals. On average {} of "
         "its trips were placed right (CPC), against {} for a copy of the nearest zone.",
@@ -123,8 +119,7 @@ def test_new_zones() -> None:
 
 editor = ScenarioEditor(opened, forecast)
 choose = partial(session.choose_cell, opened)
-controls.search_box(opened, "Find a place", "search", choose)
-controls.search_outcome("search")
+controls.search_box(opened, choose)
 editor.offer_changes(cell := session.chosen_cell(opened), name_of)
 try:
     found = forecast(editor.scenario)
@@ -143,9 +138,6 @@ if not opened.data.checkins.has_people:
     extras["How well are new zones forecast?"] = test_new_zones
 for label, show in extras.items():
     if (box := st.expander(label, key=label, on_change="rerun")).open:
-        with box:
-            try:
-                show()
-            except InputError as error:
-                show_error(error)
-st.caption(controls.plain(" ".join(found.notes)))
+        with box, show_input_errors():
+            show()
+controls.caption(*found.notes)

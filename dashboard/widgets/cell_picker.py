@@ -4,7 +4,6 @@ The workspace holds the choice. A control is set from it when they differ, and w
 when the user changes that control, so neither a slow run nor another tab can undo a choice.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,6 +14,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from dashboard.state.session import OpenedDataset
 from dashboard.state.setups import Layout, Setups, with_zones_of
+from dashboard.widgets import binding
 from dashboard.widgets.errors import explained
 from mobility_core import ReadOptions
 from mobility_core.dataset.sizing import CELL_SIZES_KM, suggest_cell_km
@@ -88,7 +88,8 @@ def _kind(file: Upload, opened: OpenedDataset | None) -> str:
     kinds = [SQUARES, HEXAGONS, ZONES]
     if current == OWN or brings_areas or (checkins and checkins.n_places):
         kinds.insert(0, OWN)
-    st.segmented_control("Places", kinds, required=True, **_bound("kind", file, choose, shown))
+    bound = binding.showing_if_different(f"kind-{file.id}", shown, choose)
+    st.segmented_control("Places", kinds, required=True, **bound)
     return shown
 
 
@@ -118,7 +119,7 @@ def _side_km(file: Upload, opened: OpenedDataset | None) -> None:
         sizes.index(shown),
         lambda km: f"{km:g} km" if km else f"Chosen from the data{automatic}",
         help="Smaller squares need more data, and take longer.",
-        **_bound(f"cell-km-{shown}", file, choose),
+        **binding.on_change(f"cell-km-{shown}-{file.id}", choose),
     )
 
 
@@ -130,7 +131,7 @@ def _resolution(file: Upload) -> None:
         range(12),
         shown,
         lambda each: f"{each}: about {Hexagons(each).side_km:,.2f} km across",
-        **_bound(f"h3-{shown}", file, lambda resolution: _lay(file, {"h3": resolution})),
+        **binding.on_change(f"h3-{shown}-{file.id}", lambda new: _lay(file, {"h3": new})),
     )
 
 
@@ -141,13 +142,12 @@ def _zones(file: Upload, opened: OpenedDataset | None) -> None:
             # The reader is given them too, in case the rows name their places by these ids.
             options = with_zones_of(ReadOptions(zones=path), file.options)
             file.remember(options, {"zones": path})
-            st.session_state.update({"zone-uploads": turn + 1, "awaiting-zones": None})
+            st.session_state["awaiting-zones"] = None
+            binding.clear_uploaders()  # or it would still show this file after an Undo
 
-    # A new key empties the box, which would otherwise show a file that has since been undone.
-    turn = st.session_state.setdefault("zone-uploads", 0)
     st.file_uploader(
         "Zones: a zipped shapefile, GeoPackage, GeoJSON, GeoParquet, or a table of centres",
-        **_bound(f"zones-{turn}", file, keep),
+        **binding.on_change(binding.uploader_key(f"zones-{file.id}"), keep),
     )
     if "zones" in file.cells:
         st.text(f"From {Path(file.cells['zones']).name}")
@@ -162,11 +162,12 @@ def _zone_columns(file: Upload, opened: OpenedDataset | None) -> None:
     for column, what in zip(st.columns(2), ("id", "name"), strict=True):
         setting = f"zone_{what}"
         shown = file.cells.get(setting) or getattr(file.options, setting) or RECOGNISE
+        choose = partial(_choose_column, file, setting)
         column.selectbox(
             f"The column of each zone's {what}",
             list(dict.fromkeys([RECOGNISE, shown, *others])),
             accept_new_options=True,
-            **_bound(setting, file, partial(_choose_column, file, setting), shown),
+            **binding.showing_if_different(f"{setting}-{file.id}", shown, choose),
         )
 
 
@@ -179,19 +180,3 @@ def _choose_column(file: Upload, setting: str, column: str) -> None:
 
 def _lay(file: Upload, cells: Layout) -> None:
     file.remember(file.options, cells)
-
-
-def _bound(
-    control: str, file: Upload, choose: Callable[[Any], None], shown: object = None
-) -> dict[str, Any]:
-    """Arguments for a control that shows `shown`, and passes a new value to `choose`."""
-    key = f"{control}-{file.id}"
-    # A value that is set is sent to the browser, where it would undo a click made meanwhile.
-    if shown is not None and st.session_state.get(key) != shown:
-        st.session_state[key] = shown
-
-    def on_change() -> None:
-        with explained():  # callbacks run before the page does
-            choose(st.session_state[key])
-
-    return {"key": key, "on_change": on_change}

@@ -10,7 +10,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from dashboard.state import session
 from dashboard.state.session import OpenedDataset
-from dashboard.widgets import rename
+from dashboard.widgets import binding, rename
 from dashboard.widgets.errors import message_of
 from mobility_core import MODELS, InputError
 from mobility_core.analysis.search import search
@@ -27,15 +27,18 @@ def plain(text: str) -> str:
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", text)
 
 
+def caption(*sentences: str) -> None:
+    """Show sentences that may quote the user's own text."""
+    st.caption(plain(" ".join(sentences)))
+
+
 def bound(field: str, shown: object, **also: object) -> dict[str, Any]:
     """Arguments for a widget that shows a value, and keeps a new one as `field`, with `also`."""
-    st.session_state[field] = shown
 
-    def keep() -> None:
-        value = st.session_state[field]
+    def keep(value: object) -> None:
         session.choose(**{field: tuple(value) if isinstance(value, list) else value}, **also)
 
-    return {"key": field, "on_change": keep}
+    return binding.showing(field, shown, keep)
 
 
 def select(
@@ -58,12 +61,10 @@ def select(
 
 def switch(label: str, field: str, options: Options, default: str | None = None) -> str:
     """A row of buttons, across the panel."""
-    settings: dict[str, Any] = {
-        "required": True,
-        "width": "stretch",
-        "label_visibility": "collapsed",
-    }
-    return select(label, field, options, default, st.segmented_control, ["marked"], **settings)
+    buttons = partial(
+        st.segmented_control, required=True, width="stretch", label_visibility="collapsed"
+    )
+    return select(label, field, options, default, buttons, resets=["marked"])
 
 
 def toggle(label: str, field: str, help: str) -> bool:
@@ -80,12 +81,15 @@ def settings() -> DeltaGenerator:
 
 
 def search_box(
-    opened: OpenedDataset, label: str, key: str, on_found: Callable[[int], None]
-) -> None:
-    """Find a place by name. The box then empties, and `search_outcome` says where it landed."""
+    opened: OpenedDataset,
+    on_found: Callable[[int], None],
+    label: str = "Find a place",
+    key: str = "search",
+) -> DeltaGenerator:
+    """Find a place by name. Returns the box's row, so that buttons can be put beside it."""
 
-    def find() -> None:
-        if text := st.session_state[key].strip():
+    def find(typed: str) -> None:
+        if text := typed.strip():
             try:
                 cell, outcome = _find(opened, text)
                 on_found(cell)
@@ -94,14 +98,18 @@ def search_box(
                 outcome = message_of(error)
             st.session_state[f"{key}-outcome"] = outcome
 
-    st.text_input(
+    box_row = row()
+    box_row.text_input(
         label,
-        key=key,
         placeholder=label,
         icon=":material/search:",
-        on_change=find,
         label_visibility="collapsed",
+        **binding.on_change(key, find),
     )
+    with st.empty():  # drawn even with no outcome, so that later elements keep their positions
+        if outcome := st.session_state.pop(f"{key}-outcome", None):
+            caption(outcome)
+    return box_row
 
 
 def _find(opened: OpenedDataset, text: str) -> tuple[int, str]:
@@ -114,24 +122,13 @@ def _find(opened: OpenedDataset, text: str) -> tuple[int, str]:
         return cell, f"{opened.name(cell)} lies in {text}."
 
 
-def search_outcome(key: str) -> None:
-    slot = st.empty()  # or what follows would be drawn anew
-    if outcome := st.session_state.pop(f"{key}-outcome", None):
-        slot.caption(plain(outcome))
-
-
 def search_and_settings(
     opened: OpenedDataset, on_found: Callable[[int], None] | None = None
 ) -> DeltaGenerator:
     """A search box, by default for the chosen place. Returns the settings that stand beside it."""
-    with row():
-        search_box(
-            opened, "Find a place", "search", on_found or partial(session.choose_cell, opened)
-        )
-        menu = settings()
-    with menu:
+    on_found = on_found or partial(session.choose_cell, opened)
+    with search_box(opened, on_found), (menu := settings()):
         rename.offer(opened)
-    search_outcome("search")
     return menu
 
 

@@ -8,8 +8,8 @@ import streamlit as st
 from dashboard.state import visitors
 from dashboard.state.session import OpenedDataset
 from dashboard.widgets import controls
-from dashboard.widgets.errors import show_error
-from mobility_core import Dataset, InputError
+from dashboard.widgets.errors import show_input_errors
+from mobility_core import Dataset
 from mobility_core.checkins import AmbiguousError
 from mobility_core.dataset.costs import SETTINGS, read_costs
 from mobility_core.space.cells import Cells
@@ -36,7 +36,7 @@ def choose_costs(file: Upload, opened: OpenedDataset) -> None:
             help="OMX, or a table that is square or has origin, destination and cost.",
         )
         path = file.keep_beside(sent.name, sent.getvalue()) if sent else data.costs
-        try:
+        with show_input_errors():
             wanted = _costs(Path(path), data) if path else {}
             within = _within(opened, key)
             with controls.row():
@@ -45,8 +45,6 @@ def choose_costs(file: Upload, opened: OpenedDataset) -> None:
                     data.variant(**wanted).domain  # noqa: B018 - it raises if they do not work
                     _keep(file, wanted)
                 offer_to_drop(file)
-        except InputError as error:
-            show_error(error)
 
 
 def offer_to_drop(file: Upload) -> None:

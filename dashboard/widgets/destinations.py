@@ -80,7 +80,7 @@ class Destinations:
                 title = f"{title.replace('Where next from', 'From')}, {self.later}"
             scale = Scale.spanning(legend, table.filter(["predicted", self._shown]), percent)
             drawn = star(table[self._shown], scale, title)
-        return replace(drawn, marked=self.opened.number(session.choices().marked))
+        return replace(drawn, marked=session.marked_cell(self.opened))
 
     @property
     def _shown(self) -> str:

@@ -10,7 +10,7 @@ from pathlib import PurePath
 import streamlit as st
 
 from dashboard.widgets import controls
-from dashboard.widgets.tables import shares_everything
+from dashboard.widgets.tables import button, shares_everything
 from mobility_core import Dataset, Model
 from mobility_core.dataset.flows import Release, counted_flows, drawn_flows
 from mobility_core.exports import FORMATS
@@ -35,17 +35,16 @@ def offer(
         name = PurePath(re.sub("[, ]+", "-", f"{release.label} {FORMATS[format].file_name}"))
         zipped = draws > 0 and format != "omx"
         file_name = f"{name.stem}-and-draws.zip" if zipped else name.name
-        st.download_button(
+        button(
             f"**{file_name}**: {FORMATS[format].summary}",
             partial(_content, source, release, format, name, draws, zipped),
             file_name,
-            on_click="ignore",
-            icon=":material/download:",
+            type="secondary",
             disabled=too_big and FORMATS[format].is_square,
         )
     if too_big:
         st.info("So many pairs are too big for a browser. `mobility export` writes them to disk.")
-    st.caption(controls.plain(" ".join(release.notes)))
+    controls.caption(*release.notes)
 
 
 def _content(

@@ -48,6 +48,15 @@ def show_error(error: Exception | str) -> None:
 
 
 @contextmanager
+def show_input_errors() -> Iterator[None]:
+    """Show an InputError from the block as a message, and go on with the rest of the page."""
+    try:
+        yield
+    except InputError as error:
+        show_error(error)
+
+
+@contextmanager
 def explained() -> Iterator[None]:
     """End the page with a message, where bad input or the disk would give a traceback.
 

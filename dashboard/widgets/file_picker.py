@@ -6,44 +6,37 @@ import streamlit as st
 
 from dashboard.state import session
 from dashboard.state.files import available
-from dashboard.widgets.errors import show_error
-from mobility_core import InputError
+from dashboard.widgets import binding
+from dashboard.widgets.errors import show_input_errors
 from mobility_core.workspace import Upload
 from mobility_core.workspace.downloads import PUBLIC_DATA, download
 
 
 def uploader() -> None:
-    # A new key empties the box, so that the next file replaces these instead of joining them.
-    turn = st.session_state.setdefault("uploads", 0)
-
     sent = st.file_uploader(
         "Upload CSV, Parquet, Excel, OMX, GPX or zip",
         accept_multiple_files=True,
-        key=f"upload-{turn}",
+        key=binding.uploader_key("upload"),
         help="Files dropped together make one data set. One may hold the zones or stations. "
         "Travel times come afterwards, under Costs.",
     )
     if sent:
         stored = Upload.store_together(session.home(), [(f.name, f.getvalue()) for f in sent])
-        st.session_state.update(file=stored.id, uploads=turn + 1)
-        st.rerun()
+        binding.clear_uploaders()  # so that the next file replaces these instead of joining them
+        _open(stored)
 
 
 def file_picker() -> Upload:
     files, current = available(session.home()), session.current_file()
     names = [file.name for file in files.values()]
-    # One key for all files: a new list would lose a choice made while the last one was opening.
-    if st.session_state.get("pick") != current.id:  # or it would undo a choice made meanwhile
-        st.session_state["pick"] = current.id
-    st.selectbox(
-        "Or pick a sample or an earlier file",
-        list(files),
-        format_func=lambda each: (
-            files[each].name + (f" ({each[:4]})" if names.count(files[each].name) > 1 else "")
-        ),
-        key="pick",
-        on_change=lambda: st.session_state.update(file=st.session_state["pick"]),
-    )
+
+    def label(id: str) -> str:
+        name = files[id].name
+        return f"{name} ({id[:4]})" if names.count(name) > 1 else name
+
+    # The key is the same for every file, or a choice made while the last one opened would be lost.
+    bound = binding.showing_if_different("pick", current.id, session.choose_file)
+    st.selectbox("Or pick a sample or an earlier file", list(files), format_func=label, **bound)
     return current
 
 
@@ -61,11 +54,8 @@ def _public_data() -> None:
         clicked = st.button(f"{data.title} ({data.megabytes} MB)", key=f"download-{name}")
         st.caption(f"Fetched from its publishers, who ask you to cite {data.citation}.")
         if clicked:
-            try:
-                with session.progress_bar() as progress:
-                    _open(download(name, progress), data.title)
-            except InputError as error:
-                show_error(error)
+            with show_input_errors(), session.progress_bar() as progress:
+                _open(Upload.link(session.home(), download(name, progress), data.title))
 
 
 def _local_file() -> None:
@@ -73,12 +63,10 @@ def _local_file() -> None:
         typed = st.text_input("A file or a folder on this computer", key="path")
         # File managers put quotation marks around a copied path.
         if st.form_submit_button("Open") and (path := typed.strip().strip("\"'")):
-            try:
-                _open(Path(path))
-            except InputError as error:
-                show_error(error)
+            with show_input_errors():
+                _open(Upload.link(session.home(), Path(path)))
 
 
-def _open(path: Path, name: str | None = None) -> None:
-    st.session_state["file"] = Upload.link(session.home(), path, name).id
+def _open(file: Upload) -> None:
+    session.choose_file(file.id)
     st.rerun()

@@ -42,7 +42,7 @@ def final(data: Dataset, name: str, **settings: int) -> Model | None:
 
 def prefetch(opened: OpenedDataset) -> None:
     """Start on what the other pages will want, at a low priority."""
-    if session.is_private() and os.getenv(PREFETCH_VARIABLE) != "0":
+    if visitors.is_private() and os.getenv(PREFETCH_VARIABLE) != "0":
         memoized(_prefetch, opened.data, session.home())
 
 

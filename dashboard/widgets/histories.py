@@ -17,7 +17,8 @@ from mobility_core.dataset import Part
 from mobility_core.memo import memoized
 
 MOST_LISTED = 1000  # people; any other can be typed
-STEPS = (5, 16)  # a person with no day of so many steps is followed by the week, or the month
+FEWEST_STEPS = 5  # if no day of a person has this many, they are followed by the week or month
+MOST_STEPS = 16  # a day with more is split into parts
 STEP_S = 2.0
 
 
@@ -95,9 +96,8 @@ def choose_day(data: Dataset) -> Day:
 
 
 def _player(step: int, n_steps: int) -> None:
-    playing = st.session_state["playing"] = (
-        st.session_state.get("playing", False) and step < n_steps - 1
-    )
+    playing = st.session_state.get("playing", False) and step < n_steps - 1
+    st.session_state["playing"] = playing
 
     def play_or_pause() -> None:
         st.session_state["playing"] = not playing
@@ -137,15 +137,14 @@ def _days(data: Dataset, targets: Ints) -> dict[str, Ints]:
     times = pd.to_datetime(data.sequences.local_s[targets], unit="s")
     for period, form in (("D", "%a %d %b %Y"), ("W", "Week of %d %b %Y"), ("M", "%B %Y")):
         names = times.to_period(period).start_time.strftime(form)
-        if names.value_counts().max() >= STEPS[0]:
+        if names.value_counts().max() >= FEWEST_STEPS:
             break
     days = {}
     for name in names.unique():
         rows = targets[names == name]
-        for part, start in enumerate(range(0, len(rows), STEPS[1]), 1):
-            days[f"{name} ({part})" if len(rows) > STEPS[1] else name] = rows[
-                start : start + STEPS[1]
-            ]
+        for part, start in enumerate(range(0, len(rows), MOST_STEPS), 1):
+            label = f"{name} ({part})" if len(rows) > MOST_STEPS else name
+            days[label] = rows[start : start + MOST_STEPS]
     return days
 
 

@@ -38,8 +38,7 @@ class Journey:
         self._keep([*self._stops, (time + hours * HOUR_S, cell)])
 
     def show_controls(self) -> None:
-        controls.search_box(self._opened, "Add a stop by name", "stop", self.add)
-        controls.search_outcome("stop")
+        controls.search_box(self._opened, self.add, "Add a stop by name", "stop")
         with controls.row():
             for label, kept in ("Undo", self._stops[:-1]), ("Start from here", self._stops[-1:]):
                 st.button(label, on_click=self._keep, args=[kept], disabled=len(self._stops) < 2)

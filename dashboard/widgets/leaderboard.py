@@ -10,7 +10,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from dashboard.state import session, visitors
-from dashboard.widgets import controls, fitting, panel, tables
+from dashboard.widgets import binding, controls, fitting, panel, tables
 from dashboard.widgets.tables import METRICS
 from mobility_core import MODELS, Dataset, evaluation
 from mobility_core.api import scores
@@ -58,19 +58,19 @@ def models_to_score(data: Dataset, always: Sequence[str], at_first: Sequence[str
     others = [
         name for name, entry in MODELS.items() if data.has(entry.needs) and name not in always
     ]
-    chosen = st.session_state["scored"] = [
-        name for name in session.choices().scored or at_first if name in others
-    ]
+    chosen = [name for name in session.choices().scored or at_first if name in others]
     st.multiselect(
         "Models to score, besides A and B",
         others,
-        key="scored",
-        # An empty choice would mean the usual one.
-        on_change=lambda: session.choose(scored=tuple(st.session_state["scored"]) or ("none",)),
         placeholder="A and B alone",
         help="Networks take minutes each. You can leave the page meanwhile.",
+        **binding.showing("scored", chosen, _choose_scored),
     )
     return list(dict.fromkeys([*always, *chosen]))
+
+
+def _choose_scored(names: list[str]) -> None:
+    session.choose(scored=tuple(names) or ("none",))  # an empty tuple would mean the defaults
 
 
 def finished(

@@ -127,11 +127,8 @@ def detail_of(opened: OpenedDataset, cell: int) -> str:
 
 
 def _line(rank: int, row: Row, length: float, figures: str) -> str:
-    tag, name, detail = (
-        "button" if row.choose else "div",
-        html.escape(row.name),
-        html.escape(row.detail),
-    )
+    tag = "button" if row.choose else "div"
+    name, detail = html.escape(row.name), html.escape(row.detail)
     action = f'data-choose="{html.escape(row.choose.address[1:])}"' if row.choose else ""
     text = f"{name} <small>{detail}</small>".replace("<small>\n", "<br><small>")
     return (

@@ -97,32 +97,17 @@ def _settings(options: ReadOptions) -> dict[str, Any]:
     dates, taxis, traces, cleaning = st.columns(4)
     order = {"day_first": options.day_first, "year_first": options.year_first}
     chosen = dates.radio("Dates", list(DATE_ORDERS), list(DATE_ORDERS.values()).index(order))
-    legs, stops, orders = get_args(Legs), list(STOPS), list(ROW_ORDERS)
+    legs = {each: each.capitalize() for each in get_args(Legs)}
     return DATE_ORDERS[chosen] | {
-        "legs": taxis.radio("Taxi legs", legs, legs.index(options.legs), str.capitalize),
-        "timezone": taxis.text_input(
-            "Zone of times that state none",
-            options.timezone or "",
-            placeholder="local, UTC or Europe/Paris",
-        ).strip()
-        or None,
-        "encoding": dates.text_input(
-            "Text encoding", options.encoding or "", placeholder="UTF-8, cp1252…"
-        ).strip()
-        or None,
-        "origins": dates.radio(
-            "Origins of a matrix", ORIGINS, list(ORIGINS).index(options.origins), ORIGINS.get
+        "legs": _radio(taxis, "Taxi legs", legs, options.legs),
+        "timezone": _text(
+            taxis, "Zone of times that state none", options.timezone, "local, UTC or Europe/Paris"
         ),
-        "crs": taxis.text_input(
-            "Projection, if not degrees", options.crs or "", placeholder="EPSG:2263"
-        ).strip()
-        or None,
-        "stops": traces.radio(
-            "Reduce fixes to stops", stops, stops.index(options.stops), STOPS.get
-        ),
-        "newest_first": cleaning.radio(
-            "Rows of one day", orders, orders.index(options.newest_first), ROW_ORDERS.get
-        ),
+        "encoding": _text(dates, "Text encoding", options.encoding, "UTF-8, cp1252…"),
+        "origins": _radio(dates, "Origins of a matrix", ORIGINS, options.origins),
+        "crs": _text(taxis, "Projection, if not degrees", options.crs, "EPSG:2263"),
+        "stops": _radio(traces, "Reduce fixes to stops", STOPS, options.stops),
+        "newest_first": _radio(cleaning, "Rows of one day", ROW_ORDERS, options.newest_first),
         "stop_minutes": traces.number_input(
             "A stop lasts, in minutes", 0.1, value=options.stop_minutes, step=1.0, format="%g"
         ),
@@ -134,3 +119,11 @@ def _settings(options: ReadOptions) -> dict[str, Any]:
             "A stop stays within, in metres", 1.0, value=options.stop_metres, step=50.0, format="%g"
         ),
     }
+
+
+def _radio(slot: DeltaGenerator, label: str, labels: dict[Any, str], current: object) -> Any:
+    return slot.radio(label, list(labels), list(labels).index(current), labels.get)
+
+
+def _text(slot: DeltaGenerator, label: str, current: str | None, example: str) -> str | None:
+    return slot.text_input(label, current or "", placeholder=example).strip() or None

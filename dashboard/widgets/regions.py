@@ -1,6 +1,7 @@
 """The regions that people stay within, and what their borders cost."""
 
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -25,13 +26,7 @@ MOST_OFFERED = 30
 
 def found(opened: OpenedDataset, count: int | None = None) -> Regions:
     """Raises InputError if the data can have none."""
-    with st.container():
-        return memoized(_find, opened, count)
-
-
-def _find(opened: OpenedDataset, count: int | None) -> Regions:
-    with session.progress_bar() as progress:
-        return analysis.regions(opened.data, count, progress)
+    return session.memoized_with_progress(analysis.regions, opened.data, count)
 
 
 def show(stage: DeltaGenerator, opened: OpenedDataset) -> None:
@@ -48,7 +43,7 @@ def show(stage: DeltaGenerator, opened: OpenedDataset) -> None:
     chosen = opened.numbers([session.choices().marked, session.choices().cell])
     focus = regions.of_cell[chosen[0]] if chosen else table["border"].fillna(1).idxmin()
     drawn = replace(drawn, marked=drawn.ranked[focus])
-    show_maps(stage, opened, drawn, on_click=lambda cell: session.choose(marked=opened.id_of(cell)))
+    show_maps(stage, opened, drawn, on_click=partial(session.mark_cell, opened))
     if len(regions) == 1:
         panel.finding("All of these places make one region.")
         panel.aside("No border helps to predict where other people go.")
@@ -72,7 +67,7 @@ def show(stage: DeltaGenerator, opened: OpenedDataset) -> None:
         help="Every page and export is then about these regions. The Data page can undo it.",
     ):
         _use_as_places(regions)
-    tables.button("Download the regions", lambda: to_geojson(regions), "regions.geojson")
+    tables.button("Download the regions", partial(to_geojson, regions), "regions.geojson")
     tables.download(table, "regions", opened.data)
     st.caption(
         f"Crossings are set against {opened.words.moves} between places that are as desirable and "

@@ -4,12 +4,13 @@ import streamlit as st
 
 from dashboard.state import session
 from dashboard.state.session import OpenedDataset
+from dashboard.widgets import binding
 from mobility_core import InputError
 
 
 def offer(opened: OpenedDataset) -> None:
     """A box with the name of the place that was last picked, and a way back to the usual name."""
-    marked = opened.number(session.choices().marked)
+    marked = session.marked_cell(opened)
     cell = session.chosen_cell(opened) if marked is None else marked
     file, name = session.current_file(), opened.cells["place"][cell]
 
@@ -22,13 +23,11 @@ def offer(opened: OpenedDataset) -> None:
 
     # A new key for each place, or text that was half typed for one would be given to the next.
     key = f"rename-{opened.key}-{cell}"
-    st.session_state[key] = name
     with st.container():
         st.text_input(
             "Rename this place",
-            key=key,
-            on_change=lambda: keep(st.session_state[key]),
             help="Click the map or search to choose another. The name is kept with the data set.",
+            **binding.showing(key, name, keep),
         )
         if error := st.session_state.pop("rename-error", None):
             st.text(error)

@@ -1,5 +1,6 @@
 """Where the simulated residents of a place spend their time, beside the real ones."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -29,8 +30,7 @@ def show(
     stage: DeltaGenerator, opened: OpenedDataset, simulation: Simulation, is_early: bool
 ) -> None:
     choose = partial(session.choose_cell, opened)
-    controls.search_box(opened, "Find a place", "search", choose)
-    controls.search_outcome("search")
+    controls.search_box(opened, choose)
     home, everyone = session.chosen_cell(opened), memoized(analysis.time_shares, simulation, DRAWS)
     if not session.choices().cell:
         [home] = opened.numbers([everyone["home"][everyone["residents"].idxmax()]])
@@ -48,7 +48,7 @@ def show(
     scale = Scale.spanning("Share of their time", away, percent)
     title = f"Where simulated residents of {opened.name(home)} spend their time"
     drawn = star_map(opened.data.cells, home, away, scale, title)
-    drawn = replace(drawn, marked=opened.number(session.choices().marked))
+    drawn = replace(drawn, marked=session.marked_cell(opened))
     show_maps(stage, opened, drawn, on_click=choose, note="Click a place.")
 
     real = memoized(analysis.time_shares, opened.data)
@@ -76,12 +76,14 @@ def show(
 
 def _offer(shares: pd.DataFrame, is_early: bool) -> None:
     label = f"**simulated-time-shares.csv**: all these people, with {DRAWS} draws"
-    content = partial(to_csv, shares)
+    offer_download(label, partial(to_csv, shares), "simulated-time-shares.csv", is_early)
+
+
+def offer_download(
+    label: str, content: Callable[[], object], file_name: str, is_early: bool, **settings: str
+) -> None:
+    """A download button that is disabled while the people come from an unfinished fit."""
+    help = NOT_YET if is_early else None
     tables.button(
-        label,
-        content,
-        "simulated-time-shares.csv",
-        type="secondary",
-        disabled=is_early,
-        help=NOT_YET if is_early else None,
+        label, content, file_name, type="secondary", disabled=is_early, help=help, **settings
     )

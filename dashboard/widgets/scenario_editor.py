@@ -10,9 +10,9 @@ import streamlit as st
 
 from dashboard.state import session
 from dashboard.state.session import OpenedDataset
-from dashboard.widgets import controls, cost_picker
-from dashboard.widgets.errors import explained, show_error
-from mobility_core import InputError, Scenario
+from dashboard.widgets import binding, controls, cost_picker
+from dashboard.widgets.errors import explained, show_input_errors
+from mobility_core import Scenario
 from mobility_core.analysis.scenarios.changes import Closure, DeparturesMove, HomesRemoval
 from mobility_core.figures.forecasts import described
 from mobility_core.workspace.scenarios import KeptScenarios
@@ -66,29 +66,20 @@ class ScenarioEditor:
         session.choose(scenario=NEW)
 
     def _try(self, change: Callable[[], Scenario], is_new: bool = False) -> None:
-        try:
+        with show_input_errors():
             self._check(scenario := change())
-        except InputError as error:
-            show_error(error)
-            return
-        self._keep(scenario, is_new)
-        st.session_state["scenario-turn"] = self._turn + 1
-        st.rerun()
-
-    @property
-    def _turn(self) -> int:
-        """A new key empties a box for files once its file is used."""
-        return st.session_state.get("scenario-turn", 0)
+            self._keep(scenario, is_new)
+            binding.clear_uploaders()
+            st.rerun()
 
     def _settings(self) -> None:
         def bound(field: str) -> dict[str, Any]:
-            key, shown = f"scenario-{field}-{self.id}", getattr(self.scenario, field)
-
-            def keep() -> None:
-                if (value := st.session_state[key]) != "":
+            def keep(value: Any) -> None:
+                if value != "":
                     self._keep(replace(self.scenario, **{field: value}))
 
-            return {"value": shown, "key": key, "on_change": keep}
+            changing = binding.on_change(f"scenario-{field}-{self.id}", keep)
+            return {"value": getattr(self.scenario, field), **changing}
 
         st.text_input("Name", **bound("name"))
         data = self._opened.data
@@ -99,7 +90,8 @@ class ScenarioEditor:
             meaning = "The visitors of a closed place turn to other places of their own."
             st.toggle("Follow people, with habits", help=meaning, **bound("habits"))
         st.button("Delete this scenario", on_click=self._delete, disabled=not self.id)
-        if sent := st.file_uploader("Open a saved scenario", "json", key=f"scenario-{self._turn}"):
+        key = binding.uploader_key("scenario")
+        if sent := st.file_uploader("Open a saved scenario", "json", key=key):
             self._try(partial(Scenario.from_json, sent.getvalue(), self._kept.costs_called), True)
 
     def _add(self, cell: int) -> tuple[str, Callable[[], Scenario]]:
@@ -176,16 +168,13 @@ class ScenarioEditor:
             "Laid out like today's. A pair that it leaves out keeps its cost, unless the file "
             "gives the way back and the two cost the same today."
         )
-        label, key = "A file of future costs", f"future-costs-{self._turn}"
+        label, key = "A file of future costs", binding.uploader_key("future-costs")
         if sent := st.file_uploader(label, key=key, help=meaning):
             path = self._file.keep_beside(sent.name, sent.getvalue())
-            try:
-                answered = cost_picker.answered(path, data)
-            except InputError as error:
-                show_error(error)
-                return
-            if answered:
-                self._try(partial(self.scenario.with_costs, path, **answered[0]))
+            with show_input_errors():
+                if answered := cost_picker.answered(path, data):
+                    settings, _ = answered
+                    self._try(partial(self.scenario.with_costs, path, **settings))
 
 
 def _undone(scenario: Scenario) -> Scenario:

@@ -7,7 +7,7 @@ import streamlit as st
 
 from dashboard.state import datasets, session
 from dashboard.state.session import OpenedDataset
-from dashboard.widgets import controls
+from dashboard.widgets import binding, controls
 from mobility_core import Dataset, InputError
 from mobility_core.dataset.slices import Slice
 
@@ -19,16 +19,14 @@ def offer_usual(opened: OpenedDataset) -> None:
     presets, texts = _presets(opened), chosen(opened)
     session.choose(slice_a=texts[0], slice_b=texts[1])  # for the report
 
-    def take_preset() -> None:
-        a, b = presets.get(st.session_state["preset"], texts)
+    def take_preset(name: str) -> None:
+        a, b = presets.get(name, texts)
         session.choose(slice_a=a, slice_b=b, marked="")
 
     name = next((name for name, pair in presets.items() if pair == texts), OWN)
-    st.session_state["preset"] = name
     options = list(dict.fromkeys([*presets, name]))
-    st.selectbox(
-        "Compare", options, key="preset", on_change=take_preset, label_visibility="collapsed"
-    )
+    bound = binding.showing("preset", name, take_preset)
+    st.selectbox("Compare", options, label_visibility="collapsed", **bound)
 
 
 def enter_two(opened: OpenedDataset) -> list[str]:

@@ -15,10 +15,9 @@ from mobility_core.models.latent.cluster import MOST_TYPES
 
 def number_of_types() -> int:
     """0 leaves it to the model."""
-    numbers = {"0": "Chosen on held-out people"} | {
-        f"{n}": f"{n}" for n in range(1, MOST_TYPES + 1)
-    }
-    return int(controls.select("Number of types", "types", numbers))
+    numbers = {str(n): str(n) for n in range(1, MOST_TYPES + 1)}
+    options = {"0": "Chosen on held-out people"} | numbers
+    return int(controls.select("Number of types", "types", options))
 
 
 def in_words(types: pd.DataFrame, unit: str) -> list[str]:

@@ -2,11 +2,10 @@
 
 import math
 
-import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from dashboard.state import session
-from dashboard.widgets import controls
+from dashboard.widgets import binding, controls
 from dashboard.widgets.histories import Day
 from mobility_core import MODELS, InputError
 from mobility_core.durations import seconds_until
@@ -21,22 +20,20 @@ def ask(slot: DeltaGenerator, name: str, now_s: float, day: Day | None) -> float
     text, usable = session.choices().when, MODELS[name].uses_elapsed
     if not usable or (text == REAL and not day):
         text = ""
-    st.session_state["when"] = text or None
     slot.selectbox(
         "When",
         [*offered, text] if text and text not in offered else offered,
         index=None,
-        key="when",
-        on_change=lambda: session.choose(when=st.session_state["when"] or ""),
         placeholder="When? Type “tomorrow at 9”…" if usable else f"{name} ignores the time",
         accept_new_options=True,
         disabled=not usable,
         label_visibility="collapsed",
+        **binding.showing("when", text or None, lambda new: session.choose(when=new or "")),
     )
     if day and text == REAL:
         return day.gap_s
     try:
         return seconds_until(text, now_s) if text else math.nan
     except InputError as error:
-        st.caption(controls.plain(str(error)))
+        controls.caption(str(error))
         return math.nan

@@ -46,12 +46,7 @@ def show_why(
         outcome = f"its chance, by the model “{entry_of(model).name}”"
         st.html(_product(shown, opened.name(cell), outcome, data.domain.unit))
         tables.download(steps, "why", data, "Download the factors")
-    controls.search_box(opened, "Ask about any place", "why", partial(mark, opened))
-    controls.search_outcome("why")
-
-
-def mark(opened: OpenedDataset, cell: int) -> None:
-    session.choose(marked=opened.id_of(cell))
+    controls.search_box(opened, partial(session.mark_cell, opened), "Ask about any place", "why")
 
 
 def _product(steps: pd.DataFrame, place: str, outcome: str, unit: str) -> str:

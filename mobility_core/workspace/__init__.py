@@ -1,6 +1,6 @@
 """Stored uploads, the model cache, and background fits."""
 
-from mobility_core.workspace.contents import StoredItem, stored_items
+from mobility_core.workspace.contents import stored_items
 from mobility_core.workspace.fits import Fit
 from mobility_core.workspace.home import default_home
 from mobility_core.workspace.jobs import Job
@@ -12,7 +12,6 @@ __all__ = [
     "Job",
     "JobFiles",
     "Status",
-    "StoredItem",
     "Upload",
     "default_home",
     "pending_jobs",

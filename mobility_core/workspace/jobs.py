@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mobility_core.fingerprints import digest
 from mobility_core.models import lookup
-from mobility_core.storage import write_json
+from mobility_core.storage import delete_file, write_json
 from mobility_core.workspace.fits import Fit
 from mobility_core.workspace.home import private_folder
 from mobility_core.workspace.queues import AHEAD, QUICK, JobFiles, Queue, Status
@@ -27,7 +27,8 @@ class Job:
         fit, job_files = self.fit, self.files
         if fit.is_done or job_files.request.exists():
             return
-        job_files.clear(job_files.ending, job_files.cancel_flag, job_files.progress)
+        for leftover in (job_files.ending, job_files.cancel_flag, job_files.progress):
+            delete_file(leftover)
         files = {name: fit.data.settings[name] for name in ("zones", "costs")}
         paths = {name: path and str(Path(path).absolute()) for name, path in files.items()}
         request = {

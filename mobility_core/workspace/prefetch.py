@@ -18,17 +18,11 @@ def likely_next(data: Dataset, home: Path) -> Iterator[Fit]:
     if data.checkins.n_checkins > MOST_CHECKINS or len(data.cells) > MOST_CELLS:
         return
     fit, future = partial(Fit, home=home, scored=False), data.variant(protocol="future")
-    fits = [fit(DEFAULT_MODEL, data), fit(DEFAULT_MODEL, future)]
+    fits, early_only = [fit(DEFAULT_MODEL, data)], []
     if data.has("sequences"):
-        spread = data.variant(horizon="7d" if data.domain.covers("7d") else "1h")
-        fits = [
-            fits[0],
-            fit("fusion", future),
-            fit(DEFAULT_MODEL, spread),
-            fit("cluster", data),
-            fits[1],
-        ]
-    yield from filter(None, (each.early for each in fits))
-    if data.has("sequences"):
-        yield from filter(None, [fit("simulator", data).early, fit("mssrm", future).early])
+        later = data.variant(horizon="7d" if data.domain.covers("7d") else "1h")
+        fits += [fit("fusion", future), fit(DEFAULT_MODEL, later), fit("cluster", data)]
+        early_only = [fit("simulator", data), fit("mssrm", future)]
+    fits.append(fit(DEFAULT_MODEL, future))
+    yield from filter(None, (each.early for each in fits + early_only))
     yield from fits

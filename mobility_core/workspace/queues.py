@@ -78,12 +78,8 @@ class JobFiles(NamedTuple):
                 write_json(self.ending, ending)
         finally:
             delete_file(self.request)
-        self.clear(self.progress, self.cancel_flag)
-
-    @staticmethod
-    def clear(*paths: Path) -> None:
-        for path in paths:
-            delete_file(path)
+        delete_file(self.progress)
+        delete_file(self.cancel_flag)
 
 
 class Queue(NamedTuple):

@@ -32,8 +32,11 @@ class Upload:
     def store_together(cls, home: Path, files: Sequence[tuple[str, bytes]]) -> Self:
         """Several files, each a name and its content, that make one data set."""
         files = sorted(files)
-        # The name of one file among several can be read as its person.
-        key = [[name * (len(files) > 1), hashlib.sha256(data).hexdigest()] for name, data in files]
+        # With several files, a file's name can be read as a person's id, so it is part of the key.
+        key = [
+            [name if len(files) > 1 else "", hashlib.sha256(content).hexdigest()]
+            for name, content in files
+        ]
         folder, sources = private_folder(home, "uploads", digest(key)), []
         try:
             for index, (name, content) in enumerate(files):
