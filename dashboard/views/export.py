@@ -15,7 +15,7 @@ from mobility_core.figures import report
 from mobility_core.figures.words import counted
 from mobility_core.memo import memoized
 from mobility_core.workspace import Fit
-from mobility_core.workspace.scenarios import KeptScenarios, file_name
+from mobility_core.workspace.scenarios import ScenarioStore, file_name
 
 
 def offer_time_shares(data: Dataset) -> None:
@@ -45,7 +45,7 @@ left, right = st.columns(2, gap="large")
 with left:
     st.subheader("A report", anchor=False)
     slices = slice_picker.compared(opened)
-    kept = KeptScenarios(file, opened.data.cells).all().values()
+    kept = ScenarioStore(file, opened.data.cells).all().values()
     scenarios = [(file_name(each), each) for each in kept if each.changes]
     contents = ["desirability", "the cost of distance", "affinities"]
     if not opened.data.checkins.has_people:

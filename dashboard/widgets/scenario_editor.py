@@ -15,7 +15,7 @@ from dashboard.widgets.errors import explained, show_input_errors
 from mobility_core import Scenario
 from mobility_core.analysis.scenarios.changes import Closure, DeparturesMove, HomesRemoval
 from mobility_core.figures.forecasts import described
-from mobility_core.workspace.scenarios import KeptScenarios
+from mobility_core.workspace.scenarios import ScenarioStore
 
 NEW = "new"  # in place of an id
 
@@ -25,7 +25,7 @@ class ScenarioEditor:
 
     def __init__(self, opened: OpenedDataset, check: Callable[[Scenario], object]) -> None:
         self._opened, self._check, self._file = opened, check, session.current_file()
-        self._kept = KeptScenarios(self._file, opened.data.cells)
+        self._kept = ScenarioStore(self._file, opened.data.cells)
         self.saved = self._kept.all()
         names = {id: each.name for id, each in self.saved.items()}
         unused = next(f"Scenario {n}" for n in count(1) if f"Scenario {n}" not in names.values())
@@ -92,7 +92,7 @@ class ScenarioEditor:
         st.button("Delete this scenario", on_click=self._delete, disabled=not self.id)
         key = binding.uploader_key("scenario")
         if sent := st.file_uploader("Open a saved scenario", "json", key=key):
-            self._try(partial(Scenario.from_json, sent.getvalue(), self._kept.costs_called), True)
+            self._try(partial(Scenario.from_json, sent.getvalue(), self._kept.find_costs), True)
 
     def _add(self, cell: int) -> tuple[str, Callable[[], Scenario]]:
         change = partial(self.scenario.add, self._opened.id_of(cell), *self._homes_and_jobs())

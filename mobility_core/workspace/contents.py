@@ -17,7 +17,7 @@ from mobility_core.workspace.uploads import Upload
 
 @dataclass(frozen=True)
 class StoredItem:
-    """A data set with all that came from it, or a download."""
+    """One entry of the workspace: a data set with its models, or a downloaded file."""
 
     id: str
     name: str
@@ -28,7 +28,7 @@ class StoredItem:
     def size_bytes(self) -> int:
         size = 0
         for file in (each for path in self.paths for each in _files(path)):
-            with contextlib.suppress(FileNotFoundError):  # a fit is writing there
+            with contextlib.suppress(FileNotFoundError):  # a running fit renamed its partial file
                 size += file.stat().st_size
         return size
 
@@ -37,28 +37,29 @@ class StoredItem:
         return sum(1 for path in self.paths for _ in path.glob("*/model.npz"))
 
     def delete(self) -> None:
-        """Its fits stop too. Models stay while another copy of the same rows uses them.
+        """Delete the item's files and cancel its running fits.
 
-        A file that was opened where it lay is left alone.
+        Models are kept if another upload of the same rows uses them. A file of the user's that was
+        opened by its path is never deleted.
         """
         for job_files in pending_jobs():
             if Path(job_files.read().get("checkins", "")).parent in self.paths:
                 job_files.cancel()
         others = [each for each in Upload.all_in(self.home) if each.folder not in self.paths]
         shared = {path for each in others for path in _paths(self.home, each)}
-        # The rows go first. A worker that finds them gone removes whatever it wrote meanwhile.
+        # The upload is deleted before its fits: a worker that finds it gone removes its own output.
         for path in (each for each in self.paths if each not in shared):
-            # The description goes last, so that what cannot be deleted now is still listed.
+            # about.json is deleted last, so that the item stays listed if a deletion fails.
             for file in sorted(_files(path), key=lambda file: file.name == "about.json"):
-                if file.name != LOCK_NAME:  # which is empty, and on Windows is its worker's
+                if file.name != LOCK_NAME:  # a lock is empty, and Windows cannot delete a held one
                     delete_file(file)
             shutil.rmtree(path, ignore_errors=True)
 
 
 def stored_items(home: Path) -> list[StoredItem]:
-    """The dashboard's data sets, then those fitted from Python or a command, then downloads.
+    """List the uploads, then the models fitted from Python or a command, then the downloads.
 
-    What killed writes left behind is removed first, since it may belong to none of them.
+    Partial files from interrupted writes are removed first, since no item may include them.
     """
     for folders in ("uploads/*", "uploads/*/*", "fits/*/*", "downloads"):
         sweep_partial_files(home.glob(f"{folders}/{PARTIAL_FILES}"))
@@ -75,19 +76,21 @@ def stored_items(home: Path) -> list[StoredItem]:
 
 
 def discard_unclaimed_fits(home: Path, checkins: CheckIns) -> None:
+    """Delete the models of these check-ins, unless an upload still holds the same rows."""
     fits = home.joinpath(*fits_of(checkins))
     if not any(fits in _paths(home, each) for each in Upload.all_in(home)):
         shutil.rmtree(fits, ignore_errors=True)
 
 
 def _files(path: Path) -> list[Path]:
-    """The file itself, or all those in the folder. Unlike `rglob`, this lets folders vanish."""
+    """The file itself, or all files under the folder, even if subfolders vanish meanwhile."""
     if path.is_file():
         return [path]
     return [Path(folder, name) for folder, _, names in os.walk(path) for name in names]
 
 
 def _paths(home: Path, upload: Upload) -> list[Path]:
+    """The upload's folder, and the folder of fits for each table that was read from it."""
     fits = set()
     for table in upload.folder.glob("*.parquet"):
         with contextlib.suppress(InputError):

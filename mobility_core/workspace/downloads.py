@@ -45,15 +45,16 @@ PUBLIC_DATA = {
 
 
 def download(name: str, progress: Progress = silent) -> Path:
-    """The data set's file in the workspace. It is fetched unless a sound copy is there."""
-    import pooch  # With its HTTP client, too slow to import for every command.
+    """Return the path of a public data set, downloading it unless a valid copy is stored."""
+    import pooch  # Imported here because its HTTP client would slow every command's start.
 
     if name not in PUBLIC_DATA:
         raise InputError(f"No data set is called '{name}'. Use one of: {', '.join(PUBLIC_DATA)}.")
     data, folder = PUBLIC_DATA[name], private_folder(default_home(), "downloads")
     path = folder / PurePosixPath(data.url).name
     pooch.get_logger().setLevel("WARNING")
-    fetch = pooch.HTTPDownloader(_Meter(progress, data.megabytes * 10**6), 1 << 16, timeout=20)
+    bar = _ProgressBar(progress, data.megabytes * 10**6)
+    fetch = pooch.HTTPDownloader(bar, chunk_size=1 << 16, timeout=20)
     try:
         pooch.retrieve(data.url, data.sha256, path.name, folder, downloader=fetch)
     except (OSError, ValueError) as error:
@@ -79,8 +80,8 @@ def _extracted(path: Path, member: str) -> Path:
 
 
 @dataclass
-class _Meter:
-    """A progress report in the form of the bar that pooch drives."""
+class _ProgressBar:
+    """Adapts a `Progress` callback to the tqdm-like interface that pooch expects."""
 
     progress: Progress
     expected: int
@@ -92,6 +93,6 @@ class _Meter:
         self.progress(min(self.done / (self.total or self.expected), 1), "Downloading")
 
     def reset(self) -> None:
-        """pooch ends by resetting the bar and filling it again, which need not show."""
+        """Do nothing. pooch resets and refills the bar at the end, which need not be shown."""
 
     close = reset

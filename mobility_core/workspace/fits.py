@@ -23,37 +23,38 @@ from mobility_core.progress import Progress, silent, stage
 from mobility_core.storage import atomic_write, delete_file, write_json
 from mobility_core.workspace.home import default_home, private_folder, private_lock
 
-FEW_CELLS = 5000  # on which the default model takes a few seconds, and is worth the wait
-BRIEF_CELLS, BRIEF_CHECKINS = 500, 300_000  # on which it takes less than starting a process
-SCORING_VERSION = 4  # raise it when `evaluate` changes, to retire cached results
-WITHOUT_BASE = ("network", "fusion", "simulator")  # asking them would import torch, for a key
+FEW_CELLS = 5000  # up to this many, the default model fits in seconds and needs no early form
+BRIEF_CELLS, BRIEF_CHECKINS = 500, 300_000  # up to these, it fits faster than a worker starts
+SCORING_VERSION = 4  # raise it when `evaluate` changes, to invalidate cached results
+# These families have no base model. Calling `simpler` to find that out would import torch.
+WITHOUT_BASE = ("network", "fusion", "simulator")
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """One model on one data set: its place in the cache, whether or not it has been fitted."""
+    """The cache entry for one model on one data set. The model need not be fitted yet."""
 
     name: str
     data: Dataset
     settings: dict[str, Any] = field(default_factory=dict)
     home: Path = field(default_factory=default_home)
-    elapsed_known: bool | None = None  # when scoring; by default, as the protocol says
-    scored: bool = True  # whether `complete` goes on from the model to its results
+    elapsed_known: bool | None = None  # whether scoring gives the time; None: the protocol's
+    scored: bool = True  # whether `complete` also scores the model on held-out rows
 
     @cached_property
     def folder(self) -> Path:
-        key = digest([self.data.fingerprint, self._recipe])
+        key = digest([self.data.fingerprint, self._key_parts])
         return private_folder(self.home, *fits_of(self.data.checkins), f"{self.name}-{key}")
 
     @property
-    def _recipe(self) -> list[Any]:
-        """The version and settings of the model, and of each that its fit goes on from."""
+    def _key_parts(self) -> list[Any]:
+        """The name, version and settings of the model and, recursively, of its base model."""
         base = self._base
-        return [self.name, lookup(self.name).version, self.settings, base and base._recipe]
+        return [self.name, lookup(self.name).version, self.settings, base and base._key_parts]
 
     @cached_property
     def _base(self) -> "Fit | None":
-        """The fit of the model's `simpler` form, if it has one."""
+        """The fit of the model's `simpler` form, which warm-starts it, if it has one."""
         entry = lookup(self.name)
         if entry.family in WITHOUT_BASE or not (simpler := entry.create(**self.settings).simpler()):
             return None
@@ -75,7 +76,7 @@ class Fit:
 
     @property
     def is_brief(self) -> bool:
-        """Whether it would be done before a worker had started."""
+        """Whether fitting takes less time than starting a worker process."""
         if self.data.checkins.n_checkins > BRIEF_CHECKINS:
             return False
         if self.name == DEFAULT_MODEL and not self.settings:
@@ -93,18 +94,19 @@ class Fit:
         return lookup(self.name).obstacle(self.data)
 
     def load(self) -> Model | None:
-        """The model, if it has been fitted. A damaged or foreign file in its place is removed."""
+        """The cached model, or None. A damaged file, or one of another model, is deleted."""
         if not self.model_path.exists():
             return None
         with contextlib.suppress(DamagedModelError):
             model = load_model(self.model_path)
             if entry_of(model).name == self.name and model.domain.cells.tiling == self.data.tiling:
-                model.domain.rings.cells = self.data.cells  # the same places, as now named
+                model.domain.rings.cells = self.data.cells  # the user may have renamed places
                 return model
         delete_file(self.model_path)
         return None
 
     def model(self, progress: Progress = silent) -> Model:
+        """Load the model from the cache, or else fit it and store it there."""
         if self.obstacle:
             raise InputError(self.obstacle)
         if model := self.load():
@@ -130,11 +132,11 @@ class Fit:
         )
 
     def results(self, progress: Progress = silent) -> pd.DataFrame:
-        """How the model fared on each held-out target, as `evaluate` describes."""
+        """The cached result of `evaluate`, which has a row for each held-out target."""
         with contextlib.suppress(FileNotFoundError):
             if self.model_path.exists() and checksums.is_intact(self.results_path):
                 return pd.read_parquet(self.results_path)
-        held_out_queries(self.data)  # refuse before the fit, not after it
+        held_out_queries(self.data)  # raises before the slow fit if there is nothing to score
         model = self.model(stage(progress, 0, 0.9))
         results = evaluate(
             model, self.data, stage(progress, 0.9, 1), elapsed_known=self.elapsed_known
@@ -147,6 +149,7 @@ class Fit:
         return results
 
     def complete(self, progress: Progress = silent) -> None:
+        """Fit the model, and score it too if `scored` is set and there are held-out rows."""
         if self.last_path == self.model_path:
             self.model(progress)
         else:
@@ -172,5 +175,5 @@ class Fit:
 
 
 def fits_of(checkins: CheckIns) -> tuple[str, str]:
-    """The folder, within the workspace, of everything fitted on these check-ins."""
+    """The path, within the workspace, of the folder for all models of these check-ins."""
     return "fits", checkins.fingerprint[:20]

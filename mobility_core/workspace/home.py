@@ -15,7 +15,7 @@ def default_home() -> Path:
 
 
 def private_folder(home: Path, *names: str) -> Path:
-    """Create a folder within `home`, each level of it closed to other users."""
+    """Create a folder within `home`, with every level readable by its owner only."""
     folder = home.expanduser().absolute()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     for name in names:

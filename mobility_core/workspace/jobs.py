@@ -13,10 +13,10 @@ from mobility_core.workspace.queues import AHEAD, QUICK, JobFiles, Queue, Status
 
 @dataclass(frozen=True)
 class Job:
-    """Jobs run in turn, in a few queues, so that counts and factors never wait for a network."""
+    """A fit for a worker process. Slow kinds of model have their own queues."""
 
     fit: Fit
-    ahead: bool = False  # whether nobody has asked for it yet, so that it runs at a lower priority
+    ahead: bool = False  # whether it is prefetched, at a low priority, before a page needs it
 
     @property
     def key(self) -> str:
@@ -41,10 +41,10 @@ class Job:
             "home": str(private_folder(fit.home)),
         }
         write_json(job_files.request, request)
-        job_files.status()  # which starts a worker
+        job_files.status()  # this starts a worker if none is running
 
     def status(self) -> Status:
-        # In this order, as a worker leaves its outcome before it closes the job.
+        # A worker saves the fit and then closes the job, so the two are read in the opposite order.
         status = self.files.status()
         return Status("done", share=1) if self.fit.is_done else status
 
@@ -57,7 +57,7 @@ class Job:
 
     @property
     def files(self) -> JobFiles:
-        """A job that was begun ahead of time is waited for there, and not begun again."""
+        """The job's files. If prefetching has already started this fit, that job is used."""
         ahead = JobFiles(Queue.named(AHEAD).folder / f"{self.key}.request")
         if self.ahead or ahead.progress.exists():
             return ahead

@@ -9,12 +9,12 @@ from mobility_core.models import DEFAULT_MODEL
 from mobility_core.workspace.fits import Fit
 
 PREFETCH_VARIABLE = "MOBILITY_PREFETCH"  # 0 fits nothing until it is asked for
-# Beyond these, work that may never be wanted would take too much memory and too long.
+# Larger data sets are not prefetched: fits that may never be used would cost too much.
 MOST_CHECKINS, MOST_CELLS = 2_000_000, 6000
 
 
 def likely_next(data: Dataset, home: Path) -> Iterator[Fit]:
-    """What each page opens with. First answers come before refined ones."""
+    """The models that the pages show by default: all early forms first, then the full fits."""
     if data.checkins.n_checkins > MOST_CHECKINS or len(data.cells) > MOST_CELLS:
         return
     fit, future = partial(Fit, home=home, scored=False), data.variant(protocol="future")

@@ -32,7 +32,7 @@ class Status(NamedTuple):
 
 
 class JobFiles(NamedTuple):
-    """The files through which a page and a worker speak about one job."""
+    """The files through which a page and a worker communicate about one job."""
 
     request: Path  # exists from submission until the job has ended
 
@@ -49,11 +49,11 @@ class JobFiles(NamedTuple):
         return self.request.with_suffix(".ending")
 
     def read(self) -> dict[str, Any]:
-        """What is asked for; nothing, if the job has ended."""
+        """The job's request, or an empty dict if the job has ended."""
         return read_json(self.request) or {}
 
     def status(self) -> Status:
-        """Looking also replaces a worker that has gone, so that no job waits for ever."""
+        """Read the job's status. If the job is pending and its worker has gone, start another."""
         queue = Queue(self.request.parent)
         if self.request.exists() and not queue.start_worker():
             self.close(Status("failed", f"The fitting process could not run. {queue.see_the_log}"))
@@ -66,13 +66,13 @@ class JobFiles(NamedTuple):
         return Status("running", doing, share, seconds_left)
 
     def cancel(self) -> None:
-        with contextlib.suppress(OSError):  # a full disk must not stand in the way of deleting
+        with contextlib.suppress(OSError):  # a full disk must not prevent deleting a data set
             if not self.progress.exists():
                 self.close(Status("cancelled"))
             self.cancel_flag.touch(0o600)
 
     def close(self, ending: Status | None = None) -> None:
-        """End the job. `ending` says why, unless it succeeded."""
+        """End the job. `ending` records a failure or a cancellation, and is None for success."""
         try:
             if ending:
                 write_json(self.ending, ending)
@@ -87,7 +87,7 @@ class Queue(NamedTuple):
 
     @classmethod
     def named(cls, name: str) -> Self:
-        """All visitors share the queues, so that more of them start no more processes."""
+        """All visitors share the queues, so the number of worker processes is bounded."""
         return cls(private_folder(default_home(), "queues", name))
 
     @property
@@ -95,7 +95,7 @@ class Queue(NamedTuple):
         return f"Details are in the workspace, in queues/{self.folder.name}/log."
 
     def waiting(self) -> list[JobFiles]:
-        """Oldest first."""
+        """The running job and the queued ones, oldest first."""
         submitted = {}
         for request in self.folder.glob("*.request"):
             with contextlib.suppress(FileNotFoundError):  # cancelled this instant
@@ -103,18 +103,18 @@ class Queue(NamedTuple):
         return sorted(submitted, key=submitted.__getitem__)
 
     def lock(self, timeout_s: float) -> FileLock:
-        """The worker holds it. The system frees it when its holder dies, however that happens."""
+        """The lock that a worker holds while it lives. The system frees it if the worker dies."""
         return private_lock(self.folder, timeout_s)
 
     def start_worker(self) -> bool:
-        """Start a worker, unless there is one. False, once, if the last one crashed."""
+        """Start a worker unless one is running. Returns False once after a worker has crashed."""
         with _starting:
             if (worker := _workers.get(self.folder)) and worker.poll() is None:
                 return True
             if _workers.pop(self.folder, None) and worker and worker.returncode > 0:
                 return False
             with contextlib.suppress(Timeout):
-                with self.lock(timeout_s=0):  # unless another server's worker has it
+                with self.lock(timeout_s=0):  # times out if another server's worker holds it
                     pass
                 _workers[self.folder] = self._spawn()
             return True
@@ -130,18 +130,18 @@ class Queue(NamedTuple):
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                # It outlives the server and its terminal. Windows ignores this, and has flags.
+                # The worker outlives the server and its terminal. Windows uses the flags instead.
                 start_new_session=True,
                 creationflags=self._windows_flags,
             )
         if sys.platform != "win32":
-            # The page comes first, though it may come to wait for a fit that was begun ahead.
-            _give_way(worker.pid, 8 if self.folder.name == AHEAD else 5)
+            # Prefetching gets only slightly less CPU, since a page may end up waiting for it.
+            _lower_priority(worker.pid, 8 if self.folder.name == AHEAD else 5)
         return worker
 
     @property
     def _windows_flags(self) -> int:
-        """A hidden console of its own, and the low priority that niceness gives elsewhere.
+        """Give the worker a hidden console and a low priority.
 
         With DETACHED_PROCESS, a virtual environment's python.exe would open a visible console.
         """
@@ -150,8 +150,8 @@ class Queue(NamedTuple):
         return subprocess.CREATE_NO_WINDOW | subprocess.BELOW_NORMAL_PRIORITY_CLASS
 
 
-def _give_way(pid: int, niceness: int) -> None:
-    """Linux shares the CPU among sessions before processes, so the session is made nice too."""
+def _lower_priority(pid: int, niceness: int) -> None:
+    """Raise the niceness of a process and of its autogroup, by which Linux shares out the CPU."""
     with contextlib.suppress(OSError):  # other systems have no such file
         os.setpriority(os.PRIO_PROCESS, pid, os.nice(0) + niceness)
         Path(f"/proc/{pid}/autogroup").write_text(str(niceness), "ascii")
@@ -162,5 +162,5 @@ def start_quick_worker() -> None:
 
 
 def pending_jobs() -> list[JobFiles]:
-    """Of the jobs that are running or waiting."""
+    """The jobs that are running or queued, in all queues."""
     return [each for folder in default_home().glob("queues/*") for each in Queue(folder).waiting()]

@@ -17,19 +17,19 @@ from mobility_core.workspace.uploads import Upload, safe_name
 
 
 def file_name(scenario: Scenario) -> str:
-    """What it is called when it is downloaded."""
+    """The file name under which a scenario is downloaded."""
     return safe_name(f"{scenario.name}.json")
 
 
-class KeptScenarios:
-    """A grid has scenarios of its own, since the same id is another place on another grid."""
+class ScenarioStore:
+    """Each grid has its own scenarios, since the same id means another place on another grid."""
 
     def __init__(self, file: Upload, cells: Cells) -> None:
         places = "zones" if isinstance(cells.tiling, Zones) else digest(cells.address(0))
         self._file, self._folder = file, private_folder(file.folder, f"scenarios-{places}")
 
     def all(self) -> dict[str, Scenario]:
-        """By id, the oldest first. A damaged one is left out."""
+        """The scenarios by id, oldest first. Damaged files are skipped."""
         found = {}
         for path in sorted(self._folder.glob("*.json")):
             with suppress(InputError):
@@ -37,7 +37,7 @@ class KeptScenarios:
         return found
 
     def save(self, scenario: Scenario, id: str = "") -> str:
-        """In place of the scenario with that `id`, or else as a new one. Returns its id."""
+        """Replace the scenario with this `id`, or add a new one. Returns its id."""
         id = id or f"{time.time_ns():x}{secrets.token_hex(1)}"
         scenario.save(self._folder / f"{id}.json")
         return id
@@ -45,8 +45,11 @@ class KeptScenarios:
     def delete(self, id: str) -> None:
         delete_file(self._folder / f"{id}.json")
 
-    def costs_called(self, name: str) -> Path:
-        """For a scenario from elsewhere, which must not choose what is read from this computer."""
+    def find_costs(self, name: str) -> Path:
+        """Find the newest uploaded file with this name.
+
+        Only the name is used, so an uploaded scenario cannot make us read an arbitrary path.
+        """
         kept = (each for each in self._file.folder.glob("*/*") if each.name == Path(name).name)
         if not (path := max(kept, key=os.path.getmtime, default=None)):
             raise InputError(f"This scenario needs {Path(name).name}. Upload it under Costs first.")

@@ -1,4 +1,4 @@
-"""Users' files, kept as they came, so that they can be read again in another way."""
+"""Users' files, stored unchanged so that they can be read again with other options."""
 
 import contextlib
 import hashlib
@@ -30,7 +30,7 @@ class Upload:
 
     @classmethod
     def store_together(cls, home: Path, files: Sequence[tuple[str, bytes]]) -> Self:
-        """Several files, each a name and its content, that make one data set."""
+        """Store files that make one data set. Each is a pair of a name and its content."""
         files = sorted(files)
         # With several files, a file's name can be read as a person's id, so it is part of the key.
         key = [
@@ -40,29 +40,33 @@ class Upload:
         folder, sources = private_folder(home, "uploads", digest(key)), []
         try:
             for index, (name, content) in enumerate(files):
-                path = _stored(private_folder(folder, str(index)), name, content)
+                path = _write_once(private_folder(folder, str(index)), name, content)
                 sources.append(path.relative_to(folder))
         except OSError:
-            if not (folder / "about.json").exists():  # no list would show what was stored so far
+            # Without about.json the upload is not listed, so the user could never delete it.
+            if not (folder / "about.json").exists():
                 shutil.rmtree(folder, ignore_errors=True)
             raise
         others = f" and {len(files) - 1} more" if len(files) > 1 else ""
-        return cls(folder)._describe(files[0][0] + others, sources)
+        return cls(folder)._write_about(files[0][0] + others, sources)
 
     @classmethod
     def link(
         cls, home: Path, path: Path, name: str | None = None, beside: Sequence[Path] = ()
     ) -> Self:
-        """A file or folder, with any `beside` it, read where it is and again when it changes."""
+        """Register a file or folder without copying it. It is read again whenever it changes.
+
+        `beside` lists further files of the same data set, such as its zones.
+        """
         path = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111 - never raises
         if not os.access(path, os.R_OK):
             raise InputError(f"Cannot open {path}. Check the path.")
         upload = cls(private_folder(home, "uploads", digest(str(path))))
-        return upload._describe(name or path.name, [path, *beside])
+        return upload._write_about(name or path.name, [path, *beside])
 
     @classmethod
     def all_in(cls, home: Path) -> list[Self]:
-        """Newest first."""
+        """The uploads in a workspace, newest first."""
         found = sorted(home.glob("uploads/*/about.json"), key=lambda each: -each.stat().st_mtime)
         return [cls(each.parent) for each in found]
 
@@ -72,7 +76,7 @@ class Upload:
 
     @property
     def name(self) -> str:
-        return self._recall("about").get("name", "A damaged upload")
+        return self._read_json("about").get("name", "A damaged upload")
 
     @property
     def file_names(self) -> list[str]:
@@ -85,22 +89,22 @@ class Upload:
 
     @property
     def cells(self) -> dict[str, Any]:
-        """The arguments of `Dataset` with which the user last laid its cells and costs."""
+        """The arguments of `Dataset` that the user last chose for the places and costs."""
         return self._choices("cells")
 
     @property
     def settings(self) -> dict[str, Any]:
         """All the arguments of `Dataset` that the user has set."""
-        settings = self.cells | {"names": self._recall("names")}
-        if "zones" in settings:  # They are read as the rows are.
+        settings = self.cells | {"names": self._read_json("names")}
+        if "zones" in settings:  # A zones file is read with the same options as the rows.
             settings |= {key: getattr(self.options, key) for key in ("crs", "encoding", "decimal")}
         return settings
 
     def _choices(self, kind: str) -> dict[str, Any]:
-        choices = self._recall("choices").get(kind, {})
+        choices = self._read_json("choices").get(kind, {})
         for name in filter(choices.get, ["zones", "costs"]):
-            # It was kept beside the data, in a workspace that may have moved since.
-            parts = PureWindowsPath(choices[name]).parts  # which takes / and \ alike
+            # The stored path is absolute, and the workspace may have been moved since.
+            parts = PureWindowsPath(choices[name]).parts  # this splits on both / and \
             if (kept := self.folder.joinpath(*parts[-2:])).exists():
                 choices[name] = str(kept)
         return choices
@@ -109,23 +113,23 @@ class Upload:
         write_json(self.folder / "choices.json", {"options": asdict(options), "cells": cells})
 
     def remember_names(self, names: dict[str, str]) -> None:
-        """Keep `Dataset.names`. Those for other cells stay too, for when the user goes back."""
+        """Store `Dataset.names`, which includes the names given under other choices of places."""
         write_json(self.folder / "names.json", names)
 
     def keep_beside(self, name: str, content: bytes) -> Path:
         """Store a file that belongs with the data, such as its zones or costs."""
         folder = private_folder(self.folder, hashlib.sha256(content).hexdigest()[:20])
-        return _stored(folder, name, content)
+        return _write_once(folder, name, content)
 
     @property
     def preview(self) -> Preview:
-        """What the last read found, even if it then failed."""
-        return Preview(**self._recall("preview"))
+        """The columns and first rows that the last read found, even if it then failed."""
+        return Preview(**self._read_json("preview"))
 
     def table_path(self, options: ReadOptions) -> Path:
-        """Where the files' table is kept, as they are now and as `options` read them."""
-        # A copy can keep a file's size and time of writing. Outside Windows, its ctime is new.
-        stamps = [(each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in self._states]
+        """The path of the cached table. It changes when the files or the `options` do."""
+        # Replacing a file can preserve its size and mtime, but not its ctime (except on Windows).
+        stamps = [(each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in self._file_stats]
         return self.folder / f"{digest([asdict(options), stamps])}.parquet"
 
     def read(self, options: ReadOptions, progress: Progress = silent) -> CheckIns:
@@ -141,27 +145,29 @@ class Upload:
 
     @property
     def size_bytes(self) -> int:
-        return sum(each.st_size for each in self._states)
+        return sum(each.st_size for each in self._file_stats)
 
     @property
-    def _states(self) -> list[os.stat_result]:
+    def _file_stats(self) -> list[os.stat_result]:
         files = [each for path in self._sources for each in [path, *sorted(path.rglob("*"))]]
         return [file.stat() for file in files if file.exists()]
 
     @property
     def _sources(self) -> list[Path]:
-        return [self.folder / source for source in self._recall("about").get("sources", [])]
+        return [self.folder / source for source in self._read_json("about").get("sources", [])]
 
-    def _describe(self, name: str, sources: list[Path]) -> Self:
-        if (about := {"name": name, "sources": list(map(str, sources))}) != self._recall("about"):
+    def _write_about(self, name: str, sources: list[Path]) -> Self:
+        if (about := {"name": name, "sources": list(map(str, sources))}) != self._read_json(
+            "about"
+        ):
             write_json(self.folder / "about.json", about)
         return self
 
-    def _recall(self, subject: str) -> dict[str, Any]:
+    def _read_json(self, subject: str) -> dict[str, Any]:
         return read_json(self.folder / f"{subject}.json") or {}
 
 
-def _stored(folder: Path, name: str, content: bytes) -> Path:
+def _write_once(folder: Path, name: str, content: bytes) -> Path:
     if not (path := folder / safe_name(name)).exists():
         with atomic_write(path) as partial:
             partial.write_bytes(content)
@@ -169,6 +175,6 @@ def _stored(folder: Path, name: str, content: bytes) -> Path:
 
 
 def safe_name(name: str) -> str:
-    """As much of a file's name as any disk will take, since messages quote it."""
+    """A file name that is valid on every system, and as close to `name` as possible."""
     name = re.sub(r'[\\/:*?"<>|\0-\x1f]', "_", name)[-60:].strip(". ") or "upload"
     return re.sub(r"(?i)^(?=(con|prn|aux|nul|com\d|lpt\d) *(\.|$))", "_", name)  # Windows' devices

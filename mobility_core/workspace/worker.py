@@ -20,7 +20,7 @@ from mobility_core.workspace.contents import discard_unclaimed_fits
 from mobility_core.workspace.fits import Fit
 from mobility_core.workspace.queues import AHEAD, JobFiles, Queue, Status, pending_jobs
 
-LINGER_S = 15  # the next request often follows soon, and then starts at once
+LINGER_S = 15  # an idle worker waits this long, since another request often follows soon
 
 
 class Cancelled(Exception):
@@ -30,7 +30,7 @@ class Cancelled(Exception):
 def serve(queue: Queue) -> None:
     with contextlib.suppress(Timeout), queue.lock(timeout_s=1):
         for job_files in queue.waiting():
-            # Begun by a worker that died. Trying again unasked could repeat that for ever.
+            # A worker died during this job. Retrying it could kill every later worker too.
             if job_files.progress.exists():
                 message = "The fitting process was ended part-way, perhaps for lack of memory."
                 job_files.close(Status("failed", message))
@@ -46,13 +46,14 @@ def serve(queue: Queue) -> None:
 
 
 def _let_others_finish(queue: Queue) -> None:
-    """The jobs that somebody is waiting for get the cores first."""
+    """Delay prefetching while other queues have jobs, since a page is waiting for those."""
     deadline = time.monotonic() + LINGER_S
     while time.monotonic() < deadline and set(pending_jobs()) - set(queue.waiting()):
         time.sleep(0.1)
 
 
 def _attempt(job_files: JobFiles, queue: Queue) -> Status | None:
+    """Run one job. Returns None on success, or else the status that it ended with."""
     started, reported = time.time(), 0.0
 
     def progress(share: float, doing: str) -> None:
@@ -76,7 +77,7 @@ def _attempt(job_files: JobFiles, queue: Queue) -> Status | None:
     except DISK_ERRORS as error:
         return Status("failed", disk_error_message(error))
     except Exception as error:
-        traceback.print_exc()  # to the log alone: the page may be a visitor's
+        traceback.print_exc()  # only to the log, since a visitor may see the message
         return Status("failed", f"The fit failed ({type(error).__name__}). {queue.see_the_log}")
     return None
 
@@ -87,7 +88,7 @@ def _complete(request: dict[str, Any], progress: Progress) -> None:
     try:
         fit.complete(progress)
     finally:
-        if not data.checkins.path.exists():  # deleted meanwhile, so nothing of it may come back
+        if not data.checkins.path.exists():  # the user deleted the data set during the fit
             discard_unclaimed_fits(home, data.checkins)
 
 
