@@ -15,7 +15,7 @@ if st.get_option("browser.gatherUsageStats"):
     # Streamlit has not found our settings, so it may be listening to the whole network too.
     st.error("Start the dashboard with `mobility app`, or from the top folder of its clone.")
     st.stop()
-# Any tab may be a visitor's, through a proxy. `explained` shows the owner what failed.
+# Hide tracebacks, since a visitor may come through a proxy. `explained` shows them to the owner.
 st.set_option("client.showErrorDetails", "none")
 
 
@@ -45,6 +45,6 @@ with explained():
     session.restore(chosen.title)
     top_bar.show(groups, chosen)
     chosen.run()
-    if chosen != workspace:  # where models are deleted
-        with suppress(InputError):  # the page has said why
+    if chosen != workspace:  # prefetching there would refit the models just deleted
+        with suppress(InputError):  # the page has already shown the error
             fitting.prefetch(session.open_dataset(session.current_file()))

@@ -21,21 +21,21 @@ def launch(file: Path | None, port: int | None, address: str) -> None:
         )
     if file:
         os.environ[START_VARIABLE] = mc.workspace.Upload.link(mc.workspace.default_home(), file).id
-        mc.workspace.start_quick_worker()  # which takes a while, and the first page may want it
+        mc.workspace.start_quick_worker()  # it starts slowly, and the first page may need it
 
     from streamlit import net_util
     from streamlit.web import cli
 
     # Streamlit asks a public service for this machine's address, and has no option not to.
     net_util.get_external_ip = lambda: None  # type: ignore[assignment]
-    # The engine loads while the browser does. This is app.py's first import too, so a page that
-    # comes early waits for all of it.
+    # Import the engine while the browser starts. app.py imports the same module first, so an
+    # early page waits on the import lock and never sees a half-imported engine.
     threading.Thread(target=import_module, args=["dashboard.state.session"], daemon=True).start()
     cli.main(["run", str(HERE / "app.py"), *streamlit_flags(port, address)], prog_name="mobility")
 
 
 def streamlit_flags(port: int | None, address: str) -> list[str]:
-    """The config file as flags, which outrank any config in the user's own folders."""
+    """Our config file as command-line flags, which override any config of the user's own."""
     config = tomllib.loads((HERE.parent / ".streamlit/config.toml").read_text("utf-8"))
     config["server"] |= {"address": address} | ({"port": port} if port else {})
     if address not in LOOPBACK:

@@ -8,20 +8,20 @@ from urllib.parse import quote, unquote, urlencode
 
 @dataclass(frozen=True)
 class Choices:
-    """Places and people are ids. An empty choice, or one that is not on offer, is the usual one."""
+    """Places and people are given by id. An empty or invalid value means the page's default."""
 
     data: str = ""
-    setup: str = ""  # the id of how it is read and divided into places
+    setup: str = ""  # the id of the reading options and places in use; see `Setups`
     cells: str = ""  # the `OpenedDataset.key` of the places that the ids below belong to
-    cell: str = ""  # the place that the pages share
+    cell: str = ""  # the chosen place, which carries from page to page
     marked: str = ""  # the place picked out from a list
-    sure: bool = False  # whether to show ranges
+    sure: bool = False  # whether to show confidence intervals
 
     # Where next, and Export
     model: str = ""
     interval: str = ""  # the time until the next check-in, or a horizon such as "7d"
     view: str = ""
-    flows: str = ""  # counted, or a model's
+    flows: str = ""  # what to export: counted flows, a model's flows or time shares
 
     # Live
     venues: bool = False  # whether to predict the file's own places, whatever the other pages use
@@ -39,7 +39,7 @@ class Choices:
 
     # What if
     scenario: str = ""  # the id of one in the workspace
-    kind: str = ""  # of the change that is being made
+    kind: str = ""  # the kind of change whose form is shown
     change: str = ""  # what the list ranks
 
     # Simulate
@@ -79,7 +79,7 @@ class Choices:
     balanced: bool = False  # whether flows are scored with each zone's arrivals known
 
     def with_query(self, query: Mapping[str, str]) -> Self:
-        """These choices, changed by the parameters of an address. Unknown ones are ignored."""
+        """Update the choices from a URL's query parameters. Unknown parameters are ignored."""
         changes: dict[str, object] = {}
         for field in fields(self):
             if (text := query.get(field.name.replace("_", "-"))) is None:
@@ -99,8 +99,8 @@ class Choices:
     def address(self) -> str:
         return f"?{urlencode(self.query)}"
 
-    def among(self, cells: str) -> Self:
-        """For these places. The same id may mean another place once the cells have changed."""
+    def for_places(self, cells: str) -> Self:
+        """Forget the ids of places if the places have changed, as they may now mean others."""
         if self.cells in ("", cells):
             return replace(self, cells=cells)
         return replace(self, cells=cells, cell="", marked="", beside="", journey=())

@@ -15,7 +15,7 @@ def variant(
     horizon: str | None = None,
     split: str | None = None,
 ) -> Dataset:
-    """Raises InputError if that leaves nothing to learn from, or to test on."""
+    """Raises InputError if the variant has no rows to train on, or none to test on."""
     with st.spinner("Preparing the data…", show_time=True):
         return memoized(_prepared, opened, protocol, slice, horizon, split)
 

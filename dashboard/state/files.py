@@ -11,7 +11,7 @@ from sample_data import COMMUTE_COSTS, COMMUTE_ZONES, COMMUTES, SAMPLES
 
 def samples(home: Path) -> list[Upload]:
     commutes = Upload.link(home, COMMUTES, "Commutes between zones (simulated)", [COMMUTE_ZONES])
-    if commutes.cells in ({}, {"by_place": True}):  # its own zones, and no word on costs
+    if commutes.cells in ({}, {"by_place": True}):  # the user has not set places or costs
         commutes.remember(commutes.options, {"by_place": True, "costs": str(COMMUTE_COSTS)})
     return [*(Upload.link(home, path, title) for title, path in SAMPLES.items()), commutes]
 
@@ -22,7 +22,7 @@ def available(home: Path) -> dict[str, Upload]:
 
 
 def to_open(home: Path, chosen: str | None = None) -> Upload:
-    """The chosen one, or else the command's, the last one used, or the first sample."""
+    """The chosen data set, or else the one on the command line, the last used, or a sample."""
     found = available(home)
-    wishes = [chosen, os.getenv(START_VARIABLE), remembered.preference(home, "data"), *found]
-    return found[next(wish for wish in wishes if wish in found)]
+    candidates = [chosen, os.getenv(START_VARIABLE), remembered.preference(home, "data"), *found]
+    return found[next(each for each in candidates if each in found)]

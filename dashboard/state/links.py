@@ -8,8 +8,8 @@ import streamlit as st
 
 from dashboard.state.choices import Choices
 
-# `st.query_params` would add a step to the browser's history at every run, so we keep it ourselves.
-# On Back or Forward, the address gets a new mark, and Streamlit is made to run the page with it.
+# Writing to `st.query_params` would add to the browser's history on every run, so this script sets
+# the URL instead. On Back or Forward it adds a `returned` timestamp and makes Streamlit run again.
 SCRIPT = """<script>
 onpopstate = (event) => {{
   if (!event.isTrusted) return;
@@ -25,9 +25,10 @@ window.stepsKept = {steps};
 
 
 def start(page: str) -> dict[str, str] | None:
-    """Call this before a page runs. If the user has just arrived: the address's parameters.
+    """Call this before a page runs. Returns the URL's parameters if the user has just arrived.
 
-    They are those of a link, a reload, Back or Forward. The dashboard's own links carry none.
+    That is after a link, a reload, Back or Forward. Links between our own pages have no parameters.
+    On any other run this returns None.
     """
     st.session_state["address"] = st.container(key="address").empty()
     query, (last_page, last_mark) = st.query_params.to_dict(), st.session_state.get("at", ("", ""))
@@ -45,7 +46,7 @@ def is_new_step(choices: Choices) -> bool:
 
 
 def keep(choices: Choices, as_step: bool = False) -> None:
-    """Put the choices in the address. Back undoes those that are kept `as_step`."""
+    """Put the choices in the URL. With `as_step`, add a history entry that Back can undo."""
     steps = st.session_state.get("steps", 0) + as_step
     st.session_state.update(kept=choices, steps=steps)
     script = SCRIPT.format(steps=steps, address=json.dumps(choices.address), now=time.time())

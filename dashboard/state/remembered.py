@@ -1,7 +1,7 @@
-"""What the workspace keeps of the choices, so that a restart opens where the user left off.
+"""Saving the choices in the workspace, so that a restart opens where the user left off.
 
-A data set's choices lie in its own folder, and are deleted with it. They are a convenience: on a
-full disk they are not kept, and the page goes on.
+A data set's choices are stored in its folder, and deleted with it. If the disk is full they are not
+saved, and the page still works.
 """
 
 from contextlib import suppress
@@ -23,7 +23,7 @@ def keep_choices(home: Path, file: Upload, choices: Choices) -> None:
 
 
 def preference(home: Path, name: str) -> Any:
-    """The last `data` set, or whether to show `streets`, which no link may switch on."""
+    """Read `data` (the last data set) or `streets` (which is here so that no URL can set it)."""
     return (read_json(home / "dashboard.json") or {}).get(name)
 
 

@@ -30,13 +30,13 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, eq=False)
 class OpenedDataset:
-    """A data set, with what every page derives from it. Shared between tabs: read only."""
+    """A data set and what all pages derive from it. Tabs share it, so it must not be changed."""
 
     data: Dataset
 
     @cached_property
     def key(self) -> str:
-        """Widgets that only make sense for this data set have this in their keys."""
+        """Identifies the rows and places. Widgets that depend on those have it in their keys."""
         return digest([self.data.checkins.fingerprint, repr(self.data.tiling)])
 
     @cached_property
@@ -45,7 +45,7 @@ class OpenedDataset:
 
     @cached_property
     def bounds(self) -> Bounds:
-        """Around the places that hold nearly all of the visitors."""
+        """The map bounds around the places that hold nearly all of the visitors."""
         return camera.around_most(self.data.cells, self.cells["people"])
 
     @property
@@ -55,15 +55,15 @@ class OpenedDataset:
     def id_of(self, cell: int) -> str:
         return self.data.cells.ids[cell]
 
-    def numbers(self, ids: Iterable[str]) -> list[int]:
-        """The cells that have these ids, leaving out any that the data lacks."""
+    def cells_of(self, ids: Iterable[str]) -> list[int]:
+        """The row numbers of the places with these ids. Unknown ids are skipped."""
         return [n for n in self.data.cells.ids.get_indexer(list(ids)).tolist() if n >= 0]
 
-    def number(self, id: str) -> int | None:
-        return next(iter(self.numbers([id])), None)
+    def cell_of(self, id: str) -> int | None:
+        return next(iter(self.cells_of([id])), None)
 
     def name(self, cell: int) -> str:
-        """For a sentence, in which a bare number would be taken for a figure."""
+        """A place's name for use in a sentence: "Place 12", since "12" would read as a count."""
         name = self.cells["place"][cell]
         return f"Place {name}" if self.is_numbered(cell) else name
 
@@ -71,7 +71,7 @@ class OpenedDataset:
         return bool(re.fullmatch(r"[\d. -]+", self.cells["place"][cell]))
 
     def release(self) -> None:
-        """Dropping it would free nothing: Streamlit keeps every widget's callbacks."""
+        """Free the memory explicitly, since Streamlit's widget callbacks still refer to us."""
         for each in [self.data, *memo.forget(self)]:
             if isinstance(each, Dataset):
                 each.release()
@@ -79,8 +79,8 @@ class OpenedDataset:
 
 
 def home() -> Path:
-    """The workspace. Each tab of a visitor has its own, while it lasts."""
-    return default_home() if visitors.is_private() else visitors.temporary_home()
+    """The owner's workspace, or a temporary one for each tab of a visitor."""
+    return default_home() if visitors.is_owner() else visitors.temporary_home()
 
 
 def choices() -> Choices:
@@ -96,8 +96,8 @@ def choose_cell(opened: OpenedDataset, cell: int) -> None:
 
 
 def chosen_cell(opened: OpenedDataset) -> int:
-    """The place that the pages share; at first, the one that the most people visit."""
-    cell = opened.number(choices().cell)
+    """The place that carries from page to page. By default it is the one with most visitors."""
+    cell = opened.cell_of(choices().cell)
     return int(opened.cells["people"].idxmax()) if cell is None else cell
 
 
@@ -107,21 +107,21 @@ def mark_cell(opened: OpenedDataset, cell: int) -> None:
 
 def marked_cell(opened: OpenedDataset) -> int | None:
     """The place that the user picked out from a ranked list, if any."""
-    return opened.number(choices().marked)
+    return opened.cell_of(choices().marked)
 
 
 def restore(page: str) -> None:
-    """Call this before a page runs. It reads the choices from a new address, and keeps them."""
+    """Call this before a page runs. It reads the choices from a new URL, and saves them."""
     notice = st.empty()
     if (query := links.start(page)) is not None:
-        st.session_state["lost"] = not _follow(query)
+        st.session_state["broken-link"] = not _follow_link(query)
     file = current_file()
-    choose(setup=Setups(file).note())
+    choose(setup=Setups(file).record())
     if is_new_step := links.is_new_step(choices()):
-        st.session_state["lost"] = False
+        st.session_state["broken-link"] = False
     links.keep(choices(), is_new_step)
     remembered.keep_choices(home(), file, choices())
-    if st.session_state["lost"]:
+    if st.session_state["broken-link"]:
         notice.warning(
             "The data set of that link has been deleted, or is in another workspace. "
             "This is a different one.",
@@ -129,8 +129,8 @@ def restore(page: str) -> None:
         )
 
 
-def _follow(query: dict[str, str]) -> bool:
-    """Make the choices of an address. Returns False if it names a data set that is not here."""
+def _follow_link(query: dict[str, str]) -> bool:
+    """Apply the choices in a URL. Returns False if it names a data set that is not here."""
     if not query.get("data"):
         query = query | {"data": current_file().id}
         # A marked row belongs to the page that listed it.
@@ -148,7 +148,7 @@ def choose_file(id: str) -> None:
 
 
 def current_file() -> Upload:
-    """Set `st.session_state["file"]` to open another, with the choices last made for it."""
+    """The data set in use. When it changes, the choices last made for it are restored."""
     file = files.to_open(home(), st.session_state.get("file"))
     st.session_state["file"] = file.id
     if choices().data != file.id:
@@ -165,14 +165,14 @@ def is_simulated(file: Upload) -> bool:
 
 @lru_cache(maxsize=16)
 def _holds_simulated_people(table: Path) -> bool:
-    """The top bar asks at every click. A table's name changes with its source, so this holds."""
+    """Cached, since the top bar asks on every run. A changed file gets a new table path."""
     return simulation.is_simulated(CheckIns.describe(table))
 
 
 def open_dataset(file: Upload, cells: Layout | None = None) -> OpenedDataset:
-    """As the visitor has set it up, or with other `cells`. Raises InputError if it is unusable."""
+    """Open the file with the user's settings, or with other `cells`. May raise InputError."""
     options = file.options
-    # Always there: were the page's elements to shift, a fit's timer could draw into the wrong one.
+    # The container is always drawn: if elements shifted, a fit's timer could redraw the wrong one.
     with st.container():
         if not (table := file.table_path(options)).exists():
             with progress_bar() as progress:
@@ -180,12 +180,12 @@ def open_dataset(file: Upload, cells: Layout | None = None) -> OpenedDataset:
     settings = file.settings
     if cells is not None:
         settings = {name: settings[name] for name in settings if name not in file.cells} | cells
-    # With its time of writing, so that a table that changes while it is open is checked again.
+    # The mtime is in the cache key, so that a table that changes while open is checked again.
     return _cached_dataset(table, table.stat().st_mtime_ns, options, settings)
 
 
 def current_dataset() -> OpenedDataset:
-    """The chosen data set. Without one, the page ends here with the way to get one."""
+    """The chosen data set. If it is unusable, show why and stop the page."""
     try:
         current = open_dataset(current_file())
         current.data.domain  # noqa: B018 - raises if there is nothing to model
@@ -194,14 +194,14 @@ def current_dataset() -> OpenedDataset:
         st.page_link("views/data.py", label="Fix it on the Data page", icon=":material/build:")
         st.stop()
     if choices().cells != current.key[:6]:
-        st.session_state["choices"] = choices().among(current.key[:6])
+        st.session_state["choices"] = choices().for_places(current.key[:6])
         links.keep(choices())
     return current
 
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    """A bar that is gone once the work is. It is redrawn a few times a second at most."""
+    """Yield a callback that draws a bar, at most ten times a second, until the block ends."""
     slot, drawn_at = st.empty(), 0.0
 
     def progress(share: float, doing: str) -> None:

@@ -1,6 +1,7 @@
-"""Each way in which a data set has been read and divided into places, so as to return to one.
+"""The history of a data set's setups, for Undo and bookmarks.
 
-A setup may hold paths, so it stays in the data set's folder, and an address has only its id.
+A setup is the reading options together with the choice of places. It may contain paths, so it is
+stored in the data set's folder, and a URL holds only its id.
 """
 
 from contextlib import suppress
@@ -23,37 +24,37 @@ class Setups:
         self._file, self._path = file, file.folder / "setups.json"
         stored = read_json(self._path) or {}
         self._known: dict[str, dict[str, Any]] = stored.get("known", {})  # by id
-        self._trail: list[str] = stored.get("trail", [])  # those that led to the one in use
+        self._history: list[str] = stored.get("trail", [])  # ids, oldest first
 
-    def note(self) -> str:
-        """Record the setup in use, whichever page chose it. Returns its id."""
+    def record(self) -> str:
+        """Add the setup in use to the history if it is new. Returns its id."""
         id, setup = self._in_use()
-        if [id] != self._trail[-1:]:
+        if [id] != self._history[-1:]:
             self._drop_unused_zones()
             id, setup = self._in_use()
             self._known[id] = setup
-            if [id] != self._trail[-1:]:
-                self._keep([*self._trail[-MOST_UNDONE:], id])
+            if [id] != self._history[-1:]:
+                self._save([*self._history[-MOST_UNDONE:], id])
         return id
 
     def restore(self, id: str) -> None:
-        """An unknown id changes nothing."""
+        """Go back to the setup with this id. An unknown id changes nothing."""
         if (setup := self._known.get(id)) and id != self._in_use()[0]:
             self._file.remember(ReadOptions(**setup["options"]), setup["cells"])
 
     @property
     def can_undo(self) -> bool:
-        return len(self._trail) > 1
+        return len(self._history) > 1
 
     def undo(self) -> None:
         if self.can_undo:
-            self.restore(self._trail[-2])
-            self._keep(self._trail[:-2])  # `note` adds it again, with its paths as they now are
+            self.restore(self._history[-2])
+            self._save(self._history[:-2])  # `record` adds it again, with its current paths
 
     @property
     def latest_first(self) -> list[tuple[ReadOptions, Layout]]:
         """The setup in use, and then the earlier ones that were not undone."""
-        setups = [self._in_use()[1], *(self._known[id] for id in reversed(self._trail))]
+        setups = [self._in_use()[1], *(self._known[id] for id in reversed(self._history))]
         return [(ReadOptions(**each["options"]), each["cells"]) for each in setups]
 
     def _in_use(self) -> tuple[str, dict[str, Any]]:
@@ -61,7 +62,7 @@ class Setups:
         return digest(setup)[:6], setup
 
     def _drop_unused_zones(self) -> None:
-        """The reader keeps zones that are not the places only if it cannot do without them."""
+        """Drop the reader's zones file if it is not the places and the rows read without it."""
         options, cells = self._file.options, self._file.cells
         if options.zones and options.zones != cells.get("zones"):
             without = with_zones_of(ReadOptions(), options)
@@ -71,10 +72,11 @@ class Setups:
                 if (self._file.options, self._file.cells) == (options, cells):
                     self._file.remember(without, cells)
 
-    def _keep(self, trail: list[str]) -> None:
-        self._trail = trail
-        remembered.update(self._path, {"known": self._known, "trail": trail})
+    def _save(self, history: list[str]) -> None:
+        self._history = history
+        remembered.update(self._path, {"known": self._known, "trail": history})
 
 
 def with_zones_of(other: ReadOptions, options: ReadOptions) -> ReadOptions:
+    """`options`, with the zones file and its columns taken from `other`."""
     return replace(options, zones=other.zones, zone_id=other.zone_id, zone_name=other.zone_name)

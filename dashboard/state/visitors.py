@@ -1,9 +1,9 @@
-"""Telling the owner from visitors, and keeping what a visitor brings apart and short-lived."""
+"""Telling the owner from remote visitors, who each get a temporary workspace of their own."""
 
 import threading
 import time
 from collections.abc import Callable, Mapping
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 from urllib.parse import urlsplit
@@ -23,12 +23,12 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-def is_private() -> bool:
-    """Whether this tab is the owner's: the server listens on loopback, and is asked directly."""
+def is_owner() -> bool:
+    """Whether this tab is the owner's: the server listens on loopback, and no proxy is used."""
     if st.get_option("server.address") not in LOOPBACK:
         return False
     if came_from_elsewhere(st.context.headers):
-        st.session_state["visitor"] = True  # the headers go when the connection does
+        st.session_state["visitor"] = True  # remembered, as a disconnected tab has no headers
     return "visitor" not in st.session_state
 
 
@@ -53,7 +53,7 @@ def cached(**options: Any) -> Callable[[Callable[P, T]], Callable[P, T]]:
 
         @wraps(function)
         def call(*args: P.args, **kwargs: P.kwargs) -> T:
-            return (owners if is_private() else visitors)(*args, **kwargs)
+            return (owners if is_owner() else visitors)(*args, **kwargs)
 
         return call
 
@@ -65,12 +65,13 @@ def temporary_home() -> Path:
     if "workspace" not in st.session_state:
         st.session_state["workspace"] = scratch = Scratch()
         if tab := get_script_run_ctx():
-            threading.Thread(target=_clear_up, args=(tab.session_id, scratch), daemon=True).start()
+            watch = partial(_delete_after_leaving, tab.session_id, scratch)
+            threading.Thread(target=watch, daemon=True).start()
     return st.session_state["workspace"].path
 
 
-def _clear_up(session_id: str, scratch: Scratch) -> None:
-    """Streamlit frees an expired session only when it stores another, so that is not waited for."""
+def _delete_after_leaving(session_id: str, scratch: Scratch) -> None:
+    """Poll until the tab has gone. Streamlit may keep an expired session for much longer."""
     seen = time.monotonic()
     while time.monotonic() - seen < GRACE_S:
         time.sleep(GRACE_S / 30)
@@ -78,6 +79,6 @@ def _clear_up(session_id: str, scratch: Scratch) -> None:
             seen = time.monotonic()
     try:
         for item in stored_items(scratch.path):
-            item.delete()  # which stops its fits
+            item.delete()  # this also cancels its fits
     finally:
         scratch.remove()

@@ -22,7 +22,7 @@ from mobility_core.memo import memoized
 VIEWS = {"from": "From here", "to": "To here", "all": "All places", "regions": "Regions"}
 
 
-def expected(moves: float) -> str:
+def format_expected(moves: float) -> str:
     return count(moves) if moves >= 100 else significant(moves, 2 if moves < 10 else 3)
 
 
@@ -32,11 +32,11 @@ def columns(ties: pd.DataFrame) -> dict[str, pd.Series | list[str]]:
         return shown | ranges.column(ties, times)
     return shown | {
         "Seen": ties["transitions"].map(count),
-        "Expected": ties["expected"].map(expected),
+        "Expected": ties["expected"].map(format_expected),
     }
 
 
-def say(opened: OpenedDataset, origin: str, destination: str, tie: pd.Series) -> None:
+def state_finding(opened: OpenedDataset, origin: str, destination: str, tie: pd.Series) -> None:
     moves, factor = opened.words.moves, tie["ratio"]
     if factor > 1:
         amount, sentence = multiple(factor), f"From {{}} to {{}} go {{}} as many {moves} as"
@@ -48,7 +48,7 @@ def say(opened: OpenedDataset, origin: str, destination: str, tie: pd.Series) ->
     seen = counted(tie["transitions"], opened.words.move)
     if opened.data.checkins.has_people and tie["people"]:
         seen += f" by {counted(tie['people'], 'person')}"
-    panel.aside("Seen: {}. Expected: {}.", seen, expected(tie["expected"]))
+    panel.aside("Seen: {}. Expected: {}.", seen, format_expected(tie["expected"]))
 
 
 def detail(opened: OpenedDataset, tie: pd.Series) -> str:
@@ -71,14 +71,14 @@ with controls.search_and_settings(opened):
     help = "Leave out the model's guesses, for pairs with too few people to be sure."
     controls.toggle("Tested ties only", "tested_only", help)
     ranges.offer("each for one row alone, allowing for how people repeat themselves")
-way = controls.switch("Ties", "ties", VIEWS)
-if way == "regions":
+view = controls.switch("Ties", "ties", VIEWS)
+if view == "regions":
     regions.show(stage, opened)
     st.stop()
 
-beside = opened.number(choices.beside)
+beside = opened.cell_of(choices.beside)
 set_beside = partial(choose_beside, opened)
-if way != "all":
+if view != "all":
     with controls.search_box(opened, set_beside, "Set another place beside it", "second"):
         if beside is not None:
             st.button("Remove", on_click=partial(session.choose, beside=""))
@@ -88,14 +88,14 @@ with st.spinner("Testing every pair of places…"):
 
 cell, marked = session.chosen_cell(opened), session.marked_cell(opened)
 choose = partial(session.choose_cell, opened)
-if way == "all" and pairs.empty:
+if view == "all" and pairs.empty:
     panel.finding("The data support no tie between two single places.")
     panel.aside(
         "Distance, desirability and chance can explain how many people travelled each pair. More "
         "people, or larger places, may reveal some."
     )
     wait(stage, opened)
-elif way == "all":
+elif view == "all":
     strong, weak = analysis.extremes(pairs)
     top = pd.concat([strong, weak[:5]])
     title = "The strongest and the weakest ties" if len(weak) else "The strongest ties"
@@ -105,41 +105,41 @@ elif way == "all":
     show_maps(stage, opened, drawn, on_click=choose)
     ends = list(zip(top["origin"], top["destination"], strict=True))
     lead = ends.index((cell, marked)) if (cell, marked) in ends else 0
-    say(opened, opened.name(ends[lead][0]), opened.name(ends[lead][1]), top.iloc[lead])
+    state_finding(opened, opened.name(ends[lead][0]), opened.name(ends[lead][1]), top.iloc[lead])
     panel.flows(opened, ends, (cell, marked), columns(top), top["affinity"])
 else:
     areas = None
-    with suppress(InputError):  # the Regions view says why there are none
+    with suppress(InputError):  # the Regions view shows this error
         areas = regions.found(opened)
     places = [cell] if beside in (None, cell) else [cell, beside]
-    own = [memoized(analysis.ties, model, opened.data, place, way, areas) for place in places]
+    own = [memoized(analysis.ties, model, opened.data, place, view, areas) for place in places]
     maps, lists = [], []
     for place, ties in zip(places, own, strict=True):
         guesses = None
         if not choices.tested_only:
-            guesses = memoized(analysis.tie_guesses, model, opened.data, place, way)
-        drawn, rows = answers.ties_map(opened.data, place, ties, guesses, way == "to")
+            guesses = memoized(analysis.tie_guesses, model, opened.data, place, view)
+        drawn, rows = answers.ties_map(opened.data, place, ties, guesses, view == "to")
         if marked in drawn.ranked:
             outlined = rows["cells"].iloc[drawn.ranked.index(marked)]
             drawn = replace(drawn, marked=marked, outlined=outlined)
         maps.append(drawn)
         lists.append(rows)
     scale = max((each.scale for each in maps), key=lambda each: each.high)
-    maps = [replace(each, scale=scale) for each in maps]  # or one colour would mean two things
+    maps = [replace(each, scale=scale) for each in maps]  # so that the two maps share a legend
     note = "Grey: no tie." if choices.tested_only else "Arcs are tested ties. Faint is a guess."
     show_maps(stage, opened, *maps, on_click=[choose, set_beside][: len(maps)], note=note)
 
     for place, ties, rows, drawn in zip(places, own, lists, maps, strict=True):
         if ties.empty:
-            panel.finding(f"No tie {way} {{}} is beyond chance.", opened.name(place))
+            panel.finding(f"No tie {view} {{}} is beyond chance.", opened.name(place))
         else:
             tested = rows[rows["kind"] != "guess"]
             tie = tested.iloc[int(np.argmax(tested.index == marked))]
             here = opened.name(place)
             there = opened.name(tie.name) if tie["kind"] == "place" else tie["place"]
-            origin, destination = (here, there) if way == "from" else (there, here)
-            say(opened, origin, destination, tie)
-        heading = "To" if way == "from" else "From"
+            origin, destination = (here, there) if view == "from" else (there, here)
+            state_finding(opened, origin, destination, tie)
+        heading = "To" if view == "from" else "From"
         details = [detail(opened, tie) for _, tie in rows.iterrows()]
         panel.places(
             opened, drawn, columns(rows), rows["affinity"], heading=heading, details=details
@@ -150,7 +150,8 @@ else:
         [own[0], lists[0].query("kind == 'guess'")[own[0].columns]], ignore_index=True
     )
     table["cells"] = [" ".join(opened.data.cells.ids[each]) for each in table["cells"]]
-    declare(table, partial(shareable, own[0]))  # guesses are picked by the counts as they are
+    # Guesses are chosen from unprotected counts, so a protected download has only the tested ties.
+    declare(table, partial(shareable, own[0]))
     tables.download(table, "ties-of-one-place", opened.data, "Download this place's ties")
 
 tables.download(pairs, "ties", opened.data, "Download the ties of all places")

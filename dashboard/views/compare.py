@@ -40,7 +40,7 @@ with controls.row():
     name_a = controls.model(opened, "Model A", "model_a", list(MODELS), usual_a)
     name_b = controls.model(opened, "Model B", "model_b", list(MODELS), usual_b)
 with settings:
-    # Counts have no times or people, so their zones or regions are held out.
+    # A table of counts has no times or people, so zones or regions are held out instead.
     holdouts = {"future": "Some of the zones"} if is_counts else HOLDOUTS
     if column := opened.data.checkins.columns.get("split"):
         holdouts = {"marked": "The rows that the file marks"} | holdouts

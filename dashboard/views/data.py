@@ -26,11 +26,11 @@ side, stage = st.container(), st.container(key="stage")
 with side:
     panel.aside(
         "Check-ins, trips, GPS or taxi traces, or counts of trips between places. "
-        + ("It stays on this computer." if visitors.is_private() else "Only this tab can see it.")
+        + ("It stays on this computer." if visitors.is_owner() else "Only this tab can see it.")
     )
     file_picker.uploader()
     file = file_picker.file_picker()
-    if visitors.is_private():
+    if visitors.is_owner():
         file_picker.other_sources()
     try:
         opened = session.open_dataset(file)
@@ -63,7 +63,7 @@ with side:
 
 tabs = stage.tabs(["Busiest flows", "How it was read", "Profile"], key="about", on_change="rerun")
 flows, drawn = memoized(analysis.top_flows, opened.data), memoized(answers.flows_map, opened.data)
-pair = opened.number(session.choices().cell), session.marked_cell(opened)
+pair = opened.cell_of(session.choices().cell), session.marked_cell(opened)
 if pair[1] is not None:
     drawn = replace(drawn, source=pair[0], marked=pair[1])
     drawn = replace(drawn, bounds=camera.around(opened.data.cells, [], always=drawn.picked))

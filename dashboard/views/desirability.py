@@ -42,7 +42,7 @@ measure = controls.switch("Map", "measure", measures)
 model = fitting.early(opened.data, DEFAULT_MODEL) or wait(stage, opened)
 
 table = memoized(analysis.desirability, model, opened.data)
-chosen = opened.number(session.choices().cell)
+chosen = opened.cell_of(session.choices().cell)
 shown = ["desirability", "checkins"] if measure == "both" else [measure]
 maps = [replace(ranking_map(opened.data, table, each), marked=chosen) for each in shown]
 maps[1:] = [replace(each, bounds=maps[0].framed) for each in maps[1:]]

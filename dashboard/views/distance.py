@@ -19,7 +19,7 @@ CURVES = {"time": "By time", "type": "By traveller type"}
 
 
 def odds(ratio: float) -> str:
-    """From the chance at the farther distance, as a share of that at the nearer."""
+    """A probability ratio in words, such as "20 times less likely" for 0.05."""
     factor = float(significant(max(ratio, 1 / ratio), 2))
     if factor == 1:
         return "as likely"
@@ -101,9 +101,9 @@ rows = [
     panel.Row(name, detail, colour=charts.colour(n))
     for n, (name, detail) in enumerate(zip(curves, details, strict=True))
 ]
-spelled = [odds(each).removesuffix(" likely") if each > 0 else "not seen" for each in ratios]
+in_words = [odds(each).removesuffix(" likely") if each > 0 else "not seen" for each in ratios]
 heading = words.gap if len(labels) > 1 else ""
-columns = {f"Likely at {far}": spelled}
+columns = {f"Likely at {far}": in_words}
 panel.ranking("Type" if by_type else heading, rows, columns, np.log(ratios).fillna(0))
 if by_type:
     travellers.show_types(opened, model, types, chosen=bool(n_types))

@@ -39,7 +39,7 @@ st.markdown(
     "**Download everything** in the menu at the top right."
 )
 
-home = session.home()  # a download is made outside the visitor's session
+home = session.home()  # read now, since a download's callback runs outside the session
 
 left, right = st.columns(2, gap="large")
 with left:
@@ -98,7 +98,7 @@ with right:
     job = fitting.job_for(name, data)
     shown_on_the_left = job.key in {each.key for each in jobs}
     if shown_on_the_left and not job.fit.is_done:
-        st.stop()
+        st.stop()  # the report's column is already showing this fit's progress
     model = fitting.final(data, name) or st.stop()
     downloads.offer(model, interval, FORMATS)
     refusal = sharing.model_refusal(everything)

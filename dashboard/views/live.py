@@ -23,7 +23,7 @@ from mobility_core.figures.words import kilometres
 TRAIL = 6  # steps drawn behind the current one
 HISTORIES = {"person": "A person", "own": "Draw a journey"}
 LIKELY = {"0": "No outline", "50": "50%", "80": "80%", "95": "95%"}
-CANDIDATES = 40  # of points, which would hide each other if all were coloured
+CANDIDATES = 40  # only this many point places are coloured, or they would hide each other
 
 
 def show_score(day: histories.Day, models: dict[str, Model], top: int, told_when: bool) -> None:
@@ -43,7 +43,7 @@ def show_score(day: histories.Day, models: dict[str, Model], top: int, told_when
 
 
 def switch_places(to_venues: bool) -> None:
-    """The same person's day goes on, but the ids of places now mean others."""
+    """Keep the same person and day, but forget the place ids, which now mean other places."""
     same = {name: st.session_state.get(name, "") for name in ("person", "day")}
     session.choose(venues=to_venues, marked="", journey=(), **same)
 
@@ -81,6 +81,7 @@ with settings:
     top = int(controls.select("Places to rank", "top", ["1", "3", "5", "10", "15"], "5"))
     level = int(controls.select("Outline the fewest places that hold", "likely", LIKELY)) / 100
 
+# The history to predict from, and the models that are ready.
 day, journey = None, None
 with following:
     if drawing:
@@ -101,8 +102,9 @@ name, model = next(iter(models.items()), (name, None))
 with answer:
     elapsed_s = when.ask(when_slot, name, history.local_s[-1], day)
 query, is_timed = Queries.after(history, untimed.rows, elapsed_s), not math.isnan(elapsed_s)
-then = f"on {clock(history.local_s[-1] + elapsed_s)}" if is_timed else "next"
+at_time = f"on {clock(history.local_s[-1] + elapsed_s)}" if is_timed else "next"
 
+# The map. Until a model is ready, it shows only the route so far.
 truth, asked = day.truth if day else None, session.marked_cell(opened)
 drawn = Map(
     cells,
@@ -120,8 +122,8 @@ if day and cells.has_areas:  # the camera holds still while the day is played
 if model:
     unvisited = analysis.new_places(model, query)
     only_new = only_new and unvisited["probability"].sum() > 0
-    answer_to = analysis.new_places if only_new else analysis.where_next
-    table, column = answer_to(model, query), "if_new" if only_new else "probability"
+    predict = analysis.new_places if only_new else analysis.where_next
+    table, column = predict(model, query), "if_new" if only_new else "probability"
     chances = table[column]
     best = chances.nlargest(top)
     title = "Chance of being next, if the place is new" if only_new else "Chance of being next"
@@ -130,7 +132,8 @@ if model:
         shown = chances.nlargest(CANDIDATES)
         shown = shown[shown > shown.max() / 1000]
         title = f"{title}, for the first {len(shown)} by {name}"
-        scale = Scale(title, shown.min() / 3, shown.max(), percent)  # the palest would not show
+        # The scale starts below the lowest value, since a dot in the palest colour is invisible.
+        scale = Scale(title, shown.min() / 3, shown.max(), percent)
     likely = analysis.likely_cells(model, query, level).tolist() if level and not only_new else []
     values = shown.reindex(range(len(cells)))
     drawn = replace(drawn, values=values, scale=scale, ranked=best.index.tolist(), outlined=likely)
@@ -150,29 +153,29 @@ if not model:
     st.stop()
 
 
-def described(cell: int) -> str:
+def with_detail(cell: int) -> str:
     kind = panel.detail_of(opened, cell)
     return f"{opened.name(cell)} ({kind})" if kind else opened.name(cell)
 
 
-def expected(cell: int) -> str:
-    return "the same place" if cell == here else described(cell)
+def destination_name(cell: int) -> str:
+    return "the same place" if cell == here else with_detail(cell)
 
 
 with answer:
     first, start = best.index[0], "If they go somewhere new from" if only_new else "At"
-    sentence = f"{start} {{}}, {name} expects {{}} {then} ({percent(best[first])})."
-    panel.finding(sentence, described(here), expected(first))
+    sentence = f"{start} {{}}, {name} expects {{}} {at_time} ({percent(best[first])})."
+    panel.finding(sentence, with_detail(here), destination_name(first))
     panel.aside(
         "The chance that they go somewhere new to them is {}.",
         percent(unvisited["probability"].sum()),
     )
     figures = {"If new" if only_new else "Chance": best.map(percent)}
     if is_timed:
-        anytime = answer_to(model, untimed)[column]
+        anytime = predict(model, untimed)[column]
         panel.aside(
             f"Not told when, it expects {{}} ({percent(anytime.max())}).",
-            expected(anytime.idxmax()),
+            destination_name(anytime.idxmax()),
         )
         figures["Any time"] = anytime[best.index].map(percent)
     if day:
@@ -181,9 +184,9 @@ with answer:
             rank = f"{(chances >= chances[day.truth]).sum():,} of {len(chances):,}"
             went += ", a first visit" if day.truth in unvisited.index else ""
             sentence = f"{went}, which it ranked {{}}, at {{}}."
-            panel.aside(sentence, described(day.truth), rank, percent(chances[day.truth]))
+            panel.aside(sentence, with_detail(day.truth), rank, percent(chances[day.truth]))
         else:
-            panel.aside(f"{went}, where they had been before.", described(day.truth))
+            panel.aside(f"{went}, where they had been before.", with_detail(day.truth))
     away = [kilometres(km) if km else "here" for km in table["distance_km"][best.index]]
     panel.places(opened, drawn, figures | {"Away": away}, best)
     if day and not only_new:  # the dots are for the ranking of all places

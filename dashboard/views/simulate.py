@@ -1,4 +1,4 @@
-"""People who do not exist and move like the real ones, beside them, and as files."""
+"""Simulated people, compared with the real ones and offered as downloads."""
 
 import io
 from dataclasses import replace
@@ -33,7 +33,7 @@ VIEWS = {"maps": "Maps", "measures": "Distributions", "residents": "Residents"}
 
 
 def choose_size(model: Model, n_real: int) -> tuple[int, int]:
-    """By default, long enough for a few check-ins each, and enough people for so many in all."""
+    """The defaults give each person a few check-ins, and at most `USUAL_CHECKINS` in all."""
     seen = [n for n in DAYS if n <= real_days(model)]
     usual = seen[: 2 if checkins_per_person(model, 7) > 3 else 3][-1]
     with controls.row():
@@ -62,7 +62,8 @@ stage = open_page(
 opened = session.current_dataset()
 model = fitting.early(opened.data, SIMULATOR) or wait(stage, opened)
 job = fitting.job_for(SIMULATOR, opened.data)
-is_early = not job.fit.is_done or model is not fitting.load(job)  # whose people are not to be kept
+# People from an unfinished fit are shown, but cannot be downloaded.
+is_early = not job.fit.is_done or model is not fitting.load(job)
 view = controls.switch("Show", "simulation", VIEWS)
 people, days = choose_size(model, opened.data.checkins.n_users)
 try:

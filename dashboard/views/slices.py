@@ -45,10 +45,10 @@ words = opened.words
 if not opened.data.checkins.has_times:
     wait(stage, opened, "This file has no times to compare.")
 from_here = session.choices().share == "from"
-point_to = partial(session.choose_cell if from_here else session.mark_cell, opened)
-settings = controls.search_and_settings(opened, point_to)
+on_click = partial(session.choose_cell if from_here else session.mark_cell, opened)
+settings = controls.search_and_settings(opened, on_click)
 with controls.row():
-    slice_picker.offer_usual(opened)
+    slice_picker.offer_presets(opened)
     views = {"both": "Side by side", "change": "Change"}
     view = controls.select("Show", "times", views, label_visibility="collapsed", width=135)
 with settings:
@@ -66,7 +66,7 @@ drawn = replace(answers.changes_map(opened.data, areas, (a, b)), source=source, 
 if areas.empty:
     drawn = replace(drawn, bounds=opened.bounds if marked is None else None)
 else:
-    # The area that the marked place lies in, or else the surest.
+    # The finding is about the area that holds the marked place, or else the most significant one.
     lead = areas.iloc[int(np.argmax([marked in cells for cells in areas["cells"]]))]
     bounds = camera.around(
         opened.data.cells, [*lead["cells"], *drawn.ranked], always=[lead["cells"][0], *drawn.picked]
@@ -74,14 +74,14 @@ else:
     drawn = replace(drawn, outlined=lead["cells"], bounds=bounds)
 if view == "change" and len(areas):
     note = "Grey places changed by no more than chance."
-    show_maps(stage, opened, drawn, on_click=point_to, note=note)
+    show_maps(stage, opened, drawn, on_click=on_click, note=note)
 else:
     scale = Scale.spanning(f"Share of the {whole}", table[["a", "b"]], percent)
     faded = table["members"] < analysis.WELL_OBSERVED
     both = replace(drawn, scale=scale, faded=faded, bounds=drawn.framed)
     map_a = replace(both, values=table["a"], title=f"A: {a}")
     map_b = replace(both, values=table["b"], title=f"B: {b}")
-    show_maps(stage, opened, map_a, map_b, on_click=point_to)
+    show_maps(stage, opened, map_a, map_b, on_click=on_click)
 
 if areas.empty:
     panel.finding("No place changed by more than chance could explain, with this many people.")

@@ -45,7 +45,7 @@ def forecast(scenario: Scenario) -> Forecast:
 
 
 def name_of(cell: int) -> str:
-    """As the downloads have it, where a place that takes in thin ones says so."""
+    """The name as in the downloads, which says if places with few people were merged into it."""
     name = today.flows.places["place"].get(cell)
     return opened.name(cell) if name in (None, opened.cells["place"][cell]) else name
 
@@ -100,7 +100,7 @@ def offer_downloads(found: Forecast) -> None:
 
 def compare() -> None:
     table = analysis.compare_forecasts(map(forecast, tried)).round(3).round({"trips": 0})
-    repeats = table.groupby(level=0).cumcount().items()  # no two columns may have one name
+    repeats = table.groupby(level=0).cumcount().items()  # column names must be unique
     table.index = pd.Index(f"{name} ({n + 1})" if n else name for name, n in repeats)
     st.dataframe(table.rename(columns=lambda name: name.replace("_", " ").capitalize()).T)
 

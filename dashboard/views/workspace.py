@@ -11,7 +11,7 @@ st.markdown(
     "Uploads and fitted models are kept, so that they open at once next time. Deleting a data "
     "set removes its copy and every model fitted on it. Your own files are never touched."
 )
-if visitors.is_private():
+if visitors.is_owner():
     st.text(f"They are in {session.home()}, where only you can read them.")
 else:
     st.markdown("Yours are deleted a few minutes after you close or reload this tab.")

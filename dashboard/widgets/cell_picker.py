@@ -1,7 +1,7 @@
-"""Choosing the cells: the file's own places, squares, hexagons, or the visitor's zones.
+"""Choosing the places: the file's own, squares, hexagons, or the user's zones.
 
-The workspace holds the choice. A control is set from it when they differ, and writes to it only
-when the user changes that control, so neither a slow run nor another tab can undo a choice.
+The choice is stored in the workspace. A control is set from there when the two differ, and writes
+there only when the user changes it, so neither a slow run nor another tab can undo a choice.
 """
 
 from dataclasses import replace
@@ -42,51 +42,53 @@ def offer_undo(file: Upload) -> None:
 
 
 def choose_cells(file: Upload, opened: OpenedDataset | None) -> None:
-    """Without `opened`, the file cannot be used, and the cells may be the cause or the cure."""
+    """`opened` is None if the file is unusable, which another choice of places may fix."""
     if opened is None and not file.cells:
         with st.expander("Its places are listed in a zones file"):
-            _zones(file, None)
+            _upload_zones(file, None)
         return
-    kind = _kind(file, opened)
+    kind = _choose_kind(file, opened)
     if kind == ZONES:
-        _zones(file, opened)
+        _upload_zones(file, opened)
     elif kind == OWN:
         _zone_columns(file, opened)
     elif kind == HEXAGONS:
-        _resolution(file)
+        _choose_resolution(file)
     else:
-        _side_km(file, opened)
+        _choose_square_size(file, opened)
     if opened:
         for reason, rows in opened.data.removed().items():
             st.warning(f"{rows:,} {opened.data.checkins.row_noun} are left out: {reason}.")
 
 
-def _kind(file: Upload, opened: OpenedDataset | None) -> str:
+def _choose_kind(file: Upload, opened: OpenedDataset | None) -> str:
     def choose(kind: str) -> None:
-        # By the workspace, and not by what is shown: a hasty click can outrun the run that set it.
+        # Read the stored setups, not the widgets: a quick click can arrive before they are updated.
         earlier = [each for each in Setups(file).latest_first if _kind_of(each[1]) == kind]
         # The cells stay as they are until a zones file comes.
         st.session_state["awaiting-zones"] = file.id if kind == ZONES and not earlier else None
         if earlier:
-            then, cells = earlier[0]
-            options = with_zones_of(then, file.options) if kind == ZONES else file.options
+            earlier_options, cells = earlier[0]
+            options = (
+                with_zones_of(earlier_options, file.options) if kind == ZONES else file.options
+            )
             file.remember(options, cells)
         elif kind == HEXAGONS:
             side_km = suggest_cell_km(opened.data.checkins) if opened else 1
-            _lay(file, {"h3": Hexagons.of_about(side_km).resolution})
-        elif kind == OWN and brings_areas:
-            _lay(file, {})
+            _set_cells(file, {"h3": Hexagons.of_about(side_km).resolution})
+        elif kind == OWN and own_zones:
+            _set_cells(file, {})
         elif kind != ZONES:
-            _lay(file, {"by_place": kind == OWN})
+            _set_cells(file, {"by_place": kind == OWN})
 
     checkins = opened.data.checkins if opened else None
-    # One of the files holds zones, in which the rows are placed by position.
-    brings_areas = checkins and checkins.zones and not (checkins.joined_zones or file.options.zones)
+    # Whether one of the uploaded files holds zones, to which rows are assigned by their position.
+    own_zones = checkins and checkins.zones and not (checkins.joined_zones or file.options.zones)
     is_own = opened and (opened.data.is_by_place or opened.data.has_listed_zones)
     current = _kind_of(file.cells) or (OWN if is_own else SQUARES)
     shown = ZONES if st.session_state.get("awaiting-zones") == file.id else current
     kinds = [SQUARES, HEXAGONS, ZONES]
-    if current == OWN or brings_areas or (checkins and checkins.n_places):
+    if current == OWN or own_zones or (checkins and checkins.n_places):
         kinds.insert(0, OWN)
     bound = binding.showing_if_different(f"kind-{file.id}", shown, choose)
     st.segmented_control("Places", kinds, required=True, **bound)
@@ -94,48 +96,48 @@ def _kind(file: Upload, opened: OpenedDataset | None) -> str:
 
 
 def _kind_of(cells: Layout) -> str | None:
-    """None if the layout leaves that to the data."""
+    """The kind of places that a layout asks for, or None if it leaves that to the data."""
     if "zones" in cells:
         return ZONES
     if "h3" in cells:
         return HEXAGONS
     if "cell_km" in cells or cells.get("by_place") is False:
         return SQUARES
-    return OWN if cells else None  # costs, or the columns of the zones that came with the file
+    return OWN if cells else None  # it sets only costs, or columns of the file's own zones
 
 
-def _side_km(file: Upload, opened: OpenedDataset | None) -> None:
+def _choose_square_size(file: Upload, opened: OpenedDataset | None) -> None:
     def choose(km: float) -> None:
-        _lay(file, {"cell_km": km} if km else {"by_place": False})
+        _set_cells(file, {"cell_km": km} if km else {"by_place": False})
 
     shown = file.cells.get("cell_km", 0.0)
-    automatic = (
-        f" ({float(f'{opened.data.cells.size_km:.2g}'):g} km)" if opened and not shown else ""
-    )
+    automatic = "Chosen from the data"
+    if opened and not shown:
+        automatic += f" ({float(f'{opened.data.cells.size_km:.2g}'):g} km)"
     sizes = sorted({0.0, shown, *CELL_SIZES_KM})
     st.selectbox(
         "Size of a square",
         sizes,
         sizes.index(shown),
-        lambda km: f"{km:g} km" if km else f"Chosen from the data{automatic}",
+        lambda km: f"{km:g} km" if km else automatic,
         help="Smaller squares need more data, and take longer.",
         **binding.on_change(f"cell-km-{shown}-{file.id}", choose),
     )
 
 
-def _resolution(file: Upload) -> None:
-    # A list that is hidden and shown again in haste reports its default, so that is the choice.
+def _choose_resolution(file: Upload) -> None:
+    # A selectbox that is quickly hidden and shown reports its default, so that is the stored value.
     shown = file.cells["h3"]
     st.selectbox(
         "H3 resolution",
         range(12),
         shown,
         lambda each: f"{each}: about {Hexagons(each).side_km:,.2f} km across",
-        **binding.on_change(f"h3-{shown}-{file.id}", lambda new: _lay(file, {"h3": new})),
+        **binding.on_change(f"h3-{shown}-{file.id}", lambda new: _set_cells(file, {"h3": new})),
     )
 
 
-def _zones(file: Upload, opened: OpenedDataset | None) -> None:
+def _upload_zones(file: Upload, opened: OpenedDataset | None) -> None:
     def keep(sent: UploadedFile | None) -> None:
         if sent:
             path = str(file.keep_beside(sent.name, sent.getvalue()))
@@ -155,7 +157,7 @@ def _zones(file: Upload, opened: OpenedDataset | None) -> None:
 
 
 def _zone_columns(file: Upload, opened: OpenedDataset | None) -> None:
-    """A list has the columns that were not taken, and any other can be typed."""
+    """Choose the zones' id and name columns. A column that is not listed can be typed."""
     if opened and "zones" not in file.cells and not opened.data.checkins.zones:
         return  # the places come from the rows themselves
     others = opened.data.cells.attributes.columns.tolist() if opened else []
@@ -174,9 +176,9 @@ def _zone_columns(file: Upload, opened: OpenedDataset | None) -> None:
 def _choose_column(file: Upload, setting: str, column: str) -> None:
     chosen: dict[str, Any] = {setting: None if column == RECOGNISE else column}
     options, cells = file.options, file.cells
-    are_the_readers = cells.get("zones") in (None, options.zones)
-    file.remember(replace(options, **chosen) if are_the_readers else options, cells | chosen)
+    is_read_with_rows = cells.get("zones") in (None, options.zones)
+    file.remember(replace(options, **chosen) if is_read_with_rows else options, cells | chosen)
 
 
-def _lay(file: Upload, cells: Layout) -> None:
+def _set_cells(file: Upload, cells: Layout) -> None:
     file.remember(file.options, cells)

@@ -21,8 +21,8 @@ ANY = "any"
 
 
 def plain(text: str) -> str:
-    """Text that Markdown will show as it is."""
-    # Addresses and :icons: are found after escapes are read, so an invisible joiner splits them.
+    """Escape text so that Markdown shows it literally."""
+    # Streamlit finds links and :icons: after unescaping, so a word joiner is put inside them.
     text = re.sub(r"(?<=[:@])(?=\S)|(?<=www)(?=\.)", "\u2060", text)
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", text)
 
@@ -33,7 +33,7 @@ def caption(*sentences: str) -> None:
 
 
 def bound(field: str, shown: object, **also: object) -> dict[str, Any]:
-    """Arguments for a widget that shows a value, and keeps a new one as `field`, with `also`."""
+    """Bind a widget to a field of the choices. A change also sets the fields in `also`."""
 
     def keep(value: object) -> None:
         session.choose(**{field: tuple(value) if isinstance(value, list) else value}, **also)
@@ -50,10 +50,10 @@ def select(
     resets: Iterable[str] = (),
     **settings: Any,
 ) -> str:
-    """One of the options: by default, the first. A change clears the fields in `resets`."""
+    """Choose one option for `field`, by default the first. A change clears those in `resets`."""
     labels = dict(options) if isinstance(options, Mapping) else {each: each for each in options}
-    wishes = [getattr(session.choices(), field), default, *labels]
-    chosen = str(next(wish for wish in wishes if wish in labels))
+    candidates = [getattr(session.choices(), field), default, *labels]
+    chosen = str(next(each for each in candidates if each in labels))
     keeping = bound(field, chosen, **dict.fromkeys(resets, ""))
     widget(label, list(labels), format_func=labels.get, **keeping, **settings)
     return chosen
@@ -76,7 +76,7 @@ def row() -> DeltaGenerator:
 
 
 def settings() -> DeltaGenerator:
-    """Where controls are one click away."""
+    """The Settings popover, for the controls that are needed less often."""
     return st.popover("Settings", icon=":material/tune:", key="settings")
 
 
@@ -113,7 +113,7 @@ def search_box(
 
 
 def _find(opened: OpenedDataset, text: str) -> tuple[int, str]:
-    """A place, or else an area that was lately listed."""
+    """Find a place, or else an area from the last ranked list. Returns it with a message."""
     try:
         return search(opened.data.cells, text)
     except InputError:
@@ -125,7 +125,7 @@ def _find(opened: OpenedDataset, text: str) -> tuple[int, str]:
 def search_and_settings(
     opened: OpenedDataset, on_found: Callable[[int], None] | None = None
 ) -> DeltaGenerator:
-    """A search box, by default for the chosen place. Returns the settings that stand beside it."""
+    """A search box, which by default sets the chosen place. Returns the Settings beside it."""
     on_found = on_found or partial(session.choose_cell, opened)
     with search_box(opened, on_found), (menu := settings()):
         rename.offer(opened)
@@ -141,7 +141,7 @@ def interval(opened: OpenedDataset, *, disabled: bool = False) -> int | None:
 
 
 def model(opened: OpenedDataset, label: str, field: str, names: list[str], default: str) -> str:
-    """Models that the data cannot support stay listed, and give their reason when chosen."""
+    """Choose a model. Those that the data cannot support are listed too, and say why."""
     usable = [name for name in names if opened.data.has(MODELS[name].needs)]
     labels = {
         name: f"{name}: {MODELS[name].summary if name in usable else 'unavailable for this data'}"

@@ -16,18 +16,18 @@ from mobility_core.space.cells import Cells
 from mobility_core.space.zones import Zones
 from mobility_core.workspace import Upload
 
-NEITHER = dict.fromkeys(["costs", "within", *SETTINGS.values()])  # arguments of `Dataset`
+NO_COSTS = dict.fromkeys(["costs", "within", *SETTINGS.values()])  # clears costs and regions
 
 
 def choose_costs(file: Upload, opened: OpenedDataset) -> None:
-    """For trips between zones. A choice is kept only once it is known to work."""
+    """Choose costs and regions for trips between zones. They are saved only if they work."""
     data = opened.data
     if not data.checkins.is_trips or not isinstance(data.tiling, Zones):
         return
     title = (
         f"Costs: {data.domain.unit if data.costs else 'distance'}. Regions: {data.within or 'none'}"
     )
-    # A new key empties the controls once their choice is kept.
+    # Saving a choice changes the fingerprint, which resets the controls.
     key = data.fingerprint
     with st.expander(controls.plain(title), key=f"costs-{key}"):
         sent = st.file_uploader(
@@ -41,20 +41,20 @@ def choose_costs(file: Upload, opened: OpenedDataset) -> None:
             within = _within(opened, key)
             with controls.row():
                 if st.button("Use these", type="primary", disabled=wanted is None):
-                    wanted = NEITHER | (wanted or {}) | {"within": within}
+                    wanted = NO_COSTS | (wanted or {}) | {"within": within}
                     data.variant(**wanted).domain  # noqa: B018 - it raises if they do not work
                     _keep(file, wanted)
                 offer_to_drop(file)
 
 
 def offer_to_drop(file: Upload) -> None:
-    if any(map(file.cells.get, NEITHER)) and st.button("Use distance, and no regions"):
+    if any(map(file.cells.get, NO_COSTS)) and st.button("Use distance, and no regions"):
         _keep(file, {})
 
 
 def _costs(path: Path, data: Dataset) -> dict[str, Any] | None:
     """The settings for a file of costs, or None while a question about it is unanswered."""
-    if not (found := answered(path, data)):
+    if not (found := ask_about(path, data)):
         return None
     wanted, unit = found
     if unit == "cost":
@@ -66,8 +66,11 @@ def _costs(path: Path, data: Dataset) -> dict[str, Any] | None:
     return wanted | {"costs": str(path)}
 
 
-def answered(path: Path, data: Dataset) -> tuple[dict[str, Any], str] | None:
-    """Ask what a file of costs leaves open. Then the answers, as settings, and the costs' name."""
+def ask_about(path: Path, data: Dataset) -> tuple[dict[str, Any], str] | None:
+    """Ask the user each question that reading a file of costs raises.
+
+    Returns the answers as settings of `Dataset` with the costs' name, or None if one is unanswered.
+    """
     wanted: dict[str, Any] = {}
     current = data.settings if str(path) == str(data.costs) else {}
     key = f"{data.fingerprint}-{path}"
@@ -84,7 +87,7 @@ def answered(path: Path, data: Dataset) -> tuple[dict[str, Any], str] | None:
 
 
 def _within(opened: OpenedDataset, key: str) -> str | None:
-    """Any column that puts the zones into groups."""
+    """Choose a column that groups the zones into regions."""
     columns, current = opened.data.cells.attributes, opened.data.within
     grouping = [name for name, n in columns.nunique().items() if 1 < n <= len(columns) / 2]
     names = list(dict.fromkeys(["", current or "", *grouping]))
@@ -100,7 +103,7 @@ def _within(opened: OpenedDataset, key: str) -> str | None:
 
 
 def _keep(file: Upload, wanted: dict[str, Any]) -> None:
-    file.remember(file.options, file.cells | NEITHER | wanted)
+    file.remember(file.options, file.cells | NO_COSTS | wanted)
     st.rerun()
 
 
@@ -108,7 +111,7 @@ def _keep(file: Upload, wanted: dict[str, Any]) -> None:
 def _unit_or_question(
     key: str, path: Path, settings: dict[str, Any], _cells: Cells
 ) -> str | tuple[str, dict[str, dict[str, Any]]]:
-    """`key` stands for the cells."""
+    """The costs' name, or a question with its answers. `key` caches it in place of `_cells`."""
     try:
         return read_costs(path, _cells.ids, settings)[1]
     except AmbiguousError as error:

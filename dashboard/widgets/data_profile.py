@@ -1,4 +1,4 @@
-"""The Data page's account of a file: its first rows, its ledger and its profile."""
+"""The Data page's description of a file: its first rows, dropped rows and distributions."""
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,7 @@ DISTRIBUTIONS = {
 
 
 def first_rows(preview: Preview, taken: dict[str, str]) -> None:
-    """`taken` names the column of each role."""
+    """`taken` maps each role, such as the time, to the column that was used for it."""
     if not preview.columns:
         return
     roles = {name: ROLES[role].partition(",")[0] for role, name in taken.items()}

@@ -1,4 +1,4 @@
-"""The map, the list and the reasons for travel from one place, or to it."""
+"""The Where next page's map, ranked list and explanation, for travel from or to one place."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -29,7 +29,7 @@ VIEWS = {
 
 @dataclass(frozen=True)
 class Destinations:
-    """Without a `model`, only the view of what was observed can be shown."""
+    """While `model` is None, only the "observed" view can be shown."""
 
     opened: OpenedDataset
     data: Dataset
@@ -78,12 +78,12 @@ class Destinations:
             }[self.view]
             if self.later:
                 title = f"{title.replace('Where next from', 'From')}, {self.later}"
-            scale = Scale.spanning(legend, table.filter(["predicted", self._shown]), percent)
-            drawn = star(table[self._shown], scale, title)
+            scale = Scale.spanning(legend, table.filter(["predicted", self._share_column]), percent)
+            drawn = star(table[self._share_column], scale, title)
         return replace(drawn, marked=session.marked_cell(self.opened))
 
     @property
-    def _shown(self) -> str:
+    def _share_column(self) -> str:
         return "observed" if self.view == "observed" else "predicted"
 
     def _answer(self, model: Model) -> pd.DataFrame:
@@ -97,7 +97,7 @@ class Destinations:
             panel.finding(f"No {words.move} {way} {{}} was seen.", here)
             return
         top = self.table.loc[self.map.ranked[0]]
-        share, there = percent(top[self._shown]), self.opened.name(self.map.ranked[0])
+        share, there = percent(top[self._share_column]), self.opened.name(self.map.ranked[0])
         if self.view == "residual":
             sentence = "From {}, the model is furthest off for {}: {} seen, {} predicted."
             panel.finding(sentence, here, there, count(top["transitions"]), count(top["expected"]))
@@ -130,10 +130,7 @@ class Destinations:
             panel.aside(f"{{}} {stay}.", percent(self.table["probability"][self.cell]))
         shared = self.data.domain.cell_counts.staying(self.cell, self.interval)
         if seen and abs(shared - stayed / seen) > AGREED:
-            panel.aside(
-                "The counted export gives {}, so as to single nobody out.",
-                percent(shared),
-            )
+            panel.aside("The counted export gives {}, so as to single nobody out.", percent(shared))
 
     def _list(self) -> None:
         top = self.table.loc[list(self.map.ranked)]
@@ -150,7 +147,7 @@ class Destinations:
         can_resample = entry and entry.family == "latent" and self.view != "observed"
         if entry and can_resample and (sure := ranges.if_wanted(self.data, entry.name)):
             top = top.join(analysis.margins(sure, lambda refit: self._answer(refit)["if_moving"]))
-        columns = {self._shown.capitalize(): top[self._shown].map(percent)}
+        columns = {self._share_column.capitalize(): top[self._share_column].map(percent)}
         if self.view != "observed":
             columns |= ranges.column(top, percent) or {"Observed": top["observed"].map(percent)}
-        panel.places(self.opened, self.map, columns | seen, top[self._shown])
+        panel.places(self.opened, self.map, columns | seen, top[self._share_column])

@@ -24,7 +24,7 @@ MOST_PAIRS = 10_000_000  # in square tables, since a download is held whole in m
 def offer(
     source: Dataset | Model, interval: int | None, formats: Iterable[str], draws: int = 0
 ) -> None:
-    """Files are only made when their button is pressed. With `draws`, several come as one zip."""
+    """A button for each format, whose file is made on the click. `draws` are zipped with it."""
     everything = shares_everything()
     if isinstance(source, Dataset):
         release = Release(source.domain, interval, everything, COUNTED)

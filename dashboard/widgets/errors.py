@@ -41,7 +41,7 @@ def message_of(error: Exception | str) -> str:
 
 
 def show_error(error: Exception | str) -> None:
-    """Messages quote users' text, which Markdown would bring to life."""
+    """Show the message as plain text, since it may quote a user's text that contains Markdown."""
     with st.container(border=True):
         st.markdown(":red[:material/error: **This cannot be used as it is.**]")
         st.text(message_of(error))
@@ -58,9 +58,9 @@ def show_input_errors() -> Iterator[None]:
 
 @contextmanager
 def explained() -> Iterator[None]:
-    """End the page with a message, where bad input or the disk would give a traceback.
+    """Stop the page with a message if the block fails because of bad input or the disk.
 
-    Streamlit is set to hide any other failure's details, so the owner is shown them here.
+    Any other exception is shown with its traceback, but only to the owner.
     """
     try:
         yield
@@ -71,7 +71,7 @@ def explained() -> Iterator[None]:
         show_error(disk_error_message(error))
         st.stop()
     except Exception as error:
-        if not visitors.is_private():
+        if not visitors.is_owner():
             raise
         logging.getLogger(__name__).exception("The page failed")
         st.exception(error)

@@ -1,4 +1,4 @@
-"""The Data page's ways to a file: upload it, name it, download it, or pick an earlier one."""
+"""Choosing a data set: by upload, by path, by download, or from the earlier ones."""
 
 from pathlib import Path
 
@@ -41,7 +41,7 @@ def file_picker() -> Upload:
 
 
 def other_sources() -> None:
-    """Not for visitors from elsewhere, who must not name this computer's files or add to them."""
+    """For the owner only: a visitor must not open this computer's files or download onto it."""
     with st.container(horizontal=True):
         with st.popover("Public data", icon=":material/download:"):
             _public_data()

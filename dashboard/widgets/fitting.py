@@ -26,23 +26,23 @@ def scoring_job(name: str, data: Dataset, elapsed_known: bool | None = None) -> 
 
 
 def early(data: Dataset, name: str) -> Model | None:
-    """The model, or an early form of it. Until there is one, its progress is shown instead."""
-    with st.container():  # always there, so that what follows keeps its place
+    """The model, or its early form while it is being fitted. With neither, show the progress."""
+    with st.container():  # drawn even when empty, so that later elements keep their positions
         if ready(job := _best_so_far(job_for(name, data))):
             return load(job)
-    lookup(name).create()  # imports torch while the worker does, and not after it
+    lookup(name).create()  # import torch now, in parallel with the worker
     return None
 
 
 def final(data: Dataset, name: str, **settings: int) -> Model | None:
-    """Like `early`, but only the full model will do."""
+    """The fully fitted model. Until it is ready, show the progress and return None."""
     with st.container():
         return load(job) if ready(job := job_for(name, data, **settings)) else None
 
 
 def prefetch(opened: OpenedDataset) -> None:
-    """Start on what the other pages will want, at a low priority."""
-    if visitors.is_private() and os.getenv(PREFETCH_VARIABLE) != "0":
+    """Start fitting the models that the other pages will need, at a low priority."""
+    if visitors.is_owner() and os.getenv(PREFETCH_VARIABLE) != "0":
         memoized(_prefetch, opened.data, session.home())
 
 
@@ -52,27 +52,27 @@ def _prefetch(data: Dataset, home: Path) -> None:
 
 
 def _best_so_far(job: Job) -> Job:
-    """The job itself once it is done. Before that its early form, with a notice that says so."""
+    """The job itself if it is done, or else the job of its early form, with a notice."""
     shown_early = f"early-{job.key}"
-    if job.fit.obstacle or (first := job.fit.early) is None:
+    if job.fit.obstacle or (early_fit := job.fit.early) is None:
         return job
     if (status := job.status()).state != "idle" and not status.is_live:
         if st.session_state.pop(shown_early, False) and status.state == "done":
             st.toast(f"The figures now come from the finished **{job.fit.name}**.")
-        if status.state == "done" or not first.is_done:
+        if status.state == "done" or not early_fit.is_done:
             return job
-        ready(job)  # which says why it ended, and offers to fit it again
+        ready(job)  # shows why it ended, and offers to fit it again
         st.caption(f"Early figures, as **{job.fit.name}** did not finish.")
-    elif first.is_done:
+    elif early_fit.is_done:
         st.session_state[shown_early] = True
         job.submit()
-        _refining(job)
-    return Job(first)
+        _offer_finished(job)
+    return Job(early_fit)
 
 
 @st.fragment(run_every=1)
-def _refining(job: Job) -> None:
-    """The page is left as it is, so that no figure changes under the reader's eyes."""
+def _offer_finished(job: Job) -> None:
+    """Offer a button when the full fit is done, so that figures never change unasked."""
     with explained():
         if (status := job.status()).is_live:
             st.caption(f"Early figures: **{job.fit.name}** is still learning ({status.share:.0%}).")
@@ -86,7 +86,7 @@ def _refining(job: Job) -> None:
 
 
 def all_ready(jobs: Iterable[Job]) -> bool:
-    """Like `ready`, and starts every one of them."""
+    """Like `ready` for several jobs. All are started, even if the first is not done."""
     states = [ready(job) for job in {job.key: job for job in jobs}.values()]
     return all(states)
 
@@ -122,7 +122,7 @@ def ready(job: Job) -> bool:
 
 
 def show_progress(job_files: JobFiles, status: Status, place: str) -> None:
-    """A live job's bar and its cancel button. `place` tells two for one job apart."""
+    """A running job's bar and Cancel button. `place` keeps the keys of two copies distinct."""
     request = job_files.read()
     text = f"**{request.get('name', 'Fit')}**: {status.message}"
     if status.seconds_left is not None:
@@ -145,8 +145,8 @@ def _watch(job: Job) -> None:
 
 @visitors.cached(max_entries=12, show_spinner="Loading the model…")
 def _load(folder: Path, names: dict[str, str], _fit: Fit) -> Model:
-    """`names` is in the key because answers are kept by model, and hold the places' names."""
+    """`names` is in the cache key, since answers memoized for a model contain place names."""
     if (model := _fit.load()) is None:
-        st.rerun()  # it was damaged, so the page now asks for it again
-    model.domain = _fit.data.domain  # equal already; one table of rings then serves all models
+        st.rerun()  # the file was damaged and has been deleted, so the next run refits it
+    model.domain = _fit.data.domain  # an equal object; sharing it saves a table of rings per model
     return model

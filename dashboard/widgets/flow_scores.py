@@ -15,7 +15,7 @@ from mobility_core.dataset.declarations import about_no_one
 from mobility_core.figures import charts, flow_charts
 from mobility_core.memo import memoized
 
-AT_FIRST = ["radiation", "latent"]
+DEFAULT_RIVALS = ["radiation", "latent"]
 
 
 class Scored(NamedTuple):
@@ -27,7 +27,7 @@ class Scored(NamedTuple):
 def show_flow_scores(stage: DeltaGenerator, data: Dataset, always: Sequence[str]) -> None:
     """The finding and the controls go into the panel, and the charts on the stage."""
     headline = st.container()
-    names = models_to_score(data, always, AT_FIRST)
+    names = models_to_score(data, always, DEFAULT_RIVALS)
     meaning = "Scales each model's flows to every destination's observed total too."
     balanced = controls.toggle("Arrivals are known", "balanced", meaning)
     jobs = finished([fitting.job_for(name, data) for name in names], always, stage, headline)
@@ -59,7 +59,7 @@ def show_flow_scores(stage: DeltaGenerator, data: Dataset, always: Sequence[str]
 
 
 def _scored(model: Model, data: Dataset, balanced: bool) -> Scored:
-    """The pairs themselves are too many to keep."""
+    """Only the scores and charts are returned, since the table of pairs is too large to cache."""
     pairs = evaluation.held_out_flows(model, data, balanced)
     return Scored(
         evaluation.flow_scores(pairs),

@@ -19,12 +19,12 @@ from mobility_core.memo import memoized
 MOST_LISTED = 1000  # people; any other can be typed
 FEWEST_STEPS = 5  # if no day of a person has this many, they are followed by the week or month
 MOST_STEPS = 16  # a day with more is split into parts
-STEP_S = 2.0
+STEP_S = 2.0  # how long Play shows each step
 
 
 @dataclass(frozen=True)
 class Day:
-    """Some of one person's held-out check-ins in a row, and how far they have been followed."""
+    """Consecutive held-out check-ins of one person, and the step that is being predicted."""
 
     data: Dataset
     targets: tuple[int, ...]  # rows of `data.sequences`
@@ -32,7 +32,7 @@ class Day:
 
     @property
     def query(self) -> Queries:
-        """Only the rows before this step's target are in it."""
+        """The query for this step, whose history ends just before the step's target."""
         target, sequences = self.targets[self.step], self.data.sequences
         history = sequences[sequences.first[target] : target]
         return Queries.after(history, len(history) - 1)
@@ -43,12 +43,12 @@ class Day:
 
     @property
     def gap_s(self) -> float:
-        """How long it really was until this step's target."""
+        """The real time from the previous check-in to this step's target."""
         return float(self.data.sequences.gap_s[self.targets[self.step]])
 
     @property
     def cells(self) -> Ints:
-        """Where the day starts, and then each of its steps."""
+        """The cell where the day starts, and then the cell of each step."""
         return self.data.sequences.cell[[self.targets[0] - 1, *self.targets]]
 
     def ranks(self, model: Model, told_when: bool = False) -> Ints:
@@ -61,11 +61,11 @@ class Day:
 
 
 def choose_day(data: Dataset) -> Day:
-    """Lists of people and of their days, and buttons that step through one or play it."""
+    """Choose a person and one of their days, with buttons to step through it or play it."""
     people = memoized(_people, data)
     listed, asked = list(islice(people, MOST_LISTED)), session.choices().person
-    wishes = [asked, asked.strip().removeprefix("Person "), listed[0]]
-    person = next(wish for wish in wishes if wish in people)
+    candidates = [asked, asked.strip().removeprefix("Person "), listed[0]]
+    person = next(each for each in candidates if each in people)
     with controls.row():
         st.selectbox(
             "Person",
@@ -86,7 +86,7 @@ def choose_day(data: Dataset) -> Day:
             label_visibility="collapsed",
         )
     notice = st.empty()
-    if asked and person not in wishes[:2]:
+    if asked and person not in candidates[:2]:
         with notice:
             panel.aside("Nobody with the id {} has a held-out step to predict.", asked)
     targets, asked = days[day], session.choices().step
@@ -124,7 +124,7 @@ def _player(step: int, n_steps: int) -> None:
 
 @st.fragment(run_every=STEP_S)
 def _advance(step: int, shown_at: float) -> None:
-    if time.monotonic() - shown_at > STEP_S / 2:  # and not as the page is first drawn
+    if time.monotonic() - shown_at > STEP_S / 2:  # a fragment also runs when first drawn
         _go_to(step + 1)
         st.rerun()
 
@@ -134,6 +134,7 @@ def _go_to(step: int) -> None:
 
 
 def _days(data: Dataset, targets: Ints) -> dict[str, Ints]:
+    """Group one person's targets by day, or by week or month if the days are too short."""
     times = pd.to_datetime(data.sequences.local_s[targets], unit="s")
     for period, form in (("D", "%a %d %b %Y"), ("W", "Week of %d %b %Y"), ("M", "%B %Y")):
         names = times.to_period(period).start_time.strftime(form)
@@ -151,6 +152,7 @@ def _days(data: Dataset, targets: Ints) -> dict[str, Ints]:
 def _replay(
     model: Model, data: Dataset, targets: tuple[int, ...], told_when: bool
 ) -> tuple[Ints, Ints]:
+    """The rank of the true cell at each step, and the top three cells of all the steps."""
     first, rows = data.sequences.first[targets[0]], np.array(targets)
     elapsed_s = data.sequences.gap_s[rows] if told_when else np.nan
     chances = model.log_probabilities(

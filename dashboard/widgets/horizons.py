@@ -1,4 +1,4 @@
-"""Where people are a fixed time later: the matrix that an epidemic model needs, and its check."""
+"""Horizons: where people are a fixed time later, as the matrix that an epidemic model needs."""
 
 from pathlib import Path
 
@@ -25,7 +25,7 @@ BASELINE = "regularized-histogram"
 
 
 def offered(data: Dataset) -> dict[str, str]:
-    """Those that the data is long enough for."""
+    """The horizons that the data is long enough for. The two shortest are always offered."""
     if not data.has("sequences"):
         return {}
     return {
@@ -36,7 +36,7 @@ def offered(data: Dataset) -> dict[str, str]:
 
 
 def times(opened: OpenedDataset, with_gaps: bool) -> dict[str, str]:
-    """The choices of time: the next check-in, each horizon, and perhaps each of the intervals."""
+    """The options of When: the next check-in, each horizon and, `with_gaps`, each interval."""
     labels, is_trips = opened.data.domain.intervals.labels, opened.words.move == "trip"
     next_one = "Trips" if is_trips else f"Next {opened.words.visit}"
     return {

@@ -13,7 +13,7 @@ HOUR_S, DAY_S = 3600, 86_400
 
 
 class Journey:
-    """Its stops are kept among the choices, in order of time. It starts at the chosen place."""
+    """The stops are stored in the choices, in order of time. It starts at the chosen place."""
 
     def __init__(self, opened: OpenedDataset) -> None:
         self._opened = opened
@@ -21,7 +21,7 @@ class Journey:
         stops = [
             (int(time), cell)
             for time, id in kept
-            if time.isdecimal() and len(time) <= 10 and (cell := opened.number(id)) is not None
+            if time.isdecimal() and len(time) <= 10 and (cell := opened.cell_of(id)) is not None
         ]
         morning = int(opened.data.domain.end_s // DAY_S * DAY_S + 9 * HOUR_S)
         self._stops: list[Stop] = sorted(stops) or [(morning, session.chosen_cell(opened))]
@@ -32,7 +32,7 @@ class Journey:
         return Queries.after(Sequences.of_one(cells, times), len(cells) - 1)
 
     def add(self, cell: int) -> None:
-        """Go on to `cell` after an hour, or after the flight there if that takes longer."""
+        """Add a stop an hour later, plus the whole hours that a flight at 600 km/h would take."""
         time, last = self._stops[-1]
         hours = 1 + int(self._opened.data.cells.distance_km(last)[cell] // 600)
         self._keep([*self._stops, (time + hours * HOUR_S, cell)])

@@ -21,7 +21,7 @@ from mobility_core.figures.words import places_of, words_for
 from mobility_core.memo import memoized
 from mobility_core.workspace import Fit, Job
 
-AT_FIRST = ["markov", "personal-mix", "gravity", "regularized-histogram", "latent"]
+DEFAULT_RIVALS = ["markov", "personal-mix", "gravity", "regularized-histogram", "latent"]
 
 
 class Scores(NamedTuple):
@@ -35,7 +35,7 @@ class Scores(NamedTuple):
 def show_leaderboard(stage: DeltaGenerator, data: Dataset, always: Sequence[str]) -> None:
     """The finding and the controls go into the panel, and the charts on the stage."""
     headline = st.container()
-    names = models_to_score(data, always, AT_FIRST)
+    names = models_to_score(data, always, DEFAULT_RIVALS)
     metric = controls.select("Score", "score", METRICS)
     words = words_for(data)
     averages = {"pooled": words.moves.capitalize(), "per-person": "People"}
@@ -53,12 +53,12 @@ def show_leaderboard(stage: DeltaGenerator, data: Dataset, always: Sequence[str]
         _show(found, metric, average, data)
 
 
-def models_to_score(data: Dataset, always: Sequence[str], at_first: Sequence[str]) -> list[str]:
-    """Those in `always`, and then the ones that the user adds."""
+def models_to_score(data: Dataset, always: Sequence[str], defaults: Sequence[str]) -> list[str]:
+    """Choose more models to score. Returns those in `always`, followed by the chosen ones."""
     others = [
         name for name, entry in MODELS.items() if data.has(entry.needs) and name not in always
     ]
-    chosen = [name for name in session.choices().scored or at_first if name in others]
+    chosen = [name for name in session.choices().scored or defaults if name in others]
     st.multiselect(
         "Models to score, besides A and B",
         others,
@@ -76,7 +76,7 @@ def _choose_scored(names: list[str]) -> None:
 def finished(
     jobs: Sequence[Job], always: Sequence[str], stage: DeltaGenerator, headline: DeltaGenerator
 ) -> list[Job]:
-    """The jobs that are done. The page ends here until those of A and B are, with no winner."""
+    """Start the jobs and return the finished ones. Stops the page until A and B are scored."""
     done = {job.fit.name: job for job in jobs if fitting.ready(job)}
     waiting = [job.fit.name for job in jobs if job.fit.name not in done]
     if missing := [name for name in waiting if name in always]:

@@ -1,4 +1,4 @@
-"""The panel's answer: the finding in a sentence, then the ranked list. All text is escaped here."""
+"""The side panel: the finding in a sentence, then the ranked list, as escaped HTML."""
 
 import html
 import re
@@ -21,18 +21,18 @@ from mobility_core.space.places import fold
 class Row(NamedTuple):
     name: str
     detail: str = ""
-    choose: Choices | None = None  # those that a click on the row changes
+    choose: Choices | None = None  # the choices that a click on the row makes
     is_marked: bool = False
     colour: str = CATEGORIES[0]  # of its bar
 
 
 def finding(sentence: str, *values: object) -> None:
-    """`sentence` is our own text. Each {} in it takes a value, in bold."""
+    """The page's main sentence. Only `values` are escaped; each fills a {} in bold."""
     st.html(f'<p class="finding">{_filled(sentence, values)}</p>')
 
 
 def aside(sentence: str, *values: object) -> None:
-    """Like `finding`, but quieter."""
+    """Like `finding`, in smaller type."""
     st.html(f'<p class="aside">{_filled(sentence, values)}</p>')
 
 
@@ -65,7 +65,7 @@ def places(
         )
     ]
     ranking(heading, rows, columns, bars)
-    if drawn.rank_names:  # areas have names that no cell has, which a search should find too
+    if drawn.rank_names:  # let the search box find these areas, whose names belong to no cell
         names = map(fold, drawn.rank_names)
         st.session_state[f"areas-{opened.key}"] = dict(zip(names, drawn.ranked, strict=True))
 
@@ -116,7 +116,7 @@ def ranking(
 
 
 def detail_of(opened: OpenedDataset, cell: int) -> str:
-    """What a place's name leaves unsaid: its category or, if it is only a code, where it is."""
+    """A note for a place's name: its category or, if the name is a code, the nearest town."""
     name = opened.name(cell)
     category = opened.cells["category"][cell] if "category" in opened.cells else None
     if isinstance(category, str):

@@ -13,29 +13,29 @@ from mobility_core.checkins import AmbiguousError
 from mobility_core.workspace import Upload
 
 QUICK_BYTES = 20_000_000  # a larger file is read for a preview only on request
-MOST_ABREAST = 3
+ANSWERS_PER_ROW = 3
 
 
 def ask(file: Upload, error: AmbiguousError) -> None:
     st.subheader("One question about this file", anchor=False)
     st.text(message_of(error))
     for index, answer in enumerate(error.answers):
-        if index % MOST_ABREAST == 0:
-            columns = st.columns(min(len(error.answers), MOST_ABREAST), border=True)
+        if index % ANSWERS_PER_ROW == 0:
+            columns = st.columns(min(len(error.answers), ANSWERS_PER_ROW), border=True)
         options = replace(file.options, **answer.options)
-        with columns[index % MOST_ABREAST]:
+        with columns[index % ANSWERS_PER_ROW]:
             st.text(answer.label[:1].upper() + answer.label[1:])
             st.button(
                 "Read it so",
                 f"answer-{index}",
-                on_click=partial(_settle, file, options),
+                on_click=partial(_use_answer, file, options),
                 type="primary",
             )
             if file.size_bytes < QUICK_BYTES or st.toggle("Preview", key=f"preview-{index}"):
                 _preview(file, options)
 
 
-def _settle(file: Upload, options: ReadOptions) -> None:
+def _use_answer(file: Upload, options: ReadOptions) -> None:
     with explained():  # callbacks run before the page does
         file.remember(options, file.cells)
 
@@ -54,7 +54,7 @@ def _preview(file: Upload, options: ReadOptions) -> None:
 
 
 def _first_rows(checkins: CheckIns) -> pd.DataFrame:
-    """Trips are shown from their start to their end, a row each."""
+    """The first few rows as they were read. A trip's start and end are shown in one row."""
     rows = next(checkins.batches(n_rows=8)).to_pandas()
     local = rows["time"] + pd.to_timedelta(rows["utc_offset_min"], "min")
     where = rows["lat"].map("{:.4f}".format) + ", " + rows["lon"].map("{:.4f}".format)

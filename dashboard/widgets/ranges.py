@@ -1,4 +1,4 @@
-"""Asking how sure a figure is. The refits run in the background while the page goes on."""
+"""The Show how sure switch: bootstrap confidence intervals, from refits in the background."""
 
 from collections.abc import Callable
 
@@ -15,12 +15,12 @@ def offer(method: str = f"by refitting on {RESAMPLES} resamples of the people") 
 
 
 def if_wanted(data: Dataset, name: str) -> Model | None:
-    """If the switch is on: the model with its refits, once they are done."""
+    """The model with its bootstrap refits, if the switch is on and they are done."""
     return fitting.final(data, name, resamples=RESAMPLES) if session.choices().sure else None
 
 
 def column(table: pd.DataFrame, spell: Callable[[float], str]) -> dict[str, list[str]]:
-    """For a ranked list: `low` to `high`, if the table has them."""
+    """A column of `low` to `high` for a ranked list, or no column if the table lacks them."""
     if "low" not in table:
         return {}
     ends = zip(table["low"], table["high"], strict=True)

@@ -24,7 +24,7 @@ DATE_ORDERS: dict[str, dict[str, Any]] = {
 STOPS = {None: "If they are a dense trace", True: "Always", False: "Never"}
 ROW_ORDERS = {None: "Recognise", False: "Oldest first", True: "Newest first"}
 ORIGINS = {None: "Recognise", "rows": "In the rows", "columns": "In the columns"}
-ABREAST = 5  # lists of columns
+BOXES_PER_ROW = 5
 
 
 def unavailable_models(opened: OpenedDataset) -> None:
@@ -34,7 +34,7 @@ def unavailable_models(opened: OpenedDataset) -> None:
 
 
 def show_unreadable(file: Upload, error: InputError) -> None:
-    """Why the file cannot be used, its first rows, and the choices that may settle it."""
+    """Show why the file cannot be used, its first rows, and the options that may fix it."""
     if isinstance(error, AmbiguousError):
         question.ask(file, error)
     else:
@@ -44,7 +44,7 @@ def show_unreadable(file: Upload, error: InputError) -> None:
 
 
 def options_form(file: Upload, checkins: CheckIns | None, expanded: bool = False) -> None:
-    """Every choice of how to read the file. Those about its zones are made with the cells."""
+    """The form with all reading options, except those for zones, which are in `cell_picker`."""
     options = file.options
     with (
         st.expander("Read it differently", expanded=expanded),
@@ -55,7 +55,7 @@ def options_form(file: Upload, checkins: CheckIns | None, expanded: bool = False
             again = st.form_submit_button("Read again", type="primary")
             reset = st.form_submit_button("Recognise everything")
     if again or reset:
-        if choices["table"] != options.table:  # The columns on show are another table's.
+        if choices["table"] != options.table:  # The chosen columns belong to the previous table.
             choices |= dict.fromkeys(ROLES)
         wanted = ReadOptions(zones=options.zones) if reset else replace(options, **choices)
         file.remember(wanted, file.cells)
@@ -63,20 +63,20 @@ def options_form(file: Upload, checkins: CheckIns | None, expanded: bool = False
 
 
 def _columns(file: Upload, checkins: CheckIns | None) -> dict[str, Any]:
-    """Each list starts at the column that was taken, and whatever it shows is then used."""
+    """Choose the column for each role. Each box starts at the column that the reader used."""
     options, preview = file.options, file.preview
     taken = checkins.columns if checkins else {}
     choices: dict[str, Any] = {"table": None}
     roles = list(ROLES)
-    for start in range(0, len(roles), ABREAST):
-        for role, slot in zip(roles[start:], st.columns(ABREAST), strict=False):
+    for start in range(0, len(roles), BOXES_PER_ROW):
+        for role, slot in zip(roles[start:], st.columns(BOXES_PER_ROW), strict=False):
             current = taken.get(role, getattr(options, role))
             labels = {None: "(not found)" if checkins else "(recognise)", "": "(none)"}
             choices[role] = _choose(slot, ROLES[role], labels, list(preview.columns), current)
     if len(preview.tables) > 1:
         labels = {None: "(all)"}
         choices["table"] = _choose(
-            st.columns(ABREAST)[0], "Table", labels, preview.tables, options.table
+            st.columns(BOXES_PER_ROW)[0], "Table", labels, preview.tables, options.table
         )
     return choices
 
@@ -84,7 +84,7 @@ def _columns(file: Upload, checkins: CheckIns | None) -> dict[str, Any]:
 def _choose(
     slot: DeltaGenerator, label: str, fixed: dict[Any, str], names: list[str], current: str | None
 ) -> str | None:
-    """By position, as a selectbox takes None for nothing chosen. "a + b" can be typed."""
+    """Options are indexes, since a selectbox reads None as no choice. "a + b" can be typed."""
     values = list(dict.fromkeys([*fixed, *names, current]))
     texts = {at: str(fixed.get(value, value)) for at, value in enumerate(values)}
     chosen: int | str = slot.selectbox(

@@ -25,7 +25,7 @@ MOST_OFFERED = 30
 
 
 def found(opened: OpenedDataset, count: int | None = None) -> Regions:
-    """Raises InputError if the data can have none."""
+    """The data's functional regions. Raises InputError if it cannot have any."""
     return session.memoized_with_progress(analysis.regions, opened.data, count)
 
 
@@ -40,7 +40,7 @@ def show(stage: DeltaGenerator, opened: OpenedDataset) -> None:
     )
     regions = found(opened, int(asked) if asked else None)
     table, drawn = regions.table, memoized(answers.regions_map, regions)
-    chosen = opened.numbers([session.choices().marked, session.choices().cell])
+    chosen = opened.cells_of([session.choices().marked, session.choices().cell])
     focus = regions.of_cell[chosen[0]] if chosen else table["border"].fillna(1).idxmin()
     drawn = replace(drawn, marked=drawn.ranked[focus])
     show_maps(stage, opened, drawn, on_click=partial(session.mark_cell, opened))

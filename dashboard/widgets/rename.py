@@ -9,7 +9,7 @@ from mobility_core import InputError
 
 
 def offer(opened: OpenedDataset) -> None:
-    """A box with the name of the place that was last picked, and a way back to the usual name."""
+    """A box to rename the marked or chosen place, and a button that restores its name."""
     marked = session.marked_cell(opened)
     cell = session.chosen_cell(opened) if marked is None else marked
     file, name = session.current_file(), opened.cells["place"][cell]

@@ -33,7 +33,7 @@ def show(
     controls.search_box(opened, choose)
     home, everyone = session.chosen_cell(opened), memoized(analysis.time_shares, simulation, DRAWS)
     if not session.choices().cell:
-        [home] = opened.numbers([everyone["home"][everyone["residents"].idxmax()]])
+        [home] = opened.cells_of([everyone["home"][everyone["residents"].idxmax()]])
     table = everyone[everyone["home"] == opened.id_of(home)]
     residents = table["residents"].max() if len(table) else 0
     if residents < FEWEST_RESIDENTS:
@@ -43,7 +43,7 @@ def show(
         _offer(everyone, is_early)
         wait(stage, opened)
 
-    table = table.set_axis(opened.numbers(table["destination"]))
+    table = table.set_axis(opened.cells_of(table["destination"]))
     away = table["share"].drop(home, errors="ignore").reindex(opened.cells.index)
     scale = Scale.spanning("Share of their time", away, percent)
     title = f"Where simulated residents of {opened.name(home)} spend their time"

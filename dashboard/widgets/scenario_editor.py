@@ -19,14 +19,17 @@ from mobility_core.workspace.scenarios import ScenarioStore
 
 NEW = "new"  # in place of an id
 
+# What each form returns: the label of its button, and a function that makes the changed scenario.
+Form = tuple[str, Callable[[], Scenario]]
+
 
 class ScenarioEditor:
-    """`check` raises InputError for a scenario that cannot be forecast, which is then not kept."""
+    """`check` raises InputError if a scenario cannot be forecast, and the change is not saved."""
 
     def __init__(self, opened: OpenedDataset, check: Callable[[Scenario], object]) -> None:
         self._opened, self._check, self._file = opened, check, session.current_file()
-        self._kept = ScenarioStore(self._file, opened.data.cells)
-        self.saved = self._kept.all()
+        self._store = ScenarioStore(self._file, opened.data.cells)
+        self.saved = self._store.all()
         names = {id: each.name for id, each in self.saved.items()}
         unused = next(f"Scenario {n}" for n in count(1) if f"Scenario {n}" not in names.values())
         with controls.row():
@@ -37,7 +40,7 @@ class ScenarioEditor:
                 self._settings()
 
     def offer_changes(self, cell: int, name: Callable[[int], str]) -> None:
-        """A form for one more change at the `cell`, then those so far, with cells by `name`."""
+        """Show a form for a new change at `cell`, and list the changes made so far."""
         forms = {"Add": self._add, "New zone": self._new_zone}
         if self._opened.data.checkins.has_people:
             forms = {"Close": self._close, "Pull": self._pull} | forms
@@ -48,27 +51,29 @@ class ScenarioEditor:
         with st.form(f"change-{kind}", border=False):
             label, change = forms[kind](cell)
             if st.form_submit_button(controls.plain(label), type="primary", width="stretch"):
-                self._try(change)
+                self._check_and_save(change)
         if self.scenario.changes:
             with controls.row():
                 lines = described(self.scenario, self._opened.data.cells, name)
                 st.text("\n".join(lines), width="stretch")
-                undo = partial(self._keep, _undone(self.scenario))
+                undo = partial(self._save, _without_last_change(self.scenario))
                 st.button("Undo", on_click=undo, icon=":material/undo:", type="tertiary")
 
-    def _keep(self, scenario: Scenario, is_new: bool = False) -> None:
+    def _save(self, scenario: Scenario, is_new: bool = False) -> None:
         with explained():  # callbacks run before the page does
-            session.choose(scenario=self._kept.save(scenario, "" if is_new else self.id), marked="")
+            session.choose(
+                scenario=self._store.save(scenario, "" if is_new else self.id), marked=""
+            )
 
     def _delete(self) -> None:
-        """A new scenario takes its place, so that a second click deletes no other."""
-        self._kept.delete(self.id)
+        """Switch to a new scenario afterwards, so that a double click does not delete two."""
+        self._store.delete(self.id)
         session.choose(scenario=NEW)
 
-    def _try(self, change: Callable[[], Scenario], is_new: bool = False) -> None:
+    def _check_and_save(self, change: Callable[[], Scenario], is_new: bool = False) -> None:
         with show_input_errors():
             self._check(scenario := change())
-            self._keep(scenario, is_new)
+            self._save(scenario, is_new)
             binding.clear_uploaders()
             st.rerun()
 
@@ -76,7 +81,7 @@ class ScenarioEditor:
         def bound(field: str) -> dict[str, Any]:
             def keep(value: Any) -> None:
                 if value != "":
-                    self._keep(replace(self.scenario, **{field: value}))
+                    self._save(replace(self.scenario, **{field: value}))
 
             changing = binding.on_change(f"scenario-{field}-{self.id}", keep)
             return {"value": getattr(self.scenario, field), **changing}
@@ -92,13 +97,14 @@ class ScenarioEditor:
         st.button("Delete this scenario", on_click=self._delete, disabled=not self.id)
         key = binding.uploader_key("scenario")
         if sent := st.file_uploader("Open a saved scenario", "json", key=key):
-            self._try(partial(Scenario.from_json, sent.getvalue(), self._kept.find_costs), True)
+            read = partial(Scenario.from_json, sent.getvalue(), self._store.find_costs)
+            self._check_and_save(read, is_new=True)
 
-    def _add(self, cell: int) -> tuple[str, Callable[[], Scenario]]:
+    def _add(self, cell: int) -> Form:
         change = partial(self.scenario.add, self._opened.id_of(cell), *self._homes_and_jobs())
         return f"Add to {self._opened.name(cell)}", change
 
-    def _new_zone(self, cell: int) -> tuple[str, Callable[[], Scenario]]:
+    def _new_zone(self, cell: int) -> Form:
         amounts, cells = self._homes_and_jobs(), self._opened.data.cells
         with controls.row():
             name = st.text_input("Name of the zone", "Development")
@@ -115,13 +121,13 @@ class ScenarioEditor:
             jobs = st.number_input("Jobs", value=int(usual), step=100, help="Each draws one trip.")
             return st.number_input("Homes", value=0, step=100, help="Each sends one trip."), jobs
 
-    def _pull(self, cell: int) -> tuple[str, Callable[[], Scenario]]:
+    def _pull(self, cell: int) -> Form:
         meaning = "At 2, the place is twice as likely a destination against any other."
         factor = st.number_input("Multiply its pull by", 0.01, 100.0, 2.0, 0.25, help=meaning)
         change = partial(self.scenario.scale_pull, self._opened.id_of(cell), factor)
         return f"Change the pull of {self._opened.name(cell)}", change
 
-    def _close(self, cell: int) -> tuple[str, Callable[[], Scenario]]:
+    def _close(self, cell: int) -> Form:
         id, here = self._opened.id_of(cell), self._opened.name(cell)
         with controls.row():
             kinds = self._opened.data.categories.tolist()
@@ -141,7 +147,7 @@ class ScenarioEditor:
         closed = ways[st.selectbox("The trips that start there", ways)]
         return "Close" if kinds else f"Close {here}", partial(closed.close, id, staying)
 
-    def _costs(self, cell: int) -> tuple[str, Callable[[], Scenario]]:
+    def _costs(self, cell: int) -> Form:
         opened = self._opened
         groups = [
             f"{name}={value}"
@@ -172,13 +178,13 @@ class ScenarioEditor:
         if sent := st.file_uploader(label, key=key, help=meaning):
             path = self._file.keep_beside(sent.name, sent.getvalue())
             with show_input_errors():
-                if answered := cost_picker.answered(path, data):
+                if answered := cost_picker.ask_about(path, data):
                     settings, _ = answered
-                    self._try(partial(self.scenario.with_costs, path, **settings))
+                    self._check_and_save(partial(self.scenario.with_costs, path, **settings))
 
 
-def _undone(scenario: Scenario) -> Scenario:
-    """Without its last change. One press of Close can make two, which go together."""
+def _without_last_change(scenario: Scenario) -> Scenario:
+    """A closure is undone together with the change to its departures that Close also made."""
     *kept, last = scenario.changes
     if type(last) is Closure and kept[-1:] in (
         [DeparturesMove(last.zone)],

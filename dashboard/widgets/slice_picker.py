@@ -14,8 +14,8 @@ from mobility_core.dataset.slices import Slice
 OWN = "Two slices of your own"
 
 
-def offer_usual(opened: OpenedDataset) -> None:
-    """A list of usual pairs of slices."""
+def offer_presets(opened: OpenedDataset) -> None:
+    """Choose among common pairs of slices, such as weekdays and weekends."""
     presets, texts = _presets(opened), chosen(opened)
     session.choose(slice_a=texts[0], slice_b=texts[1])  # for the report
 
@@ -44,7 +44,7 @@ def enter_two(opened: OpenedDataset) -> list[str]:
 
 
 def chosen(opened: OpenedDataset) -> list[str]:
-    """As typed. At first, morning and evening."""
+    """The two slices as the user typed them. The default is morning and evening."""
     texts = [session.choices().slice_a, session.choices().slice_b]
     return texts if any(texts) else next(iter(_presets(opened).values()))
 
@@ -55,7 +55,7 @@ def compared(opened: OpenedDataset) -> list[Dataset]:
         return []
     try:
         return [datasets.variant(opened, slice=str(Slice.parse(text))) for text in chosen(opened)]
-    except InputError:  # Times has said why
+    except InputError:  # the Times page has shown the error
         return []
 
 

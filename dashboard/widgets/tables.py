@@ -52,7 +52,7 @@ def show_table(table: pd.DataFrame) -> None:
 def download(
     table: pd.DataFrame, name: str, data: Dataset, label: str = "Download the table"
 ) -> None:
-    """Offer as much of a table as may leave."""
+    """A button for a table as CSV, with the privacy rules applied unless they are off."""
     everything, rule = shares_everything(), rule_of(table)
     is_refused = isinstance(rule, str) and not everything
     if everything:
@@ -64,18 +64,20 @@ def download(
 
     def csv() -> bytes:
         offered = table if everything else shareable(table, data)
-        ends = offered.columns.intersection(["origin", "destination"])  # as numbers of cells
+        ends = offered.columns.intersection(
+            ["origin", "destination"]
+        )  # row numbers, written as ids
         return to_csv(offered.assign(**{end: data.cells.ids[offered[end]] for end in ends}))
 
     button(label, csv, f"{name}.csv", key=f"download-{name}", help=note, disabled=is_refused)
 
 
 def button(label: str, content: bytes | Callable[[], Any], file_name: str, **settings: Any) -> None:
-    """A download whose click does not run the page again. A function is called at the click."""
+    """A download button that does not rerun the page. Callable `content` is run on the click."""
     settings = {"on_click": "ignore", "type": "tertiary", "icon": ":material/download:"} | settings
     st.download_button(label, content, file_name, guess_type(file_name)[0], **settings)
 
 
 def shares_everything() -> bool:
-    """Whether Download everything is on, which it is only for the data that it was set for."""
+    """Whether Download everything is on. The switch applies to one data set only."""
     return st.session_state.get("everything") == session.current_file().id

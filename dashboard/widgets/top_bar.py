@@ -17,7 +17,7 @@ STYLE = Path(__file__).with_name("style.css").read_text("utf-8")
 
 
 def style() -> None:
-    """Both themes' colours, so that the page follows the system's at once, as Streamlit does."""
+    """Add our CSS, with the colours of both themes so that a change of theme needs no rerun."""
     light, dark = basemap.LIGHT._asdict(), basemap.DARK._asdict()
     colours = [
         f"--{name}: light-dark({css(light[name])}, {css(dark[name])})"
@@ -73,7 +73,7 @@ def _running_fits() -> None:
 
 
 def _own_jobs() -> list[JobFiles]:
-    """Those that any tab asked for, so that a fit begun before a reload can still be cancelled."""
+    """This workspace's jobs from any tab, so that a fit can still be cancelled after a reload."""
     requests, home = {each: each.read() for each in pending_jobs()}, str(session.home())
     return [
         job_files

@@ -14,7 +14,7 @@ from mobility_core.models.latent.cluster import MOST_TYPES
 
 
 def number_of_types() -> int:
-    """0 leaves it to the model."""
+    """Choose the number of traveller types. 0 lets the model choose it."""
     numbers = {str(n): str(n) for n in range(1, MOST_TYPES + 1)}
     options = {"0": "Chosen on held-out people"} | numbers
     return int(controls.select("Number of types", "types", options))
@@ -26,7 +26,7 @@ def in_words(types: pd.DataFrame, unit: str) -> list[str]:
 
 
 def show_types(opened: OpenedDataset, model: Model, types: pd.DataFrame, chosen: bool) -> None:
-    """`chosen` says that the user set the number of types."""
+    """Show the types' downloads. `chosen` is whether the user set the number of types."""
     if len(types) == 1 and not chosen:
         st.info(
             "There is one type of traveller here. Sorting these people into more types did not "

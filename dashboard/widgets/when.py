@@ -15,7 +15,7 @@ EXAMPLES = ("In 15 minutes", "In an hour", "In 4 hours", "Tomorrow at 9")
 
 
 def ask(slot: DeltaGenerator, name: str, now_s: float, day: Day | None) -> float:
-    """The seconds from the local time `now_s` until then, or NaN if the model is not told."""
+    """Returns the seconds from the local time `now_s` to the next check-in, or NaN if unknown."""
     offered = [REAL, *EXAMPLES] if day else [*EXAMPLES]
     text, usable = session.choices().when, MODELS[name].uses_elapsed
     if not usable or (text == REAL and not day):

@@ -1,4 +1,4 @@
-"""Why there: one chance, taken apart."""
+"""Why there: one predicted probability, as a product of factors."""
 
 import html
 from functools import partial
@@ -32,7 +32,7 @@ MEANINGS = {
 def show_why(
     opened: OpenedDataset, data: Dataset, model: Model, query: Queries, cell: int, moving: bool
 ) -> None:
-    """`data` is what the model learned from. `moving` says that the chances are given a move."""
+    """`data` is the training data. With `moving`, probabilities are conditional on a move."""
     if not isinstance(model, analysis.Additive):
         return
     st.subheader("Why there?", anchor=False)
@@ -50,7 +50,7 @@ def show_why(
 
 
 def _product(steps: pd.DataFrame, place: str, outcome: str, unit: str) -> str:
-    """Each factor has a bar away from no effect. A chart would slow every click on the map."""
+    """The factors as HTML bars either side of 1. A Plotly chart would slow every click."""
 
     def line(name: str, meaning: str, figure: str, width: float = 0) -> str:
         return (

@@ -11,6 +11,6 @@ def test_choices_come_back_whole_from_their_address():
 
 
 def test_places_are_forgotten_when_the_cells_change():
-    choices = Choices(cell="r1c1", journey=("0 r1c2",), days="7").among("squares")
-    assert choices.among("squares") == choices
-    assert choices.among("hexagons") == Choices(cells="hexagons", days="7")
+    choices = Choices(cell="r1c1", journey=("0 r1c2",), days="7").for_places("squares")
+    assert choices.for_places("squares") == choices
+    assert choices.for_places("hexagons") == Choices(cells="hexagons", days="7")

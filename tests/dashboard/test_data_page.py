@@ -17,7 +17,7 @@ NAMES = ["=1+1", "@@=1+1", "<b>x</b>", "![](http://127.0.0.1:9/x)"]
 
 @pytest.fixture
 def page(monkeypatch):
-    monkeypatch.setattr(visitors, "is_private", lambda: True)
+    monkeypatch.setattr(visitors, "is_owner", lambda: True)
     monkeypatch.setattr(files, "samples", lambda home: [])
     st.cache_resource.clear()
     session.Upload.store(session.home(), "first.csv", content_of("kaggle"))
@@ -77,7 +77,7 @@ def test_only_this_computers_user_can_name_a_path(page, tmp_path, monkeypatch):
     labelled(page.button, "Open").click().run()
     assert page.metric[0].value == "3"
     monkeypatch.setattr(session, "home", session.default_home)
-    monkeypatch.setattr(visitors, "is_private", lambda: False)
+    monkeypatch.setattr(visitors, "is_owner", lambda: False)
     assert "path" not in [box.key for box in page.run().text_input]
 
 

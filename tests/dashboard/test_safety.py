@@ -84,7 +84,7 @@ def test_a_visitors_uploads_go_soon_after_the_visitor(fits_at_once, monkeypatch)
 
 
 def test_visitors_see_only_their_own_uploads(fits_at_once, monkeypatch, home, town_file):
-    monkeypatch.setattr(visitors, "is_private", lambda: False)
+    monkeypatch.setattr(visitors, "is_owner", lambda: False)
     first = upload(new_tab(), town_file.read_bytes())
     assert "mine.csv" in texts(first)
 
