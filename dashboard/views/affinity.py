@@ -68,9 +68,9 @@ stage = open_page(
 )
 opened, choices = session.current_dataset(), session.choices()
 with controls.search_and_settings(opened):
-    help = "Leave out the model's guesses, for pairs with too few people to be sure."
+    help = "Hide the model's guesses for pairs of places that have too few people to test."
     controls.toggle("Tested ties only", "tested_only", help)
-    ranges.offer("each for one row alone, allowing for how people repeat themselves")
+    ranges.offer("for each row separately, allowing for repeated moves by the same people")
 view = controls.switch("Ties", "ties", VIEWS)
 if view == "regions":
     regions.show(stage, opened)
@@ -91,8 +91,8 @@ choose = partial(session.choose_cell, opened)
 if view == "all" and pairs.empty:
     panel.finding("The data support no tie between two single places.")
     panel.aside(
-        "Distance, desirability and chance can explain how many people travelled each pair. More "
-        "people, or larger places, may reveal some."
+        "Distance, desirability and chance explain the travel between every pair of places. "
+        "Ties may appear with more people, or with larger places."
     )
     wait(stage, opened)
 elif view == "all":
@@ -145,7 +145,9 @@ else:
             opened, drawn, columns(rows), rows["affinity"], heading=heading, details=details
         )
         if "guess" in details:
-            panel.aside("Among so many places, a row that is marked “guess” could be chance.")
+            panel.aside(
+                "A row marked “guess” has not passed the test, so it could be due to chance."
+            )
     table = pd.concat(
         [own[0], lists[0].query("kind == 'guess'")[own[0].columns]], ignore_index=True
     )
@@ -156,8 +158,9 @@ else:
 
 tables.download(pairs, "ties", opened.data, "Download the ties of all places")
 st.caption(
-    "Expected is what distance and desirability alone would give, and Factor is Seen over "
-    "Expected. A tie differs from that by more than chance allows among so many places. For the "
-    "test and the order, nobody counts for more than the third most frequent traveller. Faint "
-    "colours are the model's smoothed affinity, which Why there uses, against the same baseline."
+    "Expected is the count that distance and desirability alone predict, and Factor is Seen "
+    "divided by Expected. A tie is a difference that chance cannot explain, allowing for the "
+    "number of places tested. For the test and the ranking, the two most frequent travellers count "
+    "only as much as the third. Faint colours are untested: they show the model's smoothed "
+    "estimate of the same factor, which Why there also uses."
 )

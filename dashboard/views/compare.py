@@ -44,7 +44,7 @@ with settings:
     holdouts = {"future": "Some of the zones"} if is_counts else HOLDOUTS
     if column := opened.data.checkins.columns.get("split"):
         holdouts = {"marked": "The rows that the file marks"} | holdouts
-    marking = "To use a split of your own, choose its column under Read it differently, on Data."
+    marking = "For your own split, choose its column under Read it differently on the Data page."
     holdout = controls.select("Hold out", "holdout", holdouts, help=marking)
     starts = {"place": "A place"}
     if opened.data.has("sequences"):
@@ -94,7 +94,7 @@ else:
     scale = Scale.around_one(f"The chance by {name_a}, against that by {name_b}", ratio[~unlikely])
     title = f"Where the models differ, from {opened.name(source)}"
     maps = [replace(drawn, values=ratio, scale=scale, title=title, faded=unlikely)]
-    note = "Both think the faint places unlikely."
+    note = "Both models find the faint places unlikely."
 show_maps(
     stage, opened, *maps, on_click=None if day else partial(session.choose_cell, opened), note=note
 )

@@ -26,7 +26,10 @@ def show_effects(effects: pd.DataFrame) -> None:
         panel.aside("No detectable effect: {}.", ", ".join(effects["attribute"][~sure]))
     if effects.empty:
         panel.aside("There are too few zones or attributes to tell.")
-    st.caption("With the other attributes and the location equal. These need not be causes.")
+    st.caption(
+        "Each effect holds the location and the other attributes fixed. "
+        "These are associations, and need not be causes."
+    )
 
 
 stage = open_page(
@@ -80,6 +83,6 @@ if opened.data.has("attributes"):
         if why.open and (explaining := fitting.final(opened.data, "attributes")):
             show_effects(analysis.attribute_effects(explaining))
 st.caption(
-    "The typical place is the median one. Nobody counts for more than a place's third most "
-    "frequent visitor, so one person's home cannot top the list."
+    "Pull is a place's desirability divided by that of the median place. A place's two most "
+    "frequent visitors count only as much as the third, so one person's home cannot top the list."
 )

@@ -121,7 +121,8 @@ with stage:
     st.subheader(f"The lengths of {words.moves} that follow", anchor=False)
     st.plotly_chart(charts.length_curves(curves, not by_type, unit), config=charts.CONFIG)
     st.caption(
-        "Where each type would go from the same starting places."
+        "How far each type would go if all started from the same places."
         if by_type
-        else "Lines are the model and dots are the data. There are more places far away than near."
+        else "Lines are the model and dots are the data. Long distances can be common even though "
+        "distance deters, because there are more places far away than near."
     )

@@ -17,9 +17,11 @@ from mobility_core.memo import memoized
 from mobility_core.workspace import Fit
 from mobility_core.workspace.scenarios import ScenarioStore, file_name
 
+DRAWS_HELP = "Each comes from a bootstrap resample of the people. Their spread shows uncertainty."
+
 
 def offer_time_shares(data: Dataset) -> None:
-    draws = st.number_input("Draws", 0, 100, 20, help="Each is from a resample of the people.")
+    draws = st.number_input("Draws", 0, 100, 20, help=DRAWS_HELP)
     try:
         content, notes = memoized(counted_shares, data, shares_everything(), draws)
     except InputError as error:
@@ -87,8 +89,7 @@ with right:
         st.stop()
     if source == "counted":
         when = controls.select("When", "interval", horizons.times(opened, with_gaps=True))
-        meaning = "Each is from a resample of the people, and together they show the uncertainty."
-        draws = st.number_input("Extra matrices", 0, 100, help=meaning)
+        draws = st.number_input("Extra matrices", 0, 100, help=DRAWS_HELP)
         downloads.offer(*horizons.chosen(opened, when), FORMATS, draws)
         st.stop()
     names = [name for name, entry in MODELS.items() if entry.answers_for_places]
@@ -106,4 +107,4 @@ with right:
     read = job.fit.model_path.read_bytes
     button(label, read, f"{name}.npz", type="secondary", disabled=bool(refusal))
     if refusal:
-        st.caption(f"{refusal} It needs the switch.")
+        st.caption(f"{refusal} Switch on **Download everything** to download it.")

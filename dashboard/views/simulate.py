@@ -100,8 +100,8 @@ if view == "measures":
     rows = [panel.Row(MEASURES[name].removesuffix(" (busiest first)")) for name in overlaps.index]
     panel.ranking("Measure", rows, {"Overlap": overlaps.map(percent)}, overlaps)
     st.caption(
-        "Real and simulated people are cut into spans of the same days. "
-        "Bins are tenths of the real values, and distances are between the centres of places."
+        "Real and simulated histories are compared over periods of the same length. The bins are "
+        "deciles of the real values, and distances are between the centres of places."
     )
 else:
     visits = np.bincount(simulation.people.cell, minlength=len(opened.cells))

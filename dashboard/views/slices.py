@@ -125,6 +125,6 @@ for side, row in zip("AB", summary.itertuples(), strict=True):
     panel.aside(f"{side}: {{}}. {stay}.", row.slice)
 tables.download(summary, "slice-summary", opened.data, "Download the summary")
 st.caption(
-    "A change must hold across people, each of whom counts once for an area, and allows for the "
-    "number of areas tested. This comparison also goes into the report, on the Export page."
+    "The test counts each person once in an area, so one person cannot cause a change, and it "
+    "allows for the number of areas tested. The report on the Export page includes this comparison."
 )

@@ -28,8 +28,8 @@ from mobility_core.workspace.scenarios import file_name
 
 stage = open_page(
     "What if",
-    "Click a place, and change something there. A forecast starts from the counted trips, as "
-    "Export has them. Scenarios are kept with the data set.",
+    "Click a place, and change something there. A forecast starts from the same counted trips "
+    "that the Export page offers. Scenarios are kept with the data set.",
 )
 opened, everything = session.current_dataset(), tables.shares_everything()
 with st.spinner("Counting today's trips…", show_time=True):

@@ -9,7 +9,8 @@ from mobility_core import DEFAULT_MODEL, MODELS
 stage = open_page(
     "Where next",
     "Where people who are in one place turn up next, or a fixed time later. Two check-ins in a "
-    "row need not be one trip. Most end where they began, so the map is of those who move.",
+    "row need not be one trip. Most people stay in the same place, so the map shows only those "
+    "who move.",
 )
 opened = session.current_dataset()
 with controls.search_and_settings(opened):

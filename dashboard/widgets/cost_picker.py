@@ -33,7 +33,7 @@ def choose_costs(file: Upload, opened: OpenedDataset) -> None:
         sent = st.file_uploader(
             "Minutes or any cost, in place of distance",
             key=f"costs-file-{key}",
-            help="OMX, or a table that is square or has origin, destination and cost.",
+            help="An OMX file, a square matrix, or a table of origin, destination and cost.",
         )
         path = file.keep_beside(sent.name, sent.getvalue()) if sent else data.costs
         with show_input_errors():

@@ -130,7 +130,7 @@ def show_progress(job_files: JobFiles, status: Status, place: str) -> None:
     if request.get("settings", {}).get("resamples"):
         text = f"Resampling people for {text}"
     st.progress(min(status.share, 1.0), text)
-    advice = "Or leave the page: the fit goes on, and is kept once done."
+    advice = "You can also leave this page. The fit continues, and is saved when it is done."
     if st.button("Cancel", key=f"cancel-{place}-{job_files.request.stem}", help=advice):
         job_files.cancel()
 

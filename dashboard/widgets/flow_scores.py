@@ -28,7 +28,7 @@ def show_flow_scores(stage: DeltaGenerator, data: Dataset, always: Sequence[str]
     """The finding and the controls go into the panel, and the charts on the stage."""
     headline = st.container()
     names = models_to_score(data, always, DEFAULT_RIVALS)
-    meaning = "Scales each model's flows to every destination's observed total too."
+    meaning = "Doubly constrained: scale each model's flows to the observed arrivals too."
     balanced = controls.toggle("Arrivals are known", "balanced", meaning)
     jobs = finished([fitting.job_for(name, data) for name in names], always, stage, headline)
     with st.spinner("Scoring the flows…"):

@@ -59,8 +59,8 @@ def show_matrix(opened: OpenedDataset, data: Dataset, name: str, horizon: str) -
     model = fitting.final(data, name) or st.stop()
     downloads.offer(model, None, ["matrix", "flows", "places"])
     st.caption(
-        "Fitted on pairs of one person's positions this far apart, give or take a quarter. Shorter "
-        "steps are never chained: that would forget that people go home."
+        "The model is fitted on pairs of one person's positions that are this long apart, give or "
+        "take 25%. It does not chain shorter steps, which would ignore that people return home."
     )
     check = st.expander("Does it hold for other people?", key="check", on_change="rerun")
     if check.open:
@@ -83,8 +83,8 @@ def _verdict(checked: Dataset, name: str, home: Path) -> str:
     ours, counts = (Fit(each, checked, home=home).results() for each in (name, BASELINE))
     gain = evaluation.paired_difference(counts, ours)
     return (
-        f"Refitted without 20% of the people and tested on their {len(ours):,} pairs, the model's "
-        f"surprise at where they were is **{evaluation.mean_nll(ours):.3f}** nats, against "
-        f"**{evaluation.mean_nll(counts):.3f}** for smoothed counts. Lower is better; the "
-        f"gain is {gain.low:+.3f} to {gain.high:+.3f} (95%)."
+        f"The model was refitted without 20% of the people, and tested on their {len(ours):,} "
+        f"pairs. Its negative log-likelihood is **{evaluation.mean_nll(ours):.3f}** nats, against "
+        f"**{evaluation.mean_nll(counts):.3f}** for smoothed counts. Lower is better. The 95% "
+        f"interval for the gain is {gain.low:+.3f} to {gain.high:+.3f}."
     )

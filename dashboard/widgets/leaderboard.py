@@ -94,9 +94,9 @@ def _finding(board: pd.DataFrame, metric: str) -> None:
     score = f"{METRICS[metric]} {ranking['value'].iloc[0]:.3f}"
     panel.finding("{} predicts best, at {}.", best, score)
     if metric == "nll":
-        panel.aside("NLL is the surprise at where people really went, so lower is better.")
+        panel.aside("NLL is the negative log-likelihood of the true places, so lower is better.")
     if peers:
-        panel.aside("No difference from it can be detected for {}.", ", ".join(peers))
+        panel.aside("It is not significantly better than {}.", ", ".join(peers))
 
 
 def _show(found: Scores, metric: str, average: str, data: Dataset) -> None:
@@ -113,10 +113,10 @@ def _show(found: Scores, metric: str, average: str, data: Dataset) -> None:
     n_targets = memoized(Dataset.summary, data)["test_targets"]
     st.caption(
         f"{data.holdout.summary} That leaves {n_targets:,} to predict, among {places_of(data)}. "
-        "NLL is the surprise at the true place, in nats; it and the errors are better lower. "
-        "Recall@K is how often that place is in the top K; NDCG and MRR also reward a higher rank. "
-        "Bars are 95% intervals from resampling people, and verdicts compare models on the same "
-        "resamples, so they can tell apart models whose bars overlap."
+        "NLL is the negative log-likelihood of the true place, in nats. For NLL and the errors, "
+        "lower is better. Recall@K is how often the true place is in the top K; NDCG and MRR also "
+        "reward a higher rank. Bars are 95% intervals from resampling people. Verdicts compare "
+        "models on the same resamples, so they can tell apart models whose bars overlap."
     )
     kinds, lengths, calibration = st.tabs(
         ["By kind of move", "By length of history", "Calibration"]

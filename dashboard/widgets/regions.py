@@ -46,7 +46,7 @@ def show(stage: DeltaGenerator, opened: OpenedDataset) -> None:
     show_maps(stage, opened, drawn, on_click=partial(session.mark_cell, opened))
     if len(regions) == 1:
         panel.finding("All of these places make one region.")
-        panel.aside("No border helps to predict where other people go.")
+        panel.aside("No border improves the predictions for held-out people.")
         return
 
     _say(opened, table.loc[focus])
@@ -70,9 +70,9 @@ def show(stage: DeltaGenerator, opened: OpenedDataset) -> None:
     tables.button("Download the regions", partial(to_geojson, regions), "regions.geojson")
     tables.download(table, "regions", opened.data)
     st.caption(
-        f"Crossings are set against {opened.words.moves} between places that are as desirable and "
-        "as far apart, but have no border between them. Inside is the share of a region's "
-        f"{opened.words.moves} that end in it."
+        f"Crossings compares {opened.words.moves} across a region's border with those between "
+        "equally desirable and equally distant places that no border separates. Inside is the "
+        f"share of a region's {opened.words.moves} that end in it."
     )
 
 

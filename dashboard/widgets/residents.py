@@ -23,7 +23,7 @@ from mobility_core.figures.words import counted
 from mobility_core.memo import memoized
 
 DRAWS = 20
-NOT_YET = "These people are from an early fit. Once it has ended, show the finished simulator."
+NOT_YET = "These people come from an unfinished fit. When it ends, show the finished simulator."
 
 
 def show(
@@ -69,8 +69,8 @@ def show(
     panel.places(opened, drawn, columns, top["share"])
     _offer(everyone, is_early)
     st.caption(
-        "A person stays where they checked in until they next do. A real one lives where they "
-        "spend most nights. These are the same simulated people as in the other views."
+        "Each person is assumed to stay in a place until their next check-in. A real person's home "
+        "is where they spend most nights. The other views show the same simulated people."
     )
 
 

@@ -89,10 +89,10 @@ class ScenarioEditor:
         st.text_input("Name", **bound("name"))
         data = self._opened.data
         if not data.checkins.has_people:
-            meaning = "Otherwise costs change who goes where, but not a zone's arrivals or jobs."
+            meaning = "When this is off, costs change who goes where, but not each zone's arrivals."
             st.toggle("Let arrivals respond to costs", help=meaning, **bound("free_arrivals"))
         elif data.has("sequences"):
-            meaning = "The visitors of a closed place turn to other places of their own."
+            meaning = "Simulate individuals, who replace a closed place with others that they know."
             st.toggle("Follow people, with habits", help=meaning, **bound("habits"))
         st.button("Delete this scenario", on_click=self._delete, disabled=not self.id)
         key = binding.uploader_key("scenario")
@@ -122,7 +122,7 @@ class ScenarioEditor:
             return st.number_input("Homes", value=0, step=100, help="Each sends one trip."), jobs
 
     def _pull(self, cell: int) -> Form:
-        meaning = "At 2, the place is twice as likely a destination against any other."
+        meaning = "A factor of 2 doubles the odds of choosing this place over any other."
         factor = st.number_input("Multiply its pull by", 0.01, 100.0, 2.0, 0.25, help=meaning)
         change = partial(self.scenario.scale_pull, self._opened.id_of(cell), factor)
         return f"Change the pull of {self._opened.name(cell)}", change
@@ -168,11 +168,13 @@ class ScenarioEditor:
         data = self._opened.data
         if not data.costs:
             if data.checkins.is_trips:
-                st.caption("To try a matrix of future costs, give today's under Costs, on Data.")
+                st.caption(
+                    "To try future costs, first upload today's under Costs on the Data page."
+                )
             return
         meaning = (
-            "Laid out like today's. A pair that it leaves out keeps its cost, unless the file "
-            "gives the way back and the two cost the same today."
+            "Use the same layout as today's costs. A missing pair keeps today's cost, unless the "
+            "file gives the opposite direction and both directions cost the same today."
         )
         label, key = "A file of future costs", binding.uploader_key("future-costs")
         if sent := st.file_uploader(label, key=key, help=meaning):

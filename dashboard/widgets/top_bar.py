@@ -58,7 +58,8 @@ def _data_menu() -> None:
             everything,
             key=f"everything-{file.id}",
             on_change=lambda: st.session_state.update(everything=None if everything else file.id),
-            help="For this data set only. Otherwise, downloads leave out what singles people out.",
+            help="Turns off the privacy rules, which keep downloads from singling people out. "
+            "It applies to this data set only.",
         )
         if _own_jobs():
             _running_fits()
