@@ -62,7 +62,10 @@ class Setups:
         return digest(setup)[:6], setup
 
     def _drop_unused_zones(self) -> None:
-        """Drop the reader's zones file if it is not the places and the rows read without it."""
+        """Stop giving the reader a zones file once other places are chosen.
+
+        The file is kept if the rows cannot be read without it, as when they hold only zone ids.
+        """
         options, cells = self._file.options, self._file.cells
         if options.zones and options.zones != cells.get("zones"):
             without = with_zones_of(ReadOptions(), options)

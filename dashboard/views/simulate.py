@@ -33,7 +33,7 @@ VIEWS = {"maps": "Maps", "measures": "Distributions", "residents": "Residents"}
 
 
 def choose_size(model: Model, n_real: int) -> tuple[int, int]:
-    """The defaults give each person a few check-ins, and at most `USUAL_CHECKINS` in all."""
+    """The defaults give each person a few check-ins, and up to about `USUAL_CHECKINS` in all."""
     seen = [n for n in DAYS if n <= real_days(model)]
     usual = seen[: 2 if checkins_per_person(model, 7) > 3 else 3][-1]
     with controls.row():

@@ -68,10 +68,8 @@ def _choose_kind(file: Upload, opened: OpenedDataset | None) -> str:
         # The cells stay as they are until a zones file comes.
         st.session_state["awaiting-zones"] = file.id if kind == ZONES and not earlier else None
         if earlier:
-            earlier_options, cells = earlier[0]
-            options = (
-                with_zones_of(earlier_options, file.options) if kind == ZONES else file.options
-            )
+            options, cells = earlier[0]
+            options = with_zones_of(options, file.options) if kind == ZONES else file.options
             file.remember(options, cells)
         elif kind == HEXAGONS:
             side_km = suggest_cell_km(opened.data.checkins) if opened else 1

@@ -88,3 +88,10 @@ def test_a_kind_of_place_closes_for_people_with_habits(app, town_file):
     assert findings(page)[0].endswith("trips end somewhere else.")
     assert "as today" in html_of(page, "aside")[0]
     assert "Simulated people decide" in " ".join(each.value for each in page.caption)
+
+
+def test_the_forecasts_of_new_zones_are_scored_on_request(page):
+    page.session_state["How well are new zones forecast?"] = True
+    scores = page.run().dataframe[-1].value
+    assert scores.columns.tolist() == ["Zone", "Forecast", "Copy"]
+    assert f"Each of <strong>{len(scores)}</strong> zones" in html_of(page, "aside")[-1]
