@@ -26,7 +26,10 @@ def show_effects(effects: pd.DataFrame) -> None:
         panel.aside("No detectable effect: {}.", ", ".join(effects["attribute"][~sure]))
     if effects.empty:
         panel.aside("There are too few zones or attributes to tell.")
-    st.caption("With the other attributes and the location equal. These need not be causes.")
+    st.caption(
+        "Each effect holds the location and the other attributes fixed. "
+        "These are associations, and need not be causes."
+    )
 
 
 stage = open_page(
@@ -42,7 +45,7 @@ measure = controls.switch("Map", "measure", measures)
 model = fitting.early(opened.data, DEFAULT_MODEL) or wait(stage, opened)
 
 table = memoized(analysis.desirability, model, opened.data)
-chosen = opened.number(session.choices().cell)
+chosen = opened.cell_of(session.choices().cell)
 shown = ["desirability", "checkins"] if measure == "both" else [measure]
 maps = [replace(ranking_map(opened.data, table, each), marked=chosen) for each in shown]
 maps[1:] = [replace(each, bounds=maps[0].framed) for each in maps[1:]]
@@ -52,11 +55,8 @@ show_maps(stage, opened, *maps, on_click=partial(session.choose_cell, opened), n
 top, visits = table.loc[list(maps[0].ranked)], opened.words.visits
 first = top.iloc[0]
 if measure == "checkins":
-    panel.finding(
-        f"{{}} is the busiest, with {{}} {visits}.",
-        opened.name(first.name),
-        count(first["checkins"]),
-    )
+    sentence = f"{{}} is the busiest, with {{}} {visits}."
+    panel.finding(sentence, opened.name(first.name), count(first["checkins"]))
 else:
     sentence = "{} draws people {} as strongly as a typical place, at the same distance."
     panel.finding(sentence, opened.name(first.name), multiple(first["desirability"]))
@@ -73,9 +73,8 @@ for each, drawn in zip(shown, maps, strict=True):
     top = table.loc[list(drawn.ranked)]
     pull = {"Pull": top["desirability"].map(times), **ranges.column(top, times)}
     busy = {visits.capitalize(): top["checkins"].map(count)}
-    columns, heading = (
-        (busy | pull, "Busiest") if each == "checkins" else (pull | busy, "Most desirable")
-    )
+    columns = busy | pull if each == "checkins" else pull | busy
+    heading = "Busiest" if each == "checkins" else "Most desirable"
     panel.places(opened, drawn, columns, top[each], lambda id: Choices(cell=id), heading)
 tables.download(table, "desirability", opened.data)
 if opened.data.has("attributes"):
@@ -84,6 +83,6 @@ if opened.data.has("attributes"):
         if why.open and (explaining := fitting.final(opened.data, "attributes")):
             show_effects(analysis.attribute_effects(explaining))
 st.caption(
-    "The typical place is the median one. Nobody counts for more than a place's third most "
-    "frequent visitor, so one person's home cannot top the list."
+    "Pull is a place's desirability divided by that of the median place. A place's two most "
+    "frequent visitors count only as much as the third, so one person's home cannot top the list."
 )

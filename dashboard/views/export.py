@@ -15,11 +15,13 @@ from mobility_core.figures import report
 from mobility_core.figures.words import counted
 from mobility_core.memo import memoized
 from mobility_core.workspace import Fit
-from mobility_core.workspace.scenarios import KeptScenarios, file_name
+from mobility_core.workspace.scenarios import ScenarioStore, file_name
+
+DRAWS_HELP = "Each comes from a bootstrap resample of the people. Their spread shows uncertainty."
 
 
 def offer_time_shares(data: Dataset) -> None:
-    draws = st.number_input("Draws", 0, 100, 20, help="Each is from a resample of the people.")
+    draws = st.number_input("Draws", 0, 100, 20, help=DRAWS_HELP)
     try:
         content, notes = memoized(counted_shares, data, shares_everything(), draws)
     except InputError as error:
@@ -27,7 +29,7 @@ def offer_time_shares(data: Dataset) -> None:
         return
     label = f"**counted-time-shares.csv**: {SUMMARY}"
     button(label, content, "counted-time-shares.csv", type="secondary")
-    st.caption(controls.plain(" ".join(notes)))
+    controls.caption(*notes)
 
 
 st.title("Export", anchor=False)
@@ -39,13 +41,13 @@ st.markdown(
     "**Download everything** in the menu at the top right."
 )
 
-home = session.home()  # a download is made outside the visitor's session
+home = session.home()  # read now, since a download's callback runs outside the session
 
 left, right = st.columns(2, gap="large")
 with left:
     st.subheader("A report", anchor=False)
     slices = slice_picker.compared(opened)
-    kept = KeptScenarios(file, opened.data.cells).all().values()
+    kept = ScenarioStore(file, opened.data.cells).all().values()
     scenarios = [(file_name(each), each) for each in kept if each.changes]
     contents = ["desirability", "the cost of distance", "affinities"]
     if not opened.data.checkins.has_people:
@@ -72,15 +74,8 @@ with left:
     )
     jobs = [fitting.job_for(*each) for each in plan.fits]
     if fitting.all_ready(jobs):
-        st.download_button(
-            "**report.html**",
-            partial(report.render, plan, lambda name, data: Fit(name, data, home=home).model()),
-            "report.html",
-            "text/html",
-            on_click="ignore",
-            type="primary",
-            icon=":material/download:",
-        )
+        render = partial(report.render, plan, lambda name, data: Fit(name, data, home=home).model())
+        button("**report.html**", render, "report.html", type="primary")
 
 with right:
     st.subheader("Flows", anchor=False)
@@ -94,8 +89,7 @@ with right:
         st.stop()
     if source == "counted":
         when = controls.select("When", "interval", horizons.times(opened, with_gaps=True))
-        meaning = "Each is from a resample of the people, and together they show the uncertainty."
-        draws = st.number_input("Extra matrices", 0, 100, help=meaning)
+        draws = st.number_input("Extra matrices", 0, 100, help=DRAWS_HELP)
         downloads.offer(*horizons.chosen(opened, when), FORMATS, draws)
         st.stop()
     names = [name for name, entry in MODELS.items() if entry.answers_for_places]
@@ -105,17 +99,12 @@ with right:
     job = fitting.job_for(name, data)
     shown_on_the_left = job.key in {each.key for each in jobs}
     if shown_on_the_left and not job.fit.is_done:
-        st.stop()
+        st.stop()  # the report's column is already showing this fit's progress
     model = fitting.final(data, name) or st.stop()
     downloads.offer(model, interval, FORMATS)
     refusal = sharing.model_refusal(everything)
-    st.download_button(
-        f"**{name}.npz**: the fitted model, for `mobility predict` and Python",
-        job.fit.model_path.read_bytes,
-        f"{name}.npz",
-        on_click="ignore",
-        icon=":material/download:",
-        disabled=bool(refusal),
-    )
+    label = f"**{name}.npz**: the fitted model, for `mobility predict` and Python"
+    read = job.fit.model_path.read_bytes
+    button(label, read, f"{name}.npz", type="secondary", disabled=bool(refusal))
     if refusal:
-        st.caption(f"{refusal} It needs the switch.")
+        st.caption(f"{refusal} Switch on **Download everything** to download it.")

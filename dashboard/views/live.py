@@ -9,7 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from dashboard.state import datasets, session
-from dashboard.widgets import controls, fitting, histories, panel, tables, when, why
+from dashboard.widgets import binding, controls, fitting, histories, panel, tables, when, why
 from dashboard.widgets.journey import Journey
 from dashboard.widgets.stage import open_page, show_maps, wait
 from mobility_core import MODELS, Model, Queries, analysis
@@ -21,8 +21,9 @@ from mobility_core.figures.maps import Arcs
 from mobility_core.figures.words import kilometres
 
 TRAIL = 6  # steps drawn behind the current one
+HISTORIES = {"person": "A person", "own": "Draw a journey"}
 LIKELY = {"0": "No outline", "50": "50%", "80": "80%", "95": "95%"}
-CANDIDATES = 40  # of points, which would hide each other if all were coloured
+CANDIDATES = 40  # only this many point places are coloured, or they would hide each other
 
 
 def show_score(day: histories.Day, models: dict[str, Model], top: int, told_when: bool) -> None:
@@ -41,10 +42,10 @@ def show_score(day: histories.Day, models: dict[str, Model], top: int, told_when
     st.html(f'<div class="score">{"".join(lines)}</div>')
 
 
-def switch_places() -> None:
-    """The same person's day goes on, but the ids of places now mean others."""
+def switch_places(to_venues: bool) -> None:
+    """Keep the same person and day, but forget the place ids, which now mean other places."""
     same = {name: st.session_state.get(name, "") for name in ("person", "day")}
-    session.choose(venues=st.session_state["venues"], marked="", journey=(), **same)
+    session.choose(venues=to_venues, marked="", journey=(), **same)
 
 
 def clock(local_s: float) -> str:
@@ -61,17 +62,14 @@ if reason := opened.data.why_unavailable("sequences"):
     wait(stage, opened, f"Live prediction is unavailable. {reason}")
 
 with controls.row():
-    drawing = (
-        controls.switch("History", "history", {"person": "A person", "own": "Draw a journey"})
-        == "own"
-    )
+    drawing = controls.switch("History", "history", HISTORIES) == "own"
     settings = controls.settings()
 following, asking = st.container(), controls.row()
 when_slot = asking.container()
 if not opened.data.is_by_place and 1 < (n_venues := opened.data.checkins.n_places) <= MOST_PLACES:
-    st.session_state["venues"] = session.choices().venues
+    bound = binding.showing("venues", session.choices().venues, switch_places)
     meaning = f"Predict which of the file's {n_venues:,} own places is next. No other page changes."
-    if asking.toggle("Venues", key="venues", help=meaning, on_change=switch_places):
+    if asking.toggle("Venues", help=meaning, **bound):
         opened = session.open_dataset(session.current_file(), {"by_place": True})
 data, cells = datasets.variant(opened, protocol="future"), opened.data.cells
 with settings:
@@ -83,6 +81,7 @@ with settings:
     top = int(controls.select("Places to rank", "top", ["1", "3", "5", "10", "15"], "5"))
     level = int(controls.select("Outline the fewest places that hold", "likely", LIKELY)) / 100
 
+# The history to predict from, and the models that are ready.
 day, journey = None, None
 with following:
     if drawing:
@@ -103,9 +102,10 @@ name, model = next(iter(models.items()), (name, None))
 with answer:
     elapsed_s = when.ask(when_slot, name, history.local_s[-1], day)
 query, is_timed = Queries.after(history, untimed.rows, elapsed_s), not math.isnan(elapsed_s)
-then = f"on {clock(history.local_s[-1] + elapsed_s)}" if is_timed else "next"
+at_time = f"on {clock(history.local_s[-1] + elapsed_s)}" if is_timed else "next"
 
-truth, asked = day.truth if day else None, opened.number(session.choices().marked)
+# The map. Until a model is ready, it shows only the route so far.
+truth, asked = day.truth if day else None, session.marked_cell(opened)
 drawn = Map(
     cells,
     np.full(len(cells), np.nan),
@@ -122,8 +122,8 @@ if day and cells.has_areas:  # the camera holds still while the day is played
 if model:
     unvisited = analysis.new_places(model, query)
     only_new = only_new and unvisited["probability"].sum() > 0
-    answer_to = analysis.new_places if only_new else analysis.where_next
-    table, column = answer_to(model, query), "if_new" if only_new else "probability"
+    predict = analysis.new_places if only_new else analysis.where_next
+    table, column = predict(model, query), "if_new" if only_new else "probability"
     chances = table[column]
     best = chances.nlargest(top)
     title = "Chance of being next, if the place is new" if only_new else "Chance of being next"
@@ -132,7 +132,8 @@ if model:
         shown = chances.nlargest(CANDIDATES)
         shown = shown[shown > shown.max() / 1000]
         title = f"{title}, for the first {len(shown)} by {name}"
-        scale = Scale(title, shown.min() / 3, shown.max(), percent)  # the palest would not show
+        # The scale starts below the lowest value, since a dot in the palest colour is invisible.
+        scale = Scale(title, shown.min() / 3, shown.max(), percent)
     likely = analysis.likely_cells(model, query, level).tolist() if level and not only_new else []
     values = shown.reindex(range(len(cells)))
     drawn = replace(drawn, values=values, scale=scale, ranked=best.index.tolist(), outlined=likely)
@@ -146,36 +147,35 @@ if model and only_new:
     note += " Places where they have been have no colour."
 if journey:
     note += " Click a place to go there."
-show_maps(
-    stage, opened, drawn, on_click=journey.add if journey else partial(why.mark, opened), note=note
-)
+on_click = journey.add if journey else partial(session.mark_cell, opened)
+show_maps(stage, opened, drawn, on_click=on_click, note=note)
 if not model:
     st.stop()
 
 
-def described(cell: int) -> str:
+def with_detail(cell: int) -> str:
     kind = panel.detail_of(opened, cell)
     return f"{opened.name(cell)} ({kind})" if kind else opened.name(cell)
 
 
-def expected(cell: int) -> str:
-    return "the same place" if cell == here else described(cell)
+def destination_name(cell: int) -> str:
+    return "the same place" if cell == here else with_detail(cell)
 
 
 with answer:
     first, start = best.index[0], "If they go somewhere new from" if only_new else "At"
-    sentence = f"{start} {{}}, {name} expects {{}} {then} ({percent(best[first])})."
-    panel.finding(sentence, described(here), expected(first))
+    sentence = f"{start} {{}}, {name} expects {{}} {at_time} ({percent(best[first])})."
+    panel.finding(sentence, with_detail(here), destination_name(first))
     panel.aside(
         "The chance that they go somewhere new to them is {}.",
         percent(unvisited["probability"].sum()),
     )
     figures = {"If new" if only_new else "Chance": best.map(percent)}
     if is_timed:
-        anytime = answer_to(model, untimed)[column]
+        anytime = predict(model, untimed)[column]
         panel.aside(
             f"Not told when, it expects {{}} ({percent(anytime.max())}).",
-            expected(anytime.idxmax()),
+            destination_name(anytime.idxmax()),
         )
         figures["Any time"] = anytime[best.index].map(percent)
     if day:
@@ -184,9 +184,9 @@ with answer:
             rank = f"{(chances >= chances[day.truth]).sum():,} of {len(chances):,}"
             went += ", a first visit" if day.truth in unvisited.index else ""
             sentence = f"{went}, which it ranked {{}}, at {{}}."
-            panel.aside(sentence, described(day.truth), rank, percent(chances[day.truth]))
+            panel.aside(sentence, with_detail(day.truth), rank, percent(chances[day.truth]))
         else:
-            panel.aside(f"{went}, where they had been before.", described(day.truth))
+            panel.aside(f"{went}, where they had been before.", with_detail(day.truth))
     away = [kilometres(km) if km else "here" for km in table["distance_km"][best.index]]
     panel.places(opened, drawn, figures | {"Away": away}, best)
     if day and not only_new:  # the dots are for the ranking of all places

@@ -1,4 +1,4 @@
-"""People who do not exist and move like the real ones, beside them, and as files."""
+"""Simulated people, compared with the real ones and offered as downloads."""
 
 import io
 from dataclasses import replace
@@ -23,16 +23,18 @@ from mobility_core.figures.colours import count, percent
 from mobility_core.figures.simulation_charts import distribution_bars
 from mobility_core.figures.words import counted
 from mobility_core.memo import memoized
+from mobility_core.progress import Progress
 
 PEOPLE = (100, 300, 1000, 3000, 10_000, 30_000, 100_000)
 DAYS = (1, 7, 28, 91, 365)
+SEED = 0
 USUAL_CHECKINS = 60_000
 MOST_CHECKINS = 2_000_000  # a download is held whole in memory
 VIEWS = {"maps": "Maps", "measures": "Distributions", "residents": "Residents"}
 
 
 def choose_size(model: Model, n_real: int) -> tuple[int, int]:
-    """By default, long enough for a few check-ins each, and enough people for so many in all."""
+    """The defaults give each person a few check-ins, and up to about `USUAL_CHECKINS` in all."""
     seen = [n for n in DAYS if n <= real_days(model)]
     usual = seen[: 2 if checkins_per_person(model, 7) > 3 else 3][-1]
     with controls.row():
@@ -48,9 +50,10 @@ def choose_size(model: Model, n_real: int) -> tuple[int, int]:
             return int(select("People", "people", sizes, str(usual))), days
 
 
-def simulated(model: Model, people: int, days: int, everything: bool) -> Simulation:
-    with session.progress_bar() as progress:
-        return analysis.simulate(model, people, days, 0, progress, everything)
+def simulated(
+    model: Model, people: int, days: int, everything: bool, progress: Progress
+) -> Simulation:
+    return analysis.simulate(model, people, days, 0, progress, everything)
 
 
 def csv_of(simulation: Simulation) -> io.BytesIO:
@@ -66,13 +69,14 @@ stage = open_page(
 opened = session.current_dataset()
 model = fitting.early(opened.data, SIMULATOR) or wait(stage, opened)
 job = fitting.job_for(SIMULATOR, opened.data)
-is_early = not job.fit.is_done or model is not fitting.load(job)  # whose people are not to be kept
+# People from an unfinished fit are shown, but cannot be downloaded.
+is_early = not job.fit.is_done or model is not fitting.load(job)
 view = controls.switch("Show", "simulation", VIEWS)
 people, days = choose_size(model, opened.data.checkins.n_users)
 try:
     check_data(opened.data)
-    with st.container():
-        simulation = memoized(simulated, model, people, days, tables.shares_everything())
+    everything = tables.shares_everything()
+    simulation = session.memoized_with_progress(simulated, model, people, days, everything)
 except InputError as error:
     wait(stage, opened, message_of(error))
 
@@ -95,22 +99,15 @@ panel.aside(
     MEASURES[others.idxmin()].partition(" (")[0].lower(),
     percent(others.min()),
 )
-tables.button(
-    "Download the simulated people",
-    partial(csv_of, simulation),
-    "simulated-people.csv",
-    type="secondary",
-    width="stretch",
-    disabled=is_early,
-    help=residents.NOT_YET if is_early else None,
-)
+label, content = "Download the simulated people", partial(csv_of, simulation)
+residents.offer_download(label, content, "simulated-people.csv", is_early, width="stretch")
 if view == "measures":
     stage.plotly_chart(distribution_bars(compared), config=charts.CONFIG)
     rows = [panel.Row(MEASURES[name].removesuffix(" (busiest first)")) for name in overlaps.index]
     panel.ranking("Measure", rows, {"Overlap": overlaps.map(percent)}, overlaps)
     st.caption(
-        "Real and simulated people are cut into spans of the same days. "
-        "Bins are tenths of the real values, and distances are between the centres of places."
+        "Real and simulated histories are compared over periods of the same length. The bins are "
+        "deciles of the real values, and distances are between the centres of places."
     )
 else:
     visits = np.bincount(simulation.people.cell, minlength=len(opened.cells))
@@ -123,11 +120,11 @@ else:
         Scale.spanning("Share of the check-ins", shares, percent, decades=3),
         "Real people",
         ranked=top.index.tolist(),
-        marked=opened.number(session.choices().marked),
+        marked=session.marked_cell(opened),
         bounds=opened.bounds,
     )
     show_maps(
         stage, opened, real, replace(real, values=shares["Simulated"], title="Simulated people")
     )
     panel.places(opened, real, {side: top[side].map(percent) for side in top}, top["Real"])
-st.caption(" ".join(simulation.notes))
+controls.caption(*simulation.notes)

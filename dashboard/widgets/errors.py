@@ -41,17 +41,26 @@ def message_of(error: Exception | str) -> str:
 
 
 def show_error(error: Exception | str) -> None:
-    """Messages quote users' text, which Markdown would bring to life."""
+    """Show the message as plain text, since it may quote a user's text that contains Markdown."""
     with st.container(border=True):
         st.markdown(":red[:material/error: **This cannot be used as it is.**]")
         st.text(message_of(error))
 
 
 @contextmanager
-def explained() -> Iterator[None]:
-    """End the page with a message, where bad input or the disk would give a traceback.
+def show_input_errors() -> Iterator[None]:
+    """Show an InputError from the block as a message, and go on with the rest of the page."""
+    try:
+        yield
+    except InputError as error:
+        show_error(error)
 
-    Streamlit is set to hide any other failure's details, so the owner is shown them here.
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Stop the page with a message if the block fails because of bad input or the disk.
+
+    Any other exception is shown with its traceback, but only to the owner.
     """
     try:
         yield
@@ -62,7 +71,7 @@ def explained() -> Iterator[None]:
         show_error(disk_error_message(error))
         st.stop()
     except Exception as error:
-        if not visitors.is_private():
+        if not visitors.is_owner():
             raise
         logging.getLogger(__name__).exception("The page failed")
         st.exception(error)

@@ -10,7 +10,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from dashboard.state import session, visitors
-from dashboard.widgets import controls, fitting, panel, tables
+from dashboard.widgets import binding, controls, fitting, panel, tables
 from dashboard.widgets.tables import METRICS
 from mobility_core import MODELS, Dataset, evaluation
 from mobility_core.api import scores
@@ -21,7 +21,7 @@ from mobility_core.figures.words import places_of, words_for
 from mobility_core.memo import memoized
 from mobility_core.workspace import Fit, Job
 
-AT_FIRST = ["markov", "personal-mix", "gravity", "regularized-histogram", "latent"]
+DEFAULT_RIVALS = ["markov", "personal-mix", "gravity", "regularized-histogram", "latent"]
 
 
 class Scores(NamedTuple):
@@ -35,7 +35,7 @@ class Scores(NamedTuple):
 def show_leaderboard(stage: DeltaGenerator, data: Dataset, always: Sequence[str]) -> None:
     """The finding and the controls go into the panel, and the charts on the stage."""
     headline = st.container()
-    names = models_to_score(data, always, AT_FIRST)
+    names = models_to_score(data, always, DEFAULT_RIVALS)
     metric = controls.select("Score", "score", METRICS)
     words = words_for(data)
     averages = {"pooled": words.moves.capitalize(), "per-person": "People"}
@@ -53,30 +53,30 @@ def show_leaderboard(stage: DeltaGenerator, data: Dataset, always: Sequence[str]
         _show(found, metric, average, data)
 
 
-def models_to_score(data: Dataset, always: Sequence[str], at_first: Sequence[str]) -> list[str]:
-    """Those in `always`, and then the ones that the user adds."""
+def models_to_score(data: Dataset, always: Sequence[str], defaults: Sequence[str]) -> list[str]:
+    """Choose more models to score. Returns those in `always`, followed by the chosen ones."""
     others = [
         name for name, entry in MODELS.items() if data.has(entry.needs) and name not in always
     ]
-    chosen = st.session_state["scored"] = [
-        name for name in session.choices().scored or at_first if name in others
-    ]
+    chosen = [name for name in session.choices().scored or defaults if name in others]
     st.multiselect(
         "Models to score, besides A and B",
         others,
-        key="scored",
-        # An empty choice would mean the usual one.
-        on_change=lambda: session.choose(scored=tuple(st.session_state["scored"]) or ("none",)),
         placeholder="A and B alone",
         help="Networks take minutes each. You can leave the page meanwhile.",
+        **binding.showing("scored", chosen, _choose_scored),
     )
     return list(dict.fromkeys([*always, *chosen]))
+
+
+def _choose_scored(names: list[str]) -> None:
+    session.choose(scored=tuple(names) or ("none",))  # an empty tuple would mean the defaults
 
 
 def finished(
     jobs: Sequence[Job], always: Sequence[str], stage: DeltaGenerator, headline: DeltaGenerator
 ) -> list[Job]:
-    """The jobs that are done. The page ends here until those of A and B are, with no winner."""
+    """Start the jobs and return the finished ones. Stops the page until A and B are scored."""
     done = {job.fit.name: job for job in jobs if fitting.ready(job)}
     waiting = [job.fit.name for job in jobs if job.fit.name not in done]
     if missing := [name for name in waiting if name in always]:
@@ -94,9 +94,9 @@ def _finding(board: pd.DataFrame, metric: str) -> None:
     score = f"{METRICS[metric]} {ranking['value'].iloc[0]:.3f}"
     panel.finding("{} predicts best, at {}.", best, score)
     if metric == "nll":
-        panel.aside("NLL is the surprise at where people really went, so lower is better.")
+        panel.aside("NLL is the negative log-likelihood of the true places, so lower is better.")
     if peers:
-        panel.aside("No difference from it can be detected for {}.", ", ".join(peers))
+        panel.aside("It is not significantly better than {}.", ", ".join(peers))
 
 
 def _show(found: Scores, metric: str, average: str, data: Dataset) -> None:
@@ -113,10 +113,10 @@ def _show(found: Scores, metric: str, average: str, data: Dataset) -> None:
     n_targets = memoized(Dataset.summary, data)["test_targets"]
     st.caption(
         f"{data.holdout.summary} That leaves {n_targets:,} to predict, among {places_of(data)}. "
-        "NLL is the surprise at the true place, in nats; it and the errors are better lower. "
-        "Recall@K is how often that place is in the top K; NDCG and MRR also reward a higher rank. "
-        "Bars are 95% intervals from resampling people, and verdicts compare models on the same "
-        "resamples, so they can tell apart models whose bars overlap."
+        "NLL is the negative log-likelihood of the true place, in nats. For NLL and the errors, "
+        "lower is better. Recall@K is how often the true place is in the top K; NDCG and MRR also "
+        "reward a higher rank. Bars are 95% intervals from resampling people. Verdicts compare "
+        "models on the same resamples, so they can tell apart models whose bars overlap."
     )
     kinds, lengths, calibration = st.tabs(
         ["By kind of move", "By length of history", "Calibration"]

@@ -24,7 +24,7 @@ DATE_ORDERS: dict[str, dict[str, Any]] = {
 STOPS = {None: "If they are a dense trace", True: "Always", False: "Never"}
 ROW_ORDERS = {None: "Recognise", False: "Oldest first", True: "Newest first"}
 ORIGINS = {None: "Recognise", "rows": "In the rows", "columns": "In the columns"}
-ABREAST = 5  # lists of columns
+BOXES_PER_ROW = 5
 
 
 def unavailable_models(opened: OpenedDataset) -> None:
@@ -34,7 +34,7 @@ def unavailable_models(opened: OpenedDataset) -> None:
 
 
 def show_unreadable(file: Upload, error: InputError) -> None:
-    """Why the file cannot be used, its first rows, and the choices that may settle it."""
+    """Show why the file cannot be used, its first rows, and the options that may fix it."""
     if isinstance(error, AmbiguousError):
         question.ask(file, error)
     else:
@@ -44,7 +44,7 @@ def show_unreadable(file: Upload, error: InputError) -> None:
 
 
 def options_form(file: Upload, checkins: CheckIns | None, expanded: bool = False) -> None:
-    """Every choice of how to read the file. Those about its zones are made with the cells."""
+    """The form with all reading options, except those for zones, which are in `cell_picker`."""
     options = file.options
     with (
         st.expander("Read it differently", expanded=expanded),
@@ -55,7 +55,7 @@ def options_form(file: Upload, checkins: CheckIns | None, expanded: bool = False
             again = st.form_submit_button("Read again", type="primary")
             reset = st.form_submit_button("Recognise everything")
     if again or reset:
-        if choices["table"] != options.table:  # The columns on show are another table's.
+        if choices["table"] != options.table:  # The chosen columns belong to the previous table.
             choices |= dict.fromkeys(ROLES)
         wanted = ReadOptions(zones=options.zones) if reset else replace(options, **choices)
         file.remember(wanted, file.cells)
@@ -63,20 +63,20 @@ def options_form(file: Upload, checkins: CheckIns | None, expanded: bool = False
 
 
 def _columns(file: Upload, checkins: CheckIns | None) -> dict[str, Any]:
-    """Each list starts at the column that was taken, and whatever it shows is then used."""
+    """Choose the column for each role. Each box starts at the column that the reader used."""
     options, preview = file.options, file.preview
     taken = checkins.columns if checkins else {}
     choices: dict[str, Any] = {"table": None}
     roles = list(ROLES)
-    for start in range(0, len(roles), ABREAST):
-        for role, slot in zip(roles[start:], st.columns(ABREAST), strict=False):
+    for start in range(0, len(roles), BOXES_PER_ROW):
+        for role, slot in zip(roles[start:], st.columns(BOXES_PER_ROW), strict=False):
             current = taken.get(role, getattr(options, role))
             labels = {None: "(not found)" if checkins else "(recognise)", "": "(none)"}
             choices[role] = _choose(slot, ROLES[role], labels, list(preview.columns), current)
     if len(preview.tables) > 1:
         labels = {None: "(all)"}
         choices["table"] = _choose(
-            st.columns(ABREAST)[0], "Table", labels, preview.tables, options.table
+            st.columns(BOXES_PER_ROW)[0], "Table", labels, preview.tables, options.table
         )
     return choices
 
@@ -84,7 +84,7 @@ def _columns(file: Upload, checkins: CheckIns | None) -> dict[str, Any]:
 def _choose(
     slot: DeltaGenerator, label: str, fixed: dict[Any, str], names: list[str], current: str | None
 ) -> str | None:
-    """By position, as a selectbox takes None for nothing chosen. "a + b" can be typed."""
+    """Options are indexes, since a selectbox reads None as no choice. "a + b" can be typed."""
     values = list(dict.fromkeys([*fixed, *names, current]))
     texts = {at: str(fixed.get(value, value)) for at, value in enumerate(values)}
     chosen: int | str = slot.selectbox(
@@ -97,32 +97,17 @@ def _settings(options: ReadOptions) -> dict[str, Any]:
     dates, taxis, traces, cleaning = st.columns(4)
     order = {"day_first": options.day_first, "year_first": options.year_first}
     chosen = dates.radio("Dates", list(DATE_ORDERS), list(DATE_ORDERS.values()).index(order))
-    legs, stops, orders = get_args(Legs), list(STOPS), list(ROW_ORDERS)
+    legs = {each: each.capitalize() for each in get_args(Legs)}
     return DATE_ORDERS[chosen] | {
-        "legs": taxis.radio("Taxi legs", legs, legs.index(options.legs), str.capitalize),
-        "timezone": taxis.text_input(
-            "Zone of times that state none",
-            options.timezone or "",
-            placeholder="local, UTC or Europe/Paris",
-        ).strip()
-        or None,
-        "encoding": dates.text_input(
-            "Text encoding", options.encoding or "", placeholder="UTF-8, cp1252…"
-        ).strip()
-        or None,
-        "origins": dates.radio(
-            "Origins of a matrix", ORIGINS, list(ORIGINS).index(options.origins), ORIGINS.get
+        "legs": _radio(taxis, "Taxi legs", legs, options.legs),
+        "timezone": _text(
+            taxis, "Zone of times that state none", options.timezone, "local, UTC or Europe/Paris"
         ),
-        "crs": taxis.text_input(
-            "Projection, if not degrees", options.crs or "", placeholder="EPSG:2263"
-        ).strip()
-        or None,
-        "stops": traces.radio(
-            "Reduce fixes to stops", stops, stops.index(options.stops), STOPS.get
-        ),
-        "newest_first": cleaning.radio(
-            "Rows of one day", orders, orders.index(options.newest_first), ROW_ORDERS.get
-        ),
+        "encoding": _text(dates, "Text encoding", options.encoding, "UTF-8, cp1252…"),
+        "origins": _radio(dates, "Origins of a matrix", ORIGINS, options.origins),
+        "crs": _text(taxis, "Projection, if not degrees", options.crs, "EPSG:2263"),
+        "stops": _radio(traces, "Reduce fixes to stops", STOPS, options.stops),
+        "newest_first": _radio(cleaning, "Rows of one day", ROW_ORDERS, options.newest_first),
         "stop_minutes": traces.number_input(
             "A stop lasts, in minutes", 0.1, value=options.stop_minutes, step=1.0, format="%g"
         ),
@@ -134,3 +119,11 @@ def _settings(options: ReadOptions) -> dict[str, Any]:
             "A stop stays within, in metres", 1.0, value=options.stop_metres, step=50.0, format="%g"
         ),
     }
+
+
+def _radio(slot: DeltaGenerator, label: str, labels: dict[Any, str], current: object) -> Any:
+    return slot.radio(label, list(labels), list(labels).index(current), labels.get)
+
+
+def _text(slot: DeltaGenerator, label: str, current: str | None, example: str) -> str | None:
+    return slot.text_input(label, current or "", placeholder=example).strip() or None

@@ -1,6 +1,7 @@
 """The regions that people stay within, and what their borders cost."""
 
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -24,14 +25,8 @@ MOST_OFFERED = 30
 
 
 def found(opened: OpenedDataset, count: int | None = None) -> Regions:
-    """Raises InputError if the data can have none."""
-    with st.container():
-        return memoized(_find, opened, count)
-
-
-def _find(opened: OpenedDataset, count: int | None) -> Regions:
-    with session.progress_bar() as progress:
-        return analysis.regions(opened.data, count, progress)
+    """The data's functional regions. Raises InputError if it cannot have any."""
+    return session.memoized_with_progress(analysis.regions, opened.data, count)
 
 
 def show(stage: DeltaGenerator, opened: OpenedDataset) -> None:
@@ -45,13 +40,13 @@ def show(stage: DeltaGenerator, opened: OpenedDataset) -> None:
     )
     regions = found(opened, int(asked) if asked else None)
     table, drawn = regions.table, memoized(answers.regions_map, regions)
-    chosen = opened.numbers([session.choices().marked, session.choices().cell])
+    chosen = opened.cells_of([session.choices().marked, session.choices().cell])
     focus = regions.of_cell[chosen[0]] if chosen else table["border"].fillna(1).idxmin()
     drawn = replace(drawn, marked=drawn.ranked[focus])
-    show_maps(stage, opened, drawn, on_click=lambda cell: session.choose(marked=opened.id_of(cell)))
+    show_maps(stage, opened, drawn, on_click=partial(session.mark_cell, opened))
     if len(regions) == 1:
         panel.finding("All of these places make one region.")
-        panel.aside("No border helps to predict where other people go.")
+        panel.aside("No border improves the predictions for held-out people.")
         return
 
     _say(opened, table.loc[focus])
@@ -72,12 +67,12 @@ def show(stage: DeltaGenerator, opened: OpenedDataset) -> None:
         help="Every page and export is then about these regions. The Data page can undo it.",
     ):
         _use_as_places(regions)
-    tables.button("Download the regions", lambda: to_geojson(regions), "regions.geojson")
+    tables.button("Download the regions", partial(to_geojson, regions), "regions.geojson")
     tables.download(table, "regions", opened.data)
     st.caption(
-        f"Crossings are set against {opened.words.moves} between places that are as desirable and "
-        "as far apart, but have no border between them. Inside is the share of a region's "
-        f"{opened.words.moves} that end in it."
+        f"Crossings compares {opened.words.moves} across a region's border with those between "
+        "equally desirable and equally distant places that no border separates. Inside is the "
+        f"share of a region's {opened.words.moves} that end in it."
     )
 
 

@@ -1,5 +1,6 @@
 """Where the simulated residents of a place spend their time, beside the real ones."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -22,18 +23,17 @@ from mobility_core.figures.words import counted
 from mobility_core.memo import memoized
 
 DRAWS = 20
-NOT_YET = "These people are from an early fit. Once it has ended, show the finished simulator."
+NOT_YET = "These people come from an unfinished fit. When it ends, show the finished simulator."
 
 
 def show(
     stage: DeltaGenerator, opened: OpenedDataset, simulation: Simulation, is_early: bool
 ) -> None:
     choose = partial(session.choose_cell, opened)
-    controls.search_box(opened, "Find a place", "search", choose)
-    controls.search_outcome("search")
+    controls.search_box(opened, choose)
     home, everyone = session.chosen_cell(opened), memoized(analysis.time_shares, simulation, DRAWS)
     if not session.choices().cell:
-        [home] = opened.numbers([everyone["home"][everyone["residents"].idxmax()]])
+        [home] = opened.cells_of([everyone["home"][everyone["residents"].idxmax()]])
     table = everyone[everyone["home"] == opened.id_of(home)]
     residents = table["residents"].max() if len(table) else 0
     if residents < FEWEST_RESIDENTS:
@@ -43,12 +43,12 @@ def show(
         _offer(everyone, is_early)
         wait(stage, opened)
 
-    table = table.set_axis(opened.numbers(table["destination"]))
+    table = table.set_axis(opened.cells_of(table["destination"]))
     away = table["share"].drop(home, errors="ignore").reindex(opened.cells.index)
     scale = Scale.spanning("Share of their time", away, percent)
     title = f"Where simulated residents of {opened.name(home)} spend their time"
     drawn = star_map(opened.data.cells, home, away, scale, title)
-    drawn = replace(drawn, marked=opened.number(session.choices().marked))
+    drawn = replace(drawn, marked=session.marked_cell(opened))
     show_maps(stage, opened, drawn, on_click=choose, note="Click a place.")
 
     real = memoized(analysis.time_shares, opened.data)
@@ -69,19 +69,21 @@ def show(
     panel.places(opened, drawn, columns, top["share"])
     _offer(everyone, is_early)
     st.caption(
-        "A person stays where they checked in until they next do. A real one lives where they "
-        "spend most nights. These are the same simulated people as in the other views."
+        "Each person is assumed to stay in a place until their next check-in. A real person's home "
+        "is where they spend most nights. The other views show the same simulated people."
     )
 
 
 def _offer(shares: pd.DataFrame, is_early: bool) -> None:
     label = f"**simulated-time-shares.csv**: all these people, with {DRAWS} draws"
-    content = partial(to_csv, shares)
+    offer_download(label, partial(to_csv, shares), "simulated-time-shares.csv", is_early)
+
+
+def offer_download(
+    label: str, content: Callable[[], object], file_name: str, is_early: bool, **settings: str
+) -> None:
+    """A download button that is disabled while the people come from an unfinished fit."""
+    help = NOT_YET if is_early else None
     tables.button(
-        label,
-        content,
-        "simulated-time-shares.csv",
-        type="secondary",
-        disabled=is_early,
-        help=NOT_YET if is_early else None,
+        label, content, file_name, type="secondary", disabled=is_early, help=help, **settings
     )

@@ -10,23 +10,26 @@ import streamlit as st
 
 from dashboard.state import session
 from dashboard.state.session import OpenedDataset
-from dashboard.widgets import controls, cost_picker
-from dashboard.widgets.errors import explained, show_error
-from mobility_core import InputError, Scenario
+from dashboard.widgets import binding, controls, cost_picker
+from dashboard.widgets.errors import explained, show_input_errors
+from mobility_core import Scenario
 from mobility_core.analysis.scenarios.changes import Closure, DeparturesMove, HomesRemoval
 from mobility_core.figures.forecasts import described
-from mobility_core.workspace.scenarios import KeptScenarios
+from mobility_core.workspace.scenarios import ScenarioStore
 
 NEW = "new"  # in place of an id
 
+# What each form returns: the label of its button, and a function that makes the changed scenario.
+Form = tuple[str, Callable[[], Scenario]]
+
 
 class ScenarioEditor:
-    """`check` raises InputError for a scenario that cannot be forecast, which is then not kept."""
+    """`check` raises InputError if a scenario cannot be forecast, and the change is not saved."""
 
     def __init__(self, opened: OpenedDataset, check: Callable[[Scenario], object]) -> None:
         self._opened, self._check, self._file = opened, check, session.current_file()
-        self._kept = KeptScenarios(self._file, opened.data.cells)
-        self.saved = self._kept.all()
+        self._store = ScenarioStore(self._file, opened.data.cells)
+        self.saved = self._store.all()
         names = {id: each.name for id, each in self.saved.items()}
         unused = next(f"Scenario {n}" for n in count(1) if f"Scenario {n}" not in names.values())
         with controls.row():
@@ -37,7 +40,7 @@ class ScenarioEditor:
                 self._settings()
 
     def offer_changes(self, cell: int, name: Callable[[int], str]) -> None:
-        """A form for one more change at the `cell`, then those so far, with cells by `name`."""
+        """Show a form for a new change at `cell`, and list the changes made so far."""
         forms = {"Add": self._add, "New zone": self._new_zone}
         if self._opened.data.checkins.has_people:
             forms = {"Close": self._close, "Pull": self._pull} | forms
@@ -48,65 +51,60 @@ class ScenarioEditor:
         with st.form(f"change-{kind}", border=False):
             label, change = forms[kind](cell)
             if st.form_submit_button(controls.plain(label), type="primary", width="stretch"):
-                self._try(change)
+                self._check_and_save(change)
         if self.scenario.changes:
             with controls.row():
                 lines = described(self.scenario, self._opened.data.cells, name)
                 st.text("\n".join(lines), width="stretch")
-                undo = partial(self._keep, _undone(self.scenario))
+                undo = partial(self._save, _without_last_change(self.scenario))
                 st.button("Undo", on_click=undo, icon=":material/undo:", type="tertiary")
 
-    def _keep(self, scenario: Scenario, is_new: bool = False) -> None:
+    def _save(self, scenario: Scenario, is_new: bool = False) -> None:
         with explained():  # callbacks run before the page does
-            session.choose(scenario=self._kept.save(scenario, "" if is_new else self.id), marked="")
+            session.choose(
+                scenario=self._store.save(scenario, "" if is_new else self.id), marked=""
+            )
 
     def _delete(self) -> None:
-        """A new scenario takes its place, so that a second click deletes no other."""
-        self._kept.delete(self.id)
+        """Switch to a new scenario afterwards, so that a double click does not delete two."""
+        self._store.delete(self.id)
         session.choose(scenario=NEW)
 
-    def _try(self, change: Callable[[], Scenario], is_new: bool = False) -> None:
-        try:
+    def _check_and_save(self, change: Callable[[], Scenario], is_new: bool = False) -> None:
+        with show_input_errors():
             self._check(scenario := change())
-        except InputError as error:
-            show_error(error)
-            return
-        self._keep(scenario, is_new)
-        st.session_state["scenario-turn"] = self._turn + 1
-        st.rerun()
-
-    @property
-    def _turn(self) -> int:
-        """A new key empties a box for files once its file is used."""
-        return st.session_state.get("scenario-turn", 0)
+            self._save(scenario, is_new)
+            binding.clear_uploaders()
+            st.rerun()
 
     def _settings(self) -> None:
         def bound(field: str) -> dict[str, Any]:
-            key, shown = f"scenario-{field}-{self.id}", getattr(self.scenario, field)
+            def keep(value: Any) -> None:
+                if value != "":
+                    self._save(replace(self.scenario, **{field: value}))
 
-            def keep() -> None:
-                if (value := st.session_state[key]) != "":
-                    self._keep(replace(self.scenario, **{field: value}))
-
-            return {"value": shown, "key": key, "on_change": keep}
+            changing = binding.on_change(f"scenario-{field}-{self.id}", keep)
+            return {"value": getattr(self.scenario, field), **changing}
 
         st.text_input("Name", **bound("name"))
         data = self._opened.data
         if not data.checkins.has_people:
-            meaning = "Otherwise costs change who goes where, but not a zone's arrivals or jobs."
+            meaning = "When this is off, costs change who goes where, but not each zone's arrivals."
             st.toggle("Let arrivals respond to costs", help=meaning, **bound("free_arrivals"))
         elif data.has("sequences"):
-            meaning = "The visitors of a closed place turn to other places of their own."
+            meaning = "Simulate individuals, who replace a closed place with others that they know."
             st.toggle("Follow people, with habits", help=meaning, **bound("habits"))
         st.button("Delete this scenario", on_click=self._delete, disabled=not self.id)
-        if sent := st.file_uploader("Open a saved scenario", "json", key=f"scenario-{self._turn}"):
-            self._try(partial(Scenario.from_json, sent.getvalue(), self._kept.costs_called), True)
+        key = binding.uploader_key("scenario")
+        if sent := st.file_uploader("Open a saved scenario", "json", key=key):
+            read = partial(Scenario.from_json, sent.getvalue(), self._store.find_costs)
+            self._check_and_save(read, is_new=True)
 
-    def _add(self, cell: int) -> tuple[str, Callable[[], Scenario]]:
+    def _add(self, cell: int) -> Form:
         change = partial(self.scenario.add, self._opened.id_of(cell), *self._homes_and_jobs())
         return f"Add to {self._opened.name(cell)}", change
 
-    def _new_zone(self, cell: int) -> tuple[str, Callable[[], Scenario]]:
+    def _new_zone(self, cell: int) -> Form:
         amounts, cells = self._homes_and_jobs(), self._opened.data.cells
         with controls.row():
             name = st.text_input("Name of the zone", "Development")
@@ -123,13 +121,13 @@ class ScenarioEditor:
             jobs = st.number_input("Jobs", value=int(usual), step=100, help="Each draws one trip.")
             return st.number_input("Homes", value=0, step=100, help="Each sends one trip."), jobs
 
-    def _pull(self, cell: int) -> tuple[str, Callable[[], Scenario]]:
-        meaning = "At 2, the place is twice as likely a destination against any other."
+    def _pull(self, cell: int) -> Form:
+        meaning = "A factor of 2 doubles the odds of choosing this place over any other."
         factor = st.number_input("Multiply its pull by", 0.01, 100.0, 2.0, 0.25, help=meaning)
         change = partial(self.scenario.scale_pull, self._opened.id_of(cell), factor)
         return f"Change the pull of {self._opened.name(cell)}", change
 
-    def _close(self, cell: int) -> tuple[str, Callable[[], Scenario]]:
+    def _close(self, cell: int) -> Form:
         id, here = self._opened.id_of(cell), self._opened.name(cell)
         with controls.row():
             kinds = self._opened.data.categories.tolist()
@@ -149,7 +147,7 @@ class ScenarioEditor:
         closed = ways[st.selectbox("The trips that start there", ways)]
         return "Close" if kinds else f"Close {here}", partial(closed.close, id, staying)
 
-    def _costs(self, cell: int) -> tuple[str, Callable[[], Scenario]]:
+    def _costs(self, cell: int) -> Form:
         opened = self._opened
         groups = [
             f"{name}={value}"
@@ -170,26 +168,25 @@ class ScenarioEditor:
         data = self._opened.data
         if not data.costs:
             if data.checkins.is_trips:
-                st.caption("To try a matrix of future costs, give today's under Costs, on Data.")
+                st.caption(
+                    "To try future costs, first upload today's under Costs on the Data page."
+                )
             return
         meaning = (
-            "Laid out like today's. A pair that it leaves out keeps its cost, unless the file "
-            "gives the way back and the two cost the same today."
+            "Use the same layout as today's costs. A missing pair keeps today's cost, unless the "
+            "file gives the opposite direction and both directions cost the same today."
         )
-        label, key = "A file of future costs", f"future-costs-{self._turn}"
+        label, key = "A file of future costs", binding.uploader_key("future-costs")
         if sent := st.file_uploader(label, key=key, help=meaning):
             path = self._file.keep_beside(sent.name, sent.getvalue())
-            try:
-                answered = cost_picker.answered(path, data)
-            except InputError as error:
-                show_error(error)
-                return
-            if answered:
-                self._try(partial(self.scenario.with_costs, path, **answered[0]))
+            with show_input_errors():
+                if answered := cost_picker.ask_about(path, data):
+                    settings, _ = answered
+                    self._check_and_save(partial(self.scenario.with_costs, path, **settings))
 
 
-def _undone(scenario: Scenario) -> Scenario:
-    """Without its last change. One press of Close can make two, which go together."""
+def _without_last_change(scenario: Scenario) -> Scenario:
+    """A closure is undone together with the change to its departures that Close also made."""
     *kept, last = scenario.changes
     if type(last) is Closure and kept[-1:] in (
         [DeparturesMove(last.zone)],

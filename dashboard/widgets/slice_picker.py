@@ -7,28 +7,26 @@ import streamlit as st
 
 from dashboard.state import datasets, session
 from dashboard.state.session import OpenedDataset
-from dashboard.widgets import controls
+from dashboard.widgets import binding, controls
 from mobility_core import Dataset, InputError
 from mobility_core.dataset.slices import Slice
 
 OWN = "Two slices of your own"
 
 
-def offer_usual(opened: OpenedDataset) -> None:
-    """A list of usual pairs of slices."""
+def offer_presets(opened: OpenedDataset) -> None:
+    """Choose among common pairs of slices, such as weekdays and weekends."""
     presets, texts = _presets(opened), chosen(opened)
     session.choose(slice_a=texts[0], slice_b=texts[1])  # for the report
 
-    def take_preset() -> None:
-        a, b = presets.get(st.session_state["preset"], texts)
+    def take_preset(name: str) -> None:
+        a, b = presets.get(name, texts)
         session.choose(slice_a=a, slice_b=b, marked="")
 
     name = next((name for name, pair in presets.items() if pair == texts), OWN)
-    st.session_state["preset"] = name
     options = list(dict.fromkeys([*presets, name]))
-    st.selectbox(
-        "Compare", options, key="preset", on_change=take_preset, label_visibility="collapsed"
-    )
+    bound = binding.showing("preset", name, take_preset)
+    st.selectbox("Compare", options, label_visibility="collapsed", **bound)
 
 
 def enter_two(opened: OpenedDataset) -> list[str]:
@@ -46,7 +44,7 @@ def enter_two(opened: OpenedDataset) -> list[str]:
 
 
 def chosen(opened: OpenedDataset) -> list[str]:
-    """As typed. At first, morning and evening."""
+    """The two slices as the user typed them. The default is morning and evening."""
     texts = [session.choices().slice_a, session.choices().slice_b]
     return texts if any(texts) else next(iter(_presets(opened).values()))
 
@@ -57,7 +55,7 @@ def compared(opened: OpenedDataset) -> list[Dataset]:
         return []
     try:
         return [datasets.variant(opened, slice=str(Slice.parse(text))) for text in chosen(opened)]
-    except InputError:  # Times has said why
+    except InputError:  # the Times page has shown the error
         return []
 
 

@@ -1,4 +1,4 @@
-"""Why there: one chance, taken apart."""
+"""Why there: one predicted probability, as a product of factors."""
 
 import html
 from functools import partial
@@ -32,7 +32,7 @@ MEANINGS = {
 def show_why(
     opened: OpenedDataset, data: Dataset, model: Model, query: Queries, cell: int, moving: bool
 ) -> None:
-    """`data` is what the model learned from. `moving` says that the chances are given a move."""
+    """`data` is the training data. With `moving`, probabilities are conditional on a move."""
     if not isinstance(model, analysis.Additive):
         return
     st.subheader("Why there?", anchor=False)
@@ -46,16 +46,11 @@ def show_why(
         outcome = f"its chance, by the model “{entry_of(model).name}”"
         st.html(_product(shown, opened.name(cell), outcome, data.domain.unit))
         tables.download(steps, "why", data, "Download the factors")
-    controls.search_box(opened, "Ask about any place", "why", partial(mark, opened))
-    controls.search_outcome("why")
-
-
-def mark(opened: OpenedDataset, cell: int) -> None:
-    session.choose(marked=opened.id_of(cell))
+    controls.search_box(opened, partial(session.mark_cell, opened), "Ask about any place", "why")
 
 
 def _product(steps: pd.DataFrame, place: str, outcome: str, unit: str) -> str:
-    """Each factor has a bar away from no effect. A chart would slow every click on the map."""
+    """The factors as HTML bars either side of 1. A Plotly chart would slow every click."""
 
     def line(name: str, meaning: str, figure: str, width: float = 0) -> str:
         return (
