@@ -27,7 +27,6 @@ from mobility_core.progress import Progress
 
 PEOPLE = (100, 300, 1000, 3000, 10_000, 30_000, 100_000)
 DAYS = (1, 7, 28, 91, 365)
-SEED = 0
 USUAL_CHECKINS = 60_000
 MOST_CHECKINS = 2_000_000  # a download is held whole in memory
 VIEWS = {"maps": "Maps", "measures": "Distributions", "residents": "Residents"}

@@ -197,9 +197,27 @@ def test_a_stray_quote_in_a_csv_is_refused_with_its_line(read):
         read((CASES / "posts.tsv").read_text().replace(",", "").replace("\t", ","))
 
 
-def test_in_a_given_encoding_one_bad_byte_spoils_only_its_own_letter():
-    users = case("utf8_a.csv utf8_b_one_bad_byte.csv", encoding="utf-8").to_frame().user
-    assert set(users) == {"José", "Zoë", "Ren\ufffd"}
+def test_one_bad_byte_garbles_no_name():
+    users = case("utf8_a.csv utf8_b_one_bad_byte.csv").to_frame().user
+    assert set(users) == {"José", "Zoë", "René"}
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp1252", "Château-d'Eau Père-Lachaise"),
+        ("cp1252", "Alcalá Cataluña Avión"),
+        ("cp1250", "Wrocław Poznań Białystok"),
+        ("cp1251", "Казань Самара Пермь"),
+        ("gb18030", "广州 深圳 人民广场"),
+        ("cp932", "大阪 なんば 京都駅"),
+        ("cp949", "부산 인천 홍대입구"),
+    ],
+)
+def test_a_code_page_is_recognised_from_a_few_names_among_numbers(read, encoding, names):
+    rows = [f"{name},2012-04-{day},40.7,-74.0" for name in names.split() for day in range(13, 30)]
+    text = "\n".join(["user,time,lat,lon", *rows]).encode(encoding)
+    assert set(read(text).to_frame().user) == set(names.split())
 
 
 def test_an_encoding_can_be_chosen(read):

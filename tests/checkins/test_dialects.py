@@ -75,8 +75,8 @@ def test_ids_stay_as_typed_and_zoneless_times_are_local(clean):
 
 
 @pytest.mark.parametrize("name", ["Taë Rögî-Tiçmîgä", "Dusi 👨‍💻 ✅"])
-def test_unusual_utf8_is_read_when_the_encoding_is_given(read, name):
-    assert read(CLEAN.replace("Café", name), encoding="utf-8").to_frame().category[0] == name
+def test_unusual_utf8_is_still_utf8(read, name):
+    assert read(CLEAN.replace("Café", name)).to_frame().category[0] == name
 
 
 def test_a_frame_gives_the_same_table_as_its_file(clean):

@@ -56,7 +56,7 @@ def load_delimited(ledger: Ledger, file: File, index: int) -> list[str]:
     path, name = ledger.folder / "source.txt", file.name
     path.unlink(missing_ok=True)
     encoding = copy_as_utf8(file.path, name, path, ledger.options.encoding)
-    if encoding != "utf_8":
+    if encoding != "utf-8":
         ledger.notes.append(f"The text was decoded as {encoding}.")
     lines = _head(path)
     separator = _find_separator(lines, name)

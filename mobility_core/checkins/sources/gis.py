@@ -4,16 +4,8 @@ import pandas as pd
 
 from mobility_core.checkins.errors import AmbiguousError, Answer
 from mobility_core.checkins.options import ReadOptions
+from mobility_core.checkins.sources.text import CODE_PAGES
 from mobility_core.space.zone_files import ZoneSource, read_geometries
-
-CODE_PAGES = {
-    "cp1252": "Western",
-    "cp1250": "Central European",
-    "cp1251": "Cyrillic",
-    "gb18030": "Chinese",
-    "cp932": "Japanese",
-    "cp949": "Korean",
-}
 
 
 def read_features(source: ZoneSource, options: ReadOptions) -> pd.DataFrame | None:

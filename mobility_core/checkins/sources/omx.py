@@ -12,7 +12,7 @@ from mobility_core.arrays import Floats
 from mobility_core.checkins.ledger import Ledger
 from mobility_core.checkins.sources import limits
 from mobility_core.checkins.sources.matrix import HEADER, load_pairs
-from mobility_core.checkins.sources.text import detect
+from mobility_core.checkins.sources.text import STRAY
 from mobility_core.errors import InputError
 
 MAGIC = b"\x89HDF"
@@ -59,7 +59,8 @@ def read_lookups(path: Path) -> dict[str, tuple[list[str], str]]:
         for name in file.list_mappings():
             lookup = file.lookup[name]
             marks = [np.ravel(mark)[0] for k, mark in lookup.attrs.items() if k.lower() == "dim"]
-            lookups[name] = _texts(_values(file, lookup).ravel().tolist()), "".join(_texts(marks))
+            entries = list(map(_text, _values(file, lookup).ravel().tolist()))
+            lookups[name] = entries, "".join(map(_text, marks))
     return lookups
 
 
@@ -71,12 +72,10 @@ def _values(file: Any, array: Any) -> np.ndarray:
     return array[()]
 
 
-def _texts(entries: list[Any]) -> list[str]:
-    if entries and isinstance(entries[0], bytes):
-        lines = b"\n".join(entry.replace(b"\n", b" ") for entry in entries)
-        text = str(detect(lines, "A lookup of the OMX file"))
-        return [entry.strip() for entry in text.split("\n")]
-    return [str(entry).removesuffix(".0") for entry in entries]
+def _text(entry: object) -> str:
+    if isinstance(entry, bytes):
+        return entry.decode(errors=STRAY).strip()
+    return str(entry).removesuffix(".0")
 
 
 @contextmanager

@@ -1,31 +1,38 @@
 """Convert a text file in any encoding to UTF-8 with Unix line ends."""
 
-import math
+import codecs
 import re
 from contextlib import suppress
 from pathlib import Path
 
+import chardet
 import numpy as np
-from charset_normalizer import CharsetMatch, from_bytes
 
 from mobility_core.checkins.sources.limits import FORMATS
 from mobility_core.errors import InputError
 
 BLOCK = 1 << 20
-# Central European cp1250 is left out, because the detector would choose it for Western text too.
-ENCODINGS = [
-    *("utf_8", "utf_16", "utf_16_le", "utf_16_be"),
-    *("cp1252", "cp1251", "gb18030", "cp932", "cp949"),
-]
+# What spreadsheets write. A few place names are too little text to tell rarer encodings from these.
+CODE_PAGES = {
+    "cp1252": "Western",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "gb18030": "Chinese",
+    "cp932": "Japanese",
+    "cp949": "Korean",
+}
+ENCODINGS = ["utf-8", "utf-16", "utf-16-le", "utf-16-be", *CODE_PAGES]
+STRAY = "stray"  # the name under which `_stray_bytes` handles decoding errors
 EMPTY_LINE = re.compile("\n(?=\n)")
 
 
-def detect(content: bytes, name: str) -> CharsetMatch:
-    """Detect the encoding of some bytes. `str` of the result is their text."""
-    match = from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf).best()
-    if match is None:
-        raise InputError(f"{name} is not a text file. {FORMATS}")
-    return match
+def _stray_bytes(error: UnicodeError) -> tuple[str, int]:
+    """A byte that is not UTF-8 is nearly always a letter that a Windows program added."""
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error(STRAY, _stray_bytes)
 
 
 def copy_as_utf8(source: Path, name: str, target: Path, encoding: str | None) -> str:
@@ -33,14 +40,14 @@ def copy_as_utf8(source: Path, name: str, target: Path, encoding: str | None) ->
     if not encoding and _is_plain(source):
         with suppress(OSError):  # Windows may not allow links.
             target.symlink_to(source.absolute())
-            return "utf_8"
-    encoding = encoding or detect(_first_non_ascii_block(source), name).encoding
+            return "utf-8"
+    encoding = encoding or _encoding_of(source, name)
     try:
         "".encode(encoding)
     except LookupError:
         raise InputError(f"The encoding '{encoding}' is unknown. Try utf-8 or cp1252.") from None
     with (
-        source.open(encoding=encoding, errors="replace") as text,
+        source.open(encoding=encoding, errors=STRAY) as text,
         # "x" refuses to write through a link
         target.open("x", encoding="utf-8", newline="") as out,
     ):
@@ -61,12 +68,28 @@ def _is_plain(path: Path) -> bool:
     return True
 
 
-def _first_non_ascii_block(path: Path) -> bytes:
-    """The part of a file to give the detector, since the whole may not fit in memory."""
+def _encoding_of(path: Path, name: str) -> str:
+    sample = _sample(path)
+    fields = sample.decode(errors="replace").split("\n")
+    if b"\0" not in sample and 2 * sum("\ufffd" in field for field in fields) < len(fields):
+        return "utf-8"  # chardet would rule this out because of a single stray byte.
+    guesses = chardet.detect_all(
+        sample, ignore_threshold=True, include_encodings=ENCODINGS, compat_names=False
+    )
+    # Western text is the commonest, and a few of its accented names often fit cp1250 as well.
+    best = max(guesses, key=lambda g: g["confidence"] * (4 if g["encoding"] == "cp1252" else 1))
+    if best["encoding"] is None:
+        raise InputError(f"{name} is not a text file. {FORMATS}")
+    return best["encoding"]
+
+
+def _sample(path: Path) -> bytes:
+    """The first distinct fields that are not ASCII. The numbers around them mislead a detector."""
     with path.open("rb") as file:
         while block := file.read(BLOCK) + file.readline(BLOCK):
             if b"\0" in block:  # UTF-16 must not be cut in the middle of a two-byte character.
                 return block[: len(block) // 2 * 2]
             if not block.isascii():
-                return block
+                fields = dict.fromkeys(re.split(rb"[,;\t\r\n]", block))
+                return b"\n".join(field for field in fields if not field.isascii())
     return b""
