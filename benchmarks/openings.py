@@ -40,9 +40,12 @@ def rules_of_thumb(
     copied[:, swapped] = copied[:, swapped[::-1]]
     copied *= (real.sum(axis=1) / copied.sum(axis=1).clip(1e-9))[:, None]
 
-    moves, ease = old.to_numpy() * (1 - np.eye(len(old))), today.curves[0].ease(km.to_numpy())
-    a, b = balancing_factors(ease, moves.sum(axis=1), moves.sum(axis=0))
-    law = np.vstack([ease[at] * b, a * ease[:, at]])
+    moves, friction = (
+        old.to_numpy() * (1 - np.eye(len(old))),
+        today.curves[0].friction(km.to_numpy()),
+    )
+    a, b = balancing_factors(friction, moves.sum(axis=1), moves.sum(axis=0))
+    law = np.vstack([friction[at] * b, a * friction[:, at]])
     law *= ((real.sum(axis=1) - real[:, at]) / law.sum(axis=1))[:, None]
     law[:, at] = real[:, at]
     return {"Copying the nearest": common_part(real, copied), "Gravity": common_part(real, law)}

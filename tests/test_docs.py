@@ -72,7 +72,10 @@ def test_the_notebook_example_draws_a_map(clone):
 
 
 def test_the_fusion_example_runs(small_clone):
-    assert len(run_examples("docs/fusion.md")["cells"]) > 0
+    names = run_examples("docs/fusion.md")
+    assert names["why"]["factor"].prod() == pytest.approx(
+        names["chances"]["probability"].max(), rel=1e-3
+    )
 
 
 def test_the_epidemiologists_path_runs(small_clone):

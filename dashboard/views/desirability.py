@@ -49,7 +49,7 @@ chosen = opened.cell_of(session.choices().cell)
 shown = ["desirability", "checkins"] if measure == "both" else [measure]
 maps = [replace(ranking_map(opened.data, table, each), marked=chosen) for each in shown]
 maps[1:] = [replace(each, bounds=maps[0].framed) for each in maps[1:]]
-few = f"Faint places have fewer than {analysis.WELL_OBSERVED} visitors."
+few = f"Faint places have fewer than {analysis.MIN_PEOPLE} visitors."
 show_maps(stage, opened, *maps, on_click=partial(session.choose_cell, opened), note=few)
 
 top, visits = table.loc[list(maps[0].ranked)], opened.words.visits

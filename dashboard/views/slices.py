@@ -77,7 +77,7 @@ if view == "change" and len(areas):
     show_maps(stage, opened, drawn, on_click=on_click, note=note)
 else:
     scale = Scale.spanning(f"Share of the {whole}", table[["a", "b"]], percent)
-    faded = table["members"] < analysis.WELL_OBSERVED
+    faded = table["members"] < analysis.MIN_PEOPLE
     both = replace(drawn, scale=scale, faded=faded, bounds=drawn.framed)
     map_a = replace(both, values=table["a"], title=f"A: {a}")
     map_b = replace(both, values=table["b"], title=f"B: {b}")

@@ -36,12 +36,12 @@ from mobility_core.analysis.slices import changed_areas, contrast, travel_summar
 from mobility_core.analysis.types import memberships, traveller_types
 from mobility_core.analysis.uncertainty import LEVEL, RESAMPLES, consensus, margins
 from mobility_core.dataset.measures import agreement
-from mobility_core.flows.trimming import WELL_OBSERVED
+from mobility_core.flows.trimming import MIN_PEOPLE
 
 __all__ = [
     "LEVEL",
+    "MIN_PEOPLE",
     "RESAMPLES",
-    "WELL_OBSERVED",
     "Additive",
     "Baseline",
     "Forecast",

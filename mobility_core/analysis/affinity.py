@@ -10,7 +10,7 @@ from scipy.sparse import csr_array, eye_array, vstack
 
 from mobility_core.analysis.area_names import name_areas
 from mobility_core.analysis.areas import best_first, neighbourhoods
-from mobility_core.analysis.behind import Behind
+from mobility_core.analysis.contributions import Contributions
 from mobility_core.analysis.discoveries import discoveries
 from mobility_core.analysis.expected import ExpectedMoves
 from mobility_core.analysis.factors import affinities, latent
@@ -22,7 +22,7 @@ from mobility_core.arrays import Floats
 from mobility_core.dataset import Dataset
 from mobility_core.dataset.declarations import declare, derived
 from mobility_core.errors import InputError
-from mobility_core.flows.trimming import WELL_OBSERVED
+from mobility_core.flows.trimming import MIN_PEOPLE
 from mobility_core.memo import memoized
 from mobility_core.models import Model
 
@@ -32,7 +32,7 @@ NEIGHBOURHOODS = (4, 16, 64)  # cells
 _PAIR = ["origin", "destination"]
 
 
-def affinity_pairs(model: Model, data: Dataset, min_people: int = WELL_OBSERVED) -> pd.DataFrame:
+def affinity_pairs(model: Model, data: Dataset, min_people: int = MIN_PEOPLE) -> pd.DataFrame:
     """Pairs of cells with more moves, or fewer, than distance and desirability explain.
 
     A row per such tie, strongest first. On noise, the table is empty. `model` is a latent model.
@@ -91,7 +91,7 @@ def ties(
     risk = np.concatenate([each / max(each.sum(), 1e-9) for each in due]) / len(layers)
     passed = np.array(table["p_value"] < FALSE_TIES * risk)
     this, other = _PAIR if way == "from" else _PAIR[::-1]
-    pairs = memoized(_supported_pairs, model, data, WELL_OBSERVED)
+    pairs = memoized(_supported_pairs, model, data, MIN_PEOPLE)
     passed[pairs[other][pairs[this] == cell]] = True
 
     local, taken = np.flatnonzero(passed[:n_local]), np.zeros(n_cells, bool)
@@ -136,13 +136,13 @@ def tie_guesses(model: Model, data: Dataset, cell: Place, way: str = "from") -> 
     surplus = table["transitions"] - table["expected"]
     opposed = surplus * np.sign(fitted) <= -0.5  # counts come in whole moves
     table["fitted"] = fitted.mask(opposed | (table.index == cell))
-    return declare(table, lambda _: shared_figures(table, tests)[data.visitors >= WELL_OBSERVED])
+    return declare(table, lambda _: shared_figures(table, tests)[data.visitors >= MIN_PEOPLE])
 
 
 def _shared_ties(table: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
     """Drop suppressed rows, which would reveal a trip. A large shortfall reveals none."""
     cut = shared_figures(table, tests)
-    is_shortfall = (tests["affinity"] < 0) & (cut["expected"] >= WELL_OBSERVED)
+    is_shortfall = (tests["affinity"] < 0) & (cut["expected"] >= MIN_PEOPLE)
     return cut[cut["affinity"].notna() | is_shortfall]
 
 
@@ -167,8 +167,8 @@ def _tested(model: Model, data: Dataset, cell: int, way: str, areas: csr_array) 
     dispersion, kept = (
         areas @ (expected * each) / due.clip(1e-300) for each in (there.dispersion, there.kept)
     )
-    behind = Behind(data, len(due), seen.row, seen.col, seen.data)
-    table = tested(behind, due, np.maximum(here.dispersion[cell], dispersion), WELL_OBSERVED)
+    behind = Contributions(data, len(due), seen.row, seen.col, seen.data)
+    table = tested(behind, due, np.maximum(here.dispersion[cell], dispersion), MIN_PEOPLE)
     return table.assign(ends_kept=np.minimum(here.kept[cell], np.where(due > 0, kept, 1)))
 
 
@@ -184,7 +184,7 @@ def _supported_pairs(model: Model, data: Dataset, min_people: int) -> pd.DataFra
     dispersion = np.maximum(leaving.dispersion[origin], arriving.dispersion[destination])
     kept = np.minimum(leaving.kept[origin], arriving.kept[destination])
     table = tested(
-        Behind.of(data, len(pairs), pair[: len(moves)], moves), due, dispersion, min_people
+        Contributions.of(data, len(pairs), pair[: len(moves)], moves), due, dispersion, min_people
     )
     table = table.assign(origin=origin, destination=destination, ends_kept=kept)
     found = discoveries(table["p_value"], (due + 1e-12) / max(moves.count.sum(), 1), FALSE_PAIRS)

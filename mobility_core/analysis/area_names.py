@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from mobility_core.arrays import Bools, Floats, Ints
-from mobility_core.flows.trimming import WELL_OBSERVED
+from mobility_core.flows.trimming import MIN_PEOPLE
 from mobility_core.memo import memoized
 from mobility_core.space.cells import Cells
 from mobility_core.space.grids import OUTSIDE
@@ -41,7 +41,7 @@ def name_areas(cells: Cells, areas: Sequence[Ints], visitors: Ints) -> list[str]
 
     Only cells with enough `visitors` decide a name, where the area has any.
     """
-    weights = pd.Series(np.where(visitors < WELL_OBSERVED, 1e-6, np.sqrt(visitors)))
+    weights = pd.Series(np.where(visitors < MIN_PEOPLE, 1e-6, np.sqrt(visitors)))
     places, tiers = cells.to_frame()["place"], memoized(_tiers, cells)
     names: list[str] = []
     for area in areas:

@@ -22,7 +22,7 @@ from mobility_core.analysis.areas import (
 )
 from mobility_core.analysis.discoveries import discoveries
 from mobility_core.arrays import Bools, Floats, Ints
-from mobility_core.flows.trimming import WELL_OBSERVED
+from mobility_core.flows.trimming import MIN_PEOPLE
 from mobility_core.space.cells import Cells
 
 # Half of it is the false discovery rate among cells, and half the chance of any false area.
@@ -94,7 +94,7 @@ def _redrawn(area: Ints, votes: Floats, adjacent: csr_array, taken: Bools) -> In
 
 def _tests(visits: pd.DataFrame) -> pd.DataFrame:
     """For each `cell` with enough people: a `p_value`, the `shift` in log-odds, and `evidence`."""
-    visits = visits[visits.groupby("cell")["people"].transform("sum") >= WELL_OBSERVED]
+    visits = visits[visits.groupby("cell")["people"].transform("sum") >= MIN_PEOPLE]
     people, count = visits["people"], visits["a"] + visits["b"]
     vote = visits["b"] / count
     if vote.nunique() < 2:

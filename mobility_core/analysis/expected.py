@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mobility_core.analysis.behind import Behind
+from mobility_core.analysis.contributions import Contributions
 from mobility_core.analysis.factors import latent
 from mobility_core.analysis.observed import moves_by_person
 from mobility_core.arrays import Floats, Ints
@@ -20,8 +20,8 @@ class ExpectedMoves:
         self._domain.check_places(data.cells)
         leaving = np.zeros((n_cells, len(self._domain.intervals)))
         np.add.at(leaving, (moves.origin, moves.interval), moves.count)
-        self.leaving = Behind.of(data, n_cells, moves.origin, moves)
-        self.arriving = Behind.of(data, n_cells, moves.destination, moves)
+        self.leaving = Contributions.of(data, n_cells, moves.origin, moves)
+        self.arriving = Contributions.of(data, n_cells, moves.destination, moves)
 
         pull, cost = baseline.pull(np.arange(n_cells)), np.exp(baseline.factors.rho)
         per_z = baseline.type_shares[:, None] / np.tensordot(pull.by_ring, cost, (1, 2))

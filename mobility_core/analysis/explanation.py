@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import log_softmax
 
-from mobility_core.analysis.behind import LEAST_KEPT, check_fitted_on
+from mobility_core.analysis.contributions import LEAST_KEPT, check_fitted_on
 from mobility_core.analysis.factors import desirability
 from mobility_core.analysis.observed import observed_from, observed_to
 from mobility_core.analysis.prediction import (
@@ -25,7 +25,7 @@ from mobility_core.dataset.cell_counts import column
 from mobility_core.dataset.declarations import declare, derived, shareable
 from mobility_core.dataset.flows import FEW
 from mobility_core.errors import InputError
-from mobility_core.flows.trimming import WELL_OBSERVED
+from mobility_core.flows.trimming import MIN_PEOPLE
 from mobility_core.memo import memoized
 from mobility_core.models import Model, entry_of
 from mobility_core.models.flows import smooths
@@ -100,7 +100,7 @@ def explain(
     common = counts.protected[interval]
     kept = common.trips[(common.origin == source) & (common.destination == cell)].sum()
     fitted = counts.departures[source, interval] * np.exp(sum(t[cell] for t in terms.values()))
-    is_firm = kept > max(LEAST_KEPT * (fitted - WELL_OBSERVED), 0)
+    is_firm = kept > max(LEAST_KEPT * (fitted - MIN_PEOPLE), 0)
     rule = refusal(model, query) or (shared if is_firm else f"These factors rest on {FEW}.")
     return declare(_product(pd.Series(steps)), rule)
 

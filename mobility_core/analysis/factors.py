@@ -6,14 +6,20 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from mobility_core.analysis.behind import LEAST_KEPT, Behind, blanked, check_fitted_on, pooled
-from mobility_core.analysis.observed import behind_moves, popularity
+from mobility_core.analysis.contributions import (
+    LEAST_KEPT,
+    Contributions,
+    check_fitted_on,
+    pooled,
+    suppressed,
+)
+from mobility_core.analysis.observed import move_contributions, popularity
 from mobility_core.analysis.search import Place, cell_of
 from mobility_core.arrays import Floats, renumber
 from mobility_core.dataset import Dataset, Queries
 from mobility_core.dataset.declarations import declare, shareable
 from mobility_core.errors import InputError
-from mobility_core.flows.trimming import WELL_OBSERVED
+from mobility_core.flows.trimming import MIN_PEOPLE
 from mobility_core.models import Model, entry_of
 from mobility_core.models.latent.latent import Latent
 
@@ -29,7 +35,7 @@ def desirability(model: Model, data: Dataset) -> pd.DataFrame:
     """
     model.domain.check_places(data.cells)
     arrived = "linked AND origin != cell" if latent(model).is_per_source else "linked"
-    alpha, arrivals = latent(model).baseline.factors.alpha, Behind.cells(data, arrived)
+    alpha, arrivals = latent(model).baseline.factors.alpha, Contributions.cells(data, arrived)
     all_trips = arrivals.trips + latent(model).absorbed_stays
     pull = np.exp(alpha) * arrivals.capped.trips.clip(min=1) / all_trips.clip(min=1)
     visits, pull = popularity(data), pd.Series(pull / np.median(pull))
@@ -60,7 +66,7 @@ def distance_cost(model: Model, data: Dataset) -> pd.DataFrame:
     length = np.ravel_multi_index(
         (moves.interval, rings.between(moves.origin, moves.destination)), shape
     )
-    lengths = Behind.of(data, math.prod(shape), length, moves)
+    lengths = Contributions.of(data, math.prod(shape), length, moves)
     support = lengths.trips.reshape(shape)
 
     pull, cost = baseline.pull(sources).by_ring, np.exp(factors.rho)
@@ -83,15 +89,15 @@ def distance_cost(model: Model, data: Dataset) -> pd.DataFrame:
     }
     # On a regular grid, some of the inner rings hold no cell at all.
     costs = pd.DataFrame(table)[rings.sizes(sources).sum(axis=0)[ring] > 0].reset_index(drop=True)
-    cut_down = cutter(latent(model), data)
-    is_few_of_type = np.rint(latent(model).type_shares * data.checkins.n_users) < WELL_OBSERVED
+    capped = cutter(latent(model), data)
+    is_few_of_type = np.rint(latent(model).type_shares * data.checkins.n_users) < MIN_PEOPLE
 
     def shared(_: Dataset) -> pd.DataFrame:
-        cut = cut_down(costs)
+        cut = capped(costs)
         is_rough = cut.pop("kept") < LEAST_KEPT
-        is_few = cut["people"] < WELL_OBSERVED
-        cut = blanked(cut, ["rho", "implied"], is_few | is_rough)
-        cut = blanked(cut, ["observed", "support", "people"], is_few)
+        is_few = cut["people"] < MIN_PEOPLE
+        cut = suppressed(cut, ["rho", "implied"], is_few | is_rough)
+        cut = suppressed(cut, ["observed", "support", "people"], is_few)
         return cut if n_types == 1 else cut[~is_few_of_type[cut["type"] - 1]]
 
     return declare(costs, shared)
@@ -109,10 +115,10 @@ def cutter(model: Latent, data: Dataset) -> Callable[[pd.DataFrame], pd.DataFram
             kind = types[np.searchsorted(np.unique(data.sequences.person), moves.person)]
         ring = rings.between(moves.origin, moves.destination)
         row = np.ravel_multi_index((kind, moves.interval, ring), shape)
-        shares = Behind.of(data, math.prod(shape), row, moves).kept.reshape(shape)
+        shares = Contributions.of(data, math.prod(shape), row, moves).kept.reshape(shape)
         return shares[costs["type"] - 1 if by_type else 0, costs["interval"], costs["ring"]]
 
-    def cut_down(costs: pd.DataFrame) -> pd.DataFrame:
+    def capped(costs: pd.DataFrame) -> pd.DataFrame:
         cut = costs.assign(kept=kept(costs, True), support=costs["support"] * kept(costs, False))
         cut["implied"] *= cut["kept"]
         curves = cut.groupby(["type", "interval"])
@@ -122,7 +128,7 @@ def cutter(model: Latent, data: Dataset) -> Callable[[pd.DataFrame], pd.DataFram
             observed=cut["support"] / curves["support"].transform("sum"),
         )
 
-    return cut_down
+    return capped
 
 
 def affinities(model: Model, cell: Place) -> pd.DataFrame:
@@ -141,8 +147,8 @@ def affinities(model: Model, cell: Place) -> pd.DataFrame:
         check_fitted_on(domain, data)
         cut = table.copy()
         for way in ("to", "from"):
-            pairs = behind_moves(data, cell, way)
-            is_firm = (pairs.people >= WELL_OBSERVED) & (pairs.kept >= LEAST_KEPT)
+            pairs = move_contributions(data, cell, way)
+            is_firm = (pairs.people >= MIN_PEOPLE) & (pairs.kept >= LEAST_KEPT)
             cut[way] = (cut[way] + np.log(pairs.kept)).where(is_firm)
         return pooled(cut, data.visitors)
 

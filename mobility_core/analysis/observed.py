@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from mobility_core.analysis.behind import Behind, blanked, pooled
+from mobility_core.analysis.contributions import Contributions, pooled, suppressed
 from mobility_core.analysis.prediction import if_moving
 from mobility_core.analysis.search import Place, cell_of
 from mobility_core.arrays import whole
 from mobility_core.dataset import Dataset, Part, Transitions
 from mobility_core.dataset.cell_counts import VISITOR, count_pairs
 from mobility_core.dataset.declarations import declare, derived
-from mobility_core.flows.trimming import WELL_OBSERVED
+from mobility_core.flows.trimming import MIN_PEOPLE
 
 _LEARNED = f"linked AND part < {Part.TEST}"
 _COUNT = "ceil(round(sum(weight), 6))::BIGINT"  # a fraction of a trip still shows as one
@@ -28,7 +28,7 @@ def popularity(data: Dataset) -> pd.DataFrame:
     table = table.join(counts.set_index("cell").reindex(table.index, fill_value=0))
 
     def shared(_: Dataset) -> pd.DataFrame:
-        visits = Behind.cells(data)
+        visits = Contributions.cells(data)
         return pooled(table.assign(checkins=whole(visits.trips * visits.kept)), table["people"])
 
     return declare(table, shared)
@@ -56,7 +56,7 @@ def observed_to(
 def _observed(data: Dataset, place: Place, way: str, gap: str | int | None) -> pd.DataFrame:
     cell = cell_of(data.cells, place)
     interval = data.domain.interval_of(gap) if isinstance(gap, str) else gap
-    moves = behind_moves(data, cell, way, interval)
+    moves = move_contributions(data, cell, way, interval)
 
     def table(trips: np.ndarray) -> pd.DataFrame:
         counts = pd.DataFrame({"transitions": whole(trips), "people": moves.people})
@@ -66,16 +66,18 @@ def _observed(data: Dataset, place: Place, way: str, gap: str | int | None) -> p
         pairs = count_pairs(data, data.cells, data.learned_rows(interval))
         this, other = (pairs.origin, pairs.destination)[:: 1 if way == "from" else -1]
         cut = table(np.bincount(other, pairs.robust * (this == cell), len(data.cells)))
-        return blanked(cut, [*cut], moves.people < WELL_OBSERVED)[data.visitors >= WELL_OBSERVED]
+        return suppressed(cut, [*cut], moves.people < MIN_PEOPLE)[data.visitors >= MIN_PEOPLE]
 
     return declare(table(moves.trips), shared)
 
 
-def behind_moves(data: Dataset, cell: int, way: str, interval: int | None = None) -> Behind:
+def move_contributions(
+    data: Dataset, cell: int, way: str, interval: int | None = None
+) -> Contributions:
     """Each person's transitions `from` one cell or `to` it, with a row for each other end."""
     this, other = ("origin", "cell") if way == "from" else ("cell", "origin")
     then = "true" if interval is None else f"{data.intervals.sql} = {int(interval)}"
-    return Behind.cells(data, f"{_LEARNED} AND {this} = {int(cell)} AND {then}", other)
+    return Contributions.cells(data, f"{_LEARNED} AND {this} = {int(cell)} AND {then}", other)
 
 
 def typical_intervals(
@@ -108,7 +110,7 @@ def observed_moves(data: Dataset) -> pd.DataFrame:
     def shared(_: Dataset) -> pd.DataFrame:
         pairs = count_pairs(data, data.cells, data.transitions(*Part, by_person=True))
         cut = table.assign(transitions=whole(pairs.robust[pairs.origin != pairs.destination]))
-        return cut[cut["people"] >= WELL_OBSERVED].reset_index(drop=True)
+        return cut[cut["people"] >= MIN_PEOPLE].reset_index(drop=True)
 
     return declare(table, shared)
 

@@ -18,7 +18,7 @@ from mobility_core.dataset.flows import FEW
 from mobility_core.dataset.views import STRANGER
 from mobility_core.errors import InputError
 from mobility_core.evaluation.guesses import likeliest
-from mobility_core.flows.trimming import WELL_OBSERVED
+from mobility_core.flows.trimming import MIN_PEOPLE
 from mobility_core.models import Model, entry_of
 from mobility_core.models.flows import model_flows, release_of
 from mobility_core.space.cells import Cells
@@ -109,7 +109,7 @@ def refusal(model: Model, query: Queries) -> str | None:
     history = query.sequences
     if len(history) > 1 or history.users[history.person[0]] != STRANGER:
         return PERSONAL
-    if model.domain.cell_counts.visitors[query.sources[0]] < WELL_OBSERVED:
+    if model.domain.cell_counts.visitors[query.sources[0]] < MIN_PEOPLE:
         return f"Each figure here rests on {FEW}."
     try:
         release_of(model, None, everything=False)

@@ -15,7 +15,7 @@ from mobility_core.dataset.flows import other_id
 from mobility_core.dataset.homes import FEWEST_RESIDENTS, homes_of, time_by_place
 from mobility_core.durations import DAY
 from mobility_core.errors import InputError, check_whole_number
-from mobility_core.flows.trimming import WELL_OBSERVED, numbered, trimmed
+from mobility_core.flows.trimming import MIN_PEOPLE, numbered, winsorized
 from mobility_core.space.cells import Cells
 
 RANGE_DRAWS, MOST_DRAWS = 100, 1000
@@ -50,7 +50,7 @@ def time_shares(
         people, cells, period_s = source.people, source.domain.cells, source.days * DAY
         homes, weights = source.homes, np.ones(len(people.users))
         stands_for = min(source.n_real / len(people.users), 1)
-        protect = partial(_named, is_named=source.domain.cell_counts.visitors >= WELL_OBSERVED)
+        protect = partial(_named, is_named=source.domain.cell_counts.visitors >= MIN_PEOPLE)
     if moved_to is not None:
         people = replace(people, cell=moved_to)
     time = time_by_place(people, period_s)
@@ -120,13 +120,13 @@ def _protected(time: pd.DataFrame) -> pd.DataFrame:
     That is all the time at a place to which few of a home's residents go, and what the two who
     spend longest at any other place away from home spend above the third.
     """
-    time = time[time.groupby("home")["person"].transform("nunique") >= WELL_OBSERVED]
+    time = time[time.groupby("home")["person"].transform("nunique") >= MIN_PEOPLE]
     home, cell, share = (time[name].to_numpy() for name in ("home", "cell", "share"))
     pair = numbered(home, cell)
-    kept = np.where(home == cell, share, trimmed(share, pair))
-    kept[np.bincount(pair)[pair] < WELL_OBSERVED] = 0
+    kept = np.where(home == cell, share, winsorized(share, pair))
+    kept[np.bincount(pair)[pair] < MIN_PEOPLE] = 0
     once = time.drop_duplicates("person").set_index("person")
-    weights = pd.Series(trimmed(once["weight"].to_numpy(), once["home"].to_numpy()), once.index)
+    weights = pd.Series(winsorized(once["weight"].to_numpy(), once["home"].to_numpy()), once.index)
     time = time.assign(weight=time["person"].map(weights))
     time = pd.concat([time.assign(share=kept), time.assign(share=share - kept, cell=OTHER)])
     return time[time["share"] > 0]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 import pandas as pd
 
-from mobility_core.analysis.behind import Behind
+from mobility_core.analysis.contributions import Contributions
 from mobility_core.analysis.stand_ins import StandIns
 from mobility_core.arrays import Bools, Floats, Ints
 from mobility_core.checkins import CheckIns
@@ -16,7 +16,7 @@ from mobility_core.dataset.flows import FEW
 from mobility_core.dataset.measures import distributions, measures
 from mobility_core.durations import DAY
 from mobility_core.errors import InputError, check_whole_number
-from mobility_core.flows.trimming import WELL_OBSERVED
+from mobility_core.flows.trimming import MIN_PEOPLE
 from mobility_core.models import Model, entry_of
 from mobility_core.progress import Progress, silent
 
@@ -82,12 +82,12 @@ class Simulation:
             return pd.concat([distributions(real, simulated), by_place], ignore_index=True)
 
         def shared(_: Dataset) -> pd.DataFrame:
-            people, behind = data.sequences, Behind.cells(data)
+            people, behind = data.sequences, Contributions.cells(data)
             people = people[people.position < np.sort(np.bincount(people.person))[-3]]
-            return against(people, behind.trips * behind.kept, behind.people >= WELL_OBSERVED)
+            return against(people, behind.trips * behind.kept, behind.people >= MIN_PEOPLE)
 
         checkins = np.bincount(data.sequences.cell, minlength=len(data.cells)).astype(float)
-        is_enough = len(data.users) >= 10 * WELL_OBSERVED  # a bin holds a tenth of the people
+        is_enough = len(data.users) >= 10 * MIN_PEOPLE  # a bin holds a tenth of the people
         return declare(
             against(data.sequences, checkins, checkins >= 0), shared if is_enough else PERSONAL
         )

@@ -5,13 +5,13 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from mobility_core.analysis.area_names import name_areas
-from mobility_core.analysis.behind import blanked, cut_down
 from mobility_core.analysis.changes import by_area, find_changes
+from mobility_core.analysis.contributions import suppressed, winsorized_by_person
 from mobility_core.analysis.search import Place, cell_of
 from mobility_core.arrays import whole
 from mobility_core.dataset import Dataset
 from mobility_core.dataset.declarations import declare, derived
-from mobility_core.flows.trimming import WELL_OBSERVED
+from mobility_core.flows.trimming import MIN_PEOPLE
 
 
 def contrast(first: Dataset, second: Dataset, source: Place | None = None) -> pd.DataFrame:
@@ -75,10 +75,10 @@ def _with_shares(
         table = _shares(_cut_down(data, own), _cut_down(data, visits.assign(cell=0)), len(about))
         for side in "ab":
             figures = [side, f"count_{side}", f"members_{side}", "ratio", "effect_size"]
-            table = blanked(table, figures, table[f"members_{side}"] < WELL_OBSERVED)
+            table = suppressed(table, figures, table[f"members_{side}"] < MIN_PEOPLE)
         # An area's cells include those with few visitors.
         table = about.drop(columns="cells", errors="ignore").join(table)
-        return table[table["members"] >= WELL_OBSERVED]
+        return table[table["members"] >= MIN_PEOPLE]
 
     return declare(about.join(_shares(own, visits, len(about))), shared)
 
@@ -87,7 +87,9 @@ def _cut_down(data: Dataset, visits: pd.DataFrame) -> pd.DataFrame:
     visits = visits.copy()
     for side in "ab":
         own = visits.loc[visits[side] > 0, ["cell", "person", side]]
-        visits.loc[own.index, side] = cut_down(data, *(own[name].to_numpy() for name in own))
+        visits.loc[own.index, side] = winsorized_by_person(
+            data, *(own[name].to_numpy() for name in own)
+        )
     return visits
 
 
@@ -125,7 +127,7 @@ def travel_summary(*slices: Dataset) -> pd.DataFrame:
 
     def shared(_: Dataset) -> pd.DataFrame:
         table = pd.DataFrame([_travel(data, cut=True) for data in slices])
-        return table[table["members"] >= WELL_OBSERVED]
+        return table[table["members"] >= MIN_PEOPLE]
 
     return declare(pd.DataFrame([_travel(data, cut=False) for data in slices]), shared)
 
@@ -133,7 +135,11 @@ def travel_summary(*slices: Dataset) -> pd.DataFrame:
 def _travel(data: Dataset, cut: bool) -> dict[str, float | str]:
     moves = data.transitions(by_person=cut)
     away = moves.origin != moves.destination
-    count = cut_down(data, away.astype(int), moves.person, moves.count) if cut else moves.count
+    count = (
+        winsorized_by_person(data, away.astype(int), moves.person, moves.count)
+        if cut
+        else moves.count
+    )
     km, median = data.cells.distance_km(moves.origin, moves.destination), np.nan
     if away.any():
         median = np.quantile(km[away], 0.5, weights=count[away], method="inverted_cdf")

@@ -9,7 +9,7 @@ from mobility_core.arrays import Bools, Floats, Ints
 from mobility_core.dataset import Domain, Sequences
 from mobility_core.dataset.flows import FEW
 from mobility_core.errors import InputError
-from mobility_core.flows.trimming import WELL_OBSERVED
+from mobility_core.flows.trimming import MIN_PEOPLE
 from mobility_core.space.sphere import chord_to_km
 
 N_STAND_INS = 6
@@ -22,7 +22,7 @@ class StandIns:
     def __init__(self, domain: Domain, visitors: Floats) -> None:
         """`visitors` are noisy counts, so that leaving a place out reveals little about it."""
         cells = domain.cells
-        self.is_thin = np.minimum(visitors, domain.cell_counts.visitors) < WELL_OBSERVED
+        self.is_thin = np.minimum(visitors, domain.cell_counts.visitors) < MIN_PEOPLE
         if not len(named := np.flatnonzero(~self.is_thin)):
             raise InputError(
                 f"Every place was visited by {FEW}, so simulated people would give them away. Use "

@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 from scipy.special import betainc, betaincc, gammaincinv, kl_div
 
-from mobility_core.analysis.behind import LEAST_KEPT, Behind, blanked
+from mobility_core.analysis.contributions import LEAST_KEPT, Contributions, suppressed
 from mobility_core.analysis.uncertainty import LEVEL
 from mobility_core.arrays import Floats, whole
-from mobility_core.flows.trimming import WELL_OBSERVED
+from mobility_core.flows.trimming import MIN_PEOPLE
 
 MISFIT = 0.08  # the relative error of what is expected: distance alone varies within a ring
 TINY = 1e-100
 
 
 def tested(
-    moves: Behind, expected: Floats, usual_dispersion: Floats, min_people: int
+    moves: Contributions, expected: Floats, usual_dispersion: Floats, min_people: int
 ) -> pd.DataFrame:
     """A row for each row of `moves`.
 
@@ -76,10 +76,10 @@ def shared_figures(table: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
         dispersion=tests["capped_dispersion"],
     )
     table = table.assign(**figures(cut))
-    is_few, is_rough = tests["people"] < WELL_OBSERVED, tests["ends_kept"] < LEAST_KEPT
+    is_few, is_rough = tests["people"] < MIN_PEOPLE, tests["ends_kept"] < LEAST_KEPT
     if "fitted" in table:
         is_firm = ~is_few & ~is_rough & (kept >= LEAST_KEPT)
         table["fitted"] = (table["fitted"] + np.log(kept)).where(is_firm)
-    table = blanked(table, ["transitions", "people"], is_few)
-    table = blanked(table, ["affinity", "ratio", "low", "high"], is_few | is_rough)
-    return blanked(table, ["expected"], is_rough)
+    table = suppressed(table, ["transitions", "people"], is_few)
+    table = suppressed(table, ["affinity", "ratio", "low", "high"], is_few | is_rough)
+    return suppressed(table, ["expected"], is_rough)

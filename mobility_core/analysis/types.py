@@ -8,7 +8,7 @@ from mobility_core.arrays import Floats
 from mobility_core.dataset import Dataset, Domain, Queries
 from mobility_core.dataset.declarations import PERSONAL, declare
 from mobility_core.errors import InputError
-from mobility_core.flows.trimming import WELL_OBSERVED
+from mobility_core.flows.trimming import MIN_PEOPLE
 from mobility_core.models import Model, entry_of
 from mobility_core.models.latent.cluster import Cluster
 
@@ -27,13 +27,13 @@ def traveller_types(model: Model, data: Dataset) -> pd.DataFrame:
     Each type is judged on the data's own origins and time intervals.
     """
     shares, domain = _cluster(model).type_shares, model.domain
-    costs, cut_down = distance_cost(model, data), cutter(_cluster(model), data)
+    costs, capped = distance_cost(model, data), cutter(_cluster(model), data)
     members = np.rint(shares * data.summary()["users"]).astype(int)
 
     def described(costs: pd.DataFrame) -> pd.DataFrame:
         return _described(domain, shares, costs).assign(members=members)
 
-    return declare(described(costs), lambda _: described(cut_down(costs))[members >= WELL_OBSERVED])
+    return declare(described(costs), lambda _: described(capped(costs))[members >= MIN_PEOPLE])
 
 
 def _described(domain: Domain, shares: Floats, costs: pd.DataFrame) -> pd.DataFrame:

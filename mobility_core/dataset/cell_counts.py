@@ -11,7 +11,7 @@ from mobility_core.dataset.settings import DatasetSettings
 from mobility_core.dataset.views import Transitions
 from mobility_core.flows.pairs import Pairs
 from mobility_core.flows.protection import ProtectedCounts, hosts
-from mobility_core.flows.trimming import WELL_OBSERVED
+from mobility_core.flows.trimming import MIN_PEOPLE
 from mobility_core.space.cells import Cells
 from mobility_core.space.zones import Zones
 
@@ -79,7 +79,7 @@ class CellCounts:
     def staying(self, cell: int, interval: int | None) -> float:
         """The counted chance of staying, as it may be shared. NaN if the cell has none to share."""
         counts = self.protected[column(interval)]
-        if self.visitors[cell] < WELL_OBSERVED or not counts.departures[cell]:
+        if self.visitors[cell] < MIN_PEOPLE or not counts.departures[cell]:
             return np.nan
         return counts.stays[cell] / counts.departures[cell]
 

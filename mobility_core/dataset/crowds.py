@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from mobility_core.checkins import CheckIns
-from mobility_core.flows.trimming import WELL_OBSERVED
+from mobility_core.flows.trimming import MIN_PEOPLE
 from mobility_core.space.cells import Cells
 from mobility_core.space.grids import OUTSIDE
 from mobility_core.space.localities import (
@@ -56,7 +56,7 @@ def busiest_spots(cells: Cells, database: duckdb.DuckDBPyConnection) -> pd.DataF
                    round(avg(lon) / $fine) * $fine AS lon, sum(people) AS people
             FROM (SELECT floor(lat / $step) AS y, floor(lon / $step) AS x, avg(lat) AS lat,
                          avg(lon) AS lon, max(people) AS people FROM sample GROUP BY user, y, x)
-            GROUP BY y, x HAVING sum(people) >= {WELL_OBSERVED} ORDER BY people DESC, y, x""",
+            GROUP BY y, x HAVING sum(people) >= {MIN_PEOPLE} ORDER BY people DESC, y, x""",
         {"step": step, "fine": step / 16},
     ).df()
     return _with_cells(spots, cells)
@@ -84,7 +84,7 @@ def busiest_venues(cells: Cells, database: duckdb.DuckDBPyConnection) -> pd.Data
                   FROM sample ANTI JOIN (FROM sample WHERE category::TEXT IN $homes) USING (place)
                   WHERE coalesce(place_name, category) IS NOT NULL
                   GROUP BY user, place, name, category, spot)
-            GROUP BY place, name, category, spot HAVING sum(people) >= {WELL_OBSERVED}
+            GROUP BY place, name, category, spot HAVING sum(people) >= {MIN_PEOPLE}
             ORDER BY people DESC, lat, lon, name, category""",
         {"step": 0.0001 if repeat else 0.001, "homes": ["", *homes]},
     ).df()
@@ -126,7 +126,7 @@ def busiest_towns(cells: Cells, database: duckdb.DuckDBPyConnection) -> pd.DataF
                   FROM (SELECT cell, city, part, max(people) AS people
                         FROM squares JOIN located USING (y, x)
                         GROUP BY cell, user, ROLLUP (city, part) HAVING city IS NOT NULL)
-                  GROUP BY ALL HAVING sum(people) >= {WELL_OBSERVED})
+                  GROUP BY ALL HAVING sum(people) >= {MIN_PEOPLE})
             GROUP BY cell, city ORDER BY people DESC, cell, city"""
     ).df()
     return towns.join(table[["lat", "lon"]], on="row")

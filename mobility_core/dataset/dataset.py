@@ -22,7 +22,7 @@ from mobility_core.dataset.settings import DatasetSettings
 from mobility_core.dataset.views import Sequences, Transitions
 from mobility_core.errors import InputError
 from mobility_core.flows.deterrence import Curve, calibration_sample, fit_curves
-from mobility_core.flows.trimming import WELL_OBSERVED
+from mobility_core.flows.trimming import MIN_PEOPLE
 from mobility_core.space.cells import Cells
 from mobility_core.space.rings import Rings
 from mobility_core.space.zones import Zones
@@ -125,7 +125,7 @@ class Dataset(DatasetSettings):
         cell, people = (
             self.query(
                 f"""SELECT cell, {self.people_sql()} AS people FROM visits GROUP BY cell
-                HAVING people >= {WELL_OBSERVED} ORDER BY people DESC, cell"""
+                HAVING people >= {MIN_PEOPLE} ORDER BY people DESC, cell"""
             )
             .fetchnumpy()
             .values()

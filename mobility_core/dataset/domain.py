@@ -77,10 +77,10 @@ class Domain:
         is_move = (self.regions[sources, None] == self.regions[to]) & (sources[:, None] != to)
         return np.where(is_move, costs, np.inf)
 
-    def ease(self, sources: Ints, to: Ints) -> Floats:
+    def friction(self, sources: Ints, to: Ints) -> Floats:
         """(sources, to): friction factors from the best curve or a default one, at least 1e-12."""
         costs = self.move_costs(sources, to)
-        return (self.curves or [USUAL])[0].ease(costs).clip(1e-12) * np.isfinite(costs)
+        return (self.curves or [USUAL])[0].friction(costs).clip(1e-12) * np.isfinite(costs)
 
     @cached_property
     def has_barriers(self) -> bool:

@@ -17,13 +17,13 @@ from mobility_core.flows.flows import COUNTED, Flows
 from mobility_core.flows.pairs import Pairs
 from mobility_core.flows.protection import ProtectedCounts
 from mobility_core.flows.smoothing import smoothed_moves, within_tolerance
-from mobility_core.flows.trimming import WELL_OBSERVED
+from mobility_core.flows.trimming import MIN_PEOPLE
 from mobility_core.space.zones import Zones
 
-FEW = f"fewer than {WELL_OBSERVED} people"
+FEW = f"fewer than {MIN_PEOPLE} people"
 NO_IDS = (
     "The rows have no ids of people, so each trip is taken for a person. One person's repeated "
-    f"trips can pass for {WELL_OBSERVED} people's, and show in what you share."
+    f"trips can pass for {MIN_PEOPLE} people's, and show in what you share."
 )
 RESAMPLED = "resampled counts"
 NOTABLE = 0.01  # a share of the trips
@@ -95,13 +95,13 @@ class Release:
     def is_pooled(self) -> bool:
         """Whether every cell has too few visitors to list, so all are merged into `other`."""
         cell_counts = self.domain.cell_counts
-        return not self.everything and cell_counts.visitors.max() < WELL_OBSERVED
+        return not self.everything and cell_counts.visitors.max() < MIN_PEOPLE
 
     def among_places(self, table: csr_array) -> csr_array:
         return csr_array(table)[self.cells][:, self.cells]
 
     def smoothed_moves(self, counts: ProtectedCounts) -> csr_array:
-        return smoothed_moves(counts, self.domain.cells, self.cells, self.domain.ease)
+        return smoothed_moves(counts, self.domain.cells, self.cells, self.domain.friction)
 
     def whole(self, pairs: Pairs) -> Flows:
         ends, shape = (pairs.origin, pairs.destination), (len(self.cells),) * 2
@@ -138,7 +138,7 @@ class Release:
         table.loc[self.counts.guest_share >= NOTABLE, "place"] += " and surroundings"
         estimated = self._rare + self.counts.given_back if self.smooths else 0.0
         smoothed = estimated / self.counts.departures.clip(1e-9)
-        table = table.assign(people=people.mask(people < WELL_OBSERVED), smoothed=smoothed)
+        table = table.assign(people=people.mask(people < MIN_PEOPLE), smoothed=smoothed)
         return table.iloc[self.cells]
 
     @property

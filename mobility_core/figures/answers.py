@@ -60,7 +60,7 @@ def desirability_map(model: Model, data: Dataset) -> Map:
 
 def ranking_map(data: Dataset, table: pd.DataFrame, measure: str) -> Map:
     """Map the column "desirability" or "checkins". Places with few `people` are faded."""
-    thin, visits = table["people"] < analysis.WELL_OBSERVED, words_for(data).visits
+    thin, visits = table["people"] < analysis.MIN_PEOPLE, words_for(data).visits
     if measure == "desirability":
         title, scale = "The most desirable places", pull_scale(table[measure])
     else:
@@ -113,7 +113,7 @@ def ties_map(
         values = np.where(np.isnan(tested), np.exp(guesses["fitted"]), tested)
         is_free = ~guesses.index.isin(ties["cells"][ties["kind"] != "region"].explode())
         is_likely = guesses[["fitted", "affinity"]].min(axis=1) > np.log(LEAST_GUESS)
-        best = guesses[is_free & is_likely & (guesses["people"] >= analysis.WELL_OBSERVED)]
+        best = guesses[is_free & is_likely & (guesses["people"] >= analysis.MIN_PEOPLE)]
         best = best.nlargest(max(FEWEST_TIES - len(rows), 0), "low")
         values[best.index] = np.exp(best["affinity"])
         best = best.join(cells.to_frame()["place"]).assign(kind="guess")

@@ -6,7 +6,7 @@ from typing import Any
 
 from mobility_core import Dataset, ReadOptions
 from mobility_core.checkins.options import as_flags
-from mobility_core.flows.trimming import WELL_OBSERVED
+from mobility_core.flows.trimming import MIN_PEOPLE
 
 
 def flags_for(options: ReadOptions, data: Dataset, everything: bool = False) -> list[str]:
@@ -25,7 +25,7 @@ def flags_for(options: ReadOptions, data: Dataset, everything: bool = False) -> 
             value = Path(value).name
         flags.append("=".join(as_flags({name: value})))
     for cell, name in data.cells.given_names.items():
-        if everything or data.domain.cell_counts.visitors[cell] >= WELL_OBSERVED:
+        if everything or data.domain.cell_counts.visitors[cell] >= MIN_PEOPLE:
             flags.append(f"--rename={data.cells.ids[cell]}={name}")
     return flags
 

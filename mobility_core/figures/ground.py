@@ -19,7 +19,7 @@ from mobility_core.checkins import CheckIns
 from mobility_core.dataset import Dataset
 from mobility_core.figures import land
 from mobility_core.figures.camera import Camera, latitude, mercator
-from mobility_core.flows.trimming import WELL_OBSERVED
+from mobility_core.flows.trimming import MIN_PEOPLE
 from mobility_core.memo import memoized
 from mobility_core.space.cells import Cells
 from mobility_core.space.sphere import KM_PER_DEGREE, Bounds
@@ -99,7 +99,7 @@ def _of_positions(data: Dataset, lat: float, lon: float) -> Ground:
     people = rows["user"].groupby([square["lon"], square["lat"]]).nunique()
     corners = people.index.to_frame().to_numpy(float).T * SQUARE_DEGREES
     squares = shapely.box(*corners, *(corners + SQUARE_DEGREES))
-    shared = reclaimed(squares[people >= WELL_OBSERVED], lat, lon)
+    shared = reclaimed(squares[people >= MIN_PEOPLE], lat, lon)
     private = reclaimed(squares, lat, lon)
     water = _polygons(_water(lat, lon) - shapely.multipolygons(private))
 

@@ -25,7 +25,7 @@ from mobility_core.figures.markup import (
 )
 from mobility_core.flows.deterrence import SECOND_PARAMETER
 from mobility_core.flows.scores import errors_by_volume, flow_scores, side_by_side
-from mobility_core.flows.trimming import WELL_OBSERVED
+from mobility_core.flows.trimming import MIN_PEOPLE
 from mobility_core.models.flows import model_flows
 
 MOST_REGIONS = 12
@@ -57,7 +57,7 @@ def _fit(data: Dataset, today: Baseline, model: Model) -> Iterator[str]:
     modelled = model_flows(model, None, observed.everything)
     pairs = side_by_side(counts, model_flows(model, None, True), domain.cost)
     people = counts.people[pairs["origin"].to_numpy(), pairs["destination"].to_numpy()]
-    shown = pairs if observed.everything else pairs[people >= WELL_OBSERVED]
+    shown = pairs if observed.everything else pairs[people >= MIN_PEOPLE]
     scores, errors = flow_scores(pairs), errors_by_volume(shown)
     yield tag("h2", "Observed against modelled flows")
     yield tag(

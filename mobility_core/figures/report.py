@@ -125,7 +125,7 @@ def _introduction(plan: Plan) -> Iterator[str]:
 
 def _dates(plan: Plan) -> str:
     """The span of the data. Its ends are the fifth person's, so that they single no one out."""
-    nth = 1 if plan.everything or not plan.data.checkins.has_people else analysis.WELL_OBSERVED
+    nth = 1 if plan.everything or not plan.data.checkins.has_people else analysis.MIN_PEOPLE
     [ends_s] = plan.data.query(
         f"""SELECT min(first_s, {nth})[-1], max(last_s, {nth})[-1]
             FROM (SELECT min(time_s), max(time_s) FROM visits GROUP BY person) t(first_s, last_s)"""

@@ -31,7 +31,7 @@ class Curve(NamedTuple):
         """For positive, finite costs."""
         return -self.gamma * np.log(costs) - self.beta * costs
 
-    def ease(self, costs: Floats) -> Floats:
+    def friction(self, costs: Floats) -> Floats:
         """Friction factors, scaled to at most 1 in each row. Stays and pairs with no path get 0."""
         is_move = _is_move(costs)
         logs = np.where(is_move, self.log(np.where(is_move, costs, 1)), -1e300)
@@ -74,8 +74,8 @@ def fit_curves(trips: Floats, costs: Floats) -> list[Curve]:
     for form in FORMS:
         predicted = np.zeros_like(moves)
         for held_out, fitted in (halves, halves[::-1]):
-            ease = _fitted(form, moves[fitted], costs[fitted]).ease(costs[held_out])
-            predicted[held_out] = _gravity(ease, moves[held_out], np.ones(moves.shape[1]))
+            friction = _fitted(form, moves[fitted], costs[fitted]).friction(costs[held_out])
+            predicted[held_out] = _gravity(friction, moves[held_out], np.ones(moves.shape[1]))
         curves.append(_fitted(form, moves, costs)._replace(cpc=common_part(moves, predicted)))
     return sorted(curves, key=lambda each: SECOND_PARAMETER * (each.form == "combined") - each.cpc)
 
@@ -90,8 +90,8 @@ def _fitted(form: str, moves: Floats, costs: Floats) -> Curve:
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         """The negative log-likelihood of a move, and its gradient."""
-        ease = np.exp(-np.tensordot(weights, terms, 1).clip(max=200)) * is_move
-        law = _gravity(ease, moves, pull)
+        friction = np.exp(-np.tensordot(weights, terms, 1).clip(max=200)) * is_move
+        law = _gravity(friction, moves, pull)
         nll = -moves.flat[travelled] @ np.log(law.flat[travelled].clip(1e-300))
         return nll / total, np.tensordot(terms, moves - law) / total
 
@@ -99,10 +99,10 @@ def _fitted(form: str, moves: Floats, costs: Floats) -> Curve:
     return Curve(form, float(gamma), float(beta / mean), np.nan)
 
 
-def _gravity(ease: Floats, moves: Floats, pull: Floats) -> Floats:
-    """`ease`, balanced to the totals of `moves`. `pull` is updated as the next warm start."""
-    a, b = balancing_factors(ease * pull, moves.sum(axis=1), moves.sum(axis=0), 1e-6, 100)
-    law = a[:, None] * ease * (pull * b)
+def _gravity(friction: Floats, moves: Floats, pull: Floats) -> Floats:
+    """`friction`, balanced to the totals of `moves`. `pull` is updated as the next warm start."""
+    a, b = balancing_factors(friction * pull, moves.sum(axis=1), moves.sum(axis=0), 1e-6, 100)
+    law = a[:, None] * friction * (pull * b)
     pull[:] = (pull * b / (pull * b).max(initial=1e-300)).clip(1e-30)
     return law
 

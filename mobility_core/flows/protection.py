@@ -15,7 +15,7 @@ from scipy.spatial import KDTree
 
 from mobility_core.arrays import Bools, Floats, Ints, sum_by
 from mobility_core.flows.pairs import Pairs
-from mobility_core.flows.trimming import WELL_OBSERVED, numbered
+from mobility_core.flows.trimming import MIN_PEOPLE, numbered
 from mobility_core.space.cells import Cells
 
 TOTAL_TOLERANCE = (
@@ -26,7 +26,7 @@ OWN_STAYS = 0.75  # the weight of a place's own rare stays, against those usual 
 
 def hosts(cells: Cells, visitors: Ints) -> Ints:
     """For each cell, the nearest with enough visitors: itself if it has them, or if none has."""
-    host, thin = np.arange(len(cells)), visitors < WELL_OBSERVED
+    host, thin = np.arange(len(cells)), visitors < MIN_PEOPLE
     if not thin.all():
         host[thin] = host[~thin][KDTree(cells.vectors[~thin]).query(cells.vectors[thin])[1]]
     return host
@@ -53,7 +53,7 @@ class ProtectedCounts:
     def of(cls, pairs: Pairs, cells: Cells, host: Ints, regions: Ints, has_people: bool) -> Self:
         """Each cell counts as part of its `host`. No trip leaves one of the cells' `regions`."""
         origin, destination, trips, robust, people = pairs
-        common, moved, n = people >= WELL_OBSERVED, origin != destination, len(cells)
+        common, moved, n = people >= MIN_PEOPLE, origin != destination, len(cells)
         is_host, km = host == np.arange(n), cells.distance_km(origin, destination)
         guests = [
             sum_by(host[end], robust * ~is_host[end], n) / sum_by(host[end], robust, n).clip(1e-9)
@@ -73,7 +73,7 @@ class ProtectedCounts:
             rare, rare_people = total(robust * ~common), total(people * ~common)
             n_rare = np.maximum(sum_by(regions, is_host)[regions] - total(common), rare > 0)
             tolerance = np.where(
-                total(people) < WELL_OBSERVED, np.inf, TOTAL_TOLERANCE * total(robust)
+                total(people) < MIN_PEOPLE, np.inf, TOTAL_TOLERANCE * total(robust)
             )
             for region in np.unique(regions[rare > 0]):
                 at = is_host & (regions == region)
@@ -103,7 +103,7 @@ class ProtectedCounts:
             np.maximum(*guests),
             sum_by(origin, (robust - trips).clip(0) * common, n),
             km @ moves / max(moves.sum(), 1e-9),
-            (WELL_OBSERVED - 1) * max(moves.sum() / max(people @ (~common & moved), 1e-9), 1),
+            (MIN_PEOPLE - 1) * max(moves.sum() / max(people @ (~common & moved), 1e-9), 1),
         )
 
     @cached_property
@@ -145,9 +145,9 @@ def _pooled(trips: Floats, people: Floats, n_pairs: Floats, tolerance: Floats) -
     loses more than its `tolerance`. If the whole pool has too few people, subtraction from the
     grand total would reveal it, so the busiest other place joins it (secondary suppression).
     """
-    few = people < WELL_OBSERVED
-    most = np.where(few, (WELL_OBSERVED - 1) * trips.sum() / people.sum(), np.inf)
-    if people[few].sum() < WELL_OBSERVED:
+    few = people < MIN_PEOPLE
+    most = np.where(few, (MIN_PEOPLE - 1) * trips.sum() / people.sum(), np.inf)
+    if people[few].sum() < MIN_PEOPLE:
         few[np.argmax(trips * ~few)] = True
     low = np.where(few, trips - tolerance, trips).clip(0)
     high = np.where(few, np.minimum(trips + tolerance, most), 0).clip(trips)

@@ -10,7 +10,7 @@ from mobility_core.flows.balancing import balanced, balancing_factors, match_mea
 from mobility_core.flows.flows import runs
 from mobility_core.flows.protection import TOTAL_TOLERANCE, ProtectedCounts
 from mobility_core.flows.thinning import stacked
-from mobility_core.flows.trimming import WELL_OBSERVED
+from mobility_core.flows.trimming import MIN_PEOPLE
 from mobility_core.space.cells import Cells
 
 SHORTEST_KM = 0.01  # two zones may share a centre
@@ -20,11 +20,11 @@ PAIRS_PER_TRIP, PAIRS_RANGE = 20, (250_000, 4_000_000)
 
 
 def smoothed_moves(
-    counts: ProtectedCounts, cells: Cells, places: Ints, ease: Callable[[Ints, Ints], Floats]
+    counts: ProtectedCounts, cells: Cells, places: Ints, friction: Callable[[Ints, Ints], Floats]
 ) -> csr_array:
     """(places, places): the rare moves, with their departures, arrivals and mean length.
 
-    `ease` gives a deterrence curve's table for some cells to others, with 0 where there is no path.
+    `friction` gives the friction factors from some cells to others, with 0 where there is no path.
     """
     departures, arrivals = counts.rare_departures[places], counts.rare_arrivals[places]
     every = np.arange(len(places))
@@ -37,7 +37,7 @@ def smoothed_moves(
         for run in runs(len(places)):
             is_rare = (common[run].toarray() == 0) & (every[run, None] != every)
             is_open = is_rare & (departures[run, None] > 0)
-            yield run, is_open * arrivals * ease(places[run], places)
+            yield run, is_open * arrivals * friction(places[run], places)
 
     law = stacked(pulls(), int(np.clip(PAIRS_PER_TRIP * departures.sum(), *PAIRS_RANGE)))
     rows = law.tocoo().row
@@ -66,9 +66,7 @@ def within_tolerance(rare: csr_array, counts: ProtectedCounts, places: Ints) -> 
         before = rare
         for axis, (moves, total) in enumerate(ends):
             aim, now = (moves + counts.rare_stays)[places], rare.sum(axis=axis).clip(1e-100)
-            tolerance = np.where(total < WELL_OBSERVED, WELL_OBSERVED, TOTAL_TOLERANCE * total)[
-                places
-            ]
+            tolerance = np.where(total < MIN_PEOPLE, MIN_PEOPLE, TOTAL_TOLERANCE * total)[places]
             rare = csr_array(
                 rare * np.expand_dims(now.clip(aim - tolerance, aim + tolerance) / now, axis)
             )

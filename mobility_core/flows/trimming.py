@@ -5,11 +5,11 @@ from scipy.optimize import brentq
 
 from mobility_core.arrays import Floats, Ints, renumber, sum_by
 
-WELL_OBSERVED = 5  # people; with fewer, a figure describes them rather than the place
+MIN_PEOPLE = 5  # people; with fewer, a figure describes them rather than the place
 MOST_TILT = 0.5  # the largest power of trip length that `_restored` may scale by
 
 
-def trimmed(trips: Floats, group: Ints) -> Floats:
+def winsorized(trips: Floats, group: Ints) -> Floats:
     """`trips`, with the two largest entries of each group lowered to the third largest.
 
     Each entry is one person's trips in one group, such as a pair of places. In a group of one or
@@ -47,14 +47,14 @@ def robust_trips(
     an outlier who travels far more than anyone else: their excess is dropped.
     """
     pair, is_move, kept = numbered(origin, destination), origin != destination, trips.copy()
-    is_rare = np.bincount(pair)[pair] < WELL_OBSERVED
+    is_rare = np.bincount(pair)[pair] < MIN_PEOPLE
     for kind in (is_move == each for each in np.unique(is_move)):
-        cut = trimmed(trips[kind], pair[kind])
+        cut = winsorized(trips[kind], pair[kind])
         kept[kind] = np.where(is_rare[kind], 0, cut).clip(cut.mean()).clip(max=trips[kind])
     for place in (origin, destination):
         own = numbered(place, person)
         totals = sum_by(own, kept)
-        cut = trimmed(totals, first_of(own, place))
+        cut = winsorized(totals, first_of(own, place))
         kept *= (cut.clip(cut.mean()).clip(max=totals) / totals)[own]
 
     target, person = trips.copy(), renumber(person)[1]

@@ -15,7 +15,7 @@ from mobility_core.dataset.cell_counts import CellCounts
 from mobility_core.flows.balancing import balanced
 from mobility_core.flows.pairs import Pairs
 from mobility_core.flows.protection import ProtectedCounts, hosts
-from mobility_core.flows.trimming import WELL_OBSERVED
+from mobility_core.flows.trimming import MIN_PEOPLE
 from mobility_core.models.base import Model
 from mobility_core.models.flows import chances
 from mobility_core.models.latent.factors import Factors, stack, unstack
@@ -154,9 +154,9 @@ def _estimated_counts(
     (origin, destination), trips = entries.coords, entries.data
     _, *ends = common[common[:, 0] == (-1 if interval is None else interval)].T
     is_common = csr_array((np.ones(len(ends[0]), bool), ends), table.shape)[origin, destination]
-    people = np.where(is_common, WELL_OBSERVED, trips.clip(max=1))
+    people = np.where(is_common, MIN_PEOPLE, trips.clip(max=1))
     if counts.has_people:  # Repeated trips on a rare pair are shared out among all pairs.
-        kept = np.where(is_common, trips, trips.clip(max=(WELL_OBSERVED - 1) * trip_weight))
+        kept = np.where(is_common, trips, trips.clip(max=(MIN_PEOPLE - 1) * trip_weight))
         moved = (origin != destination).astype(int)
         trips = kept * (sum_by(moved, trips) / sum_by(moved, kept).clip(1e-300))[moved]
     pairs = Pairs(origin, destination, trips, trips, people)

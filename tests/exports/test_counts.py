@@ -24,8 +24,10 @@ def simulated(folder, seed=0, n=40, scale=4.0, ids=None):
     random = np.random.default_rng(seed)
     lat, lon = random.random((2, n)) * 0.3
     ids = ids or [str(10 * each) for each in random.permutation(n) + 1]
-    ease = 0.1 / (np.hypot(lat - lat[:, None], lon - lon[:, None]) + 0.02)
-    trips = random.poisson(scale * ease * np.outer(*random.lognormal(-0.5, [[0.7], [1.8]], (2, n))))
+    friction = 0.1 / (np.hypot(lat - lat[:, None], lon - lon[:, None]) + 0.02)
+    trips = random.poisson(
+        scale * friction * np.outer(*random.lognormal(-0.5, [[0.7], [1.8]], (2, n)))
+    )
     rows = pd.DataFrame(trips, ids, ids).stack().rename_axis(ENDS).rename("trips")
     rows[rows > 0].to_csv(folder / "rows.csv")
     zones = pd.DataFrame({"zone": ids, "lat": lat + 40, "lon": lon})

@@ -13,7 +13,7 @@ from mobility_core.analysis.areas import adjacency
 from mobility_core.arrays import Floats, Ints, Shapes
 from mobility_core.dataset import Domain, Transitions
 from mobility_core.errors import InputError
-from mobility_core.flows.trimming import WELL_OBSERVED
+from mobility_core.flows.trimming import MIN_PEOPLE
 from mobility_core.space.grids import OUTSIDE
 from mobility_core.space.sphere import KM_PER_DEGREE, Bounds
 from mobility_core.space.zones import Zones
@@ -49,10 +49,10 @@ class Nodes:
     def __init__(self, domain: Domain) -> None:
         self.domain, visitors = domain, domain.cell_counts.visitors
         busiest = np.argsort(-visitors, kind="stable")[:MOST_NODES]
-        busiest = busiest[visitors[busiest] >= WELL_OBSERVED]
+        busiest = busiest[visitors[busiest] >= MIN_PEOPLE]
         if not len(busiest):
             raise InputError(
-                f"Regions need places that {WELL_OBSERVED} people visited, and this data has none."
+                f"Regions need places that {MIN_PEOPLE} people visited, and this data has none."
             )
         middles = _middles(domain.cells.shapes)
         self._plane = Plane.around(middles[:, 1], middles[:, 0])

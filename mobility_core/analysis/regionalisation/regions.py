@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mobility_core.analysis.area_names import name_areas
-from mobility_core.analysis.behind import Behind, cut_down
+from mobility_core.analysis.contributions import Contributions, winsorized_by_person
 from mobility_core.analysis.observed import moves_by_person
 from mobility_core.analysis.regionalisation import selection
 from mobility_core.analysis.regionalisation.borders import Gravity, border_costs, fit_gravity
@@ -18,7 +18,7 @@ from mobility_core.arrays import Ints
 from mobility_core.dataset import Dataset, Transitions
 from mobility_core.dataset.declarations import declare
 from mobility_core.errors import InputError
-from mobility_core.flows.trimming import WELL_OBSERVED
+from mobility_core.flows.trimming import MIN_PEOPLE
 from mobility_core.memo import memoized
 from mobility_core.progress import Progress, silent, stage
 
@@ -55,7 +55,7 @@ def regions(data: Dataset, count: int | None = None, progress: Progress = silent
 
 def most_regions(data: Dataset) -> int:
     """How many can be asked for. Each needs three places that enough people visited."""
-    places = np.count_nonzero(data.domain.cell_counts.visitors >= WELL_OBSERVED)
+    places = np.count_nonzero(data.domain.cell_counts.visitors >= MIN_PEOPLE)
     return int(np.clip(places // 3, 1, MOST_ASKED))
 
 
@@ -101,7 +101,7 @@ class Regions:
     def table(self) -> pd.DataFrame:
         moves = self._moves
         start, end = self.of_cell[moves.origin], self.of_cell[moves.destination]
-        leaving = Behind.of(self.data, len(self), start, moves)
+        leaving = Contributions.of(self.data, len(self), start, moves)
         inside = np.bincount(start, moves.count * (start == end), len(self))
         columns = {
             "place": self.names,
@@ -144,12 +144,14 @@ class Regions:
         """The same regions, with their internal and outgoing moves winsorized separately."""
         moves = self._moves
         start, end = self.of_cell[moves.origin], self.of_cell[moves.destination]
-        count = cut_down(self.data, 2 * start + (start == end), moves.person, moves.count)
+        count = winsorized_by_person(
+            self.data, 2 * start + (start == end), moves.person, moves.count
+        )
         return replace(self, _moves=replace(moves, count=count))
 
     @property
     def _is_shared(self) -> pd.Series:
-        return self.table["people"] >= WELL_OBSERVED
+        return self.table["people"] >= MIN_PEOPLE
 
 
 def _between(nodes: Nodes, moves: Transitions) -> Transitions:

@@ -164,7 +164,7 @@ def _with_new_costs(
     if network.stated is None or not network.domain.has_barriers:
         return csr_array(pairs)
     every = network.every[:, None], network.every
-    law = curve.ease(network.future(*every)) * arrivals
+    law = curve.friction(network.future(*every)) * arrivals
     law *= (departures / law.sum(axis=1).clip(1e-300))[:, None]
     return csr_array(pairs) + csr_array(law * np.isinf(network.today(*every)))
 

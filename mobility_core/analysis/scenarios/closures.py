@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, diags_array, eye_array
 
-from mobility_core.analysis.behind import Behind
+from mobility_core.analysis.contributions import Contributions
 from mobility_core.analysis.residents import time_shares
 from mobility_core.analysis.scenarios.changes import CategoryClosure, Closure, DeparturesMove
 from mobility_core.analysis.scenarios.network import Network
@@ -21,7 +21,7 @@ from mobility_core.arrays import Bools, Floats, Ints, sum_by
 from mobility_core.dataset import Dataset, Queries, Sequences
 from mobility_core.dataset.homes import homes_of
 from mobility_core.errors import InputError
-from mobility_core.flows.trimming import WELL_OBSERVED
+from mobility_core.flows.trimming import MIN_PEOPLE
 from mobility_core.memo import memoized
 from mobility_core.models import Model
 
@@ -145,11 +145,14 @@ class Closures:
         if not self.data:
             raise InputError("A saved model does not know the categories. Start from the data.")
         numbers = _numbers(self.data, [category])
-        ends = Behind.cells(self.data, f"category IN {numbers}"), Behind.cells(self.data)
+        ends = (
+            Contributions.cells(self.data, f"category IN {numbers}"),
+            Contributions.cells(self.data),
+        )
         of_kind, visits = (
             each.trips if self.everything else each.trips * each.kept for each in ends
         )
-        if not self.everything and (few := ends[0].people < WELL_OBSERVED).any():
+        if not self.everything and (few := ends[0].people < MIN_PEOPLE).any():
             of_kind[few] = visits[few] * of_kind[few].sum() / max(visits[few].sum(), 1e-9)
         of_kind, visits = (sum_by(self._place_of, n, len(self.network)) for n in (of_kind, visits))
         return of_kind / visits.clip(1e-9)

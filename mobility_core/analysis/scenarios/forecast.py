@@ -15,7 +15,7 @@ from mobility_core.arrays import Floats, Ints, sum_by
 from mobility_core.dataset.declarations import about_no_one, declare, derived
 from mobility_core.flows.deterrence import Curve
 from mobility_core.flows.flows import Flows
-from mobility_core.flows.trimming import WELL_OBSERVED
+from mobility_core.flows.trimming import MIN_PEOPLE
 
 NOBODY = 0.01  # trips
 
@@ -112,7 +112,7 @@ class Forecast:
     @property
     def supported(self) -> pd.DataFrame:
         """The rows of `zones` that may be named as gaining or losing: built on, or well visited."""
-        is_busy = self.network.domain.cell_counts.visitors[self.network.host] >= WELL_OBSERVED
+        is_busy = self.network.domain.cell_counts.visitors[self.network.host] >= MIN_PEOPLE
         named = self.network.places[is_busy | self.network.is_built]
         return self.zones[self.zones.index.isin(named.index)]
 

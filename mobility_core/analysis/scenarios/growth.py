@@ -76,17 +76,17 @@ class Growth:
         (near, weights, precision), (here, there) = self._kriging(place), self._totals
         own, trips = (np.arange(len(near)), near), self.trips[near].toarray()
         pull, trips[own] = there - self.trips.diagonal(), 0
-        expected = _normalised(self._ease(near) * pull) * trips.sum(axis=1, keepdims=True)
+        expected = _normalised(self._friction(near) * pull) * trips.sum(axis=1, keepdims=True)
         # Square roots have about the same noise, whatever their size.
         roots = np.sqrt(np.divide(trips, expected, out=np.ones_like(trips), where=expected > 0)) - 1
         # A neighbour has no affinity with itself, so that is interpolated from the others too.
         roots[own] = -(precision * roots[:, near].T).sum(axis=1) / precision.diagonal()
         affinity = (1 + weights @ roots).clip(LEAST_ROOT) ** 2
-        [ease] = self._ease([place])
-        shares = _normalised(ease * (pull + self.opposite / 2) * affinity)
+        [friction] = self._friction([place])
+        shares = _normalised(friction * (pull + self.opposite / 2) * affinity)
         # A trip that is taken from a neighbour keeps its other end.
         copied = COPIED + (1 - COPIED) * self._from_neighbours[place]
-        theirs = _normalised(weights.clip(0) @ _normalised(trips) * (ease > 0))
+        theirs = _normalised(weights.clip(0) @ _normalised(trips) * (friction > 0))
         shares = _normalised((1 - copied) * shares + copied * theirs)
 
         # A zone's stays are taken to grow with the geometric mean of its two ends.
@@ -110,9 +110,9 @@ class Growth:
         precision = np.linalg.inv(covariance[:-1, :-1] + np.diag(noise))
         return near, precision @ covariance[-1, :-1], precision
 
-    def _ease(self, places: Ints | list[int]) -> Floats:
+    def _friction(self, places: Ints | list[int]) -> Floats:
         ends = np.array(places, int)[:, None], self.network.every
-        return self.curve.ease(self.network.today(*(ends[::-1] if self.is_arrivals else ends)))
+        return self.curve.friction(self.network.today(*(ends[::-1] if self.is_arrivals else ends)))
 
 
 def _normalised(rows: Floats) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from mobility_core.analysis.behind import check_fitted_on
+from mobility_core.analysis.contributions import check_fitted_on
 from mobility_core.analysis.scenarios.baseline import Baseline
 from mobility_core.analysis.scenarios.scenario import Scenario
 from mobility_core.analysis.search import Place, cell_of

@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 from mobility_core.arrays import Floats, Ints
 from mobility_core.dataset.attributes import positive
 from mobility_core.flows.balancing import calibrate
-from mobility_core.flows.trimming import WELL_OBSERVED
+from mobility_core.flows.trimming import MIN_PEOPLE
 from mobility_core.models.counts.spatial import Gravity
 
 DOUBLING = "twice as much"
@@ -36,7 +36,7 @@ def fit_effects(
     costs = csr_array((cost, (row, to)), (len(origins), moves.shape[1]))
     _, pull = calibrate(moves[origins], costs, -gravity.weights_[0])
 
-    known = (moves[origins].sum(axis=0) >= WELL_OBSERVED) & (pull > 0)
+    known = (moves[origins].sum(axis=0) >= MIN_PEOPLE) & (pull > 0)
     known &= np.bincount(domain.regions, known)[domain.regions] > 2
     steps, terms = zip(*(_term(column.to_numpy()) for _, column in attributes.items()), strict=True)
     # Zeros get a dummy variable of their own, so that they do not bias the effect of doubling.

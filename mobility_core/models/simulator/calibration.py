@@ -19,7 +19,7 @@ from mobility_core.arrays import Floats, Ints, sum_by
 from mobility_core.dataset import Sequences
 from mobility_core.dataset.homes import FEWEST_RESIDENTS, time_by_place
 from mobility_core.durations import DAY
-from mobility_core.flows.trimming import WELL_OBSERVED
+from mobility_core.flows.trimming import MIN_PEOPLE
 from mobility_core.models.simulator.crowd import N_PARTS, part_of_day
 from mobility_core.models.simulator.noise import robust_checkins
 from mobility_core.progress import Progress
@@ -57,7 +57,7 @@ class Calibration:
         residents = time.groupby("home")["person"].transform("nunique")
         time = time.assign(share=time["share"] / residents)[residents >= FEWEST_RESIDENTS]
         by_pair = time.groupby(["home", "cell"])["share"]
-        is_large = (by_pair.size() >= WELL_OBSERVED) & (by_pair.sum() >= LEAST_SHARE)
+        is_large = (by_pair.size() >= MIN_PEOPLE) & (by_pair.sum() >= LEAST_SHARE)
         pairs = is_large.index[is_large].to_frame().to_numpy(np.int64).T
         unchanged = np.zeros(len(noise)), np.zeros(()), pairs, np.zeros(pairs.shape[1])
         return cls(_residents(homes[homes >= 0], visitors, noise), starts_home, *unchanged)

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from mobility_core.arrays import Floats, Ints
 from mobility_core.dataset import Domain, Sequences
 from mobility_core.durations import DAY
-from mobility_core.flows.trimming import WELL_OBSERVED
+from mobility_core.flows.trimming import MIN_PEOPLE
 
 N_PARTS = 6  # of the day
 QUIET = N_PARTS  # the row of `appeal` that favours busy places less, at any time
@@ -45,12 +45,12 @@ class Crowd:
         pair, people = _people(cell[moved - 1] * n_cells + cell[moved], learned.person[moved])
         origin, destination = np.divmod(pair, n_cells)
         noisy = np.rint(people * noise[origin] * noise[destination]).astype(int)
-        pairs = np.c_[origin, destination, noisy][np.minimum(people, noisy) >= WELL_OBSERVED]
+        pairs = np.c_[origin, destination, noisy][np.minimum(people, noisy) >= MIN_PEOPLE]
 
         slot, people = _people(part_of_day(learned.local_s) * n_cells + cell, learned.person)
         usual = np.bincount(slot // n_cells, people, N_PARTS) / visitors.sum()
-        by_part = np.outer(usual, visitors).clip(0.25, WELL_OBSERVED / 2)
-        by_part.flat[slot[people >= WELL_OBSERVED]] = people[people >= WELL_OBSERVED]
+        by_part = np.outer(usual, visitors).clip(0.25, MIN_PEOPLE / 2)
+        by_part.flat[slot[people >= MIN_PEOPLE]] = people[people >= MIN_PEOPLE]
         visitors = (visitors * noise).clip(0.5).astype(np.float32)
         # Rounded to quarters, so that floating-point sums and differences are exact.
         appeal = np.round(4 * np.vstack([by_part * noise, visitors**0.6])).clip(1) / 4

@@ -8,7 +8,7 @@ from scipy.sparse import coo_array
 from mobility_core.arrays import Floats, Ints, sum_by
 from mobility_core.dataset import Sequences
 from mobility_core.dataset.measures import overlap, overlap_of_halves
-from mobility_core.flows.trimming import WELL_OBSERVED, trimmed
+from mobility_core.flows.trimming import MIN_PEOPLE, winsorized
 from mobility_core.space.cells import Cells
 from mobility_core.space.sphere import EARTH_RADIUS_KM
 
@@ -35,9 +35,9 @@ def noise_for(people: Sequences, cells: Cells, visitors: Ints) -> Floats:
     places_each = np.count_nonzero(visitors) / len(people.latest)
     variance = min(VARIANCE_PER_PLACE * places_each, MOST_VARIANCE)
     while True:
-        spread = np.log1p(variance / visitors.clip(WELL_OBSERVED))
+        spread = np.log1p(variance / visitors.clip(MIN_PEOPLE))
         noise = np.exp(normal * np.sqrt(spread) - spread / 2)
-        is_named = visitors * noise.clip(max=1) >= WELL_OBSERVED
+        is_named = visitors * noise.clip(max=1) >= MIN_PEOPLE
         if overlap(real, kept * noise * is_named) >= least:
             return noise
         if (variance := 0.8 * variance) < LEAST_VARIANCE:
@@ -62,7 +62,7 @@ def robust_checkins(people: Sequences, n_cells: int) -> Floats:
     to their regulars, so they would otherwise all seem quieter than they are.
     """
     own = coo_array((np.ones(len(people)), (people.person, people.cell))).tocsr().tocoo()
-    kept = sum_by(own.col, trimmed(own.data, own.col), n_cells)
+    kept = sum_by(own.col, winsorized(own.data, own.col), n_cells)
     band = np.log2(np.bincount(own.col, minlength=n_cells).clip(1)).astype(int)
-    owed = sum_by(band[own.col], trimmed(own.data, band[own.col]), band.max() + 1)
+    owed = sum_by(band[own.col], winsorized(own.data, band[own.col]), band.max() + 1)
     return kept * (owed / sum_by(band, kept).clip(1))[band]

@@ -14,7 +14,7 @@ from mobility_core.arrays import Floats, Ints, sum_by, whole
 from mobility_core.dataset import Dataset, Domain, Transitions
 from mobility_core.dataset.flows import FEW, other_id
 from mobility_core.errors import InputError
-from mobility_core.flows.trimming import WELL_OBSERVED, first_of, numbered, trimmed
+from mobility_core.flows.trimming import MIN_PEOPLE, first_of, numbered, winsorized
 
 # A fit reproduces the counts that it rests on, so a fitted figure is scaled by the share of them
 # that is kept. Where less than this is kept, that is too rough, and the figure is withheld.
@@ -22,7 +22,7 @@ LEAST_KEPT = 0.5
 
 
 @dataclass(frozen=True, eq=False)
-class Behind:
+class Contributions:
     """The trips behind the rows of an answer. An entry is one `person`'s `count` in one `row`."""
 
     data: Dataset
@@ -67,17 +67,17 @@ class Behind:
         """With the two heaviest people of each row cut down to the third heaviest."""
         if not self.data.knows_people:
             return self
-        return replace(self, count=trimmed(self.count, self.row))
+        return replace(self, count=winsorized(self.count, self.row))
 
     @cached_property
     def kept(self) -> Floats:
-        """The share of each row's trips that is left by `cut_down`."""
-        count = cut_down(self.data, self.row, self.person, self.count)
+        """The share of each row's trips that is left by `winsorized_by_person`."""
+        count = winsorized_by_person(self.data, self.row, self.person, self.count)
         left = sum_by(self.row, count, self.n_rows)
         return np.divide(left, self.trips, out=np.ones(self.n_rows), where=self.trips > 0)
 
 
-def cut_down(data: Dataset, row: Ints, person: Ints, count: Floats) -> Floats:
+def winsorized_by_person(data: Dataset, row: Ints, person: Ints, count: Floats) -> Floats:
     """`count`, with nobody above the third heaviest person of their row, or of all the rows."""
     if not data.knows_people:
         return count
@@ -85,7 +85,7 @@ def cut_down(data: Dataset, row: Ints, person: Ints, count: Floats) -> Floats:
     for group in (row, np.zeros_like(row)):
         own = numbered(group, person)
         totals = sum_by(own, count)
-        shares.append((trimmed(totals, first_of(own, group)) / totals)[own])
+        shares.append((winsorized(totals, first_of(own, group)) / totals)[own])
     return count * np.minimum(*shares)
 
 
@@ -95,7 +95,7 @@ def check_fitted_on(domain: Domain, data: Dataset) -> None:
         raise InputError("Only the data that the model was fitted on can say who is behind this.")
 
 
-def blanked(table: pd.DataFrame, columns: Sequence[str], rows: ArrayLike) -> pd.DataFrame:
+def suppressed(table: pd.DataFrame, columns: Sequence[str], rows: ArrayLike) -> pd.DataFrame:
     """With no values in those `columns` of those `rows`. Whole numbers stay whole."""
     counts = {name: "Int64" for name in columns if table[name].dtype.kind == "i"}
     table = table.astype(counts)
@@ -104,7 +104,7 @@ def blanked(table: pd.DataFrame, columns: Sequence[str], rows: ArrayLike) -> pd.
 
 def pooled(table: pd.DataFrame, people: ArrayLike, summed: Sequence[str] = ()) -> pd.DataFrame:
     """A table of all cells, in which those with few `people` become one last row, numbered -1."""
-    thin = np.asarray(people) < WELL_OBSERVED
+    thin = np.asarray(people) < MIN_PEOPLE
     if not thin.any():
         return table
     about = {"cell": other_id(pd.Index(table["cell"])), "place": f"{sum(thin):,} places with {FEW}"}
