@@ -7,7 +7,7 @@ from mobility_core.checkins.pool import Pool, Roles, either
 from mobility_core.checkins.quantities import is_quantity
 from mobility_core.checkins.sample import Column
 
-GROUPED = r"\d{1,3}([.,]\d{3})*"  # a whole number with thousands separators, such as 1,200
+GROUPED = re.compile(r"\d{1,3}([.,]\d{3})*")  # a whole number with separators, such as 1,200
 MINUTES = re.compile(r":(?!00)\d\d")
 
 
@@ -80,7 +80,8 @@ def _is_weight(column: Column, user: Column | None) -> bool:
 
     The name `weight` is not enough by itself, because edge lists use it for counts.
     """
-    is_fractional = bool((column.numbers % 1 > 0).any()) and not column.looks_like(GROUPED)
+    marked = [value for value in column.values if "." in value or "," in value]
+    is_fractional = bool((column.numbers % 1 > 0).any()) and not all(map(GROUPED.fullmatch, marked))
     signs = [names.plain(column.name) == "weight", is_fractional, user is not None]
     return names.fits("weight", column.name) or sum(signs) >= 2
 

@@ -29,6 +29,7 @@ def test_a_survey_gives_weighted_trips_by_its_respondents(options):
     [
         ({"expansion_factor": WEIGHTS}, "weight"),
         ({"weight": WEIGHTS + 0.5}, "weight"),
+        ({"weight": ["250.5"] + ["30"] * (len(PAIRS) - 1)}, "weight"),  # mostly whole numbers
         ({"person_id": PEOPLE, "weight": WEIGHTS}, "weight"),
         ({"person_id": PEOPLE, "value": WEIGHTS + 0.25}, "weight"),
         ({"weight": WEIGHTS}, "count"),  # the edges of a network
