@@ -25,6 +25,7 @@ from mobility_core.space.zones import Zones
 
 MOST_BYTES = 48e6  # A list of pairs is kept to this size, so that Excel and kepler.gl can open it.
 ROW_BYTES = 110  # the size of one row of that list, apart from its ids and names
+DECIMALS = 9  # of a number of trips
 # To shorten a list, estimated flows under one of these numbers of trips are sampled.
 THRESHOLDS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1)
 
@@ -41,7 +42,7 @@ def write_flows(flows: Flows, file: IO[bytes]) -> None:
     columns = {
         "origin": ids.take(origin),
         "destination": ids.take(destination),
-        "flow": pairs.data.round(9),
+        "flow": pairs.data.round(DECIMALS),
         "probability": (pairs.data / flows.departures[origin]).round(12),
         "origin_lat": lat.take(origin),
         "origin_lng": lon.take(origin),
@@ -60,7 +61,7 @@ def write_flows(flows: Flows, file: IO[bytes]) -> None:
 def write_matrix(flows: Flows, file: IO[bytes]) -> None:
     """Transition probabilities: a row per origin and a column per destination, including stays.
 
-    A grid's cells are labelled like "Paris (r33c19)". Zones keep their own ids, for joins.
+    A grid's cells are labelled like "Paris (r38c33)". Zones keep their own ids, for joins.
     """
     labels, departures, staying = flows.places["cell"], flows.departures, flows.staying
     if not isinstance(flows.cells.tiling, Zones):
@@ -90,7 +91,7 @@ def write_flowmap(flows: Flows, file: IO[bytes]) -> None:
     locations = _totals(flows).rename(columns={"cell": "id", "place": "name"})
     locations = locations.fillna({"lat": 0, "lon": 0})  # Even the pooled `other` needs a position.
     ids, pairs = locations["id"].to_numpy(), _listed_pairs(flows)
-    table = {"origin": ids[pairs.row], "dest": ids[pairs.col], "count": pairs.data.round(9)}
+    table = {"origin": ids[pairs.row], "dest": ids[pairs.col], "count": pairs.data.round(DECIMALS)}
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("locations.csv", to_csv(locations[["id", "name", "lat", "lon"]]))
         archive.writestr("flows.csv", to_csv(pd.DataFrame(table)))
@@ -174,7 +175,7 @@ def _write_square(
 
 def _totals(flows: Flows) -> pd.DataFrame:
     totals = {"departures": flows.departures, "arrivals": flows.arrivals, "staying": flows.staying}
-    return flows.places.assign(**totals, source=flows.source).round(dict.fromkeys(totals, 9))
+    return flows.places.assign(**totals, source=flows.source).round(dict.fromkeys(totals, DECIMALS))
 
 
 def most_listed(flows: Flows) -> float:
@@ -197,4 +198,4 @@ def _listed_pairs(flows: Flows) -> coo_array:
         small = estimated - estimated * (estimated >= threshold)
         totals = small.sum(axis=1), small.sum(axis=0)
         trips = trips - small + balanced(thinned(small, threshold), *totals)
-    return (trips * (trips > 0)).tocoo()
+    return (trips * (trips >= 10.0**-DECIMALS)).tocoo()

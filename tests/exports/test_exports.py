@@ -122,6 +122,17 @@ def test_a_busy_destination_that_nobody_leaves_is_kept(tmp_path):
     assert "other" not in {*flows["origin"], *flows["destination"]}
 
 
+def test_no_listed_pair_has_zero_trips(tmp_path):
+    zones = tmp_path / "zones.csv"
+    zones.write_text("id,lat,lon\nA,48.85,2.35\nB,48.87,2.3\nC,48.83,2.4\nD,48.9,2.38", "utf-8")
+    counts = {"origin": [*"AABCD"], "destination": [*"BCCDA"], "trips": [40, 4, 20, 20, 20]}
+    data = mc.Dataset(mc.read_checkins(pd.DataFrame(counts), mc.ReadOptions(zones=zones)))
+    mc.export(data, tmp_path / "flows.csv")
+    flows = pd.read_csv(tmp_path / "flows.csv")["flow"]
+    assert flows.min() > 0
+    assert flows.sum() == pytest.approx(104)
+
+
 def test_one_persons_trips_are_pooled_even_without_times(tmp_path):
     flows, data = exported({"user_id": ["alice"] * 9, "start_lon": 2.3, "end_lon": 2.4}, tmp_path)
     assert flows[["origin", "destination", "flow"]].to_numpy().tolist() == [["other", "other", 9]]
