@@ -43,7 +43,7 @@ def nll_table(data: mc.Dataset, published: dict[str, float | None]) -> pd.DataFr
                 "Parameters": f"{each[0].model().n_parameters:,}",
                 "Train NLL": f"{train:.3f}",
                 "Test NLL": f"{test[name]:.3f}",
-                "Less `latent` (95%)": f"{against.low:+.3f} to {against.high:+.3f}",
+                "Difference from `latent` (95%)": f"{against.low:+.3f} to {against.high:+.3f}",
                 "Ratio": f"{test[name] / test[BASELINE]:.3f}",
                 "Published ratio": theirs and their_baseline and f"{theirs / their_baseline:.3f}",
             }

@@ -53,7 +53,9 @@ def table(checkins: mc.CheckIns) -> pd.DataFrame:
             {
                 f"{len(closed)} cells closed": name,
                 "NLL": f"{surprises[-1].mean():.3f}",
-                "Less the first (95%)": f"{low:+.3f} to {high:+.3f}" if worse.any() else "",
+                "Difference from the first (95%)": f"{low:+.3f} to {high:+.3f}"
+                if worse.any()
+                else "",
                 f"Times Square ({np.sum(during.cell == times_square)} came)": round(
                     len(during) * after[times_square] / after.sum()
                 ),

@@ -39,10 +39,10 @@ def columns(ties: pd.DataFrame) -> dict[str, pd.Series | list[str]]:
 def state_finding(opened: OpenedDataset, origin: str, destination: str, tie: pd.Series) -> None:
     moves, factor = opened.words.moves, tie["ratio"]
     if factor > 1:
-        amount, sentence = multiple(factor), f"From {{}} to {{}} go {{}} as many {moves} as"
+        amount, sentence = multiple(factor), f"From {{}} to {{}} there are {{}} as many {moves} as"
     else:
         amount = f"only {percent(factor)}" if factor else "none"
-        sentence = f"From {{}} to {{}} go {{}} of the {moves} that"
+        sentence = f"From {{}} to {{}} there are {{}} of the {moves} that"
     sentence += " distance and desirability explain."
     panel.finding(sentence, origin, destination, amount)
     seen = counted(tie["transitions"], opened.words.move)
@@ -79,7 +79,7 @@ if view == "regions":
 beside = opened.cell_of(choices.beside)
 set_beside = partial(choose_beside, opened)
 if view != "all":
-    with controls.search_box(opened, set_beside, "Set another place beside it", "second"):
+    with controls.search_box(opened, set_beside, "Compare with another place", "second"):
         if beside is not None:
             st.button("Remove", on_click=partial(session.choose, beside=""))
 model = fitting.final(opened.data, DEFAULT_MODEL) or wait(stage, opened)

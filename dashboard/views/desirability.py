@@ -82,7 +82,10 @@ if opened.data.has("attributes"):
     with why:
         if why.open and (explaining := fitting.final(opened.data, "attributes")):
             show_effects(analysis.attribute_effects(explaining))
-st.caption(
-    "Pull is a place's desirability divided by that of the median place. A place's two most "
-    "frequent visitors count only as much as the third, so one person's home cannot top the list."
-)
+method = "Pull is a place's desirability divided by that of the median place."
+if opened.data.checkins.has_people:
+    method += (
+        " A place's two most frequent visitors count only as much as the third, so one person's "
+        "home cannot top the list."
+    )
+st.caption(method)

@@ -94,9 +94,9 @@ else:
     if half_km := deterrence.half_as_likely_km(curves[lead], near_km):
         half = length(half_km, unit)
         if len(labels) > 1 and not by_type:
-            panel.aside(f"{words.gap}: {{}}. It is half as likely at {{}}.", lead, half)
+            panel.aside(f"{words.gap}: {{}}. The chance has halved by {{}}.", lead, half)
         else:
-            panel.aside("It is half as likely at {}.", half)
+            panel.aside("The chance has halved by {}.", half)
 rows = [
     panel.Row(name, detail, colour=charts.colour(n))
     for n, (name, detail) in enumerate(zip(curves, details, strict=True))
@@ -118,7 +118,7 @@ with stage:
     st.caption(
         f"Both places are equally desirable. Dots mark distances that were travelled.{bands}"
     )
-    st.subheader(f"The lengths of {words.moves} that follow", anchor=False)
+    st.subheader(f"The resulting lengths of {words.moves}", anchor=False)
     st.plotly_chart(charts.length_curves(curves, not by_type, unit), config=charts.CONFIG)
     st.caption(
         "How far each type would go if all started from the same places."

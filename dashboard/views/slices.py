@@ -112,14 +112,14 @@ if marked is not None:
 top = areas[: len(drawn.ranked)]
 sizes = [counted(len(cells), "place") if len(cells) > 1 else "" for cells in top["cells"]]
 columns = {"A": top["a"].map(percent), "B": top["b"].map(percent)}
-panel.places(opened, drawn, columns, top["effect_size"], heading="Surest first", details=sizes)
+panel.places(opened, drawn, columns, top["effect_size"], heading="Clearest changes", details=sizes)
 changes = derived(lambda rows: rows.drop(columns="cells", errors="ignore"), areas)
 tables.download(changes, "changes", opened.data, "Download the changes")
 tables.download(table, "slices", opened.data, "Download every place")
 
 st.subheader("Travel in each", anchor=False)
 for side, row in zip("AB", summary.itertuples(), strict=True):
-    stay = f"Of {row.transitions:,} seen, {percent(row.staying)} stay"
+    stay = f"Of {row.transitions:,} transitions, {percent(row.staying)} stay in place"
     if row.median_move_km > 0:
         stay += f", and the others go about {kilometres(row.median_move_km)}"
     panel.aside(f"{side}: {{}}. {stay}.", row.slice)

@@ -21,7 +21,7 @@ from mobility_core.dataset.sizing import CELL_SIZES_KM, suggest_cell_km
 from mobility_core.space.hexagons import Hexagons
 from mobility_core.workspace import Upload
 
-OWN, SQUARES, HEXAGONS, ZONES = "The file's", "Squares", "Hexagons", "My zones"
+OWN, SQUARES, HEXAGONS, ZONES = "From the file", "Squares", "Hexagons", "My zones"
 RECOGNISE = "(recognise)"
 
 

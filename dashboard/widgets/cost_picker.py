@@ -92,12 +92,12 @@ def _within(opened: OpenedDataset, key: str) -> str | None:
     grouping = [name for name, n in columns.nunique().items() if 1 < n <= len(columns) / 2]
     names = list(dict.fromkeys(["", current or "", *grouping]))
     chosen: str = st.selectbox(
-        "Keep trips within each",
+        "Column of regions",
         names,
         names.index(current or ""),
         lambda name: name or "(no regions)",
         key=f"within-{key}",
-        help="A column of the zones. Trips between zones with different values are left out.",
+        help="Choose a column of the zones file. Trips between different regions are left out.",
     )
     return chosen or None
 

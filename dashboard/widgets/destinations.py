@@ -108,7 +108,7 @@ class Destinations:
             return
         elif self.later:
             panel.finding(
-                f"Of those who have left {{}} {self.later}, {{}} are in {{}}.", here, share, there
+                f"Of those no longer in {{}} {self.later}, {{}} are in {{}}.", here, share, there
             )
         else:
             who = "trips that leave" if words.move == "trip" else "those who leave"
@@ -120,7 +120,7 @@ class Destinations:
         seen, stayed = self.table["transitions"].sum(), self.table["transitions"][self.cell]
         is_trips = self.opened.words.move == "trip"
         stay = "come back to it" if is_trips else "stay where they are"
-        data = f"In the data, {{}} of {seen:,}"
+        data = f"In the data, {{}} of the {seen:,} that start here"
         if not self.model:
             panel.aside(f"{data} end here again.", percent(stayed / seen))
         elif seen:

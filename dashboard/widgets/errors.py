@@ -19,7 +19,7 @@ CONTROLS = {role.replace("_", "-"): label for role, label in ROLES.items()} | {
     "crs": "Projection, if not degrees",
     "zones": "My zones",
     "zone-id": "The column of each zone's id",
-    "by-place": "Places: The file's",
+    "by-place": "Places: From the file",
     "newest-first": "Rows of one day",
     "cost": "Costs",
 }

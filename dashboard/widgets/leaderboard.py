@@ -80,7 +80,7 @@ def finished(
     done = {job.fit.name: job for job in jobs if fitting.ready(job)}
     waiting = [job.fit.name for job in jobs if job.fit.name not in done]
     if missing := [name for name in waiting if name in always]:
-        stage.info(f"There is no comparison yet, without the scores of {' and '.join(missing)}.")
+        stage.info(f"The comparison needs the scores of {' and '.join(missing)} first.")
         st.stop()
     if waiting:
         with headline:

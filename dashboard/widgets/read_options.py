@@ -30,7 +30,7 @@ BOXES_PER_ROW = 5
 def unavailable_models(opened: OpenedDataset) -> None:
     if reason := opened.data.why_unavailable("sequences"):
         names = [name for name, entry in MODELS.items() if entry.needs == "sequences"]
-        st.caption(f"Unavailable: {', '.join(names)}. {reason}")
+        st.caption(f"Prediction for one person ({', '.join(names)}) is unavailable. {reason}")
 
 
 def show_unreadable(file: Upload, error: InputError) -> None:
@@ -101,7 +101,10 @@ def _settings(options: ReadOptions) -> dict[str, Any]:
     return DATE_ORDERS[chosen] | {
         "legs": _radio(taxis, "Taxi legs", legs, options.legs),
         "timezone": _text(
-            taxis, "Zone of times that state none", options.timezone, "local, UTC or Europe/Paris"
+            taxis,
+            "Time zone, if the times have none",
+            options.timezone,
+            "local, UTC or Europe/Paris",
         ),
         "encoding": _text(dates, "Text encoding", options.encoding, "UTF-8, cp1252…"),
         "origins": _radio(dates, "Origins of a matrix", ORIGINS, options.origins),

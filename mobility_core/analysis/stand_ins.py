@@ -59,7 +59,8 @@ class StandIns:
         if not is_thin.any():
             return []
         return [
-            f"{is_thin.sum():,} of {len(is_thin):,} check-ins were at places with too few real "
-            f"visitors to hide among. Of those, {(is_thin & is_covered).sum():,} are moved to "
-            f"places nearby, and {(~is_covered).sum():,} are left out."
+            f"{is_thin.sum():,} of {len(is_thin):,} check-ins were at places that so few real "
+            f"people visited that they could be recognised. Of those, "
+            f"{(is_thin & is_covered).sum():,} are moved to places nearby, and "
+            f"{(~is_covered).sum():,} are left out."
         ]

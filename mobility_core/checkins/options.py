@@ -26,7 +26,7 @@ class ReadOptions(ColumnChoices):
         day_first: Whether 03/04/2012 is in April (True) or in March (False).
         year_first: Whether 12/04/03 is in 2012.
         newest_first: Whether rows that share a date or a rounded time run from newest to oldest.
-        timezone: The zone of times that state none: "local", "UTC" or an IANA name.
+        timezone: The time zone to assume if times have none: "local", "UTC" or an IANA name.
         legs: Which legs between taxi pick-ups and drop-offs count as transitions.
         stops: Whether to reduce the fixes to stops. By default, a dense GPS trace is.
         stop_metres, stop_minutes: A stop is a stay within that distance, for at least that long.

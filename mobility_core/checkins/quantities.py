@@ -75,8 +75,8 @@ def _decimal_mark(column: Column) -> str:
         f"In {table.name}, '{column.name}' has numbers such as {example}, where the mark could be "
         "a thousands separator or a decimal mark.",
         [
-            Answer(f"thousands: {example.replace(mark, '')}", {"decimal": OTHER_MARK[mark]}),
-            Answer(f"decimals: about {float(example.replace(',', '.')):.1f}", {"decimal": mark}),
+            Answer(example.replace(mark, ""), {"decimal": OTHER_MARK[mark]}),
+            Answer(f"about {float(example.replace(',', '.')):.1f}", {"decimal": mark}),
         ],
     )
 

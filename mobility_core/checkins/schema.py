@@ -50,7 +50,7 @@ class ColumnChoices:
         "t|ts|when|epoch|(tracked|recorded|started|checked_in)_at|(start|arrival)_time",
         "(.+_)?(time|timestamp|datetime|date|epoch|unix|utc|at|zeit|datum|fecha|时间)(_.+)?",
     )
-    date: str | None = _role("Date, if apart from the time")
+    date: str | None = _role("Date, if it has its own column")
     lat: str | None = _role(
         "Latitude",
         "lat|latitude|latitud|latitudine|breite|breitengrad|纬度|緯度",

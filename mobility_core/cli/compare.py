@@ -56,7 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--split",
         metavar="X",
         help="Give a date, to test on the rows from then on. Or name a column of the rows or of "
-        "the zones that says train, val or test. There, 1 and true also mean test.",
+        "the zones that says train, val or test. In that column, 1 and true also mean test.",
     )
     parser.add_argument(
         "--balanced", action="store_true", help="For counts, match each zone's arrivals too."

@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "To export a model's flows, give the file from `mobility fit` as `file`."
     parser.add_argument("--out", required=True, type=Path, metavar="FILE", help="Write this file.")
     parser.add_argument(
-        "--after", metavar="2h", help="Export only moves with about this time between check-ins."
+        "--after", metavar="2h", help="Export only transitions that take about this long."
     )
     formats = {name: each.summary for name, each in FORMATS.items()} | {TIME_SHARES: SUMMARY}
     parser.add_argument(

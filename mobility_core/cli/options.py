@@ -47,7 +47,7 @@ CELL_OPTIONS = {
     "--by-place": "Use the file's own stations, venues or zones as the cells. This is the "
     "default for trips between places that have ids.",
     "--keep-far": "Keep the few points that lie far outside a file's city.",
-    "--slice TIMES": "Keep only the moves that start at these local times, such as "
+    "--slice TIMES": "Keep only the transitions that start at these local times, such as "
     "'2012-04-01..2012-06-30 weekdays 6-10h'.",
     "--horizon 7d": "Model where people are this much later, instead of their next check-in.",
     "--time-bins N": "Sort the times between check-ins into this many intervals.",

@@ -38,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--count",
         action=Count,
         metavar="N",
-        help="Find N regions. By default, their number is chosen by validation on other people. "
+        help="Find N regions. By default, N is the number that best predicts held-out people. "
         "Give a name instead of a number to say which column holds the counts of trips.",
     )
     parser.set_defaults(n_regions=None)

@@ -29,14 +29,16 @@ CHANGES = {
     "--remove-homes ZONE": "Remove the trips that start in the zone.",
 }
 HEADINGS = {
-    "effects": "What goes with a zone's pull, other things being equal",
+    "effects": "How each attribute is associated with a zone's pull, other things being equal",
     "new_zones": "Zones as if they were new, scored on the protected counts",
 }
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", type=Path, help="Use this model, which `mobility fit` saved.")
-    parser.add_argument("saved", type=Path, nargs="*", help="Compare these files from --save.")
+    parser.add_argument(
+        "saved", type=Path, nargs="*", help="Compare scenarios that you stored with --save."
+    )
     group = parser.add_argument_group(
         "changes", "Together these make one scenario. Repeat an option to change several zones."
     )
@@ -124,7 +126,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _print_changes(forecast: analysis.Forecast) -> None:
-    print(f"\n{forecast.scenario.name}: at least {forecast.moved:,.0f} trips end somewhere else.")
+    print(f"\n{forecast.scenario.name}: at least {forecast.moved:,.0f} trips change destination.")
     if forecast.curves:
         print(forecast.summary.to_string(float_format="{:,.3f}".format))
     zones = forecast.supported[["cell", "place", "before", "after", "change"]]

@@ -38,7 +38,7 @@ def custom_split(
         split = _from_date(text, checkins)
     summary = f"{split.what} are held out."
     if split.marks_validation:
-        summary += " Those marked for validation only choose settings."
+        summary += " Those marked for validation are used only to choose the models' settings."
     return replace(
         protocol,
         summary=summary,

@@ -15,8 +15,8 @@ from mobility_core.errors import InputError
 
 PERSONAL = "This table describes single people."
 UNDECLARED = (
-    "This table does not say who is behind its rows. Pass an answer just as it was returned, and "
-    "sort, filter or join the result."
+    "This table cannot be protected, because it does not record which people its rows come from. "
+    "Pass the table exactly as `analysis` returned it, and sort, filter or join it afterwards."
 )
 
 # Given the data, it makes the table that may leave. Or it is the reason why none may.

@@ -22,8 +22,8 @@ from mobility_core.space.zones import Zones
 
 FEW = f"fewer than {MIN_PEOPLE} people"
 NO_IDS = (
-    "The rows have no ids of people, so each trip is taken for a person. One person's repeated "
-    f"trips can pass for {MIN_PEOPLE} people's, and show in what you share."
+    "The rows do not say who travelled, so each trip is counted as one person. If one person made "
+    f"the same trip {MIN_PEOPLE} times, those trips are shown."
 )
 RESAMPLED = "resampled counts"
 NOTABLE = 0.01  # a share of the trips
@@ -160,8 +160,10 @@ class Release:
         if domain.horizon_s:
             notes.append(f"They show where people are {format_duration(domain.horizon_s)} later.")
         elif len(domain.intervals) > 1:
-            gap = "any" if self.interval is None else domain.intervals.labels[self.interval]
-            notes.append(f"From each place to the next (gap: {gap}), and not over a fixed time.")
+            when = "however much later that is"
+            if self.interval is not None:
+                when = f"where the time between them is {domain.intervals.labels[self.interval]}"
+            notes.append(f"Each trip leads from one check-in to the person's next, {when}.")
         return notes + self._protections()
 
     def _protections(self) -> list[str]:
@@ -178,20 +180,22 @@ class Release:
         if self.smooths and (rare := self._rare.sum()):
             share = f"{rare / total:.0%}" if rare >= NOTABLE * total else f"Under {NOTABLE:.0%}"
             notes.append(
-                f"{share} of the trips are on pairs that {FEW} travelled. Those are estimates: "
-                "the trips are spread over all such pairs by a gravity law, and places with so "
-                "few share their totals."
+                f"{share} of the trips are on pairs that {FEW} travelled. The figures for those "
+                "pairs are estimates from a gravity model. A place's total is an estimate too if "
+                "it comes from so few people."
             )
         if cell_counts.caveat:
             notes.append(cell_counts.caveat)
         elif cell_counts.has_people:
             notes.append(
-                "The heaviest travellers of each pair and place are cut down, and what was cut is "
-                "shared among all pairs. So a figure can be above or below the raw count."
+                "So that nobody stands out, the most frequent travellers are counted for only some "
+                "of their trips. Their other trips are spread over all pairs, so a figure can be "
+                "above or below the raw count."
             )
             if total < cell_counts.departures[:, column(self.interval)].sum() - 0.5:
                 notes.append(
-                    "Somebody travelled far more than the others, and the total omits that."
+                    "One person travelled far more than anyone else, and their extra trips are "
+                    "left out of the total."
                 )
         notes = notes or ["Protection changed nothing."]
         return notes if cell_counts.has_people else [*notes, NO_IDS]

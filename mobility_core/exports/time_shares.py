@@ -31,7 +31,10 @@ def counted_shares(data: Dataset, everything: bool, draws: int) -> tuple[bytes, 
         )
     shown, counted = (each.drop_duplicates("home")["residents"].sum() for each in (table, whole))
     if shown < counted:
-        notes.append(f"{counted - shown:,} of {counted:,} are left out: {FEW} live in their place.")
+        notes.append(
+            f"{counted - shown:,} of the {counted:,} people are left out, because they live in "
+            f"places that are home to {FEW}."
+        )
     pooled = table[~table["destination"].isin(data.cells.ids)]
     if len(pooled):
         notes.append(

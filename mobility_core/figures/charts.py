@@ -79,7 +79,7 @@ def cost_curves(
 def length_curves(curves: Curves, observed: bool, unit: str = "km") -> go.Figure:
     """The share of transitions of each length that the model implies, and that was observed."""
     unit = _escape(unit)
-    figure = _by_distance("Share of all", unit)
+    figure = _by_distance("Share of transitions", unit)
     for index, (name, rows) in enumerate(curves.items()):
         rows = travelled(rows)
         shared = {"x": rows["distance_km"], "name": name, "legendgroup": name}

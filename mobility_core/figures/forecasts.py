@@ -50,7 +50,7 @@ def findings(forecast: Forecast) -> Iterator[tuple[str, ...]]:
         return f"{sentence} ({{}} to {{}} across the curves).", before, after, low, high
 
     if forecast.moved >= 0.5:
-        yield "At least {} trips end somewhere else.", count(forecast.moved)
+        yield "At least {} trips change destination.", count(forecast.moved)
     if (unmade := forecast.zones["unmade"].sum()) >= 0.5:
         yield "Of those, {} stay where they set out from, which is no arrival.", count(unmade)
     if abs(summary["change"]["trips"]) >= 0.5:
@@ -84,7 +84,7 @@ def views(forecast: Forecast) -> dict[str, str]:
 def heading(forecast: Forecast, view: str) -> str:
     """The heading of the list of places that goes with one of the `VIEWS`."""
     length = f"Mean move from, in {forecast.network.domain.unit}"
-    return {"built": "Trips to and from what is built", "length": length}.get(view, "Arrivals at")
+    return {"built": "Trips to and from the development", "length": length}.get(view, "Arrivals at")
 
 
 def change_map(forecast: Forecast, view: str) -> tuple[Map, pd.DataFrame]:
@@ -104,7 +104,7 @@ def change_map(forecast: Forecast, view: str) -> tuple[Map, pd.DataFrame]:
             for flows in (forecast.before, forecast.after)
         )
         change = (after - today).mask(zones["cell"].isin(network.ids[built]))
-        title = "More trips to and from what is built"
+        title = "More trips to and from the development"
     order = {"lose": -change, "length": change.abs()}.get(view, change)
     top = order[order >= least].nlargest(TOP).index
 

@@ -66,6 +66,12 @@ def _fit(data: Dataset, today: Baseline, model: Model) -> Iterator[str]:
         f"right pair (CPC). Its mean move is {scores['mean_length']:,.2f} {domain.unit}, against "
         f"{scores['observed_mean_length']:,.2f} observed. {' '.join(observed.notes[1:])}",
     )
+    if not observed.everything:
+        yield tag(
+            "p",
+            "These scores use the raw counts. Scenarios start from the protected counts, so their "
+            "figures for today can differ a little.",
+        )
     lengths = side_by_side(observed, modelled, domain.cost)
     yield two_columns(
         html_figure(flow_charts.observed_against_modelled(shown)),

@@ -61,7 +61,7 @@ def test_a_click_selects_a_place_and_one_on_empty_ground_does_nothing(visit):
 
 def test_paired_maps_move_together_and_a_click_changes_only_its_own(visit):
     visit.open("Affinity")
-    visit.type("Set another place beside it", "Kansas City")
+    visit.type("Compare with another place", "Kansas City")
     titles = visit.page.locator(".card.title > :first-child")
     expect(titles).to_contain_text(["Paris", "Kansas City"])
     visit.settle()

@@ -24,7 +24,7 @@ def test_a_second_file_of_areas_gives_the_places(visit, tmp_path):
     visit.page.locator("input[type=file]").set_input_files(files)
     expect(visit.page.get_by_text("each zone's id")).to_be_visible()
     visit.settle()
-    for kind in ("Squares", "The file's"):
+    for kind in ("Squares", "From the file"):
         visit.page.get_by_text(kind, exact=True).click()
         visit.settle()
     visit.open("Where next")

@@ -14,7 +14,7 @@ def close_an_area(visit, place, folder):
     visit.choose("Scenario", "A new scenario")
     visit.type("Find a place", place)
     visit.page.get_by_role("button", name="Close").first.click()
-    expect(visit.finding).to_contain_text("trips end somewhere else")
+    expect(visit.finding).to_contain_text("trips change destination")
     visit.settle()
     table = pd.read_csv(visit.download("Places", folder))
     assert ((table["after"] == 0) & (table["before"] > 0)).sum() == 1

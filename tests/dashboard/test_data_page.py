@@ -113,6 +113,6 @@ def test_flows_between_ids_take_their_zones_afterwards_and_keep_them_under_squar
     labelled(page.selectbox, "The column of each zone's name").set_value("(recognise)").run()
     labelled(page.segmented_control, "Places").set_value("Squares").run()
     assert read(page).cells.ids.str.fullmatch(r"r\d+c\d+").all()
-    labelled(page.segmented_control, "Places").set_value("The file's").run()
+    labelled(page.segmented_control, "Places").set_value("From the file").run()
     assert read(page).cells.ids.tolist() == ["001", "002", "003"]
     assert not page.exception

@@ -40,7 +40,7 @@ def rows():
 @pytest.fixture
 def opened(app, rows):
     upload(app, rows.to_csv(index=False).encode())
-    return app.segmented_control[0].set_value("The file's").run()
+    return app.segmented_control[0].set_value("From the file").run()
 
 
 def asides(app):

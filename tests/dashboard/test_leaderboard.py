@@ -41,4 +41,4 @@ def test_a_column_of_the_file_can_say_what_is_held_out(app, town_file):
     labelled(app.button, "Read again").click().run()
     app.switch_page("views/compare.py").run().segmented_control(key="compare").set_value("scores")
     [caption] = [each.value for each in app.run().caption if "held out" in each.value]
-    assert "validation only choose settings. That leaves 90 " in caption
+    assert "validation are used only to choose the models' settings. That leaves 90 " in caption

@@ -38,7 +38,7 @@ def test_a_change_that_cannot_be_made_is_not_kept_and_any_other_can_be_undone(pa
     choose(page, "Close")
     page.text_input(key="search").set_value(listed(page)[1][0]).run()
     press(page, "Close")
-    assert findings(page) == [f"At least {arrivals:,} trips end somewhere else."]
+    assert findings(page) == [f"At least {arrivals:,} trips change destination."]
     press(page, "Undo")
     assert findings(page)[0].startswith("Today")
     departures = labelled(page.selectbox, "The trips that start there")
@@ -85,7 +85,7 @@ def test_a_kind_of_place_closes_for_people_with_habits(app, town_file):
     labelled(page.selectbox, "What closes").set_value("Bar")
     press(page, "Close")
     assert "Every Bar: closed" in said(page)
-    assert findings(page)[0].endswith("trips end somewhere else.")
+    assert findings(page)[0].endswith("trips change destination.")
     assert "as today" in html_of(page, "aside")[0]
     assert "Simulated people decide" in " ".join(each.value for each in page.caption)
 

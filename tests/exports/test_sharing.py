@@ -189,7 +189,7 @@ CHANGES = {
 @pytest.mark.parametrize("change", CHANGES)
 def test_a_table_that_was_changed_is_refused(change):
     data = town("to a quiet place")
-    with pytest.raises(mc.InputError, match="does not say who is behind its rows"):
+    with pytest.raises(mc.InputError, match="which people its rows come from"):
         shareable(CHANGES[change](analysis.popularity(data)), data)
 
 

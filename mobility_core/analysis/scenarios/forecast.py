@@ -56,7 +56,8 @@ class Forecast:
             if best.gamma < 0 and self.network.has_new_costs:
                 notes.append("Its power rises with cost, so that part does not respond to changes.")
             if others:
-                notes.append(f"Ranges also cover {' and '.join(map(str, others))}.")
+                listed = " and ".join(map(str, others))
+                notes.append(f"The ranges include the curves that fit about as well: {listed}.")
         if self.closures.simulator and self.closures.shares[0].any():
             notes.append("Simulated people decide where the visitors of closed places go.")
         is_closed = self.closures.shares[0] == 1
@@ -67,8 +68,9 @@ class Forecast:
             )
         if self.network.holds_arrivals and self.curves:
             notes.append(
-                "Costs change who goes where, and not how many trips a zone draws. Where homes and "
-                "jobs do not grow alike, the other zones make up the difference in proportion."
+                "Costs change who goes where, and not how many trips a zone draws. If you add "
+                "more jobs than homes, or the reverse, the other zones supply the missing end of "
+                "those trips, in proportion to their size."
             )
         return [*notes, f"Today's trips: {' '.join(self.before.notes)}"]
 
