@@ -15,6 +15,7 @@ def test_the_top_flows_are_a_plain_count_by_name(town):
 
 def test_no_guess_at_a_tie_opposes_the_counts(town):
     model = mc.MODELS["latent"].create().fit(town)
+    model.baseline_ = dict(model.factors_)
     random, n_cells = np.random.default_rng(0), len(town.cells)
     model.factors_ |= {name: random.normal(0, 0.7, (n_cells, 2)) for name in "uv"}  # all wrong
     vars(model).pop("factors", None)
