@@ -21,7 +21,7 @@ COMMANDS = [
     "compare odd.csv --protocol people",
     "report odd.csv --out report.html",
 ]
-NO_MODEL = {"one row": "no transitions", "junk": "No table", "counts": "each person's history"}
+NO_MODEL = {"one row": "no transitions", "junk": "not a text", "counts": "each person's history"}
 
 
 @pytest.mark.parametrize("name", ODD_FILES)
