@@ -68,7 +68,7 @@ def test_a_cells_number_is_never_taken_for_a_zones_id(number):
         lambda: plan.scale_costs(["1"], [number], 0.5),
         lambda: plan.scale_costs(number, ["1"], 0.5),
     ):
-        with pytest.raises(mc.InputError, match="write '3'.*that row's `cell` or `place`"):
+        with pytest.raises(mc.InputError, match=r"write '3'.*that row's `cell` or `place`"):
             change()
 
 
