@@ -130,12 +130,12 @@ def test_fit_says_what_the_model_file_gives_away(town_file, tmp_path, capsys):
         assert main(["fit", str(file), "--model=markov", "--out", str(tmp_path / "model")]) == 0
         said = capsys.readouterr().err
         assert "such as one person's home" in said
-        assert ("each trip is taken for a person" in said) != has_ids
+        assert ("each trip is counted as one person" in said) != has_ids
     for command, out in (("report", "report.html"), ("regions", "regions.geojson")):
         assert main([command, str(trips), "--out", str(tmp_path / out)]) == 0
-        assert "each trip is taken for a person" in capsys.readouterr().err
+        assert "each trip is counted as one person" in capsys.readouterr().err
     assert main(["export", str(trips), "--out", str(tmp_path / "flows.csv")]) == 0
-    assert "each trip is taken for a person" in capsys.readouterr().out
+    assert "each trip is counted as one person" in capsys.readouterr().out
 
 
 def test_telling_the_elapsed_time_helps_only_models_that_use_it(run, town_file):

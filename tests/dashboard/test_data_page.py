@@ -41,7 +41,7 @@ def test_each_upload_replaces_the_last_and_is_drawn(page):
 def test_models_that_counts_cannot_support_are_shown_as_unavailable(page):
     upload(page, content_of("warehouse"))
     assert (page.metric[0].value, page.metric[1].value) == ("1,650", "no ids")
-    assert any("Unavailable: " in caption.value for caption in page.caption)
+    assert any(") is unavailable. " in caption.value for caption in page.caption)
 
 
 def test_files_dropped_together_are_one_data_set(page):

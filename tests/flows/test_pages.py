@@ -33,7 +33,7 @@ def test_costs_and_regions_are_checked_kept_and_moved_with_the_workspace(tmp_pat
         content = table.to_csv(index=False).encode()
         labelled(app.file_uploader, "Minutes").set_value(("skims.csv", content, "text/csv")).run()
         labelled(app.selectbox, "Your answer").set_value("'fare'").run()
-        labelled(app.selectbox, "Keep trips").set_value("side")
+        labelled(app.selectbox, "Column of regions").set_value("side")
         assert not labelled(app.button, "Use these").click().run().exception
 
     use(skims[:500])
