@@ -117,12 +117,17 @@ def test_adam_takes_the_steps_of_torchs_optimisers(settings, kind, its_settings)
 @pytest.mark.parametrize("fault", ["busy", "out of memory"])
 def test_a_gpu_that_fails_gives_way_to_the_cpu_and_says_so(town, monkeypatch, fault):
     expected, loss, failed, told = quick_fit("mssrm", town), Trainer._training_loss, [], []
+    validation_loss, validated = Trainer._loss, []
+
+    def validate(trainer, targets):
+        validated.append(True)
+        return validation_loss(trainer, targets)
 
     def busy(*_):
         raise RuntimeError("CUDA error: busy or unavailable\nCompile with TORCH_USE_CUDA_DSA")
 
     def short_of_memory(trainer, *batch):
-        if trainer.validation_losses and not failed:
+        if validated and not failed:
             failed.append(True)
             raise torch.OutOfMemoryError("CUDA out of memory")
         return loss(trainer, *batch)
@@ -131,6 +136,7 @@ def test_a_gpu_that_fails_gives_way_to_the_cpu_and_says_so(town, monkeypatch, fa
     monkeypatch.setattr(torch.cuda, "get_rng_state", busy)  # the first use of the GPU
     if fault == "out of memory":
         monkeypatch.setattr(devices, "GPU", devices.CPU)  # so that it works at first
+        monkeypatch.setattr(Trainer, "_loss", validate)
         monkeypatch.setattr(Trainer, "_training_loss", short_of_memory)
     model = mc.MODELS["mssrm"].create(**SMALL_NETWORK)
     with pytest.warns(UserWarning, match=f"GPU could not be used.*{fault}"):

@@ -41,7 +41,6 @@ class NetworkModel(Schedule, Model):
         self._network = trainer.network.to(CPU).eval()  # predictions need no GPU
         self.size_ = sum(weights.numel() for weights in self._network.parameters())
         self.epoch_seconds_ = trainer.epoch_seconds
-        self.validation_losses_ = np.array(trainer.validation_losses)
         self.weights_ = weights_of(self._network)
 
     def _train(self, data: Dataset, device: torch.device, progress: Progress) -> Trainer:

@@ -75,7 +75,6 @@ class Trainer:
         self.sequences, self.person = sequences, person
         self.random = np.random.default_rng(seed)
         self.device = next(network.parameters()).device
-        self.validation_losses: list[float] = []
         self.epoch_seconds = 0.0
 
         personal = [m.weight for m in network.modules() if isinstance(m, nn.Embedding) and m.sparse]
@@ -105,7 +104,6 @@ class Trainer:
             seconds += time.perf_counter() - started
 
             loss = self._loss(validation_sample) if len(validation_sample) else -steps
-            self.validation_losses.append(loss)
             bad_checks = 0 if loss < lowest - 0.003 else bad_checks + 1
             if loss < lowest:
                 best, lowest = self._weights(), loss
