@@ -15,7 +15,7 @@ import mobility_core as mc
 from benchmarks import pages
 from benchmarks.deep_gravity import deep_gravity
 from mobility_core.evaluation.flows import flow_pairs, held_out_flows
-from mobility_core.exports.score_tables import FLOW_HEADINGS
+from mobility_core.evaluation.metrics import LABELS
 from mobility_core.flows.scores import flow_scores
 
 
@@ -56,7 +56,7 @@ def main() -> None:
     held_out, rows = csr_array(flows * tracts[["held_out"]].to_numpy()), []
 
     def add(name: str, pairs: pd.DataFrame, seconds: float) -> None:
-        scores = {FLOW_HEADINGS[key]: f"{value:.3f}" for key, value in flow_scores(pairs).items()}
+        scores = {LABELS[key]: f"{value:.3f}" for key, value in flow_scores(pairs).items()}
         rows.append({"Model": name, **scores, "CPU seconds": f"{seconds:.1f}"})
 
     data.domain  # noqa: B018 - no model's time includes reading the data

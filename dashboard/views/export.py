@@ -9,6 +9,7 @@ from dashboard.widgets import controls, downloads, fitting, horizons, slice_pick
 from dashboard.widgets.errors import message_of
 from dashboard.widgets.tables import button, shares_everything
 from mobility_core import DEFAULT_MODEL, MODELS, Dataset, InputError
+from mobility_core.dataset.flows import FEW
 from mobility_core.exports import FORMATS, sharing
 from mobility_core.exports.time_shares import SUMMARY, counted_shares
 from mobility_core.figures import report
@@ -37,7 +38,7 @@ opened, file, everything = session.current_dataset(), session.current_file(), sh
 st.markdown(
     "**Download everything** is on, so these files may single people out."
     if everything
-    else "Figures that rest on fewer than 5 people are pooled or left out, unless you switch on "
+    else f"Figures that rest on {FEW} are pooled or left out, unless you switch on "
     "**Download everything** in the menu at the top right."
 )
 

@@ -13,6 +13,7 @@ from typing import Any, get_args
 from mobility_core import Dataset, ReadOptions
 from mobility_core.checkins.options import Legs
 from mobility_core.checkins.schema import ROLES
+from mobility_core.dataset.flows import FEW
 
 FIELDS = {each.name: each for each in fields(ReadOptions) + fields(Dataset)}
 
@@ -143,7 +144,7 @@ def add_sharing_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--everything",
         action="store_true",
-        help="Turn off privacy protection, and keep figures that come from fewer than 5 people.",
+        help=f"Turn off privacy protection, and keep figures that come from {FEW}.",
     )
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from mobility_core.evaluation.metrics import FLOW_LABELS, LABELS, LOWER_IS_BETTER
 
 MAIN_SCORES = ["nll", "recall@1", "recall@5", "recall@10", "ndcg@10", "mrr", "new_place_recall@10"]
-FLOW_HEADINGS = {"nll": LABELS["nll"], **FLOW_LABELS}
+FLOW_SCORES = ["nll", *FLOW_LABELS]
 
 # pandas' own escaping misses the last four of these.
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -17,7 +17,7 @@ _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "±"
 
 def main_scores(scores: pd.DataFrame) -> list[str]:
     """The columns to show. For counts of trips, they are the scores of the flows."""
-    wanted = FLOW_HEADINGS if "cpc_without_stays" in scores else MAIN_SCORES
+    wanted = FLOW_SCORES if "cpc_without_stays" in scores else MAIN_SCORES
     return [score for score in wanted if score in scores]
 
 
