@@ -11,6 +11,7 @@ from mobility_core.dataset.settings import DatasetSettings
 from mobility_core.dataset.views import Transitions
 from mobility_core.flows.pairs import Pairs
 from mobility_core.flows.protection import ProtectedCounts, hosts
+from mobility_core.flows.screenlines import districts
 from mobility_core.flows.trimming import MIN_PEOPLE
 from mobility_core.space.cells import Cells
 from mobility_core.space.zones import Zones
@@ -55,16 +56,18 @@ class CellCounts:
         # Where trips have no ids, naming one of the user's zones or stations reveals nobody.
         is_public = isinstance(cells.tiling, Zones) and not has_people
         host = np.arange(n) if is_public else hosts(cells, visitors)
+        every_pair = count_pairs(settings, cells, rows)
+        district = districts(every_pair, cells, host)
 
         def count(own: Transitions) -> tuple[Floats, Ints, Floats, ProtectedCounts]:
-            pairs = count_pairs(settings, cells, own)
+            pairs = every_pair if own is rows else count_pairs(settings, cells, own)
             departures = sum_by(pairs.origin, pairs.trips, n)
             if settings.knows_people:
                 leaving = np.unique(own.person.astype(np.int64) * n + own.origin) % n
                 departing: Ints = np.bincount(leaving, minlength=n)
             else:
                 departing = whole(departures)
-            protected = ProtectedCounts.of(pairs, cells, host, regions, has_people)
+            protected = ProtectedCounts.of(pairs, cells, host, district, regions, has_people)
             return departures, departing, sum_by(pairs.destination, pairs.trips, n), protected
 
         overall = count(rows)

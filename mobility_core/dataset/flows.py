@@ -57,8 +57,10 @@ def drawn_flows(
         if everything:
             yield release.whole(pairs)
         else:
-            about = domain.cells, host, domain.regions, domain.cell_counts.has_people
-            yield release.protected(ProtectedCounts.of(pairs, *about))
+            places = domain.cells, host, release.counts.district, domain.regions
+            yield release.protected(
+                ProtectedCounts.of(pairs, *places, domain.cell_counts.has_people)
+            )
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from scipy.spatial import KDTree
 
 from mobility_core.arrays import Bools, Floats, Ints, sum_by
 from mobility_core.flows.pairs import Pairs
+from mobility_core.flows.screenlines import N_LINES, line_between
 from mobility_core.flows.trimming import MIN_PEOPLE, numbered
 from mobility_core.space.cells import Cells
 
@@ -41,16 +42,20 @@ class ProtectedCounts:
     trips: Floats  # robust to any one person
     people: Floats
     raw_share: Floats  # of its origin's moves, as counted
-    rare_stays: Floats  # (cells,), as are the next four
+    rare_stays: Floats  # (cells,), as are the next five
     rare_departures: Floats  # of moves
     rare_arrivals: Floats
     guest_share: Floats  # of a host's trips, from or to the cells that count as part of it
     given_back: Floats  # departures on common pairs beyond their raw counts
+    district: Ints  # between the screenlines
+    rare_crossings: Floats  # the rare moves across each screenline, or NaN if too few made them
     rare_km: float  # the mean length of the rare moves
     most_rare: float  # the most trips that a rare pair is likely to have
 
     @classmethod
-    def of(cls, pairs: Pairs, cells: Cells, host: Ints, regions: Ints, has_people: bool) -> Self:
+    def of(
+        cls, pairs: Pairs, cells: Cells, host: Ints, district: Ints, regions: Ints, has_people: bool
+    ) -> Self:
         """Each cell counts as part of its `host`. No trip leaves one of the cells' `regions`."""
         origin, destination, trips, robust, people = pairs
         common, moved, n = people >= MIN_PEOPLE, origin != destination, len(cells)
@@ -91,6 +96,8 @@ class ProtectedCounts:
             stays = np.minimum(OWN_STAYS * own + (1 - OWN_STAYS) * stays, most_stays)
 
         moves = robust * (~common & moved)
+        line = line_between(district[origin], district[destination])
+        crossers = sum_by(line, people * (~common & moved), N_LINES)
         return cls(
             origin[common],
             destination[common],
@@ -102,6 +109,8 @@ class ProtectedCounts:
             arrivals - stays,
             np.maximum(*guests),
             sum_by(origin, (robust - trips).clip(0) * common, n),
+            district,
+            np.where(crossers < MIN_PEOPLE, np.nan, sum_by(line, moves, N_LINES)),
             km @ moves / max(moves.sum(), 1e-9),
             (MIN_PEOPLE - 1) * max(moves.sum() / max(people @ (~common & moved), 1e-9), 1),
         )
