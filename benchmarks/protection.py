@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import shapely
 
 import mobility_core as mc
 from benchmarks import pages
@@ -17,6 +18,17 @@ from mobility_core.dataset import Part
 from mobility_core.flows.scores import common_part
 
 N_SPLITS = 4
+# Rough outlines, in degrees, of what lies beyond each of New York's two rivers.
+BEYOND = {
+    "Hudson": shapely.from_wkt(
+        "POLYGON ((-75 40.49, -74.26 40.49, -74.2 40.63, -74.056 40.652, -74.022 40.72,"
+        " -74.016 40.755, -73.965 40.825, -73.9 40.97, -73.89 41.1, -75 41.1, -75 40.49))"
+    ),
+    "East River": shapely.from_wkt(
+        "POLYGON ((-74.03 40.49, -74.056 40.652, -74.003 40.7, -73.973 40.709, -73.965 40.743,"
+        " -73.935 40.779, -73.91 40.79, -73.79 40.8, -73 41, -73 40.4, -74.03 40.49))"
+    ),
+}
 
 
 def stays_and_length(flows: mc.Flows) -> Floats:
@@ -45,6 +57,25 @@ def closeness(rows: pd.DataFrame, seed: int, settings: dict[str, Any]) -> list[f
         common_part(others, sent * each / each.sum(axis=1, keepdims=True).clip(1e-12))
         for each in (raw, protected.trips.toarray())
     ]
+
+
+def crossings(flows: mc.Flows, beyond: shapely.Geometry) -> float:
+    side = shapely.contains_xy(beyond, flows.places[["lon", "lat"]].to_numpy())
+    trips = flows.trips.tocoo()
+    return trips.data[side[trips.row] != side[trips.col]].sum()
+
+
+def rivers(new_york: Path) -> pd.DataFrame:
+    checkins, table = mc.read_checkins(new_york), []
+    for km in (0.5, 1, 2):
+        data = mc.Dataset(checkins, cell_km=km)
+        safe, raw = (mc.flows_of(data, None, each) for each in (False, True))
+        errors = {
+            river: f"{crossings(safe, beyond) / crossings(raw, beyond) - 1:+.0%}"
+            for river, beyond in BEYOND.items()
+        }
+        table.append({"Cells": f"{km} km"} | errors)
+    return pd.DataFrame(table)
 
 
 def main() -> None:
@@ -76,6 +107,7 @@ def main() -> None:
             }
         )
     pages.publish(given.page, "protection", pd.DataFrame(table))
+    pages.publish(given.page, "rivers", rivers(given.new_york))
 
 
 if __name__ == "__main__":

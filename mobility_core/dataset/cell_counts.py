@@ -9,9 +9,9 @@ import numpy as np
 from mobility_core.arrays import Floats, Ints, sum_by, whole
 from mobility_core.dataset.settings import DatasetSettings
 from mobility_core.dataset.views import Transitions
+from mobility_core.flows.districts import Districts
 from mobility_core.flows.pairs import Pairs
 from mobility_core.flows.protection import ProtectedCounts, hosts
-from mobility_core.flows.screenlines import districts
 from mobility_core.flows.trimming import MIN_PEOPLE
 from mobility_core.space.cells import Cells
 from mobility_core.space.zones import Zones
@@ -57,7 +57,7 @@ class CellCounts:
         is_public = isinstance(cells.tiling, Zones) and not has_people
         host = np.arange(n) if is_public else hosts(cells, visitors)
         every_pair = count_pairs(settings, cells, rows)
-        district = districts(every_pair, cells, host)
+        districts = Districts.of(every_pair, cells, host)
 
         def count(own: Transitions) -> tuple[Floats, Ints, Floats, ProtectedCounts]:
             pairs = every_pair if own is rows else count_pairs(settings, cells, own)
@@ -67,7 +67,7 @@ class CellCounts:
                 departing: Ints = np.bincount(leaving, minlength=n)
             else:
                 departing = whole(departures)
-            protected = ProtectedCounts.of(pairs, cells, host, district, regions, has_people)
+            protected = ProtectedCounts.of(pairs, cells, host, districts, regions, has_people)
             return departures, departing, sum_by(pairs.destination, pairs.trips, n), protected
 
         overall = count(rows)

@@ -13,6 +13,7 @@ from mobility_core.dataset.cell_counts import column, count_pairs
 from mobility_core.dataset.dataset import Dataset
 from mobility_core.dataset.domain import Domain
 from mobility_core.durations import format_duration
+from mobility_core.flows.districts import Districts
 from mobility_core.flows.flows import COUNTED, Flows
 from mobility_core.flows.pairs import Pairs
 from mobility_core.flows.protection import ProtectedCounts
@@ -52,12 +53,15 @@ def drawn_flows(
     domain, random = data.domain, np.random.default_rng(data.seed)
     release, host = Release(domain, interval, everything, RESAMPLED), domain.cell_counts.host
     rows = data.learned_rows(interval)
+    districts = Districts.of(
+        count_pairs(data, data.cells, data.learned_rows(None)), data.cells, host
+    )
     for _ in range(draws):
         pairs = count_pairs(data, data.cells, rows, random)
         if everything:
             yield release.whole(pairs)
         else:
-            places = domain.cells, host, release.counts.district, domain.regions
+            places = domain.cells, host, districts, domain.regions
             yield release.protected(
                 ProtectedCounts.of(pairs, *places, domain.cell_counts.has_people)
             )
@@ -183,8 +187,9 @@ class Release:
             share = f"{rare / total:.0%}" if rare >= NOTABLE * total else f"Under {NOTABLE:.0%}"
             notes.append(
                 f"{share} of the trips are on pairs that {FEW} travelled. The figures for those "
-                "pairs are estimates from a gravity model. A place's total is an estimate too if "
-                "it comes from so few people."
+                "pairs are estimates from a gravity model, and so are their sums, such as the "
+                "trips across a river. A place's total is an estimate too if it comes from so few "
+                "people."
             )
         if cell_counts.caveat:
             notes.append(cell_counts.caveat)

@@ -14,8 +14,8 @@ from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
 from mobility_core.arrays import Bools, Floats, Ints, sum_by
+from mobility_core.flows.districts import Districts
 from mobility_core.flows.pairs import Pairs
-from mobility_core.flows.screenlines import N_LINES, line_between
 from mobility_core.flows.trimming import MIN_PEOPLE, numbered
 from mobility_core.space.cells import Cells
 
@@ -47,14 +47,21 @@ class ProtectedCounts:
     rare_arrivals: Floats
     guest_share: Floats  # of a host's trips, from or to the cells that count as part of it
     given_back: Floats  # departures on common pairs beyond their raw counts
-    district: Ints  # between the screenlines
-    rare_crossings: Floats  # the rare moves across each screenline, or NaN if too few made them
+    district: Ints
+    block: Ints  # (districts, districts): positions in the next
+    rare_by_block: Floats  # moves, or NaN if too few people made them
     rare_km: float  # the mean length of the rare moves
     most_rare: float  # the most trips that a rare pair is likely to have
 
     @classmethod
     def of(
-        cls, pairs: Pairs, cells: Cells, host: Ints, district: Ints, regions: Ints, has_people: bool
+        cls,
+        pairs: Pairs,
+        cells: Cells,
+        host: Ints,
+        districts: Districts,
+        regions: Ints,
+        has_people: bool,
     ) -> Self:
         """Each cell counts as part of its `host`. No trip leaves one of the cells' `regions`."""
         origin, destination, trips, robust, people = pairs
@@ -96,8 +103,10 @@ class ProtectedCounts:
             stays = np.minimum(OWN_STAYS * own + (1 - OWN_STAYS) * stays, most_stays)
 
         moves = robust * (~common & moved)
-        line = line_between(district[origin], district[destination])
-        crossers = sum_by(line, people * (~common & moved), N_LINES)
+        journeys, district = people * (~common & moved), districts.of_cell
+        blocks = districts.blocks(origin, destination, journeys)
+        block, n_blocks = blocks[district[origin], district[destination]], blocks.max() + 1
+        is_thin = sum_by(block, journeys, n_blocks) < MIN_PEOPLE
         return cls(
             origin[common],
             destination[common],
@@ -110,9 +119,10 @@ class ProtectedCounts:
             np.maximum(*guests),
             sum_by(origin, (robust - trips).clip(0) * common, n),
             district,
-            np.where(crossers < MIN_PEOPLE, np.nan, sum_by(line, moves, N_LINES)),
+            blocks,
+            np.where(is_thin, np.nan, sum_by(block, moves, n_blocks)),
             km @ moves / max(moves.sum(), 1e-9),
-            (MIN_PEOPLE - 1) * max(moves.sum() / max(people @ (~common & moved), 1e-9), 1),
+            (MIN_PEOPLE - 1) * max(moves.sum() / max(journeys.sum(), 1e-9), 1),
         )
 
     @cached_property

@@ -9,14 +9,13 @@ from mobility_core.arrays import Floats, Ints, sum_by
 from mobility_core.flows.balancing import balanced, balancing_factors, match_mean
 from mobility_core.flows.flows import runs
 from mobility_core.flows.protection import TOTAL_TOLERANCE, ProtectedCounts
-from mobility_core.flows.screenlines import N_LINES, line_between
 from mobility_core.flows.thinning import stacked
 from mobility_core.flows.trimming import MIN_PEOPLE
 from mobility_core.space.cells import Cells
 
 SHORTEST_KM = 0.01  # two zones may share a centre
-# In each round, screenlines and rare pairs that got too many trips are made less attractive.
-ROUNDS, CROSSING_TOLERANCE = 5, 0.03
+# Each round corrects the totals between districts, and the pairs with too many trips to be rare.
+ROUNDS, BLOCK_TOLERANCE = 5, 0.03
 # The trips are spread over at most so many pairs each, or else over a number in this range.
 PAIRS_PER_TRIP, PAIRS_RANGE = 20, (250_000, 4_000_000)
 
@@ -24,7 +23,7 @@ PAIRS_PER_TRIP, PAIRS_RANGE = 20, (250_000, 4_000_000)
 def smoothed_moves(
     counts: ProtectedCounts, cells: Cells, places: Ints, friction: Callable[[Ints, Ints], Floats]
 ) -> csr_array:
-    """(places, places): the rare moves, with their totals by place and screenline, and mean length.
+    """(places, places): the rare moves, with their totals by place and district, and mean length.
 
     `friction` gives the friction factors from some cells to others, with 0 where there is no path.
     """
@@ -45,28 +44,28 @@ def smoothed_moves(
     rows = law.tocoo().row
     lengths = km(rows, law.indices) / max(counts.rare_km, SHORTEST_KM)  # so their mean is to be 1
     district = counts.district[places]
-    line = line_between(district[rows], district[law.indices])
+    block = counts.block[district[rows], district[law.indices]]
     for _ in range(ROUNDS):
         gamma, pull = match_mean(law, np.log(lengths), departures, arrivals, lengths, 1, 0, 1e-3)
         law.data *= lengths**-gamma * pull[law.indices]
         a, b = balancing_factors(law, departures, arrivals, 1e-4, 50)
         moves = a[rows] * law.data * b[law.indices]
         excess = moves / counts.most_rare
-        crossing = _crossing_ratios(sum_by(line, moves, N_LINES), counts)
-        if excess.max(initial=0) < 1.2 and np.abs(crossing[1:] - 1).max() < CROSSING_TOLERANCE:
+        ratios = _block_ratios(sum_by(block, moves, len(counts.rare_by_block)), counts)
+        if excess.max(initial=0) < 1.2 and np.abs(ratios - 1).max() < BLOCK_TOLERANCE:
             break
-        law.data /= crossing[line]
+        law.data /= ratios[block]
         law.data /= excess.clip(1) ** 2  # squared, since balancing undoes about half of it
     moves = balanced(law, departures, arrivals)
     stranded = np.where(moves.sum(axis=1) > 0, 0, departures)  # they have no rare pair to go on
     return csr_array(moves + diags_array(stranded))
 
 
-def _crossing_ratios(crossings: Floats, counts: ProtectedCounts) -> Floats:
-    """`crossings` over the counted ones. A count that is withheld is at most a rare pair's."""
-    counted = counts.rare_crossings
-    aim = np.where(np.isnan(counted), crossings.clip(max=counts.most_rare), counted)
-    return (crossings + 1) / (aim + 1)
+def _block_ratios(moves: Floats, counts: ProtectedCounts) -> Floats:
+    """Each block's `moves` over its count. A count that is withheld is at most a rare pair's."""
+    counted = counts.rare_by_block
+    aim = np.where(np.isnan(counted), moves.clip(max=counts.most_rare), counted)
+    return (moves + 1) / (aim + 1)
 
 
 def within_tolerance(rare: csr_array, counts: ProtectedCounts, places: Ints) -> csr_array:

@@ -13,9 +13,9 @@ from mobility_core.arrays import Floats, Ints, sum_by
 from mobility_core.dataset import Sequences
 from mobility_core.dataset.cell_counts import CellCounts
 from mobility_core.flows.balancing import balanced
+from mobility_core.flows.districts import Districts
 from mobility_core.flows.pairs import Pairs
 from mobility_core.flows.protection import ProtectedCounts, hosts
-from mobility_core.flows.screenlines import districts
 from mobility_core.flows.trimming import MIN_PEOPLE
 from mobility_core.models.base import Model
 from mobility_core.models.flows import chances
@@ -161,7 +161,8 @@ def _estimated_counts(
         moved = (origin != destination).astype(int)
         trips = kept * (sum_by(moved, trips) / sum_by(moved, kept).clip(1e-300))[moved]
     pairs = Pairs(origin, destination, trips, trips, people)
-    places = domain.cells, counts.host, districts(pairs, domain.cells, counts.host), domain.regions
+    districts = Districts.of(pairs, domain.cells, counts.host)
+    places = domain.cells, counts.host, districts, domain.regions
     found = ProtectedCounts.of(pairs, *places, counts.has_people)
     return replace(found, people=np.zeros(len(found.people)))
 

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 import mobility_core as mc
-from mobility_core.flows.screenlines import line_between
 
 N = 200
 X, Y = np.random.default_rng(7).random((2, N)) * 20
@@ -79,12 +78,11 @@ def test_a_border_that_few_cross_does_not_tell_how_few(tmp_path):
     assert np.ptp(found) < 0.5
 
 
-def test_two_districts_are_parted_by_the_line_where_their_paths_fork():
-    assert list(line_between(np.array(16), np.array([16, 17, 18, 23, 24, 31]))) == [
-        0,
-        8,
-        4,
-        2,
-        1,
-        1,
-    ]
+def test_districts_are_too_large_for_their_totals_to_describe_a_pair(tmp_path):
+    trips = planted(BANKS["island"], 0.2)
+    data = counts(trips, tmp_path)
+    district = pd.Series(data.domain.cell_counts.protected[-1].district, data.cells.ids)
+    moves = pd.Series(trips.sum(axis=1) - trips.diagonal(), IDS)
+    assert 8 <= district.nunique() <= 16
+    assert district.value_counts().min() >= 8
+    assert moves.groupby(district).sum().min() >= 100
