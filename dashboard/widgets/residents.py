@@ -1,6 +1,5 @@
 """Where the simulated residents of a place spend their time, beside the real ones."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -9,6 +8,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from dashboard.state import session
+from dashboard.state.held_files import Maker
 from dashboard.state.session import OpenedDataset
 from dashboard.widgets import controls, panel, tables
 from dashboard.widgets.stage import show_maps, wait
@@ -80,7 +80,7 @@ def _offer(shares: pd.DataFrame, is_early: bool) -> None:
 
 
 def offer_download(
-    label: str, content: Callable[[], object], file_name: str, is_early: bool, **settings: str
+    label: str, content: Maker, file_name: str, is_early: bool, **settings: str
 ) -> None:
     """A download button that is disabled while the people come from an unfinished fit."""
     help = NOT_YET if is_early else None

@@ -1,6 +1,6 @@
 """Tables on pages. `st.dataframe` shows text as it is, so places and ids are safe in it."""
 
-from collections.abc import Callable
+from functools import partial
 from mimetypes import guess_type
 from typing import Any
 
@@ -9,6 +9,7 @@ import streamlit as st
 from streamlit.column_config import NumberColumn, TextColumn
 
 from dashboard.state import session
+from dashboard.state.held_files import Maker, held
 from mobility_core import Dataset
 from mobility_core.dataset.declarations import rule_of, shareable
 from mobility_core.evaluation.metrics import CUTOFFS
@@ -72,10 +73,12 @@ def download(
     button(label, csv, f"{name}.csv", key=f"download-{name}", help=note, disabled=is_refused)
 
 
-def button(label: str, content: bytes | Callable[[], Any], file_name: str, **settings: Any) -> None:
+def button(label: str, content: bytes | Maker, file_name: str, **settings: Any) -> None:
     """A download button that does not rerun the page. Callable `content` is run on the click."""
     settings = {"on_click": "ignore", "type": "tertiary", "icon": ":material/download:"} | settings
-    st.download_button(label, content, file_name, guess_type(file_name)[0], **settings)
+    media_type = guess_type(file_name)[0] or "application/octet-stream"
+    offered = partial(held, content, media_type, file_name) if callable(content) else content
+    st.download_button(label, offered, file_name, media_type, **settings)
 
 
 def shares_everything() -> bool:
