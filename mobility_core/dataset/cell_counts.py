@@ -59,8 +59,7 @@ class CellCounts:
         every_pair = count_pairs(settings, cells, rows)
         districts = Districts.of(every_pair, cells, host)
 
-        def count(own: Transitions) -> tuple[Floats, Ints, Floats, ProtectedCounts]:
-            pairs = every_pair if own is rows else count_pairs(settings, cells, own)
+        def count(own: Transitions, pairs: Pairs) -> tuple[Floats, Ints, Floats, ProtectedCounts]:
             departures = sum_by(pairs.origin, pairs.trips, n)
             if settings.knows_people:
                 leaving = np.unique(own.person.astype(np.int64) * n + own.origin) % n
@@ -70,10 +69,11 @@ class CellCounts:
             protected = ProtectedCounts.of(pairs, cells, host, districts, regions, has_people)
             return departures, departing, sum_by(pairs.destination, pairs.trips, n), protected
 
-        overall = count(rows)
+        overall = count(rows, every_pair)
         counted = [overall]
         if n_intervals > 1:
-            counted = [count(rows[rows.interval == each]) for each in range(n_intervals)]
+            parts = (rows[rows.interval == each] for each in range(n_intervals))
+            counted = [count(own, count_pairs(settings, cells, own)) for own in parts]
         *totals, protected = zip(*counted, overall, strict=True)
         departures, departing, arrivals = map(np.transpose, totals)
         by_cell = visitors, departures, departing, arrivals, host

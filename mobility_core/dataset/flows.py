@@ -53,18 +53,14 @@ def drawn_flows(
     domain, random = data.domain, np.random.default_rng(data.seed)
     release, host = Release(domain, interval, everything, RESAMPLED), domain.cell_counts.host
     rows = data.learned_rows(interval)
-    districts = Districts.of(
-        count_pairs(data, data.cells, data.learned_rows(None)), data.cells, host
-    )
+    districts = Districts(release.counts.district, release.counts.cut)
     for _ in range(draws):
         pairs = count_pairs(data, data.cells, rows, random)
         if everything:
             yield release.whole(pairs)
         else:
-            places = domain.cells, host, districts, domain.regions
-            yield release.protected(
-                ProtectedCounts.of(pairs, *places, domain.cell_counts.has_people)
-            )
+            about = domain.cells, host, districts, domain.regions, domain.cell_counts.has_people
+            yield release.protected(ProtectedCounts.of(pairs, *about))
 
 
 @dataclass(frozen=True)

@@ -75,11 +75,11 @@ def _one_side(journeys: csr_array, positions: Floats) -> Ints:
     _, vectors = eigsh(scale @ graph @ scale, N_VECTORS + 1, which="LA", v0=start, tol=1e-3)
 
     # Sweep along each vector: entry k of these arrays is for the cut after its first k + 1 places.
+    is_large = _smaller_side(np.ones(n)) >= MIN_PLACES
     for order in np.argsort(scale @ vectors[:, :-1], axis=0).T:
         rank = np.argsort(order)
         row, column = rank[links.row], rank[links.col]
         crossing = sum_by(row, links.data * np.sign(column - row), n).cumsum()
-        is_large = _smaller_side(np.ones(n)) >= MIN_PLACES
         is_busy = _smaller_side(sent[order]) >= MIN_JOURNEYS
         volume = degree[order].cumsum()
         cost = crossing / (volume * (volume[-1] - volume)).clip(1)

@@ -48,7 +48,8 @@ class ProtectedCounts:
     guest_share: Floats  # of a host's trips, from or to the cells that count as part of it
     given_back: Floats  # departures on common pairs beyond their raw counts
     district: Ints
-    block: Ints  # (districts, districts): positions in the next
+    cut: Ints  # (districts, districts), as in `Districts`
+    block: Ints  # (districts, districts): positions in `rare_by_block`
     rare_by_block: Floats  # moves, or NaN if too few people made them
     rare_km: float  # the mean length of the rare moves
     most_rare: float  # the most trips that a rare pair is likely to have
@@ -119,6 +120,7 @@ class ProtectedCounts:
             np.maximum(*guests),
             sum_by(origin, (robust - trips).clip(0) * common, n),
             district,
+            districts.cut,
             blocks,
             np.where(is_thin, np.nan, sum_by(block, moves, n_blocks)),
             km @ moves / max(moves.sum(), 1e-9),
